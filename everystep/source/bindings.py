@@ -1,0 +1,64 @@
+"""Where a function, or a module, gives each of its variables a value."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from everystep.source.files import Def
+
+
+class Binding(NamedTuple):
+    how: Literal["is", "item of", "entered", "imported", "unknown"]
+    node: ast.AST
+    path: str = ""
+
+
+def own_nodes(root: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a function or module, without the insides of its functions and classes."""
+    body = getattr(root, "body", [])
+    pending: list[ast.AST] = body[::-1] if isinstance(body, list) else [body]
+    while pending:
+        node = pending.pop()
+        yield node
+        if not isinstance(node, Def | ast.ClassDef):
+            pending += reversed(list(ast.iter_child_nodes(node)))
+
+
+@lru_cache(maxsize=1024)
+def bindings(root: ast.AST) -> dict[str, list[Binding]]:
+    found = defaultdict(list)
+    targets: dict[ast.AST | None, Binding] = {}
+    for node in own_nodes(root):
+        match node:
+            case ast.Assign():
+                targets |= dict.fromkeys(node.targets, Binding("is", node.value))
+            case ast.AnnAssign(value=ast.expr() as value) | ast.NamedExpr(value=value):
+                targets[node.target] = Binding("is", value)
+            case ast.AugAssign(target=ast.Name(id=name)):
+                result = ast.BinOp(ast.Name(name, ast.Load()), node.op, node.value)
+                targets[node.target] = Binding("is", ast.copy_location(result, node))
+            case ast.For() | ast.AsyncFor() | ast.comprehension():
+                targets[node.target] = Binding("item of", node.iter)
+            case ast.withitem():
+                targets[node.optional_vars] = Binding("entered", node.context_expr)
+            case ast.Name(ctx=ast.Store()):
+                found[node.id].append(targets.get(node, Binding("unknown", node)))
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                found[node.name].append(Binding("is", node))
+            case ast.Import():
+                for alias in node.names:
+                    path = alias.name if alias.asname else alias.name.partition(".")[0]
+                    found[alias.asname or path].append(Binding("imported", node, path))
+            case ast.ImportFrom():
+                for alias in node.names:
+                    path = "." * node.level + ".".join(filter(None, [node.module, alias.name]))
+                    found[alias.asname or alias.name].append(Binding("imported", node, path))
+            case ast.ExceptHandler() | ast.MatchAs() | ast.MatchStar() if node.name:
+                found[node.name].append(Binding("unknown", node))
+    for node in ast.walk(root):
+        if isinstance(node, ast.Global | ast.Nonlocal):
+            for name in node.names:
+                found[name].append(Binding("unknown", node))
+    return dict(found)

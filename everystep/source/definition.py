@@ -1,0 +1,60 @@
+"""The rules for names and labels that a workflow must keep to be defined at all."""
+
+import ast
+from collections.abc import Callable, Iterator
+
+from everystep.errors import DefinitionError
+from everystep.source.advice import Finding
+from everystep.source.names import name_problem
+from everystep.source.objects import LABELLED, is_a
+from everystep.source.places import Place
+from everystep.source.walk import Walk, walk
+
+
+def check_body(function: Callable[..., object]) -> None:
+    """Raise `DefinitionError` for the breaches that the body alone makes certain."""
+    enforce(walk(function, importing=True))
+
+
+def enforce(walked: Walk) -> None:
+    if found := sorted(set(breaches(walked))):
+        error = DefinitionError("\n".join(map(str, found)))
+        vars(error)["findings"] = found
+        raise error
+
+
+def breaches(walked: Walk) -> Iterator[Finding]:
+    labels: dict[str, Place] = {}
+    names: dict[tuple[object, str], Place] = {}
+    for place in walked.places:
+        if not (place.certain and place.kind):
+            continue
+        is_label, node = place.kind in LABELLED, place.name_node
+        if is_label and not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
+            yield place.finding(
+                "ES101",
+                f'the label of `{place.text}` must be a string literal: `{place.text}("label", '
+                "...)`. One label serves every turn of a loop and every branch of a fan-out",
+            )
+            continue
+        options = place.frame.options(node) if node else []
+        if len(options) != 1 or (options[0] is None and place.kind != "step"):
+            continue
+        name = options[0]
+        if not (is_a(name, str) or isinstance(node, ast.Constant)):
+            continue
+        if problem := name_problem(name):
+            shown = f"{name!r:.60}"
+            yield place.finding("ES102", f"{shown} cannot be a name: {problem}. Choose another")
+            continue
+        if place.is_leg:
+            continue
+        name = str.__str__(name)
+        if is_label and (first := labels.setdefault(name, place)).node is not place.node:
+            code, rule = "ES103", "No two places in a workflow share a label"
+        elif (first := names.setdefault((place.scope, name), place)).node is not place.node:
+            code, rule = "ES104", "No two places in one scope share a name"
+        else:
+            continue
+        both = f"{name!r} is used at {first.where} and again at {place.where}"
+        yield place.finding(code, f"{both}. {rule}: rename one")

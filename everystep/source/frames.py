@@ -1,0 +1,232 @@
+"""Works out what an expression may stand for, through variables, arguments and helpers.
+
+An answer is a list of options. Each is a loaded object or one of the stand-ins below, and a
+list of one is certain.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import sys
+from dataclasses import dataclass, field
+from importlib.util import resolve_name
+from types import FunctionType, MethodType
+from typing import Any
+
+from everystep.source.bindings import Binding, bindings, own_nodes
+from everystep.source.files import Def, source_of
+from everystep.source.objects import attribute, closure, is_a, is_helper, operation, unwrap
+
+SAGA = object()
+LEG = object()
+MAX_DEPTH = 16
+MAX_OPTIONS = 256
+
+
+@dataclass(frozen=True)
+class Expr:
+    """Code whose value is not known any better. A nested function is one too."""
+
+    node: ast.AST
+    frame: Frame
+
+
+@dataclass(eq=False)
+class Instance:
+    of: type
+
+
+@dataclass(eq=False)
+class Method:
+    function: object
+    owner: object
+
+
+@dataclass(eq=False)
+class Frame:
+    """One function, as reached by one call."""
+
+    node: Def
+    function: FunctionType  # the loaded function that is `node`, or has it inside
+    home: str  # the workflow's top-level package
+    parent: Frame | None = None
+    callers: tuple[Def, ...] = ()
+    unsettled: frozenset[str] = frozenset()  # globals that the import has yet to assign
+    arguments: dict[str, list[object]] = field(default_factory=dict)
+    _known: dict[ast.AST, list[object]] = field(default_factory=dict)
+
+    @property
+    def file(self) -> str:
+        return self.function.__code__.co_filename
+
+    @property
+    def parameters(self) -> dict[str, ast.arg]:
+        return {a.arg: a for a in ast.iter_child_nodes(self.node.args) if isinstance(a, ast.arg)}
+
+    def options(self, node: ast.AST) -> list[object]:
+        if node not in self._known:
+            self._known[node] = [Expr(node, self)]  # the answer for a value made from itself
+            if 0 < len(found := self._options(node)) <= MAX_OPTIONS:
+                self._known[node] = found
+        return self._known[node]
+
+    def enter(self, callee: object, call: ast.Call | None = None) -> Frame | None:
+        """The frame of a helper that has source, with what is known of the call's arguments."""
+        given: list[list[object]] = []
+        if is_a(callee, Method):
+            callee, given = callee.function, [[callee.owner]]
+        callee = unwrap(callee, self.home)
+        if is_a(callee, Expr) and isinstance(callee.node, Def):
+            if getattr(callee.node, "decorator_list", None):
+                return None
+            frame = Frame(callee.node, callee.frame.function, self.home, callee.frame)
+        elif is_helper(callee, self.home) and (source := source_of(callee)):
+            frame = Frame(source.node, callee, self.home)
+        else:
+            return None
+        frame.callers = (*self.callers, self.node)
+        # One decorator's wrapper can front several helpers, so a repeat may not be recursion.
+        if frame.callers.count(frame.node) > 2 or len(frame.callers) > MAX_DEPTH:
+            return None
+        if call:
+            frame._bind(given, call, self)
+        return frame
+
+    def _bind(self, given: list[list[object]], call: ast.Call, caller: Frame) -> None:
+        spec = self.node.args
+        positional = [*spec.posonlyargs, *spec.args]
+        spread = any(keyword.arg is None for keyword in call.keywords)
+        for argument in call.args:
+            if isinstance(argument, ast.Starred):
+                spread = True
+                break
+            given.append(caller.options(argument))
+        if not spread:
+            defaults = [
+                *zip(positional[::-1], spec.defaults[::-1], strict=False),
+                *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
+            ]
+            self.arguments = {p.arg: (self.parent or self).options(d) for p, d in defaults if d}
+        self.arguments |= {p.arg: value for p, value in zip(positional, given, strict=False)}
+        self.arguments |= {k.arg: caller.options(k.value) for k in call.keywords if k.arg}
+
+    def _options(self, node: ast.AST) -> list[object]:
+        unknown = Expr(node, self)
+        match node:
+            case ast.Constant():
+                return [node.value]
+            case ast.Name():
+                return self._variable(node.id)
+            case ast.Attribute():
+                return [_member(base, node.attr, unknown) for base in self.options(node.value)]
+            case ast.IfExp():
+                return self.options(node.body) + self.options(node.orelse)
+            case ast.BoolOp():
+                either = [option for value in node.values for option in self.options(value)]
+                return [option for option in either if option is not None]
+            case ast.NamedExpr():
+                return self.options(node.value)
+            case ast.Subscript() if not isinstance(node.slice, ast.Slice):
+                return self._items(node.value, self.options(node.slice))
+            case ast.Call():
+                return [r for f in self.options(node.func) for r in self._results(f, node)]
+        return []
+
+    def _variable(self, name: str) -> list[object]:
+        found = [o for each in bindings(self.node).get(name, ()) for o in self._bound(each)]
+        if parameter := self.parameters.get(name):
+            return found + (self.arguments.get(name) or self._annotated(parameter))
+        if found:
+            return found
+        if self.parent:
+            return self.parent._variable(name)
+        if name in self.function.__code__.co_freevars:
+            spaces = [closure(self.function)]
+        else:
+            spaces = [] if name in self.unsettled else [self.function.__globals__, vars(builtins)]
+        return [space[name] for space in spaces if name in space][:1]
+
+    def _annotated(self, parameter: ast.arg) -> list[object]:
+        """The annotated class is never the only option, since a subclass may be passed."""
+        kinds = self.options(parameter.annotation) if parameter.annotation else []
+        return [Expr(parameter, self), *(Instance(k) for k in kinds if is_a(k, type))]
+
+    def _bound(self, binding: Binding) -> list[object]:
+        unknown = Expr(binding.node, self)
+        match binding.how:
+            case "is":
+                return self.options(binding.node)
+            case "item of":
+                return self._items(binding.node, None) or [Expr(ast.Pass(), self)]
+            case "entered":
+                entered = self.options(binding.node)
+                return entered if all(o is SAGA for o in entered) else [*entered, unknown]
+            case "imported":
+                try:
+                    path = resolve_name(binding.path, self.function.__globals__.get("__package__"))
+                except ImportError:
+                    return [unknown]
+                module, _, name = path.rpartition(".")
+                inside = attribute(sys.modules.get(module), name)
+                return [sys.modules.get(path, unknown) if inside is None else inside]
+        return [unknown]
+
+    def _items(self, node: ast.AST, keys: list[object] | None) -> list[object]:
+        """What a container gives when indexed by one of `keys`, or when looped over."""
+        found: list[object] = []
+        for each in self.options(node):
+            box: Any = each
+            items: list[object] = []
+            if type(box) is dict and keys is None:
+                items = list(box)
+            elif type(box) is dict and keys:
+                exact = all(type(key) is str and key in box for key in keys)
+                items = [box[key] for key in keys] if exact else list(box.values())
+            elif any(type(box) is kind for kind in (tuple, list, set, frozenset)):
+                items = list(box)
+            elif is_a(box, Expr):
+                parts = getattr(box.node, "elts", [])
+                if isinstance(box.node, ast.Dict):
+                    parts = box.node.values if keys else filter(None, box.node.keys)
+                items = [option for part in parts for option in box.frame.options(part)]
+            if not items:
+                return []
+            found += items
+        # A container can change while running, so even its only item is not certain.
+        return found * 2 if len(found) == 1 else found
+
+    def _results(self, callee: object, call: ast.Call) -> list[object]:
+        if operation(callee) == "saga":
+            return [SAGA]
+        if is_a(callee, type) and callee is not str:
+            return [Instance(callee)]
+        if frame := self.enter(callee, call):
+            if isinstance(frame.node, ast.Lambda):
+                return frame.options(frame.node.body)
+            gives = ast.Yield if isinstance(frame.node, ast.AsyncFunctionDef) else ast.Return
+            values = [n.value for n in own_nodes(frame.node) if isinstance(n, gives) and n.value]
+            if values and frame.node not in frame.callers:
+                return [option for value in values for option in frame.options(value)]
+        return [Expr(call, self)]
+
+
+def _member(base: object, name: str, unknown: Expr) -> object:
+    if base is SAGA:
+        return LEG if name == "run" else unknown
+    if is_a(base, Expr) or is_a(base, Method) or is_a(base, str):
+        return unknown
+    holder = base.of if is_a(base, Instance) else base
+    member = attribute(holder, name)
+    if is_a(member, staticmethod):
+        return member.__func__
+    if is_a(member, classmethod):
+        return Method(member.__func__, holder if is_a(holder, type) else type(holder))
+    if is_a(member, MethodType):
+        return Method(member.__func__, member.__self__)
+    if is_a(member, FunctionType):
+        bound = holder is not base or member is attribute(type(base), name)
+        return Method(member, base) if bound else member
+    # What `__init__` will assign is not known, and a descriptor's value would take a call.
+    hidden = member is None or holder is not base or is_a(member, property)
+    return unknown if hidden else member

@@ -1,0 +1,107 @@
+"""One call in a workflow's code, and what it means to everystep."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+from types import FunctionType, MethodType
+
+from everystep.source.advice import Finding
+from everystep.source.frames import LEG, Expr, Frame, Method
+from everystep.source.objects import LABELLED, is_a, mark, operation
+from everystep.source.patterns import Pattern, patterns
+
+
+def finding(frame: Frame, node: ast.expr | ast.stmt, code: str, message: str) -> Finding:
+    where = (frame.file, node.lineno, node.col_offset + 1)
+    return Finding(*where, code, "error" if code < "ES200" else "warning", message)
+
+
+def plain(value: object) -> object:
+    """The function behind a method."""
+    if is_a(value, MethodType):
+        return value.__func__
+    return value.function if is_a(value, Method) else value
+
+
+@dataclass(eq=False)
+class Place:
+    node: ast.Call
+    frame: Frame
+    callee: object
+    scope: object  # shared by the calls that are certain to be awaited in one scope
+    certain: bool  # False if `callee` is only one of several options, here or on the way here
+    use: str  # "awaited", "dropped" or ""
+    is_leg: bool = False  # a saga's label is its key
+
+    @cached_property
+    def kind(self) -> str | None:
+        """An operation's name, "s.run", "@step" or "@workflow". None for any other call."""
+        callee = plain(self.callee)
+        if callee is LEG:
+            return "s.run"
+        if marked := mark(callee):
+            return f"@{marked.kind}"
+        if is_a(callee, Expr):
+            for decorator in getattr(callee.node, "decorator_list", [])[:1]:
+                used = callee.frame.options(getattr(decorator, "func", decorator))
+                if operation(used[0]) == "step":
+                    return "@step"
+        kind = operation(callee)
+        # With no function after a name, `step(...)` is the decorator.
+        return None if kind == "step" and len(self.node.args) < 2 else kind
+
+    def argument(self, position: int | None, keyword: str) -> ast.expr | None:
+        if position is not None and position < len(self.node.args):
+            return self.node.args[position]
+        return next((each.value for each in self.node.keywords if each.arg == keyword), None)
+
+    @cached_property
+    def name_node(self) -> ast.expr | None:
+        if self.kind in LABELLED or self.kind == "step":
+            return self.argument(0, "label")
+        if self.kind is None and self.argument(None, "undo"):
+            return (
+                self.argument(0, "label") if getattr(self.node.func, "attr", "") == "run" else None
+            )
+        if self.kind is None and (helper := self.frame.enter(self.callee)):
+            if "everystep_id" in helper.parameters:
+                return None
+        return self.argument(None, "everystep_id")
+
+    @cached_property
+    def names(self) -> list[Pattern]:
+        return patterns(self.name_node, self.frame) if self.name_node else []
+
+    @property
+    def unnamed(self) -> bool:
+        if self.kind not in ("@step", "parallel") or self.is_leg:
+            return False
+        if self.name_node:
+            return all(option is None for option in self.frame.options(self.name_node))
+        return all(keyword.arg for keyword in self.node.keywords)
+
+    @cached_property
+    def steps(self) -> list[object]:
+        """What may run as a step here, still decorated if it is a `@step`."""
+        if self.kind in ("step", "once") and (given := self.argument(1, "fn")):
+            return self.frame.options(given)
+        return [self.callee] if self.kind == "@step" else []
+
+    @property
+    def function(self) -> FunctionType | None:
+        """The one loaded function that runs as a step here, if that is known."""
+        value = plain(self.steps[0]) if len(self.steps) == 1 else None
+        value = marked.function if (marked := mark(value)) else value
+        return value if is_a(value, FunctionType) else None
+
+    @property
+    def where(self) -> str:
+        return f"{self.frame.file}:{self.node.lineno}"
+
+    @property
+    def text(self) -> str:
+        """The callee as the source spells it."""
+        return ast.unparse(self.node.func)
+
+    def finding(self, code: str, message: str) -> Finding:
+        return finding(self.frame, self.node, code, message)

@@ -1,0 +1,137 @@
+"""Walks a body and the helpers that it reaches, and notes each call with its scope."""
+
+import ast
+from collections import Counter
+from collections.abc import Callable
+from types import FunctionType
+
+from everystep.source.bindings import bindings
+from everystep.source.files import Def, source_of
+from everystep.source.frames import Expr, Frame
+from everystep.source.objects import dotted, is_a, is_helper, package, unwrap
+from everystep.source.places import Place, plain
+
+# Helpers that each call the next one twice would otherwise take exponential time.
+MAX_VISITS = 200
+_CALLS_ITS_ARGUMENT = {"builtins.map", "itertools.starmap", "functools.partial"}
+_LEG = object()
+
+
+class Walk:
+    """A call has a known scope only where the source shows who awaits it.
+
+    Any other call, such as a branch or one kept in a variable, gets a scope of its own, where
+    it collides with nothing.
+    """
+
+    def __init__(self, root: Frame | None = None, *, helpers: bool = True) -> None:
+        self.places: list[Place] = []
+        self.frames: list[Frame] = []
+        self.sourceless: list[FunctionType] = []
+        self._helpers = helpers
+        self._visits: Counter[Def] = Counter()
+        self._legs: set[ast.AST] = set()
+        if root:
+            self._function(root, object(), certain=True)
+        for place in self.places:
+            place.is_leg = place.scope is _LEG or place.node in self._legs
+
+    def _function(self, frame: Frame, scope: object, certain: bool) -> None:
+        self._visits[frame.node] += 1
+        if self._visits[frame.node] > MAX_VISITS:
+            return
+        self.frames.append(frame)
+
+        def visit(node: ast.AST, into: object = None, use: str = "") -> None:
+            match node:
+                case ast.Await():
+                    visit(node.value, scope, "awaited")
+                case ast.Expr():
+                    visit(node.value, None, "dropped")
+                case ast.Return(value=ast.expr() as value):
+                    visit(value, scope if isinstance(frame.node, ast.FunctionDef) else None)
+                case ast.IfExp():
+                    visit(node.test)
+                    visit(node.body, into, use)
+                    visit(node.orelse, into, use)
+                case ast.Call():
+                    self._call(node, frame, into, use, certain, visit)
+                case _ if not isinstance(node, Def | ast.ClassDef):
+                    for child in ast.iter_child_nodes(node):
+                        visit(child)
+
+        if isinstance(frame.node, ast.Lambda):
+            visit(frame.node.body, scope)
+        else:
+            for statement in frame.node.body:
+                visit(statement)
+
+    def _call(
+        self,
+        node: ast.Call,
+        frame: Frame,
+        into: object,
+        use: str,
+        certain: bool,
+        visit: Callable[[ast.AST, object], None],
+    ) -> None:
+        callees = frame.options(node.func)
+        certain = certain and len(callees) == 1
+        places = [Place(node, frame, each, into or object(), certain, use) for each in callees]
+        first = places[0]
+        self.places += places
+        visit(node.func, None)
+        for argument in [*node.args, *(keyword.value for keyword in node.keywords)]:
+            if first.kind == "s.run":
+                visit(argument, _LEG)
+                options = frame.options(argument)
+                self._legs.update(each.node for each in options if is_a(each, Expr))
+            else:
+                visit(argument, first.scope if first.kind == "sequence" else None)
+        for place in places:
+            if place.kind is None:
+                self._follow(place.callee, frame, node, place.scope, certain)
+        if first.kind == "s.run" and (undo := first.argument(2, "undo")):
+            for each in frame.options(undo):
+                self._follow(each, frame, None, _LEG, certain)
+        elif node.args and dotted(first.callee) in _CALLS_ITS_ARGUMENT:
+            for each in frame.options(node.args[0]):
+                if not any(node is given for given in self._step_code()):
+                    self._follow(each, frame, None, object(), certain=False)
+
+    def _step_code(self) -> list[ast.expr | None]:
+        return [p.argument(1, "fn") for p in self.places if p.kind in ("step", "once")]
+
+    def _follow(
+        self, callee: object, caller: Frame, call: ast.Call | None, scope: object, certain: bool
+    ) -> None:
+        if not (self._helpers or is_a(callee, Expr)):
+            return
+        if frame := caller.enter(callee, call):
+            self._function(frame, scope, certain)
+        elif is_helper(function := unwrap(plain(callee), caller.home), caller.home):
+            if not source_of(function):
+                self.sourceless.append(function)
+
+
+def walk(function: object, *, importing: bool = False) -> Walk:
+    """Walk a workflow. While its module is being imported, only the body itself can be read."""
+    body = unwrap(function)
+    if not is_a(body, FunctionType):
+        return Walk()
+    if not importing and is_a(outer := unwrap(function, package(body)), FunctionType):
+        home, body = package(body), outer
+    else:
+        home = package(body)
+    if not (source := source_of(body)):
+        empty = Walk()
+        empty.sourceless.append(body)
+        return empty
+    root = Frame(source.node, body, home)
+    if importing:
+        root.unsettled = frozenset(
+            name
+            for name, found in bindings(source.module).items()
+            if any(getattr(each.node, "lineno", 0) > source.node.lineno for each in found)
+        )
+    return Walk(root, helpers=not importing)
