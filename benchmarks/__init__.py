@@ -1,0 +1,1 @@
+"""Speed against a bare-asyncpg floor and against other engines: `python -m benchmarks`."""

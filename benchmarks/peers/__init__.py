@@ -1,0 +1,1 @@
+"""Other durable engines, on the same Postgres and with durability on."""
