@@ -23,7 +23,9 @@ RULES = {
 
 _ADVICE = {
     'use `await sleep("label", seconds)` from everystep': "asyncio.sleep anyio.sleep time.sleep",
-    "use `await parallel(...)`": "asyncio.gather asyncio.TaskGroup anyio.create_task_group",
+    "use `await parallel(...)`": (
+        "asyncio.gather asyncio.TaskGroup anyio.create_task_group anyio.TaskGroup"
+    ),
     'use `await parallel(...)`, or `await race("label", ...)` for the first to end': (
         "asyncio.wait asyncio.as_completed"
     ),
@@ -31,7 +33,8 @@ _ADVICE = {
         "asyncio.create_task asyncio.ensure_future"
     ),
     "use `timeout=` on the step or on `receive`, or `race` the work against a `sleep`": (
-        "asyncio.timeout asyncio.timeout_at asyncio.wait_for anyio.fail_after anyio.move_on_after"
+        "asyncio.timeout asyncio.timeout_at asyncio.Timeout asyncio.wait_for "
+        "anyio.fail_after anyio.move_on_after anyio.CancelScope"
     ),
     "move it into a step: a plain `def` step runs in a thread": "asyncio.to_thread anyio.run_sync",
     "await the step itself: a started step always runs to its end": "asyncio.shield",
@@ -54,9 +57,5 @@ class Finding(msgspec.Struct, frozen=True, order=True):
 
 
 def replacement(dotted_name: str) -> str:
-    """What a body should do in place of a foreign await such as "asyncio.sleep".
-
-    Only the package and the last part count, so "asyncio.tasks.sleep" is the same.
-    """
-    parts = dotted_name.split(".")
-    return REPLACEMENTS.get(f"{parts[0]}.{parts[-1]}", "move it into a step")
+    """What a body should do in place of a foreign await such as "asyncio.sleep"."""
+    return REPLACEMENTS.get(dotted_name, "move it into a step")

@@ -37,7 +37,7 @@ def breaches(walked: Walk) -> Iterator[Finding]:
                 "...)`. One label serves every turn of a loop and every branch of a fan-out",
             )
             continue
-        options = place.frame.options(node) if node else []
+        options = place.frame.options(node) if node and _is_fixed(node, place) else []
         if len(options) != 1 or (options[0] is None and place.kind != "step"):
             continue
         name = options[0]
@@ -58,3 +58,10 @@ def breaches(walked: Walk) -> Iterator[Finding]:
             continue
         both = f"{name!r} is used at {first.where} and again at {place.where}"
         yield place.finding(code, f"{both}. {rule}: rename one")
+
+
+def _is_fixed(node: ast.expr, place: Place) -> bool:
+    """Other globals and attributes may hold something else by the time that the body runs."""
+    if isinstance(node, ast.Name):
+        return node.id.isupper() or node.id in place.frame.parameters
+    return isinstance(node, ast.Constant)

@@ -10,13 +10,15 @@ import ast
 import builtins
 import sys
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.util import resolve_name
+from itertools import takewhile
 from types import FunctionType, MethodType
 from typing import Any
 
 from everystep.source.bindings import Binding, bindings, own_nodes
 from everystep.source.files import Def, source_of
-from everystep.source.objects import attribute, closure, is_a, is_helper, operation, unwrap
+from everystep.source.objects import attribute, closure, dotted, is_a, is_helper, operation, unwrap
 
 SAGA = object()
 LEG = object()
@@ -38,9 +40,12 @@ class Instance:
 
 
 @dataclass(eq=False)
-class Method:
+class Bound:
+    """A method or a `partial`: a function that already has the options for some arguments."""
+
     function: object
-    owner: object
+    given: list[list[object]]
+    keywords: dict[str, list[object]] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -73,10 +78,8 @@ class Frame:
 
     def enter(self, callee: object, call: ast.Call | None = None) -> Frame | None:
         """The frame of a helper that has source, with what is known of the call's arguments."""
-        given: list[list[object]] = []
-        if is_a(callee, Method):
-            callee, given = callee.function, [[callee.owner]]
-        callee = unwrap(callee, self.home)
+        known = bound(callee)
+        callee = unwrap(known.function, self.home)
         if is_a(callee, Expr) and isinstance(callee.node, Def):
             if getattr(callee.node, "decorator_list", None):
                 return None
@@ -90,26 +93,26 @@ class Frame:
         if frame.callers.count(frame.node) > 2 or len(frame.callers) > MAX_DEPTH:
             return None
         if call:
-            frame._bind(given, call, self)
+            frame._bind(self._applied(known, call.args, call.keywords), call)
         return frame
 
-    def _bind(self, given: list[list[object]], call: ast.Call, caller: Frame) -> None:
+    def _applied(self, to: Bound, args: list[ast.expr], keywords: list[ast.keyword]) -> Bound:
+        plain = takewhile(lambda argument: not isinstance(argument, ast.Starred), args)
+        named = {each.arg: self.options(each.value) for each in keywords if each.arg}
+        return Bound(to.function, [*to.given, *map(self.options, plain)], to.keywords | named)
+
+    def _bind(self, known: Bound, call: ast.Call) -> None:
         spec = self.node.args
         positional = [*spec.posonlyargs, *spec.args]
-        spread = any(keyword.arg is None for keyword in call.keywords)
-        for argument in call.args:
-            if isinstance(argument, ast.Starred):
-                spread = True
-                break
-            given.append(caller.options(argument))
-        if not spread:
+        arguments = {p.arg: value for p, value in zip(positional, known.given, strict=False)}
+        self.arguments = arguments | known.keywords
+        if all(k.arg for k in call.keywords) and ast.Starred not in map(type, call.args):
             defaults = [
                 *zip(positional[::-1], spec.defaults[::-1], strict=False),
                 *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
             ]
-            self.arguments = {p.arg: (self.parent or self).options(d) for p, d in defaults if d}
-        self.arguments |= {p.arg: value for p, value in zip(positional, given, strict=False)}
-        self.arguments |= {k.arg: caller.options(k.value) for k in call.keywords if k.arg}
+            outside = self.parent or self
+            self.arguments = {p.arg: outside.options(d) for p, d in defaults if d} | self.arguments
 
     def _options(self, node: ast.AST) -> list[object]:
         unknown = Expr(node, self)
@@ -199,7 +202,10 @@ class Frame:
     def _results(self, callee: object, call: ast.Call) -> list[object]:
         if operation(callee) == "saga":
             return [SAGA]
-        if is_a(callee, type) and callee is not str:
+        if callee is partial and call.args:
+            functions = self.options(call.args[0])
+            return [self._applied(bound(f), call.args[1:], call.keywords) for f in functions]
+        if is_a(callee, type) and callee.__module__ != "builtins":
             return [Instance(callee)]
         if frame := self.enter(callee, call):
             if isinstance(frame.node, ast.Lambda):
@@ -211,22 +217,33 @@ class Frame:
         return [Expr(call, self)]
 
 
+def bound(callee: object) -> Bound:
+    """Any callee, as a function and the arguments that it already has."""
+    if is_a(callee, MethodType):
+        return Bound(callee.__func__, [[callee.__self__]])
+    if is_a(callee, partial):
+        inner = bound(callee.func)
+        given = [*inner.given, *([value] for value in callee.args)]
+        return Bound(inner.function, given, {k: [v] for k, v in callee.keywords.items()})
+    return callee if is_a(callee, Bound) else Bound(callee, [])
+
+
 def _member(base: object, name: str, unknown: Expr) -> object:
     if base is SAGA:
         return LEG if name == "run" else unknown
-    if is_a(base, Expr) or is_a(base, Method) or is_a(base, str):
+    if is_a(base, Expr) or is_a(base, Bound) or is_a(base, str):
         return unknown
     holder = base.of if is_a(base, Instance) else base
     member = attribute(holder, name)
     if is_a(member, staticmethod):
         return member.__func__
     if is_a(member, classmethod):
-        return Method(member.__func__, holder if is_a(holder, type) else type(holder))
-    if is_a(member, MethodType):
-        return Method(member.__func__, member.__self__)
+        return Bound(member.__func__, [[holder if is_a(holder, type) else type(holder)]])
     if is_a(member, FunctionType):
-        bound = holder is not base or member is attribute(type(base), name)
-        return Method(member, base) if bound else member
+        if dotted(member) == "everystep.Saga.run":
+            return LEG
+        is_method = holder is not base or member is attribute(type(base), name)
+        return Bound(member, [[base]]) if is_method else member
     # What `__init__` will assign is not known, and a descriptor's value would take a call.
     hidden = member is None or holder is not base or is_a(member, property)
     return unknown if hidden else member

@@ -64,12 +64,10 @@ def _owner(place: Place) -> str | None:
         return ""
     if function := place.function:
         return None if function.__name__ == "<lambda>" else qualified_name(function)
-    if len(place.steps) == 1 and is_a(inner := place.steps[0], Expr):
-        if (
-            isinstance(inner.node, ast.FunctionDef | ast.AsyncFunctionDef)
-            and not inner.frame.parent
-        ):
-            return f"{qualified_name(inner.frame.function)}.<locals>.{inner.node.name}"
+    match place.steps:
+        case [inner] if is_a(inner, Expr) and not inner.frame.parent:
+            if isinstance(inner.node, ast.FunctionDef | ast.AsyncFunctionDef):
+                return f"{qualified_name(inner.frame.function)}.<locals>.{inner.node.name}"
     return None
 
 

@@ -3,10 +3,10 @@
 import ast
 from dataclasses import dataclass
 from functools import cached_property
-from types import FunctionType, MethodType
+from types import FunctionType
 
 from everystep.source.advice import Finding
-from everystep.source.frames import LEG, Expr, Frame, Method
+from everystep.source.frames import LEG, Expr, Frame, bound
 from everystep.source.objects import LABELLED, is_a, mark, operation
 from everystep.source.patterns import Pattern, patterns
 
@@ -16,27 +16,20 @@ def finding(frame: Frame, node: ast.expr | ast.stmt, code: str, message: str) ->
     return Finding(*where, code, "error" if code < "ES200" else "warning", message)
 
 
-def plain(value: object) -> object:
-    """The function behind a method."""
-    if is_a(value, MethodType):
-        return value.__func__
-    return value.function if is_a(value, Method) else value
-
-
 @dataclass(eq=False)
 class Place:
     node: ast.Call
     frame: Frame
     callee: object
-    scope: object  # shared by the calls that are certain to be awaited in one scope
-    certain: bool  # False if `callee` is only one of several options, here or on the way here
-    use: str  # "awaited", "dropped" or ""
+    scope: object = None  # shared by the calls that are certain to be awaited in one scope
+    certain: bool = False  # `callee` is the only option, here and on the way here
+    use: str = ""  # "awaited", "entered" (by `async with`), "dropped" or ""
     is_leg: bool = False  # a saga's label is its key
 
     @cached_property
     def kind(self) -> str | None:
         """An operation's name, "s.run", "@step" or "@workflow". None for any other call."""
-        callee = plain(self.callee)
+        callee = bound(self.callee).function
         if callee is LEG:
             return "s.run"
         if marked := mark(callee):
@@ -59,14 +52,11 @@ class Place:
     def name_node(self) -> ast.expr | None:
         if self.kind in LABELLED or self.kind == "step":
             return self.argument(0, "label")
-        if self.kind is None and self.argument(None, "undo"):
-            return (
-                self.argument(0, "label") if getattr(self.node.func, "attr", "") == "run" else None
-            )
-        if self.kind is None and (helper := self.frame.enter(self.callee)):
-            if "everystep_id" in helper.parameters:
-                return None
-        return self.argument(None, "everystep_id")
+        if self.kind is None and self.text.endswith(".run") and self.argument(None, "undo"):
+            return self.argument(0, "label")  # a saga that came by a way that was not followed
+        given = self.argument(None, "everystep_id")
+        helper = self.frame.enter(self.callee) if given else None
+        return None if helper and "everystep_id" in helper.parameters else given
 
     @cached_property
     def names(self) -> list[Pattern]:
@@ -90,7 +80,7 @@ class Place:
     @property
     def function(self) -> FunctionType | None:
         """The one loaded function that runs as a step here, if that is known."""
-        value = plain(self.steps[0]) if len(self.steps) == 1 else None
+        value = bound(self.steps[0]).function if len(self.steps) == 1 else None
         value = marked.function if (marked := mark(value)) else value
         return value if is_a(value, FunctionType) else None
 

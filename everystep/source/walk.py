@@ -7,13 +7,12 @@ from types import FunctionType
 
 from everystep.source.bindings import bindings
 from everystep.source.files import Def, source_of
-from everystep.source.frames import Expr, Frame
+from everystep.source.frames import Expr, Frame, bound
 from everystep.source.objects import dotted, is_a, is_helper, package, unwrap
-from everystep.source.places import Place, plain
+from everystep.source.places import Place
 
 # Helpers that each call the next one twice would otherwise take exponential time.
 MAX_VISITS = 200
-_CALLS_ITS_ARGUMENT = {"builtins.map", "itertools.starmap", "functools.partial"}
 _LEG = object()
 
 
@@ -50,6 +49,11 @@ class Walk:
                     visit(node.value, None, "dropped")
                 case ast.Return(value=ast.expr() as value):
                     visit(value, scope if isinstance(frame.node, ast.FunctionDef) else None)
+                case ast.AsyncWith():
+                    for item in node.items:
+                        visit(item.context_expr, None, "entered")
+                    for statement in node.body:
+                        visit(statement)
                 case ast.IfExp():
                     visit(node.test)
                     visit(node.body, into, use)
@@ -94,24 +98,21 @@ class Walk:
         if first.kind == "s.run" and (undo := first.argument(2, "undo")):
             for each in frame.options(undo):
                 self._follow(each, frame, None, _LEG, certain)
-        elif node.args and dotted(first.callee) in _CALLS_ITS_ARGUMENT:
+        elif node.args and dotted(first.callee) in ("builtins.map", "itertools.starmap"):
             for each in frame.options(node.args[0]):
-                if not any(node is given for given in self._step_code()):
-                    self._follow(each, frame, None, object(), certain=False)
-
-    def _step_code(self) -> list[ast.expr | None]:
-        return [p.argument(1, "fn") for p in self.places if p.kind in ("step", "once")]
+                self.places.append(Place(node, frame, each))
+                self._follow(each, frame, None, object(), certain=False)
 
     def _follow(
         self, callee: object, caller: Frame, call: ast.Call | None, scope: object, certain: bool
     ) -> None:
-        if not (self._helpers or is_a(callee, Expr)):
+        function = unwrap(bound(callee).function, caller.home)
+        if not (self._helpers or is_a(function, Expr)):
             return
         if frame := caller.enter(callee, call):
             self._function(frame, scope, certain)
-        elif is_helper(function := unwrap(plain(callee), caller.home), caller.home):
-            if not source_of(function):
-                self.sourceless.append(function)
+        elif is_helper(function, caller.home) and not source_of(function):
+            self.sourceless.append(function)
 
 
 def walk(function: object, *, importing: bool = False) -> Walk:
@@ -119,10 +120,9 @@ def walk(function: object, *, importing: bool = False) -> Walk:
     body = unwrap(function)
     if not is_a(body, FunctionType):
         return Walk()
-    if not importing and is_a(outer := unwrap(function, package(body)), FunctionType):
-        home, body = package(body), outer
-    else:
-        home = package(body)
+    home = package(body)
+    if not importing and is_helper(decorated := unwrap(function, home), home):
+        body = decorated
     if not (source := source_of(body)):
         empty = Walk()
         empty.sourceless.append(body)
@@ -132,6 +132,7 @@ def walk(function: object, *, importing: bool = False) -> Walk:
         root.unsettled = frozenset(
             name
             for name, found in bindings(source.module).items()
-            if any(getattr(each.node, "lineno", 0) > source.node.lineno for each in found)
+            for each in found
+            if each.how == "unknown" or getattr(each.node, "lineno", 0) > source.node.lineno
         )
     return Walk(root, helpers=not importing)

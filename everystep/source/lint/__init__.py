@@ -1,0 +1,36 @@
+"""Everything that `everystep check` reports without a database."""
+
+import re
+from collections.abc import Iterable
+
+from everystep.source.advice import Finding
+from everystep.source.definition import breaches
+from everystep.source.files import read
+from everystep.source.lint import body, naming, steps
+from everystep.source.walk import walk
+
+_CHECKS = (
+    body.foreign_awaits,
+    body.misused_calls,
+    body.unrecorded_effects,
+    naming.unstable,
+    naming.generic,
+    naming.ambiguous,
+    naming.unnamed,
+    steps.too_large,
+)
+_IGNORE = re.compile(r"#\s*everystep:\s*ignore\[([^]]*)]")
+
+
+def lint(functions: Iterable[object]) -> list[Finding]:
+    found: list[Finding] = []
+    for walked in map(walk, functions):
+        found += breaches(walked)  # never silenced, since the engine would still refuse to start
+        found += [each for check in _CHECKS for each in check(walked) if not _silenced(each)]
+    # A helper is walked once for each call of it, but is reported once.
+    return sorted({(f.file, f.line, f.col, f.code): f for f in reversed(found)}.values())
+
+
+def _silenced(finding: Finding) -> bool:
+    line = "".join(read(finding.file).split("\n")[finding.line - 1 : finding.line])
+    return any(finding.code in re.findall(r"\w+", codes) for codes in _IGNORE.findall(line))
