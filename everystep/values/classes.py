@@ -7,8 +7,8 @@ in a function, may have namesakes, so it also gets a serial number: "module:f.<l
 import itertools
 import sys
 import time
-from collections.abc import Callable, Iterator
-from types import ModuleType
+from collections.abc import Callable
+from types import BuiltinFunctionType, ModuleType
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from everystep.values.names import MAIN_MODULES, importable_name
@@ -23,7 +23,8 @@ _references: WeakKeyDictionary[type, str] = WeakKeyDictionary()
 _numbered: WeakValueDictionary[str, type] = WeakValueDictionary()
 # A class defined in a step must outlive that step, but one per name is enough to keep.
 _newest: dict[str, type] = {}
-_searches: dict[str, tuple[object, float, list[type]]] = {}
+_searches: dict[tuple[str, bool], tuple[float, list[type]]] = {}
+_searched_modules: list[ModuleType] = []
 
 
 def reference_to(cls: type) -> str:
@@ -75,12 +76,12 @@ def loaded_class(module: str, qualname: str) -> type | None:
         return None
     # Ordinary attribute access would make a lazy module import.
     namespace = object.__getattribute__(found, "__dict__")
-    cls = None
+    cls: type | None = None
     for part in qualname.split("."):
-        cls = namespace.get(part)
-        if not issubclass(type(cls), type):
+        member = namespace.get(part)
+        if not issubclass(type(member), type):
             return None
-        namespace = vars(cls)
+        cls, namespace = member, vars(member)
     return cls
 
 
@@ -88,6 +89,13 @@ def derives_from(cls: type, module: str, qualname: str) -> bool:
     """Like `issubclass`, for a base in a library that may not be installed."""
     base = loaded_class(module, qualname)
     return base is not None and base in cls.__mro__
+
+
+def native_base(cls: type) -> type:
+    """The base, written in C, that decides an instance's layout."""
+    while cls.__base__ and not isinstance(vars(cls).get("__new__"), BuiltinFunctionType):
+        cls = cls.__base__
+    return cls
 
 
 def _package(module: str) -> str:
@@ -103,14 +111,12 @@ def _class_at(module: str, qualname: str) -> type | None:
 
 def _namesakes(qualname: str, hidden: bool) -> list[type]:
     """Loaded classes of this name. A search is reused briefly, unless the modules change."""
-    key = f"{qualname}#" if hidden else qualname
-    modules, now = len(sys.modules), time.monotonic()
-    searched, expires, found = _searches.get(key, (None, 0.0, []))
-    if (
-        searched == modules
-        and now < expires
-        and (hidden or all(loaded_class(cls.__module__, qualname) is cls for cls in found))
-    ):
+    modules, now = list(sys.modules.values()), time.monotonic()
+    if modules != _searched_modules or len(_searches) >= _MAX_SEARCHES:
+        _searches.clear()
+        _searched_modules[:] = modules
+    expires, found = _searches.get((qualname, hidden), (now, []))
+    if now < expires:
         return found
     if hidden:
         found = [cls for cls in _all_classes() if cls.__qualname__ == qualname]
@@ -120,15 +126,14 @@ def _namesakes(qualname: str, hidden: bool) -> list[type]:
             for module in list(sys.modules)
             if (cls := loaded_class(module, qualname)) and cls.__qualname__ == qualname
         ]
-    if len(_searches) >= _MAX_SEARCHES:
-        _searches.clear()
-    _searches[key] = (modules, now + _SEARCH_SECONDS, found)
+    _searches[qualname, hidden] = (now + _SEARCH_SECONDS, found)
     return found
 
 
-def _all_classes() -> Iterator[type]:
+def _all_classes() -> list[type]:
     """Every class in the process; of those with one base, the oldest first."""
-    queue: list[type] = [object]
-    for base in queue:
-        queue.extend(cls for cls in type.__subclasses__(base) if cls.__base__ is base)
-        yield base
+    classes: list[type] = [object]
+    for base in classes:
+        children: list[type] = type.__subclasses__(base)
+        classes.extend(cls for cls in children if cls.__base__ is base)
+    return classes

@@ -1,10 +1,12 @@
 """From plain data to a declared type."""
 
 import dataclasses
+import json
 import sys
 import types
 import typing
 from collections import abc
+from contextlib import suppress
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec
@@ -104,7 +106,14 @@ def _convert_other(target: Any, value: Any) -> Any:
 
 
 def _validate(value: Any, target: Any) -> Any:
-    return sys.modules["pydantic"].TypeAdapter(target).validate_python(value)
+    adapter = sys.modules["pydantic"].TypeAdapter(target)
+    try:
+        return adapter.validate_python(value)
+    except ValueError:
+        # A strict model takes a string for a date or a UUID only if it is told that this is JSON.
+        with suppress(TypeError, ValueError):
+            return adapter.validate_json(json.dumps(value))
+        raise
 
 
 def _needs_pydantic(target: Any) -> bool:

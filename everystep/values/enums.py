@@ -10,7 +10,7 @@ def enum_codec(tag: str, cls: type[Enum]) -> Codec:
     members = cls.__members__
 
     def dump(member: Any) -> Any:
-        if members.get(member._name_) is member:
+        if member._name_ in members:
             return member._name_
         if not isinstance(member, Flag):
             return {"value": member._value_}

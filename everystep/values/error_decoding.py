@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from types import BuiltinFunctionType
 from typing import Any
 
 import msgspec
 
-from everystep.values.classes import bare_name, find_class
+from everystep.values.classes import bare_name, find_class, native_base
 from everystep.values.decoding import preview_parsed
 from everystep.values.error_libraries import is_validation_error, rebuild_http, rebuild_validation
 from everystep.values.error_parts import ORIGIN, Origin, show, stand_in
@@ -117,7 +116,8 @@ class _Rebuilder:
             error = BaseExceptionGroup.__new__(cls, self._stored.group, self._members)
             args = (self._stored.group, self._members)
         else:
-            error = _native_base(cls).__new__(cls)
+            base: Any = native_base(cls)
+            error = base.__new__(cls)
         vars(BaseException)["args"].__set__(error, args)
         for name, value in self._attrs.items():
             with suppress(Exception):
@@ -127,13 +127,6 @@ class _Rebuilder:
 
 def _argument(stored: dict[str, Any]) -> Any:
     return preview_parsed(stored["value"]) if "value" in stored else stand_in(*stored["unstorable"])
-
-
-def _native_base(cls: Any) -> Any:
-    """The base, written in C, that decides an instance's layout."""
-    while not isinstance(vars(cls).get("__new__"), BuiltinFunctionType):
-        cls = cls.__base__
-    return cls
 
 
 def _loaded(references: list[str]) -> Iterator[type[Exception]]:

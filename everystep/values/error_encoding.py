@@ -63,7 +63,9 @@ class _ErrorEncoder:
         self._errors -= 1
         doubt = leaves_doubt(error)
         error = _as_exception(error)
-        cls, origin = type(error), origin_of(error)
+        origin = origin_of(error)
+        # A group's members are all stored as `Exception`s, so it becomes a group of those.
+        cls = type(error) if isinstance(error, Exception) else ExceptionGroup
         node: dict[str, Any] = {
             "type": origin.type if origin else clip(type_name(cls), 1000),
             "message": self._text(error),
@@ -154,9 +156,7 @@ def _as_exception(error: BaseException) -> BaseException:
 
 
 def _lineage(cls: type[BaseException]) -> list[str]:
-    """The class, then its bases from the nearest. A group's members are all `Exception`s by now."""
-    if not issubclass(cls, Exception):
-        cls = ExceptionGroup
+    """The class, then its bases from the nearest."""
     bases = [base for base in cls.__mro__ if issubclass(base, Exception)]
     return [clip(reference_to(base), 1000) for base in bases]
 

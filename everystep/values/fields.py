@@ -27,13 +27,17 @@ def is_model(cls: type) -> bool:
     return derives_from(cls, "pydantic.main", "BaseModel")
 
 
+def is_named_tuple(cls: type) -> bool:
+    return issubclass(cls, tuple) and hasattr(cls, "_fields")
+
+
 def fields_of(cls: Any) -> list[Field] | None:
     """The fields of a class, or None if it is none of the four kinds."""
     if is_model(cls):
         return [_pydantic_field(name, info) for name, info in cls.model_fields.items()]
-    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+    if is_named_tuple(cls):
         defaults = getattr(cls, "_field_defaults", {})
-        return [_field(name, defaults.get(name, NO_DEFAULT)) for name in getattr(cls, "_fields")]  # noqa: B009
+        return [_field(name, defaults.get(name, NO_DEFAULT)) for name in cls._fields]
     if issubclass(cls, msgspec.Struct):
         return _struct_fields(cls)
     if dataclasses.is_dataclass(cls):
@@ -57,7 +61,6 @@ def complete(fields: list[Field], stored: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-@functools.lru_cache(maxsize=1024)
 def cached_properties(cls: type) -> frozenset[str]:
     """Names that may be in an instance's `__dict__` without being part of its value."""
     return frozenset(

@@ -6,8 +6,9 @@ from typing import Any
 
 import msgspec
 
+from everystep.values.classes import native_base
 from everystep.values.codec import Codec
-from everystep.values.fields import Field, cached_properties, complete
+from everystep.values.fields import Field, cached_properties, complete, is_named_tuple
 
 # msgspec offers no way to make a Struct without `__post_init__`, and refuses `object.__new__`.
 # This is the allocator that it uses itself, and is part of Python's stable ABI.
@@ -18,10 +19,8 @@ _allocate = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.c_ssize
 
 def record_codec(tag: str, cls: Any, fields: list[Field]) -> Codec | None:
     """The codec, or None for a class that also holds the state of a built-in, such as a dict."""
-    is_tuple, is_struct = issubclass(cls, tuple), issubclass(cls, msgspec.Struct)
-    if is_tuple and not hasattr(cls, "_fields"):
-        return None
-    if not is_tuple and not is_struct and not _is_plain_object(cls):
+    is_tuple, is_struct = is_named_tuple(cls), issubclass(cls, msgspec.Struct)
+    if not is_struct and native_base(cls) is not (tuple if is_tuple else object):
         return None
     names = [field.name for field in fields]
     has_post_init = hasattr(cls, "__post_init__")
@@ -73,11 +72,3 @@ def member_names(cls: type) -> list[str]:
         for name, member in vars(base).items()
         if isinstance(member, MemberDescriptorType) and not name.startswith("__")
     ]
-
-
-def _is_plain_object(cls: type) -> bool:
-    try:
-        object.__new__(cls)
-    except TypeError:
-        return False
-    return True
