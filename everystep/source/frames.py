@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import builtins
 import sys
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import resolve_name
@@ -23,6 +24,7 @@ from everystep.source.objects import attribute, closure, dotted, is_a, is_helper
 SAGA = object()
 LEG = object()
 MAX_DEPTH = 16
+MAX_VISITS = 300  # of one helper: where each calls the next twice, the count is exponential
 MAX_OPTIONS = 256
 
 
@@ -59,6 +61,7 @@ class Frame:
     callers: tuple[Def, ...] = ()
     unsettled: frozenset[str] = frozenset()  # globals that the import has yet to assign
     arguments: dict[str, list[object]] = field(default_factory=dict)
+    _evaluated: Counter[Def] = field(default_factory=Counter)  # shared by a workflow's frames
     _known: dict[ast.AST, list[object]] = field(default_factory=dict)
 
     @property
@@ -88,7 +91,7 @@ class Frame:
             frame = Frame(source.node, callee, self.home)
         else:
             return None
-        frame.callers = (*self.callers, self.node)
+        frame.callers, frame._evaluated = (*self.callers, self.node), self._evaluated
         # One decorator's wrapper can front several helpers, so a repeat may not be recursion.
         if frame.callers.count(frame.node) > 2 or len(frame.callers) > MAX_DEPTH:
             return None
@@ -207,7 +210,8 @@ class Frame:
             return [self._applied(bound(f), call.args[1:], call.keywords) for f in functions]
         if is_a(callee, type) and callee.__module__ != "builtins":
             return [Instance(callee)]
-        if frame := self.enter(callee, call):
+        if (frame := self.enter(callee, call)) and self._evaluated[frame.node] < MAX_VISITS:
+            self._evaluated[frame.node] += 1
             if isinstance(frame.node, ast.Lambda):
                 return frame.options(frame.node.body)
             gives = ast.Yield if isinstance(frame.node, ast.AsyncFunctionDef) else ast.Return

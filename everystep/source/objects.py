@@ -7,6 +7,7 @@ import inspect
 import sys
 import types
 from collections.abc import Iterator
+from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any, TypeGuard, TypeVar
 
@@ -73,7 +74,12 @@ def is_helper(value: object, home: str) -> TypeGuard[FunctionType]:
     if package(value) == "everystep":
         return False
     file = value.__code__.co_filename
-    return package(value) == home or not installed(file) or "everystep" in read(file)
+    return package(value) == home or not installed(file) or _uses_everystep(file)
+
+
+@cache
+def _uses_everystep(file: str) -> bool:
+    return "everystep" in read(file)
 
 
 def unwrap(value: object, home: str | None = None) -> object:

@@ -27,6 +27,10 @@ class Outline:
 
     def has_name(self, name: str, function: str) -> bool:
         """Is this own name still in the code? `function` is the record's, or "" for a fork."""
+        if function.startswith("everystep:"):  # an operation's record: only a fork's is computed
+            if function != "everystep:parallel":
+                return name in self._names
+            function = ""
         return name in self._names or any(
             (owner == function or (owner is None and function != "")) and pattern.fits(name)
             for pattern, owner in self._patterns

@@ -52,7 +52,7 @@ class Place:
     def name_node(self) -> ast.expr | None:
         if self.kind in LABELLED or self.kind == "step":
             return self.argument(0, "label")
-        if self.kind is None and self.text.endswith(".run") and self.argument(None, "undo"):
+        if self.kind is None and self.argument(None, "undo") and self.text.endswith(".run"):
             return self.argument(0, "label")  # a saga that came by a way that was not followed
         given = self.argument(None, "everystep_id")
         helper = self.frame.enter(self.callee) if given else None

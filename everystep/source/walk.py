@@ -7,12 +7,10 @@ from types import FunctionType
 
 from everystep.source.bindings import bindings
 from everystep.source.files import Def, source_of
-from everystep.source.frames import Expr, Frame, bound
+from everystep.source.frames import MAX_VISITS, Expr, Frame, bound
 from everystep.source.objects import dotted, is_a, is_helper, package, unwrap
 from everystep.source.places import Place
 
-# Helpers that each call the next one twice would otherwise take exponential time.
-MAX_VISITS = 200
 _LEG = object()
 
 
@@ -28,7 +26,8 @@ class Walk:
         self.frames: list[Frame] = []
         self.sourceless: list[FunctionType] = []
         self._helpers = helpers
-        self._visits: Counter[Def] = Counter()
+        self._visits: Counter[tuple[Def, FunctionType]] = Counter()
+        self._operations = 0
         self._legs: set[ast.AST] = set()
         if root:
             self._function(root, object(), certain=True)
@@ -36,9 +35,10 @@ class Walk:
             place.is_leg = place.scope is _LEG or place.node in self._legs
 
     def _function(self, frame: Frame, scope: object, certain: bool) -> None:
-        self._visits[frame.node] += 1
-        if self._visits[frame.node] > MAX_VISITS:
+        key, before = (frame.node, frame.function), self._operations
+        if self._visits[key] >= MAX_VISITS:
             return
+        self._visits[key] += 1
         self.frames.append(frame)
 
         def visit(node: ast.AST, into: object = None, use: str = "") -> None:
@@ -69,6 +69,8 @@ class Walk:
         else:
             for statement in frame.node.body:
                 visit(statement)
+        if self._operations == before:  # plain code is soon given up on, since it can be vast
+            self._visits[key] += MAX_VISITS // 5
 
     def _call(
         self,
@@ -84,6 +86,7 @@ class Walk:
         places = [Place(node, frame, each, into or object(), certain, use) for each in callees]
         first = places[0]
         self.places += places
+        self._operations += any(place.kind or place.name_node for place in places)
         visit(node.func, None)
         for argument in [*node.args, *(keyword.value for keyword in node.keywords)]:
             if first.kind == "s.run":

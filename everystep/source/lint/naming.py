@@ -36,7 +36,8 @@ def _ingredients(node: ast.AST, frame: Frame, seen: set[Expr]) -> Iterator[str]:
         inner, its = option.node, option.frame
         if isinstance(inner, ast.Await):
             # What a step gives is recorded, whatever went into it.
-            if isinstance(inner.value, ast.Call):
+            is_id = isinstance(node, ast.Name) and node.id.split("_")[-1] in ("id", "key")
+            if isinstance(inner.value, ast.Call) and not is_id:
                 yield from _result(Place(inner.value, its, its.options(inner.value.func)[0]))
             continue
         if isinstance(inner, ast.Call):

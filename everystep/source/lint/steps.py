@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from everystep.source.advice import Finding
+from everystep.source.bindings import own_nodes
 from everystep.source.frames import Expr, bound
 from everystep.source.lint.effects import BLOCKING, effect
 from everystep.source.objects import is_a, mark
@@ -14,12 +15,14 @@ _STEPS = ("@step", "step", "once")
 
 
 def too_large(walked: Walk) -> Iterator[Finding]:
-    operations = {place.node for place in walked.places if place.kind}
+    nodes = (node for frame in walked.frames for node in own_nodes(frame.node))
+    loops = any(isinstance(node, ast.For | ast.While | ast.comprehension) for node in nodes)
+    alone = not loops and len({place.node for place in walked.places if place.kind}) == 1
     for place in walked.places:
         for step in place.steps:
             marked = mark(bound(step).function)
             inside = walk(marked.function) if marked else Walk(place.frame.enter(step))
-            if marked and marked.retry and len(operations) == 1 and _has_many_effects(inside):
+            if alone and marked and marked.retry and _has_many_effects(inside):
                 yield place.finding(
                     "ES206",
                     "the whole workflow is this one retried step, so a failure repeats all of it: "

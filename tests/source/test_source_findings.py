@@ -1,0 +1,153 @@
+import pytest
+
+from everystep.source import RULES, findings, replacement
+
+REST = """
+    import httpx
+    from asyncio import sleep as doze
+    from os import environ
+    client = httpx.AsyncClient
+    async def helper(): await step("pay", charge)
+    async def dozing(): await doze(1)
+    def slug(text): return text.lower()
+    def page(n): return f"page {n}"
+    def stamp(): return time.time()
+    @step(retry=Retry(3))
+    async def everything(x):
+        await x.charge()
+        await x.ship()
+    @step(retry=Retry(3))
+    async def fetch(x):
+        response = await x.get(time.time())
+        return await response.json()
+    @step
+    async def outer(x): await (charge() if x else refund())
+"""
+
+FAILING = [
+    ("ES101", "await sleep(x, 1)"),
+    ("ES102", "await step('1', charge)"),
+    ("ES103", "await sleep('a', 1); await sleep('a', 1)"),
+    ("ES104", "await helper(); await step('pay', charge)"),
+    ("ES105", "await asyncio.sleep(1)"),
+    ("ES105", "await dozing(); await dozing()"),
+    ("ES105", "await asyncio.gather(charge(), refund())"),
+    ("ES105", "asyncio.create_task(charge())"),
+    ("ES105", "async with asyncio.timeout(1): await charge()"),
+    ("ES105", "async with asyncio.TaskGroup(): pass"),
+    ("ES105", "await asyncio.Event().wait()"),
+    ("ES105", "await client().get(x)"),
+    ("ES105", "async with httpx.AsyncClient(): pass"),
+    ("ES106", "await other()"),
+    ("ES107", "charge()"),
+    ("ES107", "other()"),
+    ("ES107", "helper()"),
+    ("ES107", "nap('a', 1)"),
+    ("ES107", "receipt = charge()"),
+    ("ES107", "async with saga() as s: s.run('a', charge())"),
+    ("ES201", "await step(f'a {await now()}', charge)"),
+    ("ES201 ES204", "at = int(stamp())\nawait step(f'a {at}', charge)"),
+    ("ES201 ES204", "await charge(everystep_id=f'a {uuid.uuid4().hex}')"),
+    ("ES201 ES204", "await step('a' + str(random.randint(1, 9)), charge)"),
+    ("ES201", "await step(slug(x), charge)"),
+    ("ES201", "await step(page(x.replace(' ', '-')), charge)"),
+    ("ES201", "await step(re.sub('a', 'b', x), charge)"),
+    ("ES201", "text = await summarize()\nawait step(f'post {text[:20]}', charge)"),
+    ("ES202", "await step('process', charge)"),
+    ("ES202", "await charge(everystep_id='Step 2')"),
+    ("ES203", "await parallel(step('a', charge), step('a', refund))"),
+    ("ES204", "datetime.datetime.now()"),
+    ("ES204", "datetime.date.today()"),
+    ("ES204", "random.random()"),
+    ("ES204", "os.environ['A']"),
+    ("ES204", "environ.get('A')"),
+    ("ES204", "os.getenv('A')"),
+    ("ES204", "open(x)"),
+    ("ES204", "time.sleep(1)"),
+    ("ES204", "httpx.get(x)"),
+    ("ES204", "pathlib.Path(x).read_text()"),
+    ("ES205", "await charge(); await receive('a')"),
+    ("ES205", "await parallel(child('a', other()))"),
+    ("ES205", "await charge()\nasync with saga() as s: await s.run('a', other())"),
+    ("ES206", "await everything(x)"),
+    ("ES206", "await step('all', everything, x)"),
+    ("ES207", "await outer(x)"),
+    ("ES207", "await step('a', lambda: charge() if x else refund())"),
+]
+
+PASSING = [
+    "await helper(); await nap('a', 1)",
+    "await step('a', asyncio.sleep, 1); await step('b', lambda: client().get(time.time()))",
+    "await step('a', functools.partial(dozing)); await step('b', stamp)",
+    "await child('a', other()); await spawn(other())",
+    "call = charge()\nawait call",
+    "calls = []\ncalls.append(charge())\nawait calls.pop()",
+    "async with contextlib.AsyncExitStack() as stack: await stack.enter_async_context(saga())",
+    "for n in range(3): await step(page(n), charge)",
+    "n = await charge(x.lower())\nawait step(f'page {n}', refund)",
+    "await step('yes' if x.lower() == 'y' else 'no', charge)",
+    "await step('process-order', charge)",
+    "await parallel(step('a', charge), step('a', charge))",
+    "await now(); random.Random(x).choice(x); uuid.uuid5(x, x); datetime.timedelta(1); print(x)",
+    "await charge(); await parallel(charge(), refund())",
+    "async with saga() as s: await s.run('a', charge(), undo=refund()); await receive('b')",
+    "await fetch(x)",
+    "for each in x: await everything(each)",
+    "vm_id = await summarize()\nawait step(f'attach {vm_id}', charge)",
+    "await everything(x); await charge()",
+    "await step('a', lambda: charge(x))",
+    "time.time()  # everystep: ignore[ES204]",
+    "await doze(time.time())  # noqa  # everystep: ignore[ES105, ES204]",
+]
+
+
+@pytest.mark.parametrize(("codes", "body"), FAILING)
+def test_a_mistake_is_reported_once(flow, codes, body):
+    assert sorted(each.code for each in findings([flow(body, REST)])) == codes.split()
+
+
+@pytest.mark.parametrize("body", PASSING)
+def test_good_code_is_not_reported(flow, body):
+    assert findings([flow(body, REST)]) == []
+
+
+def test_every_rule_has_a_failing_case():
+    assert {code for codes, _ in FAILING for code in codes.split()} == set(RULES)
+
+
+def test_a_finding_gives_its_place_and_its_fix(flow):
+    function = flow("await asyncio.sleep(1)\ntime.time()")
+    error, warning = findings([function, function])
+    place = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno + 1}:11"
+    assert str(error).startswith(f"{place}: ES105 ")
+    assert replacement("asyncio.sleep") in error.message
+    assert "await now()" in warning.message
+    assert (error.severity, warning.severity) == ("error", "warning")
+
+
+def test_ignoring_silences_only_its_code_and_never_what_the_engine_refuses(flow):
+    function = flow("await sleep(x, time.time())  # everystep: ignore[ES101]")
+    assert [each.code for each in findings([function])] == ["ES101", "ES204"]
+
+
+def test_unknown_foreign_awaits_get_general_advice():
+    assert "parallel" in replacement("asyncio.gather")
+    assert replacement("httpx.AsyncClient") == "move it into a step"
+
+
+def test_a_realistic_workflow_is_only_warned_of_its_unnamed_steps(flow):
+    function = flow("""
+        vm = await summarize(x, everystep_id="create-vm")
+        await refund()
+        ip, _ = await parallel(
+            charge(vm, everystep_id="attach-ip"),
+            sequence(charge(vm), refund(vm)),
+            everystep_id="fanout",
+        )
+        async with saga() as legs:
+            await legs.run("dns", charge(ip), undo=refund)
+            await legs.run("install", other(vm), undo=refund(vm))
+            await receive("approval", timeout=datetime.timedelta(days=3))
+        return ip
+    """)
+    assert [each.code for each in findings([function])] == ["ES205"] * 3
