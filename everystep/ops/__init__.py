@@ -1,0 +1,1 @@
+"""The operations that a body may await, as ordinary coroutines over the interpreter's requests."""

@@ -1,0 +1,140 @@
+"""`child`, `spawn` and `continue_as`: operations that start runs."""
+
+from collections.abc import Generator
+from types import coroutine
+from typing import Any, NoReturn, TypeVar
+
+from everystep import values
+from everystep.core import ids
+from everystep.core.branch import Branch
+from everystep.core.calls import caller, refuse
+from everystep.core.records import (
+    BUILTIN,
+    CANCELLED,
+    CHILD,
+    DONE,
+    FAILED,
+    WAITING,
+    Awaited,
+    NewRun,
+    Record,
+    cancellation,
+)
+from everystep.core.requests import Answer, Note, Request, Wait
+from everystep.core.sites import Site
+from everystep.core.workflows import Run, WorkflowCall, workflow_call
+from everystep.errors import RunConflict
+from everystep.ops.operation import Pending, awaited_in, enter_label, operation, waiting
+
+R = TypeVar("R")
+
+
+def _accept(what: str, site: Site, call: object) -> WorkflowCall:
+    try:
+        return workflow_call(call, what)
+    except TypeError as error:
+        refuse(site, str(error))
+
+
+def _new_run(
+    request: Request, call: WorkflowCall, id: str | None, held: list[str] | None, turn: int = 1
+) -> NewRun:
+    run = request.branch.run
+    new = call.new_run(id, held)
+    new.priority = run.facts.priority
+    if id is None:
+        history, key = run.facts.history, run.renames.original(request.key)
+        # Led by the history's time, so that siblings lie together in the index.
+        new.id = history[:12] + ids.derived_id(history, f"{key}\0{turn}")[:20]
+    else:
+        conflict = RunConflict(f"the run {id!r} exists already, with another workflow or input")
+        new.conflict = values.encode_error(conflict)
+    return new
+
+
+async def run_child(
+    request: Request, call: WorkflowCall, id: str | None = None, turn: int = 1, join: object = None
+) -> Record:
+    """Start a child, unless that is recorded, and wait for the record of its end."""
+    branch = request.branch
+    facts = branch.run.facts
+    if (record := branch.take(request)) is None:
+        start = None
+        if request.key not in branch.run.unreached:
+            try:
+                new = _new_run(request, call, id, facts.held, turn)
+                new.parent, new.token = facts.id, new.origin
+                start = Note(*waiting(Awaited(token=new.token, child=new.id)), new, call.spec)
+            except Exception as error:
+                start = Note(FAILED, values.encode_error(error))
+        record = await branch.ask(request, start)
+    if record.kind != WAITING:
+        return record
+    awaited = awaited_in(record)
+
+    def on_event(status: str, value: str) -> Answer:
+        if status != CANCELLED:
+            return status, value
+        gently = value == '"cancel"'
+        if gently and branch.run.is_cancelled(request):
+            return CANCELLED, "null"
+        error = cancellation(str(awaited.child), value)
+        return FAILED, values.encode_error(error, doubt=not gently)
+
+    return await branch.ask(request, Wait(awaited, on_event, None, join))
+
+
+def child(label: str, call: Run[R], /, id: str | None = None) -> Pending[R]:
+    """Start a child run and park until it ends: its result, its exception, or `RunCancelled`."""
+    site = caller()
+    flow = _accept("child", site, call)
+
+    async def perform(branch: Branch) -> Any:
+        digest = values.digest(flow.args, flow.kwargs)
+        request = enter_label(branch, label, CHILD + flow.spec.name, digest, site)
+        fork = branch.outer
+        alone = fork and not (fork.limit or fork.stop_on) and fork.parts[branch.index] is this
+        return branch.outcome(request, await run_child(request, flow, id, 1, alone and fork))
+
+    this: Pending[R] = operation("child", site, perform)
+    return this
+
+
+def spawn(call: Run[Any], /, id: str | None = None) -> Pending[str]:
+    """Start an independent run, exactly once, and give its id."""
+    site = caller()
+    flow = _accept("spawn", site, call)
+
+    async def perform(branch: Branch) -> Any:
+        digest = values.digest(flow.args, flow.kwargs)
+        request = branch.enter(None, f"{BUILTIN}spawn {flow.spec.name}", digest, site)
+        if (record := branch.take(request)) is None:
+            try:
+                new = _new_run(request, flow, id, None)
+                start = Note(DONE, values.encode(new.id), new, flow.spec)
+            except Exception as error:
+                start = Note(FAILED, values.encode_error(error))
+            record = await branch.ask(request, start)
+        return branch.outcome(request, record)
+
+    return operation("spawn", site, perform)  # type: ignore[no-any-return]
+
+
+@coroutine
+def _hand_over(call: WorkflowCall) -> Generator[Any, Any, None]:
+    yield call
+
+
+def continue_as(call: Run[Any], /) -> Pending[NoReturn]:
+    """Go on as this call, under the same run id and with an empty history. It never returns."""
+    site = caller()
+    flow = _accept("continue_as", site, call)
+
+    async def perform(branch: Branch) -> None:
+        if branch.outer or branch.sagas:
+            refuse(site, "continue_as cannot be used inside a saga or a branch. Move it after them")
+        if branch.run.closed:
+            branch.run.refuse_closed()
+        await _hand_over(flow)
+
+    return operation("continue_as", site, perform)  # type: ignore[no-any-return]

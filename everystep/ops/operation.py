@@ -1,0 +1,85 @@
+"""What every built-in operation has in common."""
+
+from collections.abc import Callable, Coroutine, Generator, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias, TypeVar
+
+import msgspec
+
+from everystep.core.branch import Branch
+from everystep.core.calls import Call, body_branch, built, discard, refuse
+from everystep.core.records import WAITING, Awaited, Record
+from everystep.core.requests import Answer, Request
+from everystep.core.sites import Site, same_place, where
+
+R = TypeVar("R")
+
+
+class OfOperation:
+    """Marks a call as an operation's, for type checkers."""
+
+
+Pending: TypeAlias = Coroutine[OfOperation, Any, R]
+
+
+class Operation(Call):
+    what: str
+    perform: Callable[[Branch], Coroutine[Any, Any, Any]]
+    parts: tuple[Any, ...]  # branches that were handed to it
+
+    def describe(self) -> str:
+        return f"{self.what}()"
+
+    def __await__(self) -> Generator[Any, Any, Any]:
+        try:
+            self.spend()
+            return (yield from self.perform(body_branch(self.site, self.describe())).__await__())
+        except BaseException:
+            discard(self.parts)
+            raise
+
+    def close(self) -> None:
+        super().close()
+        discard(self.parts)
+
+
+def operation(
+    what: str,
+    site: Site,
+    perform: Callable[[Branch], Coroutine[Any, Any, Any]],
+    parts: tuple[Any, ...] = (),
+) -> Any:
+    return built(Operation(site, None, what, perform, parts))
+
+
+@contextmanager
+def checking(site: Site) -> Iterator[None]:
+    """Treat a wrong argument to an operation as a fault of the code, not a failure of the run."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        refuse(site, str(error))
+
+
+def enter_label(branch: Branch, label: str, name: str, digest: int, site: Site) -> Request:
+    labels = branch.run.labels
+    if type(label) is not str or labels.get(label) != site:
+        if type(label) is not str or label not in site[0].co_consts:
+            refuse(site, f"a label must be a string literal, and {label!r} is not one")
+        if not same_place(labels.setdefault(label, site), site):
+            first = where(labels[label])
+            refuse(site, f"the label {label!r} is also used at {first}. Give each place its own")
+        labels[label] = site
+    return branch.enter(label, name, digest, site)
+
+
+def waiting(awaited: Awaited) -> Answer:
+    return WAITING, _encode(awaited).decode()
+
+
+def awaited_in(record: Record) -> Awaited:
+    return _decode(record.value)
+
+
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Awaited).decode

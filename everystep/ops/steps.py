@@ -1,0 +1,211 @@
+"""`@step`, `step("name", fn)` and `once`."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Awaitable, Callable, Coroutine, Generator
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeAlias, TypeVar, overload
+
+import anyio.to_thread
+import msgspec
+
+from everystep import values
+from everystep.core.branch import Branch
+from everystep.core.calls import Call, built, caller, current, refuse
+from everystep.core.policies import Duration, Limits, Retry, as_limits, positive_seconds
+from everystep.core.records import DONE
+from everystep.core.requests import Attempt, StepSpec
+from everystep.core.sites import Site
+from everystep.core.workflows import WorkflowSpec
+from everystep.errors import DefinitionError
+from everystep.ops.attempts import Attempts
+from everystep.ops.operation import enter_label
+
+P = ParamSpec("P")
+Q = ParamSpec("Q")
+R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
+
+
+class OfStep:
+    """Marks a call as a step's, for type checkers."""
+
+
+Work: TypeAlias = Coroutine[OfStep, Any, R]
+
+
+class Step(Protocol[P, R_co]):
+    """A function decorated with `@step`."""
+
+    __name__: str
+
+    @overload
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Work[R_co]: ...
+    @overload
+    def __call__(self, *args: Any, everystep_id: str, **kwargs: Any) -> Work[R_co]: ...
+
+    @overload
+    def __get__(self, instance: None, owner: type, /) -> Self: ...
+    @overload
+    def __get__(
+        self: "Step[Concatenate[Any, Q], R]", instance: object, owner: type, /
+    ) -> "Step[Q, R]": ...
+
+
+class StepCall(Call):
+    spec: StepSpec
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    own: str | None
+    labelled: bool = False
+
+    def describe(self) -> str:
+        return f"the step {self.spec.name}"
+
+    def __await__(self) -> Generator[Any, Any, Any]:
+        branch = current.get()
+        if type(branch) is not Branch or self.state is not None:
+            self.spend()
+            return (yield from self._plain_call().__await__())
+        # From here on this is the hottest path of replay, so `spend` and `ask` are spelled out.
+        self.state = True
+        branch.run.unused.pop(self, None)
+        spec, args, kwargs, own = self.spec, self.args, self.kwargs, self.own
+        if self.labelled and own is not None:
+            request = enter_label(branch, own, spec.name, _digest(args, kwargs), self.site)
+        else:
+            request = branch.enter(own, spec.name, _digest(args, kwargs), self.site)
+        record = branch.take(request)
+        if record is None and not (spec.once or spec.limits):
+            retry = spec.retry if spec.retry and spec.retry.attempts > 1 else None
+            request.action = Attempt(spec, args, kwargs, 1, retry)
+            record = yield request
+        if record is None or record.kind != DONE:
+            record = yield from Attempts(request, spec, args, kwargs).finish(record).__await__()
+        return branch.outcome(request, record)
+
+    async def _plain_call(self) -> Any:
+        call = functools.partial(self.spec.function, *self.args, **self.kwargs)
+        result = call() if self.spec.is_async else await anyio.to_thread.run_sync(call)
+        return await result if inspect.isawaitable(result) else result
+
+
+_digest = values.digest
+
+
+def is_async(function: Any) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(
+        type(function).__call__
+    )
+
+
+def _named_call(site: Site, own: str, function: Any, args: Any, kwargs: Any) -> StepCall:
+    spec = getattr(function, "__everystep__", None)
+    if isinstance(spec, WorkflowSpec):
+        refuse(site, f'{spec.name!r} is a workflow, not a step: use child("label", ...)')
+    if not callable(function):
+        refuse(site, f"pass the function and then its arguments, uncalled, not {function!r}")
+    if spec and inspect.ismethod(function) and function.__func__ is spec.entry:
+        args = (function.__self__, *args)
+    elif not spec or function is not spec.entry:  # `functools.wraps` copies the attribute
+        spec = StepSpec(function, values.qualified_name(function), is_async(function))
+    return built(StepCall(site, None, spec, args, kwargs, own))
+
+
+def _define(
+    function: Any,
+    /,
+    *,
+    retry: Retry | None = None,
+    timeout: Duration | None = None,
+    once: bool = False,
+    transaction: bool = False,
+    limit: Limits = None,
+) -> Any:
+    name = values.qualified_name(function)
+    if retry is not None and not isinstance(retry, Retry):
+        raise DefinitionError(f"{name}: retry= takes Retry(attempts, ...), not {retry!r}")
+    if once and retry:
+        raise DefinitionError(f"{name}: a once step runs at most once, so it cannot have retry=")
+    if once and transaction:
+        raise DefinitionError(f"{name}: a transaction step is exactly once already: drop once=")
+    if transaction and not is_async(function):
+        raise DefinitionError(f"{name}: a transaction step awaits its db, so make it `async def`")
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise DefinitionError(f"{name}: a step returns one value, so it cannot `yield`")
+    deadline = positive_seconds(timeout, "a step's timeout")
+    spec = StepSpec(
+        function, name, is_async(function), retry, deadline, once, transaction, as_limits(limit)
+    )
+
+    @functools.wraps(function)
+    def entry(*args: Any, everystep_id: str | None = None, **kwargs: Any) -> StepCall:
+        # `caller` and `built`, spelled out for the speed of replay.
+        frame = sys._getframe(1)
+        call = StepCall((frame.f_code, frame.f_lasti), None, spec, args, kwargs, everystep_id)
+        branch = current.get()
+        if type(branch) is Branch:
+            branch.run.unused[call] = None
+        return call
+
+    spec.entry = entry
+    entry.__everystep__ = spec  # type: ignore[attr-defined]
+    return entry
+
+
+class _Decorator(Protocol):
+    @overload
+    def __call__(self, function: Callable[P, Awaitable[R]], /) -> Step[P, R]: ...
+    @overload
+    def __call__(self, function: Callable[P, R], /) -> Step[P, R]: ...
+
+
+@overload
+def step(function: Callable[P, Awaitable[R]], /) -> Step[P, R]: ...
+@overload
+def step(function: Callable[P, R], /) -> Step[P, R]: ...
+@overload
+def step(
+    *,
+    retry: Retry | None = None,
+    timeout: Duration | None = None,
+    once: bool = False,
+    transaction: bool = False,
+    limit: Limits = None,
+) -> _Decorator: ...
+@overload
+def step(
+    name: str, function: Callable[P, Awaitable[R]], /, *args: P.args, **kwargs: P.kwargs
+) -> Work[R]: ...
+@overload
+def step(name: str, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Work[R]: ...
+def step(*args: Any, **kwargs: Any) -> Any:
+    """Make a function a step, whose outcome is committed before its workflow goes on.
+
+    As a decorator, it takes `retry`, `timeout` (for each attempt), `once`, `transaction` and
+    `limit`. In a body, `await step("name", fn, *args)` runs any function as a named step. A plain
+    `def` runs in a thread. A step runs at least once, unless its options say otherwise.
+    """
+    if len(args) > 1:
+        return _named_call(caller(), args[0], args[1], args[2:], kwargs)
+    if not args:
+        return functools.partial(_define, **kwargs)
+    if not callable(args[0]):
+        refuse(caller(), 'a step is named where it is called: `await step("name", fn, *args)`')
+    return _define(args[0], **kwargs)
+
+
+@overload
+def once(
+    label: str, function: Callable[P, Awaitable[R]], /, *args: P.args, **kwargs: P.kwargs
+) -> Work[R]: ...
+@overload
+def once(label: str, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Work[R]: ...
+def once(label: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Run a function at most once. If a crash or timeout hides its outcome, the run blocks."""
+    call = _named_call(caller(), label, function, args, kwargs)
+    if call.spec.retry:
+        refuse(call.site, f"{call.describe()} has retry=, so it cannot run at most once")
+    call.spec = msgspec.structs.replace(call.spec, once=not call.spec.transaction)
+    call.labelled = True
+    return call
