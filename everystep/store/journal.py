@@ -1,0 +1,150 @@
+"""The engine's one writer: whatever is waiting goes out in one statement and one commit."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol
+
+from anyio.abc import TaskGroup
+
+from everystep.store import batch
+from everystep.store.batch import Parcel, Reply
+from everystep.store.database import DRIVER_ERRORS, Database, Line, is_bad_data, is_contention
+
+MAX_ROWS = 2_000
+MAX_BYTES = 8 << 20
+_PYTHON_PER_PARCEL = 25e-6
+
+
+class Sender(Protocol):
+    """Has at most one parcel queued or under way, which keeps its writes in order."""
+
+    @property
+    def lease(self) -> str | None: ...
+
+    @property
+    def wanted(self) -> bool:
+        """False once nobody waits for the parcel any more."""
+
+    def pack(self) -> tuple[Parcel, int]:
+        """What to write, and about how many bytes that is."""
+
+    def delivered(self, parcel: Parcel, reply: Reply) -> None: ...
+
+    def refused(self, parcel: Parcel, error: BaseException) -> None:
+        """Postgres will never take this parcel."""
+
+
+def _is_someones_fault(error: BaseException) -> bool:
+    return is_bad_data(error) or is_contention(error)
+
+
+class Journal:
+    def __init__(self, database: Database, on_reply: Callable[[Reply], None]) -> None:
+        self._database = database
+        self._on_reply = on_reply
+        self._line = Line(database)
+        self._queue: deque[Sender] = deque()
+        self._wake: asyncio.Future[None] | None = None
+        self._round_trip = 1e-3
+
+    def enqueue(self, sender: Sender) -> None:
+        self._queue.append(sender)
+        if (wake := self._wake) is not None:
+            self._wake = None
+            if not wake.done():
+                wake.set_result(None)
+
+    def withdraw(self, sender: Sender) -> None:
+        """Drop a sender that has given up, so that a long outage does not pile them up."""
+        with suppress(ValueError):
+            self._queue.remove(sender)
+
+    async def run(self, tasks: TaskGroup) -> None:
+        loop = asyncio.get_running_loop()
+        answered = 0
+        try:
+            while True:
+                while not self._queue:
+                    answered = 0
+                    self._wake = loop.create_future()
+                    await self._wake
+                lease, parcels = self._gather(answered)
+                began = time.perf_counter()
+                try:
+                    reply = await self._commit(lease, parcels, self._line)
+                except DRIVER_ERRORS as error:
+                    tasks.start_soon(self._isolate, tasks, lease, parcels, error)
+                    continue
+                self._round_trip = min(self._round_trip * 1.01, time.perf_counter() - began)
+                answered = len(parcels)
+                if self._queue:  # let Postgres start on the next batch first
+                    loop.call_soon(self._deliver, parcels, reply)
+                else:
+                    self._deliver(parcels, reply)
+        finally:
+            self._line.drop()
+
+    def _gather(self, answered: int) -> tuple[str | None, list[Parcel]]:
+        queue = self._queue
+        # With everything in one batch, Python and Postgres take turns to sit idle. Two halves keep
+        # both busy, which pays once Python's share outweighs a second round trip.
+        active = len(queue) + answered
+        most = (active + 1) // 2 if active * _PYTHON_PER_PARCEL > self._round_trip else active
+        parcels: list[Parcel] = []
+        lease = None
+        rows = size = 0
+        while queue and len(parcels) < most and rows < MAX_ROWS and size < MAX_BYTES:
+            if (its := queue[0].lease) != lease and its is not None:
+                if lease is not None:
+                    break
+                lease = its
+            parcel, length = queue.popleft().pack()
+            parcels.append(parcel)
+            rows += len(parcel.records) + len(parcel.extras)
+            size += length
+        return lease, parcels
+
+    async def _commit(self, lease: str | None, parcels: list[Parcel], line: Line | None) -> Reply:
+        database = self._database
+
+        async def attempt(timeout: float) -> Reply:
+            args = batch.arguments(lease, parcels)
+            if line:
+                return batch.reply_from(await line.fetchval("commit", *args, timeout=timeout))
+            return batch.reply_from(
+                (await database.attempt("commit", *args, timeout=timeout))[0][0]
+            )
+
+        return await database.persist(attempt, unless=_is_someones_fault)
+
+    async def _isolate(
+        self, tasks: TaskGroup, lease: str | None, parcels: list[Parcel], error: BaseException
+    ) -> None:
+        """Find the parcel at fault by halving, off the writer, so that it holds up no other."""
+        if len(parcels) > 1:
+            middle = len(parcels) // 2
+            tasks.start_soon(self._commit_aside, tasks, lease, parcels[:middle])
+            tasks.start_soon(self._commit_aside, tasks, lease, parcels[middle:])
+        elif is_contention(error) and parcels[0].sender.wanted:
+            await asyncio.sleep(0.2)
+            tasks.start_soon(self._commit_aside, tasks, lease, parcels)
+        else:
+            parcels[0].sender.refused(parcels[0], error)
+
+    async def _commit_aside(
+        self, tasks: TaskGroup, lease: str | None, parcels: list[Parcel]
+    ) -> None:
+        try:
+            reply = await self._commit(lease, parcels, None)
+        except DRIVER_ERRORS as error:
+            await self._isolate(tasks, lease, parcels, error)
+        else:
+            self._deliver(parcels, reply)
+
+    def _deliver(self, parcels: list[Parcel], reply: Reply) -> None:
+        for parcel in parcels:
+            parcel.sender.delivered(parcel, reply)
+        self._on_reply(reply)

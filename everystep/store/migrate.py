@@ -1,0 +1,59 @@
+"""Creating and upgrading the schema."""
+
+from everystep.errors import DatabaseError
+from everystep.store import sql
+from everystep.store.database import DRIVER_ERRORS, Connection, Database, close, one_line
+
+# Read from the catalogs, since `to_regclass` may answer from a cache older than the lock.
+_EXISTS = """
+select exists (select from pg_namespace where nspname = $1),
+       exists (select from pg_tables where schemaname = $1 and tablename = 'everystep_version')
+"""
+_TIMEOUT = 600
+
+
+async def migrate(database: Database, *, apply: bool = True) -> None:
+    """Bring the schema up to date, or without `apply` only check that it is."""
+    schema = database.schema
+    scripts = sql.migrations(schema)
+    try:
+        connection = await database.connect()
+        try:
+            _, version = await _inspect(connection, schema, len(scripts))
+            if version < len(scripts) and not apply:
+                state = "is out of date" if version else "has not been set up"
+                raise DatabaseError(f"the schema {schema!r} {state}. Run `everystep migrate`")
+            if version < len(scripts):
+                await _upgrade(connection, schema, scripts)
+        finally:
+            await close(connection)
+    except DRIVER_ERRORS as error:
+        raise DatabaseError(f"cannot set up the schema {schema!r}: {one_line(error)}") from error
+
+
+async def _inspect(connection: Connection, schema: str, known: int) -> tuple[bool, int]:
+    has_schema, has_table = await connection.fetchrow(_EXISTS, schema, timeout=_TIMEOUT)
+    query = f'select max(version) from "{schema}".everystep_version'
+    version: int = await connection.fetchval(query, timeout=_TIMEOUT) if has_table else 0
+    if version > known:
+        raise DatabaseError(
+            f"the schema {schema!r} is at version {version}, and this everystep knows only "
+            f"{known}. Upgrade everystep"
+        )
+    return has_schema, version
+
+
+async def _upgrade(connection: Connection, schema: str, scripts: list[str]) -> None:
+    """One transaction under one lock: many may try at once, and any may be killed."""
+    async with connection.transaction():
+        lock = "select pg_advisory_xact_lock(hashtext('everystep'), hashtext($1))"
+        await connection.execute(lock, schema, timeout=_TIMEOUT)
+        has_schema, version = await _inspect(connection, schema, len(scripts))
+        table = f'"{schema}".everystep_version'
+        steps = [] if has_schema else [f'create schema "{schema}"']
+        if not version:
+            steps.append(f"create table {table} (version integer primary key)")
+        for number, script in enumerate(scripts[version:], version + 1):
+            steps += script, f"insert into {table} values ({number})"
+        for step in steps:
+            await connection.execute(step, timeout=_TIMEOUT)

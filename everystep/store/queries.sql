@@ -1,0 +1,152 @@
+-- Statements by name. The schema's name stands for whichever one the engine was given.
+
+-- name: probe
+select pg_backend_pid() as pid, current_setting('server_version_num')::integer as version,
+       current_setting('default_transaction_isolation') as isolation,
+       current_setting('synchronous_commit') as synchronous_commit,
+       current_setting('server_encoding') as encoding;
+
+-- name: now
+select everystep.now();
+
+-- name: commit
+select everystep.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14);
+
+-- name: kind_of_record
+select kind from everystep.records where history = $1 and seq = $2;
+
+-- name: poll
+select everystep.poll($1, $2, $3, $4);
+
+-- Each history is led by a row with seq 0, whose value is the run's input. One statement, so that
+-- the two agree even for a run that this reader does not own.
+-- name: load
+select h.* from unnest($1::text[], $2::uuid[]) g (id, history)
+cross join lateral (
+    select 0, '' collate "C", '', '', 0,
+           (select r.input from everystep.runs r where r.id = g.id and r.history = g.history)
+    union all
+    (select seq, key, kind, name, digest, value from everystep.records
+     where history = g.history order by seq)
+) h;
+
+-- For each run a row without a name, and then its events: at most as many of each name as are
+-- awaited, and all that the engine sent. One snapshot, so the events match the count of signals.
+-- name: mail
+select r.id, null, r.signals::bigint, everystep.why_cancel(r), r.status, null,
+       extract(epoch from everystep.now())::float8
+from everystep.runs r where r.id = any ($1::text[])
+union all
+select g.run, e.* from unnest($2::text[], $3::text[], $4::integer[]) g (run, name, count)
+cross join lateral (
+    select e.name, e.seq, e.kind, e.value, e.token, extract(epoch from e.at)::float8
+    from everystep.events e
+    where e.run = g.run and e.name = g.name and e.seq not in (select unnest($5::bigint[]))
+    order by e.seq limit g.count
+) e;
+
+-- name: owned
+select id, claim, signals, everystep.why_cancel(r) from everystep.runs r
+where status = 'running' and owner = $1;
+
+-- name: release_if_still_owned
+update everystep.runs r set status = 'queued', ready = true, owner = null
+from unnest($2::text[], $3::integer[]) g (id, claim)
+where r.id = g.id and r.claim = g.claim and r.owner = $1 and r.status = 'running';
+
+-- name: set_strikes_if_still_owned
+update everystep.runs set strikes = $4 where id = $2 and claim = $3 and owner = $1;
+
+-- name: take_lease
+insert into everystep.workers (id, host, pid, workflows, expires_at)
+values ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5))
+on conflict (id) do update set expires_at = excluded.expires_at;
+
+-- name: renew_lease_if_not_reaped
+update everystep.workers set workflows = $2, expires_at = clock_timestamp() + make_interval(secs => $3)
+where id = $1 returning true;
+
+-- name: end_leases
+select everystep.end_leases($1);
+
+-- name: notify
+select pg_notify($1, payload) from unnest($2::text[]) payload;
+
+-- The asked-for runs that a waiter can stop waiting for. A missing one has no status.
+-- name: settled
+select g.id, r.status, coalesce(r.result, r.block ->> 'message')
+from unnest($1::text[]) g (id)
+left join lateral (select * from everystep.runs r where r.id = g.id limit 1) r on true
+where r.status is null or r.ended_at is not null or r.status = 'blocked';
+
+-- name: progress_after
+select r.ended_at is not null, p.seq, p.value, p.step_id, p.attempt
+from everystep.runs r left join lateral (
+    select * from everystep.progress p where p.run = r.id and p.seq > $2 order by p.seq limit $3
+) p on true
+where r.id = $1 order by p.seq;
+
+-- name: start_in_transaction
+select everystep.start_runs(null, cast(cast($1 as text) as jsonb))::text,
+       pg_notify(cast($2 as text), cast($3 as text))::text;
+
+-- name: send
+select everystep.send($1, $2, $3, $4);
+
+-- name: send_in_transaction
+select everystep.send(cast($1 as text), cast($2 as text), cast($3 as text), cast($4 as text)),
+       pg_notify(cast($5 as text), cast($6 as text))::text;
+
+-- name: cancel
+select everystep.cancel($1, $2);
+
+-- name: resume
+select everystep.resume($1, $2);
+
+-- name: resolve
+select everystep.resolve($1, $2, $3, $4, $5);
+
+-- Declaring the same times again keeps the next tick, so a restart neither skips nor repeats one.
+-- name: schedule
+insert into everystep.schedules as s (name, cron, tz, run, next_at) values ($1, $2, $3, $4::text::jsonb, $5)
+on conflict (name) do update
+set cron = excluded.cron, tz = excluded.tz, run = excluded.run,
+    next_at = case when (s.cron, s.tz) = (excluded.cron, excluded.tz) then s.next_at
+                   else excluded.next_at end;
+
+-- name: unschedule
+delete from everystep.schedules where name = $1 returning true;
+
+-- name: due_schedules
+select name, cron, tz, next_at, everystep.now() from everystep.schedules
+where next_at <= everystep.now();
+
+-- name: tick
+select everystep.tick($1, $2, $3, $4);
+
+-- name: purge
+select everystep.purge($1, $2);
+
+-- name: sweep_leftovers
+with slots as (
+    delete from everystep.slots where ctid = any (array(
+        select ctid from everystep.slots
+        where expires_at < 'infinity' and expires_at <= everystep.now()
+        limit 50000 for update skip locked))
+)
+delete from everystep.nudges where seq = any (array(
+    select n.seq from (select * from everystep.nudges order by seq limit 1000) n
+    where not exists (select from everystep.runs r where r.id = n.run)));
+
+-- One order across all four statuses, so a run that changes status during the walk is seen once.
+-- name: live_runs
+select r.* from unnest(array['queued', 'running', 'parked', 'blocked']) s (status)
+cross join lateral (
+    select r.workflow, r.created_at, r.id, replace(r.history::text, '-', ''), r.accepted, r.by_name
+    from everystep.runs r
+    where r.status = s.status and (r.workflow, r.created_at, r.id) > ($1::text, $2, $3::text)
+    order by r.workflow, r.created_at, r.id limit $4) r
+order by r.workflow, r.created_at, r.id limit $4;
+
+-- name: count_live_runs
+select count(*) from everystep.runs where status in ('queued', 'running', 'parked', 'blocked');
