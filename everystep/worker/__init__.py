@@ -1,0 +1,1 @@
+"""Running runs: claiming them, performing their requests, and the chores around that."""

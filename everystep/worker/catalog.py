@@ -1,0 +1,61 @@
+"""The workflows that one engine serves."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import structlog
+
+from everystep import values
+from everystep.core import workflows
+from everystep.core.workflows import WorkflowSpec
+from everystep.errors import DefinitionError
+
+log = structlog.get_logger("everystep")
+
+
+class Catalog:
+    """Either a fixed list, or every workflow of the process, also those defined later."""
+
+    def __init__(self, listed: Iterable[Any] | None) -> None:
+        self._listed = None if listed is None else [workflows.spec_of(each) for each in listed]
+        self._met: set[WorkflowSpec] = set()
+        self.specs: dict[str, WorkflowSpec] = {}
+
+    @property
+    def is_client(self) -> bool:
+        return self._listed == []
+
+    def open(self) -> None:
+        """Check every definition, helpers included."""
+        self.specs = {}
+        for spec in workflows.defined() if self._listed is None else self._listed:
+            self.add(spec)
+
+    def refresh(self) -> None:
+        for spec in workflows.defined() if self._listed is None else ():
+            try:
+                if spec not in self._met:
+                    self.add(spec)
+            except DefinitionError as error:
+                log.error("workflow.refused", workflow=spec.name, error=str(error))
+
+    def meet(self, spec: WorkflowSpec) -> None:
+        """A run of this workflow is being started."""
+        if self._listed is None and self.specs.get(spec.name) is not spec:
+            self.add(spec)
+
+    def add(self, spec: WorkflowSpec) -> None:
+        self._met.add(spec)
+        other = self.specs.get(spec.name, spec)
+        redefined = self._listed is None and _origin(other) == _origin(spec)
+        if other is not spec and not redefined:
+            raise DefinitionError(
+                f"{spec.place}: the workflow name {spec.name!r} is also used at {other.place}. "
+                "Give one @workflow(name=...), or list only one in Engine(workflows=...)"
+            )
+        spec.version  # noqa: B018 - reads the source now, before a deploy can replace the files
+        self.specs[spec.name] = spec
+
+
+def _origin(spec: WorkflowSpec) -> str:
+    return values.qualified_name(spec.function)

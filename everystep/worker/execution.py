@@ -1,0 +1,171 @@
+"""One attempt of one step, in a native task of its own.
+
+anyio's cancellation repeats at every await, which would break a step's `finally` and lose asyncpg's
+ROLLBACK. So a step is interrupted with `task.cancel()`, once.
+"""
+
+import asyncio
+import functools
+import inspect
+import time
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import anyio.to_thread
+import structlog
+
+from everystep import values
+from everystep.core.calls import current
+from everystep.core.context import Context
+from everystep.core.records import DONE, DOUBTED, FAILED, RETRYING
+from everystep.core.requests import Answer, Attempt, Request
+from everystep.errors import UnstorableValue
+from everystep.worker import transaction
+
+if TYPE_CHECKING:
+    from everystep.worker.runner import Runner
+
+log = structlog.get_logger("everystep")
+
+
+def _log_variables() -> list[Any]:
+    """structlog's own variables for these fields. Setting them is far quicker than binding."""
+    tokens = structlog.contextvars.bind_contextvars(run_id=None, step_id=None)
+    structlog.contextvars.reset_contextvars(**tokens)
+    return [token.var for token in tokens.values()]
+
+
+_LOG_RUN_ID, _LOG_STEP_ID = _log_variables()
+
+
+class _BadResult(UnstorableValue):
+    """The step had its effect, so it is never retried."""
+
+
+class Execution:
+    __slots__ = (
+        "_in_thread", "_timer", "attempt", "began", "committing", "context", "request", "runner",
+        "spec", "task", "timed_out",
+    )  # fmt: skip
+
+    def __init__(self, runner: "Runner", request: Request, attempt: Attempt) -> None:
+        self.runner = runner
+        self.request = request
+        self.attempt = attempt
+        self.spec = attempt.spec
+        self.context = Context(request.branch, request.key, attempt.number)
+        self.began = 0.0
+        self.timed_out = False
+        self.committing = False  # in its own transaction, and past the point of interrupting
+        self._in_thread = False
+        self._timer: asyncio.TimerHandle | None = None
+        loop = runner.worker.loop
+        self.task = loop.create_task(self._run(), context=request.branch.context.copy())
+
+    def interrupt(self) -> None:
+        if not self.committing:
+            self.task.cancel()
+
+    async def _run(self) -> None:
+        runner, worker = self.runner, self.runner.worker
+        current.set(self.context)
+        _LOG_RUN_ID.set(runner.claim.id)
+        _LOG_STEP_ID.set(self.request.key)
+        answer: Answer | None
+        try:
+            if self.attempt.after_stragglers and runner.stragglers:
+                await asyncio.wait([each.task for each in runner.stragglers])
+            for observer in worker.observers:
+                self.spec = observer.substitute(self.spec)
+            if self.spec.transaction:
+                await transaction.perform(self)
+                answer = None
+            elif self.spec.is_async:
+                answer = DONE, await self.call()
+            else:
+                async with worker.threads:  # so that waiting for a thread is not timed
+                    answer = DONE, await self.call()
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            if runner.over or worker.is_being_torn_down():
+                return
+            answer = None if self.timed_out else self._failure(error)
+        if self.timed_out and self not in runner.stragglers:
+            answer = self._overdue()
+        runner.on_attempt_ended(self, answer)
+
+    async def call(self) -> str:
+        """Run the step's own code, and give its result as it will be stored."""
+        runner, spec, attempt = self.runner, self.spec, self.attempt
+        # A worker that was paused or cut off may have been replaced, and must not start anything.
+        while time.monotonic() > runner.term.good_until:
+            await asyncio.sleep(0.05)
+        if spec.timeout:
+            self._timer = runner.worker.loop.call_later(spec.timeout, self._time_out)
+        self.began = time.perf_counter()
+        try:
+            if spec.is_async and not runner.worker.observers:
+                result = await spec.function(*attempt.args, **attempt.kwargs)
+            else:
+                result = await self._call_slowly()
+        finally:
+            if self._timer:
+                self._timer.cancel()
+        try:
+            return values.encode(result)
+        except UnstorableValue as error:
+            step = f"the step {self.request.key!r} ({spec.name})"
+            raise _BadResult(f"{step} returned a value that cannot be stored: {error}") from None
+
+    async def _call_slowly(self) -> Any:
+        spec, attempt, request = self.spec, self.attempt, self.request
+        call = functools.partial(spec.function, *attempt.args, **attempt.kwargs)
+        with ExitStack() as stack:
+            for observer in self.runner.worker.observers:
+                around = observer.attempting(
+                    self.runner.claim, request.key, request.name, attempt.number
+                )
+                stack.enter_context(around)
+            if spec.is_async:
+                return await call()
+            self._in_thread = True
+            unlimited = self.runner.worker.unlimited
+            result = await anyio.to_thread.run_sync(call, limiter=unlimited, abandon_on_cancel=True)
+            self._in_thread = False
+            if self.timed_out and inspect.iscoroutine(result):
+                result.close()
+            return await result if inspect.isawaitable(result) and not self.timed_out else result
+
+    def _time_out(self) -> None:
+        self.timed_out = True
+        if not self._in_thread:
+            self.task.cancel()
+        # A slot or a transaction is held until the code really stops.
+        if not (self.request.ticket or self.spec.transaction):
+            self.runner.on_straggler(self, self._overdue())
+
+    def _overdue(self) -> Answer:
+        step = f"the step {self.request.key!r}"
+        return self._failure(TimeoutError(f"{step} took over {self.spec.timeout:g} s"))
+
+    def _failure(self, error: BaseException) -> Answer:
+        retry, kind = self.attempt.retry, FAILED
+        if isinstance(error, _BadResult):
+            error = UnstorableValue(*error.args)
+        elif retry and isinstance(error, Exception):
+            try:
+                kind = RETRYING if retry.covers(error) else FAILED
+            except Exception as problem:
+                error.add_note(f"Not retried, because Retry's on= raised {problem!r}")
+        stored = values.encode_error(error)
+        if self.spec.once and not isinstance(error, UnstorableValue) and values.is_doubtful(stored):
+            kind = DOUBTED
+        log.warning(
+            "step.retrying" if kind == RETRYING else "step.failed",
+            run_id=self.runner.claim.id,
+            step_id=self.request.key,
+            attempt=self.attempt.number,
+            error=type(error).__name__,
+        )
+        return kind, stored

@@ -1,0 +1,49 @@
+"""How a pass ends, as the write that lets go of the run."""
+
+from everystep import values
+from everystep.core.interpreter import Interpreter
+from everystep.core.records import CANCELLED, CHILD, DONE, FAILED, WAITING, Block, Retrial
+from everystep.errors import Cancelled, UnstorableValue
+from everystep.store.batch import Ending, Leave, Successor
+from everystep.worker.claims import Claim
+
+_MAX_MESSAGE = 4_000
+
+
+def blocked(claim: Claim, signals: int, block: Block, version: str | None = None) -> Leave:
+    # The message may quote an error's, which may hold what Postgres refuses.
+    message = block.message[:_MAX_MESSAGE].encode(errors="backslashreplace").decode()
+    block = Block(block.reason, message.replace("\0", "\\0"), block.keys)
+    return Leave(claim.id, "blocked", signals, waiting_on=block.keys, block=block, version=version)
+
+
+def ending(claim: Claim, run: Interpreter, why_cancelled: str | None) -> Ending | Successor:
+    error = run.root.error
+    try:
+        if run.successor:
+            successor = run.successor.new_run(None, claim.held)
+            return Successor(claim.id, successor, run.root.cancelled)
+        if error is None:
+            return Ending(claim.id, DONE, values.encode(run.root.result))
+    except UnstorableValue as problem:
+        what = "continued with" if run.successor else "returned"
+        error = UnstorableValue(f"the workflow {claim.workflow!r} {what} a bad value: {problem}")
+    except Exception as problem:
+        error = problem
+    if isinstance(error, Cancelled):
+        return Ending(claim.id, CANCELLED, values.encode(why_cancelled or "cancel"))
+    return Ending(claim.id, FAILED, values.encode_error(error), _retrial(run, error))
+
+
+def _retrial(run: Interpreter, error: BaseException) -> Retrial | None:
+    if (failed := run.failures.to_retry(error)) is None:
+        return None
+    keys = {request.key for request in failed}
+    retrial = Retrial([], [])
+    for record in run.history.records:
+        if record.key in keys:
+            if record.kind == WAITING and record.name.startswith(CHILD):
+                retrial.children.append(values.decode(record.value)["child"])
+            else:
+                retrial.seqs.append(record.seq)
+    return retrial

@@ -1,0 +1,401 @@
+"""One pass over one run: request, perform, journal, record, interpreter, and round again.
+
+It is driven by callbacks, and has no task of its own. Its only tasks are its steps'.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Literal
+
+import structlog
+
+from everystep import values
+from everystep.core.interpreter import Facts, Interpreter
+from everystep.core.records import (
+    CANCEL,
+    CANCELLED,
+    DONE,
+    READY,
+    RENAMED,
+    STARTED,
+    WAITING,
+    Block,
+    Effect,
+    NewRun,
+    Record,
+    Release,
+)
+from everystep.core.requests import Answer, Attempt, Clock, Note, Request, Wait
+from everystep.core.workflows import WorkflowSpec
+from everystep.errors import DefinitionError
+from everystep.store.batch import CancelChild, Exit, Leave, Reply
+from everystep.worker import exits
+from everystep.worker.claims import Claim
+from everystep.worker.execution import Execution
+from everystep.worker.lease import Term
+from everystep.worker.outbox import Answered, Outbox
+from everystep.worker.progress import Publisher
+from everystep.worker.waiting import Waiting
+
+if TYPE_CHECKING:
+    from everystep.worker.worker import Worker
+
+log = structlog.get_logger("everystep")
+
+
+class Runner:
+    __slots__ = (
+        "_blocks", "_cancel", "_deadline", "_exit", "_holding", "_queue", "_slot", "_waiting",
+        "claim", "executions", "on_progress", "outbox", "over", "run", "signals", "spec",
+        "stragglers", "term", "worker",
+    )  # fmt: skip
+
+    def __init__(
+        self, worker: "Worker", term: Term, claim: Claim, spec: WorkflowSpec, has_slot: bool
+    ) -> None:
+        self.worker = worker
+        self.term = term
+        self.claim = claim
+        self.spec = spec
+        self.signals = claim.signals
+        self.outbox = Outbox(self)
+        self.run: Interpreter = None  # type: ignore[assignment]  # until `begin`
+        self.executions: set[Execution] = set()
+        self.stragglers: set[Execution] = set()  # timed out, but still running
+        self.over = False  # nothing more is started or recorded
+        self.on_progress: Callable[[], None] | None = None
+        self._queue: deque[Request] = deque()
+        self._blocks: list[Request] = []
+        self._waiting: Waiting | None = None
+        self._slot: bool | None = has_slot  # None while queued for one
+        self._cancel = claim.cancel
+        self._holding = 0  # nothing new starts until the record with this `seq` is delivered
+        self._deadline: asyncio.TimerHandle | None = None
+        self._exit: Exit | None = None
+
+    def begin(self, input: str, records: list[Record]) -> None:
+        if self.over:
+            return
+        claim, worker = self.claim, self.worker
+        try:
+            for observer in worker.observers:
+                observer.claimed(claim)
+            facts = Facts(
+                claim.id, claim.history, self.spec, input, claim.accepted, claim.by_name,
+                claim.shared_slots(), claim.priority, worker.settings.resources, Publisher(self),
+            )  # fmt: skip
+            self.run = run = Interpreter(facts, records)
+            self.outbox.seq = self.outbox.durable = run.history.last_seq
+            if run.history.cancel:
+                self._cancel = values.decode(run.history.cancel.value)
+            run.cancel_coming = bool(self._cancel) and not run.history.cancel
+            if claim.time_left is not None and not self._cancel:
+                self._deadline = worker.loop.call_later(claim.time_left + 0.005, self.nudge)
+            requests = run.advance()
+            declared = sorted(run.renames.entries)
+            if declared != run.history.declared and not (run.block or run.ended):
+                self.write(None, RENAMED, values.encode(declared))
+            if self._waiting:  # nudged while its history was loading
+                self._waiting.refresh()
+            self._take(requests)
+        except Exception as error:
+            self.on_fault(error)
+
+    # Requests ------------------------------------------------------------------------------------
+
+    def _advance(self, answers: list[Answered]) -> None:
+        for _, record in answers if self.worker.observers or self.on_progress else ():
+            for observer in self.worker.observers:
+                observer.committed(self.claim, record)
+            if self.on_progress and record.kind != STARTED:
+                self.on_progress()
+            if self._crashes("after", record):
+                return
+        if self._holding and answers and answers[-1][1].seq >= self._holding:
+            self._holding = 0
+        self._take(self.run.advance(answers) if answers else ())
+
+    def _take(self, requests: Iterable[Request]) -> None:
+        run = self.run
+        if run.cancel_coming and not (run.cancel_record or self._holding or run.ended or run.block):
+            self.write(None, CANCEL, values.encode(self._cancel))
+            self._holding = self.outbox.seq
+        for request in requests:
+            if request.marked:
+                assert isinstance(request.action, Attempt)
+                self.executions.add(Execution(self, request, request.action))
+            else:
+                self._queue.append(request)
+        if run.notes and not run.block:
+            for request, value in run.notes:
+                self.write(request, DONE, value, awaited=False)
+            run.notes.clear()
+        if run.owed:
+            owed, run.owed = run.owed, []
+            if self._waiting:
+                self._queue += self._waiting.recall(filter(run.is_cancelled, owed))
+        self.proceed()
+
+    def proceed(self) -> None:
+        """Start what may start, and let go of the run if there is nothing more to do here."""
+        queue, run, waiting = self._queue, self.run, self._waiting
+        if waiting:
+            waiting.poke()
+        held = run.block or self._holding or self.worker.draining or (waiting and waiting.barrier)
+        while queue and not (held or self._blocks or self.over or run.block):
+            if not self._perform(queue[0]):
+                break
+            queue.popleft()
+        if not (self.executions or self.outbox.undelivered or self.over):
+            self._rest()
+
+    def _perform(self, request: Request) -> bool:
+        action = request.action
+        if request.branch.owed and not request.firm and self.run.is_cancelled(request):
+            if not (isinstance(action, Wait) and action.awaited.child):
+                self.write(request, CANCELLED, "null")
+                return True
+            self.outbox.add_extra(CancelChild(action.awaited.child))
+        if type(action) is Attempt:
+            if not (self._slot or self._get_slot()):
+                return False
+            self.executions.add(Execution(self, request, action))
+        elif isinstance(action, Note):
+            if action.kind == STARTED and not (self._slot or self._get_slot()):
+                return False
+            if action.workflow and not self._prepare(action.workflow, action.effect):
+                return False
+            self.write(request, action.kind, action.value, action.effect)
+        elif isinstance(action, Wait | Clock):
+            self.waiting.add(request)
+        else:
+            self._blocks.append(request)
+        return True
+
+    def _prepare(self, spec: WorkflowSpec, new: Effect | None) -> bool:
+        assert isinstance(new, NewRun)
+        try:
+            self.worker.prepare(spec, new, self.claim)
+        except DefinitionError as error:
+            self.run.block = Block("code", str(error))
+        return not self.run.block
+
+    @property
+    def waiting(self) -> Waiting:
+        if self._waiting is None:
+            self._waiting = Waiting(self)
+        return self._waiting
+
+    def _get_slot(self) -> bool:
+        if self._slot is False:
+            self._slot = self.worker.capacity.take() or None
+            if self._slot is None:
+                self.worker.capacity.wait(self._on_slot)
+        return bool(self._slot)
+
+    def _on_slot(self) -> None:
+        self._slot = True
+        if self.over:
+            self._give_slot_back()
+        else:
+            self.guarded(self.proceed)
+
+    def _give_slot_back(self) -> None:
+        if self._slot:
+            self._slot = False
+            self.worker.capacity.give_back()
+
+    # Records -------------------------------------------------------------------------------------
+
+    def _record(self, request: Request | None, kind: str, value: str) -> Record:
+        self.outbox.seq = seq = self.outbox.seq + 1
+        if request is None:
+            return Record(seq, "", kind, "", 0, value)
+        record = Record(seq, request.key, kind, request.name, request.digest, value)
+        if request.ticket and kind not in (WAITING, READY, STARTED):
+            record.effect = Release(request.ticket)
+        return record
+
+    def write(
+        self,
+        request: Request | None,
+        kind: str,
+        value: str,
+        effect: Effect | None = None,
+        *,
+        awaited: bool = True,
+    ) -> Record:
+        record = self._record(request, kind, value)
+        if effect is not None:
+            record.effect = effect
+        if not (self.over or (self.worker.observers and self._crashes("before", record))):
+            self.outbox.add(request if awaited else None, record)
+        return record
+
+    def on_attempt_ended(self, execution: Execution, answer: Answer | None) -> None:
+        if self.over:
+            return
+        if execution in self.stragglers or answer is None:
+            self.executions.discard(execution)
+            self.stragglers.discard(execution)
+            self.guarded(self.proceed)
+            return
+        self.executions.remove(execution)
+        _stamp(self.write(execution.request, *answer), execution)
+
+    def on_straggler(self, execution: Execution, answer: Answer) -> None:
+        self.on_attempt_ended(execution, answer)
+        self.stragglers.add(execution)
+
+    def begin_direct(self, execution: Execution, value: str) -> Record | None:
+        record = _stamp(self._record(execution.request, DONE, value), execution)
+        if self.over or self._crashes("before", record):
+            return None
+        self.outbox.add_direct(execution.request, record)
+        return record
+
+    def end_direct(self, record: Record, committed: bool, reply: Reply) -> None:
+        self.outbox.end_direct(record, committed)
+        self.worker.on_reply(reply)
+        self.on_reply(bool(reply.lost), reply.cancels.get(1), None)
+
+    def on_reply(self, lost: bool, cancel: str | None, exit: Exit | None) -> None:
+        if lost:
+            self.lose()
+        elif exit is not None:
+            self._leave(exit)
+        elif not self.over:
+            try:
+                if cancel:
+                    self.heed(cancel)
+                self._advance(self.outbox.take_committed())
+            except Exception as error:
+                self.on_fault(error)
+
+    def heed(self, cancel: str) -> None:
+        if not self._cancel:
+            self._cancel = cancel
+            self.run.cancel_coming = True
+
+    def nudge(self) -> None:
+        """Something has happened to the run in the database."""
+        if not self.over:
+            self.waiting.refresh()
+
+    def resume(self) -> None:
+        self._take(())
+
+    def guarded(self, action: Callable[[], None]) -> None:
+        try:
+            action()
+        except Exception as error:
+            self.on_fault(error)
+
+    # Letting go ----------------------------------------------------------------------------------
+
+    def _rest(self) -> None:
+        run, claim, waiting = self.run, self.claim, self._waiting
+        if run.ended and not run.block:
+            # A parent might undo this run, or the successor repeat a step, beside a straggler.
+            if not (self.stragglers and (claim.parent or run.successor)):
+                self.exit(exits.ending(claim, run, self._cancel))
+            return
+        stuck = run.block or self._blocks
+        if stuck or not self._queue:
+            self._give_slot_back()
+        if self.stragglers:
+            return
+        if run.block:
+            self.exit(exits.blocked(claim, self.signals, run.block, self.spec.version))
+        elif self._blocks:
+            self.exit(exits.blocked(claim, self.signals, self._operator_block()))
+        elif self.worker.draining and (self._queue or not waiting or waiting.is_busy):
+            self.exit(Leave(claim.id, "queued", self.signals))
+        elif waiting and not self._queue:
+            waiting.rest()
+
+    @property
+    def is_idle(self) -> bool:
+        busy = self.executions or self.stragglers or self.outbox.undelivered or self._queue
+        return not (busy or self.over)
+
+    def _operator_block(self) -> Block:
+        """One block for every key that waits for an operator for the same reason."""
+        requests = [*self._blocks, *self._queue]
+        asked = [(each, each.action) for each in requests if isinstance(each.action, Block)]
+        first = asked[0][1]
+        alike = [request for request, block in asked if block.reason == first.reason]
+        for request in alike:
+            if request.ticket:
+                self.outbox.add_extra(Release(request.ticket))
+        return Block(first.reason, first.message, [request.key for request in alike])
+
+    @property
+    def is_cancelled(self) -> bool:
+        return bool(self._cancel)
+
+    def exit(self, how: Exit) -> None:
+        if not (self.worker.observers and self._crashes("before", how)):
+            self._stop()
+            self._exit = how
+            self.outbox.add_exit(how)
+
+    def _stop(self) -> None:
+        self.over = True
+        self._give_slot_back()
+        if self._deadline:
+            self._deadline.cancel()
+        if self._waiting:
+            self._waiting.stop()
+        if self.run is not None and not self.run.closed:
+            self.run.close()
+
+    def _interrupt(self) -> list[asyncio.Task[None]]:
+        self._stop()
+        self.outbox.discard_unsent()
+        running = [*self.executions, *self.stragglers]
+        for execution in running:
+            execution.interrupt()
+        return [execution.task for execution in running]
+
+    def _leave(self, how: Exit | None) -> None:
+        if self.on_progress:
+            self.on_progress()
+        self.worker.left(self, how)
+
+    def lose(self) -> None:
+        """The run is no longer ours, or we cannot stay. Nothing of this pass is an outcome."""
+        self._interrupt()
+        self._leave(None)
+
+    def abandon(self, how: Leave) -> None:
+        """Drop the pass while we still own the run, and let go once no step of it can commit."""
+        self._exit = how
+        if tasks := self._interrupt():
+            stopped = asyncio.gather(*tasks, return_exceptions=True)
+            stopped.add_done_callback(lambda _: self.outbox.add_exit(how))
+        else:
+            self.outbox.add_exit(how)
+
+    def on_fault(self, error: BaseException) -> None:
+        """Our own bug, or a row that Postgres refuses. It must cost no more than this run."""
+        log.error("run.faulted", run_id=self.claim.id, exc_info=error)
+        if isinstance(self._exit, Leave) and self._exit.block:
+            self.lose()
+        else:
+            block = Block("storage", f"everystep could not carry this run on: {error!r}")
+            self.abandon(exits.blocked(self.claim, self.signals, block, self.spec.version))
+
+    def _crashes(self, when: Literal["before", "after"], write: Record | Exit) -> bool:
+        if not any(each.crashes(self.claim, when, write) for each in self.worker.observers):
+            return False
+        self.abandon(Leave(self.claim.id, "queued", self.signals))
+        return True
+
+
+def _stamp(record: Record, execution: Execution) -> Record:
+    record.attempt = execution.attempt.number
+    record.seconds = time.perf_counter() - execution.began if execution.began else 0.0
+    return record

@@ -1,0 +1,90 @@
+"""A caller's start, on its way through the journal."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from everystep.core.records import NewRun
+from everystep.errors import DatabaseError, DatabaseUnavailable, RunConflict
+from everystep.store.batch import Parcel, Reply
+from everystep.store.database import one_line
+from everystep.worker.waiters import Settled
+
+if TYPE_CHECKING:
+    from everystep.worker.node import Node
+
+
+def conflict(id: str) -> RunConflict:
+    return RunConflict(
+        f"the run {id!r} exists already, with another workflow or input. Use another id, or "
+        "engine.handle(id) to reach that run"
+    )
+
+
+class Start:
+    """If its caller is cancelled, it goes on: the caller cannot know that it did not."""
+
+    __slots__ = ("_lease", "_node", "_run", "_timer", "committed", "result", "waits", "wanted")
+
+    def __init__(self, node: "Node", run: NewRun, waits: bool) -> None:
+        self._node = node
+        self._run = run
+        self._lease: str | None = None
+        self.wanted = True
+        self.waits = waits
+        self.result: asyncio.Future[Settled] | None = None
+        self.committed: asyncio.Future[None] = node.loop.create_future()
+        self._timer = node.loop.call_later(node.database.outage_timeout, self._expire)
+        node.starts.add(self)
+        node.journal.enqueue(self)
+
+    @property
+    def lease(self) -> str | None:
+        if worker := self._node.worker:
+            self._lease = worker.lease.term.id
+        return self._lease
+
+    def pack(self) -> tuple[Parcel, int]:
+        if worker := self._node.worker:
+            worker.reserve(self._run)
+        return Parcel(self, self._run.id, 0, "", (), (self._run,)), len(self._run.input)
+
+    def delivered(self, parcel: Parcel, reply: Reply) -> None:
+        node, run = self._node, self._run
+        verdict = reply.verdict(run)
+        if verdict != "conflict" and self.waits and not self.committed.done():
+            # Before the run begins, so that its end cannot be missed.
+            self.result = node.waiters.add(run.id, is_new=verdict == "created")
+        self.end(conflict(run.id) if verdict == "conflict" else None)
+        if node.worker:
+            node.worker.started(run, verdict, self._lease)
+        else:
+            node.hints.work()
+
+    def refused(self, parcel: Parcel, error: BaseException) -> None:
+        self.end(DatabaseError(f"the run {self._run.id!r} was refused: {one_line(error)}"))
+        if self._node.worker:
+            self._node.worker.started(self._run, "lost", self._lease)
+
+    def _expire(self) -> None:
+        node = self._node
+        node.journal.withdraw(self)
+        cause = "an open transaction may be starting a run with the same id"
+        if node.database.away_since is not None:
+            cause = node.database.last_error
+        self.end(
+            DatabaseUnavailable(
+                f"the start of {self._run.id!r} was not confirmed within "
+                f"{node.database.outage_timeout:g} s ({cause}). Start it again with that id"
+            )
+        )
+
+    def end(self, error: Exception | None) -> None:
+        self.wanted = False
+        self._timer.cancel()
+        self._node.starts.discard(self)
+        if self.committed.done():
+            return
+        if error is None:
+            self.committed.set_result(None)
+        else:
+            self.committed.set_exception(error)

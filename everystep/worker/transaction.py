@@ -1,0 +1,189 @@
+"""`@step(transaction=True)`: the step's writes and its record in one commit."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import asyncpg
+
+from everystep.core.records import DONE, VOID, Record
+from everystep.errors import DefinitionError, EverystepError
+from everystep.store import batch
+from everystep.store.batch import Parcel, Reply
+from everystep.store.database import Database, terminate
+
+if TYPE_CHECKING:
+    from everystep.worker.execution import Execution
+    from everystep.worker.runner import Runner
+
+
+class _Asyncpg:
+    def __init__(self, database: Database) -> None:
+        self._pool = database.step_pool
+        self.raw: Any = None
+        self.db: Any = None
+
+    async def connect(self) -> None:
+        self.db = self.raw = await self._pool.acquire()
+
+    async def begin(self) -> None:
+        # Through asyncpg, so that the step's own `db.transaction()` becomes a savepoint.
+        self._transaction = self.raw.transaction()
+        await self._transaction.start()
+
+    async def flush(self) -> None:
+        pass
+
+    async def commit(self) -> None:
+        await self._transaction.commit()
+
+    async def rollback(self) -> None:
+        with suppress(asyncpg.InterfaceError):  # a failed COMMIT has ended it
+            await self._transaction.rollback()
+
+    async def release(self, broken: bool) -> None:
+        if broken:
+            terminate(self.raw)
+        await self._pool.release(self.raw, timeout=5)
+
+
+class _Session:
+    """The session joins our transaction by a savepoint, so its `commit()` commits nothing early."""
+
+    def __init__(self, maker: Any) -> None:
+        self._maker = maker
+        self.raw: Any = None
+        self.db: Any = None
+
+    async def connect(self) -> None:
+        self._connection = await self._maker.kw["bind"].connect()
+        self.raw = (await self._connection.get_raw_connection()).driver_connection
+
+    async def begin(self) -> None:
+        await self._connection.exec_driver_sql("select 1")  # SQLAlchemy begins lazily
+        self.db = self._maker(bind=self._connection, join_transaction_mode="create_savepoint")
+
+    async def flush(self) -> None:
+        await self.db.commit()
+
+    async def commit(self) -> None:
+        await self._connection.commit()
+
+    async def rollback(self) -> None:
+        await self._connection.rollback()
+
+    async def release(self, broken: bool) -> None:
+        if broken:
+            terminate(self.raw)
+            await self._connection.invalidate()
+        if self.db is not None:
+            with suppress(Exception):
+                await self.db.close()
+        await self._connection.close()
+
+
+def check_session(maker: Any) -> None:
+    bind = getattr(maker, "kw", {}).get("bind")
+    if maker is not None and getattr(bind, "driver", None) != "asyncpg":
+        raise DefinitionError(
+            "session= takes an async_sessionmaker bound to a postgresql+asyncpg engine"
+        )
+
+
+async def perform(execution: "Execution") -> None:
+    """Commit the step with its record, or raise its failure. A lost connection is neither."""
+    database, maker = execution.runner.worker.database, execution.runner.worker.settings.session
+    pause = 0.01
+    while True:
+        scope = _Session(maker) if maker else _Asyncpg(database)
+        broken = True
+        try:
+            await scope.connect()
+            async with asyncio.timeout(database.timeout):
+                await scope.begin()
+        except Exception as error:
+            database.note_failure(error)
+        else:
+            try:
+                await _step_and_record(execution, scope)
+                broken = False
+                return
+            except BaseException as error:
+                broken = not await _roll_back(scope, database)
+                if not broken or execution.timed_out or not isinstance(error, Exception):
+                    raise
+                database.note_failure(error)
+        finally:
+            execution.committing = False
+            execution.context._db = None
+            if scope.raw is not None:
+                with suppress(Exception):
+                    await scope.release(broken)
+        if execution.runner.over:
+            return
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, 1)
+
+
+async def _roll_back(scope: _Asyncpg | _Session, database: Database) -> bool:
+    """Whether the connection is sound, so that whatever went wrong was the step's own doing."""
+    try:
+        async with asyncio.timeout(database.timeout):
+            await scope.rollback()
+            return bool(await scope.raw.fetchval("show transaction_read_only") == "off")
+    except Exception:
+        return False
+
+
+async def _step_and_record(execution: "Execution", scope: _Asyncpg | _Session) -> None:
+    runner = execution.runner
+    worker, database = runner.worker, runner.worker.database
+    execution.context._db = scope.db
+    value = await execution.call()
+    if execution.timed_out:
+        raise TimeoutError
+    await scope.flush()
+    if not scope.raw.is_in_transaction():
+        raise EverystepError(
+            f"the step {execution.request.key!r} ended its transaction, or its connection "
+            "autocommits, so its writes cannot commit with its outcome"
+        )
+    while runner.outbox.published and not runner.over:
+        await asyncio.sleep(0.001)
+    record = runner.begin_direct(execution, value)
+    if record is None:
+        raise asyncio.CancelledError
+    execution.committing = True
+    try:
+        async with asyncio.timeout(database.timeout):
+            args = batch.arguments(runner.term.id, [_parcel(runner, record)], worker.lease.seconds)
+            reply = batch.reply_from(await scope.raw.fetchval(database.sql["commit"], *args))
+            await (scope.rollback() if reply.lost else scope.commit())
+    except Exception as error:
+        await _roll_back(scope, database)
+        reply, committed = await _settle(runner, record)
+        if not committed:
+            runner.end_direct(record, False, reply)
+            if isinstance(error, asyncpg.InFailedSQLTransactionError):
+                problem = "caught an SQL error, which had aborted its transaction. Use a savepoint"
+                raise EverystepError(f"the step {record.key!r} {problem}") from None
+            raise
+    runner.end_direct(record, not reply.lost, reply)
+
+
+def _parcel(runner: "Runner", record: Record) -> Parcel:
+    claim = runner.claim
+    return Parcel(None, claim.id, claim.number, claim.history, [record], ())
+
+
+async def _settle(runner: "Runner", record: Record) -> tuple[Reply, bool]:
+    """Find out whether a COMMIT without a reply happened, and see to it that it cannot later.
+
+    A filler with the record's `seq` waits for the transaction that holds that `seq` to end.
+    """
+    database = runner.worker.database
+    filler = Record(record.seq, "", VOID, record.key, 0, "null")
+    args = batch.arguments(runner.term.id, [_parcel(runner, filler)])
+    reply = batch.reply_from((await database.insist("commit", *args))[0][0])
+    rows = await database.insist("kind_of_record", runner.claim.history, record.seq)
+    return reply, bool(rows) and rows[0][0] == DONE

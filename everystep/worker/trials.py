@@ -1,0 +1,44 @@
+"""Finding the run that keeps killing its workers, without blaming those that die beside it."""
+
+import asyncio
+
+import anyio
+
+from everystep.core.records import Block, Record
+from everystep.store.database import Database
+from everystep.worker import exits
+from everystep.worker.runner import Runner
+
+SUSPECT_AFTER = 2  # deaths of its owner in a row, with no progress between
+MAX_STRIKES = 3
+
+
+class Trials:
+    """Suspects begin one at a time. A strike is written first, and wiped if the worker lives."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._lock = asyncio.Lock()
+
+    async def hold(self, runner: Runner, input: str, records: list[Record]) -> None:
+        claim = runner.claim
+        if claim.strikes >= MAX_STRIKES:
+            message = (
+                f"its worker died {claim.strikes} times just after taking it up, so its next step "
+                "probably kills the process or exhausts its memory. Fix that, then resume the run"
+            )
+            runner.exit(exits.blocked(claim, claim.signals, Block("crashes", message)))
+            return
+        async with self._lock:
+            if runner.over:
+                return
+            owned = runner.term.id, claim.id, claim.number
+            await self._database.insist("set_strikes_if_still_owned", *owned, claim.strikes + 1)
+            progressed = asyncio.Event()
+            runner.on_progress = progressed.set
+            runner.begin(input, records)
+            # Each death lengthens the trial, until it covers a step that takes long to kill.
+            with anyio.move_on_after(min(0.05 * 4.0 ** (claim.crashes - SUSPECT_AFTER), 600)):
+                await progressed.wait()
+            runner.on_progress = None
+            await self._database.insist("set_strikes_if_still_owned", *owned, 0)

@@ -1,0 +1,52 @@
+"""Chores that any worker may do at any time."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+import structlog
+
+from everystep.store.database import Database
+from everystep.worker import cron
+
+log = structlog.get_logger("everystep")
+
+PURGE_BATCH = 200
+
+
+async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await chore()
+        except Exception:
+            log.exception("upkeep.failed")
+
+
+async def purge(database: Database, age: float) -> int:
+    """Delete runs that ended over `age` seconds ago, a small batch in each transaction."""
+    total = 0
+    while deleted := await database.fetchval("purge", age, PURGE_BATCH):
+        total += deleted
+    return total
+
+
+class Upkeep:
+    def __init__(
+        self, database: Database, retention: float | None, on_work: Callable[[], None]
+    ) -> None:
+        self._database = database
+        self._retention = retention
+        self._on_work = on_work
+
+    async def tick_schedules(self) -> None:
+        if await cron.start_due_runs(self._database):
+            self._on_work()
+
+    async def clear_out(self) -> None:
+        await self._database.insist("sweep_leftovers")
+        if self._retention is not None:
+            await purge(self._database, self._retention)
+
+    async def report_unserved(self) -> None:
+        for workflow, runs in await self._database.insist("unserved"):
+            log.warning("workflow.unserved", workflow=workflow, runs=runs)

@@ -1,0 +1,150 @@
+"""The part of a pass that waits: reading mail, lingering, and parking."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from everystep.core.requests import Request, Wait
+from everystep.store.batch import Leave
+from everystep.worker.mailroom import Mail
+from everystep.worker.waits import Waits
+
+if TYPE_CHECKING:
+    from everystep.worker.runner import Runner
+
+# Waking costs a replay, so a long history lingers for longer. That bounds the share of time spent
+# replaying, however often the run waits.
+LINGER = 0.02
+LINGER_PER_RECORD = 0.0002
+MAX_LINGER = 10.0
+NEAR_TIMER = 0.5  # a timer this near is waited out in memory
+
+
+class Waiting:
+    def __init__(self, runner: "Runner") -> None:
+        self._runner = runner
+        self._waits = Waits()
+        self._stale = False  # the waits have changed, or a nudge has come, since the last order
+        self._reading = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_is_near = False
+        self._linger: asyncio.TimerHandle | None = None
+        self.barrier = False  # an event is ready for a contested wait, which must be next in order
+
+    @property
+    def is_busy(self) -> bool:
+        return self._stale or self._reading or self.barrier
+
+    def add(self, request: Request) -> None:
+        if isinstance(request.action, Wait):
+            self._waits.add(request, request.action)
+        else:
+            self._waits.clocks.append(request)
+        self.refresh()
+
+    def recall(self, requests: Iterable[Request]) -> Iterator[Request]:
+        """Take back those of these requests that are open waits."""
+        for request in requests:
+            if request in self._waits.open:
+                self._waits.remove(request)
+                yield request
+
+    def refresh(self) -> None:
+        self._stale = True
+        self._runner.worker.mailroom.ask(self)
+
+    def order(self) -> tuple[str, list[tuple[str, int]], list[int]] | None:
+        runner, waits = self._runner, self._waits
+        if runner.over or runner.run is None:
+            return None
+        self._stale, self._reading = False, True
+        durable = runner.outbox.durable
+        waits.taken = {event: record for event, record in waits.taken.items() if record > durable}
+        return runner.claim.id, waits.wanted(), list(waits.taken)
+
+    def read(self, mail: Mail | None) -> None:
+        runner = self._runner
+        self._reading = False
+        if runner.over:
+            return
+        if mail is None or mail.status != "running":
+            runner.lose()
+            return
+        runner.signals = mail.signals
+        if mail.cancel:
+            runner.heed(mail.cancel)
+        runner.guarded(lambda: self._answer(mail))
+
+    def _answer(self, mail: Mail) -> None:
+        runner, waits = self._runner, self._waits
+        self.barrier = False
+        if not runner.run.block:
+            for request, answer in waits.read_clocks(mail.now):
+                runner.write(request, *answer)
+            # A wait that began after the order was placed may have events that this mail lacks.
+            self._answer_due(mail, timers=not self._stale)
+        self._arm(mail.now)
+        if not runner.over:
+            runner.resume()
+
+    def _answer_due(self, mail: Mail, timers: bool) -> None:
+        runner, waits = self._runner, self._waits
+        for request, event in waits.due(mail.now, mail.events):
+            if event is None and not timers and waits.has_named():
+                return
+            # A record ahead of this one might end a race, and the event would go to a loser.
+            if event and event.name and request.branch.contested and runner.outbox.undelivered:
+                self.barrier = True
+                return
+            answer, consume = waits.answer(request, event)
+            record = runner.write(request, *answer, consume)
+            if event:
+                waits.taken[event.seq] = record.seq
+            if self._linger:
+                self._linger.cancel()
+                self._linger = None
+
+    def _arm(self, now: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        until = self._waits.next_timer()
+        self._timer_is_near = until is not None and until - now < NEAR_TIMER
+        if until is not None and not self._runner.over:
+            self._timer = self._runner.worker.loop.call_later(until - now, self.refresh)
+
+    def poke(self) -> None:
+        """Records have been delivered, which may be what the barrier waits for."""
+        if self.barrier and not (self._stale or self._reading or self._runner.outbox.undelivered):
+            self.refresh()
+
+    def rest(self) -> None:
+        """The run has nothing to do but wait."""
+        runner, waits = self._runner, self._waits
+        if self.is_busy:
+            return
+        if (
+            runner.worker.draining
+            or not runner.worker.lingers
+            or not (self._timer_is_near or waits.wanted())
+        ):
+            self._park()
+        elif self._linger is None and not self._timer_is_near:
+            linger = min(LINGER + LINGER_PER_RECORD * runner.outbox.seq, MAX_LINGER)
+            self._linger = runner.worker.loop.call_later(linger, self._lingered, runner.outbox.seq)
+
+    def _lingered(self, seq: int) -> None:
+        runner = self._runner
+        self._linger = None
+        if runner.is_idle and not self.is_busy:
+            runner.guarded(self._park if runner.outbox.seq == seq else self.rest)
+
+    def _park(self) -> None:
+        runner, waits = self._runner, self._waits
+        keys = [request.key for request in waits.open]
+        until, patience = waits.next_timer(), waits.patience()
+        id, heeded = runner.claim.id, runner.is_cancelled
+        runner.exit(Leave(id, "parked", runner.signals, until, heeded, patience, keys))
+
+    def stop(self) -> None:
+        for timer in filter(None, (self._timer, self._linger)):
+            timer.cancel()

@@ -1,0 +1,104 @@
+"""One run's open waits, and matching them with events and the database's time."""
+
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from everystep.core.records import Consume
+from everystep.core.requests import Answer, Clock, Request, Wait
+
+_ALL = 2**31 - 1
+
+
+class Event(Struct):
+    name: str
+    seq: int
+    kind: str
+    value: str
+    token: str | None
+    at: float
+
+
+class Waits:
+    def __init__(self) -> None:
+        self.open: dict[Request, Wait] = {}
+        self.clocks: list[Request] = []
+        self.taken: dict[int, int] = {}  # event to record, until the record is committed
+        self._by_token: dict[str, Request] = {}
+        self._by_name: dict[str, dict[Request, None]] = {}
+        self._timers: list[tuple[float, int, Request, Wait]] = []
+        self._order = itertools.count()
+
+    def add(self, request: Request, wait: Wait) -> None:
+        self.open[request] = wait
+        awaited = wait.awaited
+        if awaited.token:
+            self._by_token[awaited.token] = request
+        if awaited.event:
+            self._by_name.setdefault(awaited.event, {})[request] = None
+        if awaited.until is not None:
+            heapq.heappush(self._timers, (awaited.until, next(self._order), request, wait))
+
+    def remove(self, request: Request) -> None:
+        awaited = self.open.pop(request).awaited
+        if awaited.token:
+            del self._by_token[awaited.token]
+        if awaited.event:
+            waiting = self._by_name[awaited.event]
+            del waiting[request]
+            if not waiting:
+                del self._by_name[awaited.event]
+
+    def wanted(self) -> list[tuple[str, int]]:
+        """How many events of each name could be used. The engine's own have the empty name."""
+        names = [(name, len(waiting)) for name, waiting in self._by_name.items()]
+        return [*names, ("", _ALL)] if self._by_token else names
+
+    def has_named(self) -> bool:
+        return bool(self._by_name)
+
+    def next_timer(self) -> float | None:
+        timers = self._timers
+        while timers and self.open.get(timers[0][2]) is not timers[0][3]:
+            heapq.heappop(timers)
+        return timers[0][0] if timers else None
+
+    def patience(self) -> int:
+        """How many children must end before the run can have anything to do."""
+        joins = Counter(wait.join for wait in self.open.values() if wait.awaited.child)
+        return min((count if join else 1 for join, count in joins.items()), default=1)
+
+    def due(self, now: float, events: list[Event]) -> Iterator[tuple[Request, Event | None]]:
+        """Waits that are over, in the order in which that happened. Answer each before the next."""
+        # Events of one name go in the order of sending, even if their times disagree.
+        for event in sorted(events, key=lambda event: event.seq):
+            yield from self._expired(min(event.at, now))
+            if event.token:
+                request = self._by_token.get(event.token)
+            else:
+                request = next(iter(self._by_name.get(event.name, ())), None)
+            if request is not None:
+                yield request, event
+        yield from self._expired(now)
+
+    def _expired(self, now: float) -> Iterator[tuple[Request, None]]:
+        while (until := self.next_timer()) is not None and until <= now:
+            yield self._timers[0][2], None
+
+    def answer(self, request: Request, event: Event | None) -> tuple[Answer, Consume | None]:
+        wait = self.open[request]
+        self.remove(request)
+        if event is None:
+            assert wait.on_time is not None
+            return wait.on_time(), None
+        assert wait.on_event is not None
+        return wait.on_event(event.kind, event.value), Consume(event.name, event.seq)
+
+    def read_clocks(self, now: float) -> Iterator[tuple[Request, Answer]]:
+        clocks, self.clocks = self.clocks, []
+        for request in clocks:
+            assert isinstance(request.action, Clock)
+            yield request, request.action.answer(now)
