@@ -1,12 +1,13 @@
 import asyncio
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 
 import pytest
 from support.sql import execute
 
 from everystep.embedded import embedded_postgres
+from everystep.testing import Sandbox
 
 
 @pytest.fixture(scope="session")
@@ -27,3 +28,10 @@ def schema(database_url: str) -> Iterator[str]:
     # A loop factory keeps the runner from replacing the loop that pytest-asyncio has set.
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         runner.run(execute(database_url, f"DROP SCHEMA IF EXISTS {name} CASCADE"))
+
+
+@pytest.fixture
+async def sandbox(database_url: str) -> AsyncIterator[Sandbox]:
+    """As the fixture that users get, but on the server that the other tests use."""
+    async with Sandbox(url=database_url) as opened:
+        yield opened

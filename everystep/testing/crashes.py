@@ -1,0 +1,77 @@
+"""What `Sandbox.crash_everywhere` does to a run, and what it reports."""
+
+from collections import Counter
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from everystep.core.records import Record
+from everystep.store.batch import Exit, Leave
+from everystep.worker.claims import Claim
+from everystep.worker.observer import Observer
+
+
+@dataclass
+class CrashReport:
+    """A child run's keys are written `workflow/key`."""
+
+    result: Any = None
+    error: Exception | None = None
+    """What the run raised, the same way each time."""
+    crashes: int = 0
+    repeated: set[str] = field(default_factory=set)
+    """Steps that a crash made run twice, and that must therefore be idempotent."""
+    blocked: set[str] = field(default_factory=set)
+    """Keys at which a crash left the run in doubt, for an operator to resolve."""
+
+
+class Crasher(Observer):
+    """Crashes one run and its descendants once at each commit."""
+
+    def __init__(self) -> None:
+        self.aim("", None, CrashReport())
+
+    def aim(self, root: str, when: Literal["before", "after"] | None, report: CrashReport) -> None:
+        self._root, self._when, self._report = root, when, report
+        self._family = {root}
+        self._hit: set[tuple[Any, ...]] = set()
+        self._attempts: Counter[tuple[str, str, int]] = Counter()
+        self.dropped: dict[tuple[str, str], Record] = {}  # outcomes that a crash hid
+        self.in_doubt: dict[str, tuple[Claim, list[str]]] = {}
+
+    def name(self, run: Claim, key: str) -> str:
+        return key if run.id == self._root else f"{run.workflow}/{key}"
+
+    def claimed(self, run: Claim) -> None:
+        if run.parent in self._family:
+            self._family.add(run.id)
+
+    def attempting(
+        self, run: Claim, key: str, name: str, attempt: int
+    ) -> AbstractContextManager[object]:
+        if run.id in self._family:
+            self._attempts[run.history, key, attempt] += 1
+            if self._attempts[run.history, key, attempt] > 1:
+                self._report.repeated.add(self.name(run, key))
+        return nullcontext()
+
+    def crashes(self, run: Claim, when: Literal["before", "after"], write: Record | Exit) -> bool:
+        if when != self._when or run.id not in self._family:
+            return False
+        place: tuple[Any, ...]
+        if isinstance(write, Record):
+            place = run.history, write.key, write.kind
+            if write.kind in ("done", "failed"):
+                self.dropped[run.id, write.key] = write
+        else:
+            place = run.history, type(write), *(getattr(write, "waiting_on", None) or ())
+        if place in self._hit:
+            return False
+        self._hit.add(place)
+        self._report.crashes += 1
+        return True
+
+    def left(self, run: Claim, how: Exit | None) -> None:
+        doubt = isinstance(how, Leave) and how.block and how.block.reason == "doubt" and how.block
+        if doubt and self._when and run.id in self._family:
+            self.in_doubt[run.id] = run, doubt.keys

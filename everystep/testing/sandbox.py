@@ -1,0 +1,249 @@
+"""`Sandbox`: the real engine, on a throwaway schema, with a clock that tests can move."""
+
+import asyncio
+import atexit
+import functools
+import os
+import re
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager
+from datetime import datetime, timedelta
+from typing import Any, Literal, Self
+
+from everystep import values
+from everystep.core import ids, workflows
+from everystep.core.policies import Duration, seconds
+from everystep.core.records import DONE
+from everystep.core.workflows import Run
+from everystep.embedded import embedded_postgres
+from everystep.engine import Engine
+from everystep.handle import Handle
+from everystep.store.batch import Leave
+from everystep.store.database import Database, close
+from everystep.testing.crashes import Crasher, CrashReport
+from everystep.testing.stubs import SandboxCatalog, Stubs
+from everystep.worker.node import Node
+from everystep.worker.worker import Worker
+
+_MAX_JUMPS = 100_000
+_ID = re.compile(r"[0-9a-f]{32}")
+
+
+@functools.cache
+def _shared_server() -> str:
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(embedded_postgres("embedded:"))
+
+
+class Sandbox(Engine):
+    """An `Engine` for tests. Every wait really parks, so every test exercises replay.
+
+    It uses `url`, or `EVERYSTEP_TEST_URL`, or an embedded Postgres shared by the process, and never
+    `EVERYSTEP_URL`. `stubs` maps a step or workflow to a function or a value that stands in for it.
+    Other options are `Engine`'s.
+    """
+
+    def __init__(
+        self,
+        stubs: Mapping[Any, Any] | None = None,
+        resources: Any = None,
+        *,
+        url: str | None = None,
+        workflows: Iterable[Any] | None = None,
+        **options: Any,
+    ) -> None:
+        self._stubs, self._crasher = Stubs(), Crasher()
+        url = url or os.environ.get("EVERYSTEP_TEST_URL")
+        observers = [self._stubs, self._crasher, *options.pop("observers", ())]
+        options = {"drain_timeout": 0, **options, "observers": observers}
+        super().__init__(url or "embedded:", resources=resources, schema=_new_schema(), **options)
+        self._shares_server = not url
+        self._catalog = self._deployed = SandboxCatalog(workflows, self._stubs)
+        for target, stand_in in (stubs or {}).items():
+            self.stub(target, stand_in)
+
+    def stub(self, target: Any, stand_in: Any) -> None:
+        """Run a function, or return a value, in place of a step or a workflow."""
+        self._stubs.add(target, stand_in)
+
+    @property
+    def resources(self) -> Any:
+        """What steps get as `context.current().resources`. It may be replaced."""
+        return self._settings.resources
+
+    @resources.setter
+    def resources(self, resources: Any) -> None:
+        self._settings.resources = resources
+
+    async def __aenter__(self) -> Self:
+        if self._shares_server:
+            self.url = self._given_url = await asyncio.to_thread(_shared_server)
+        return await super().__aenter__()
+
+    @asynccontextmanager
+    async def _running(self, database: Database) -> AsyncIterator[Node]:
+        try:
+            await database.fetch("sandbox_clock")
+            await database.fetch("sandbox_now")
+            async with super()._running(database) as node:
+                assert node.worker is not None
+                node.worker.lingers = False
+                yield node
+        finally:
+            connection = await database.connect()
+            await connection.execute(f'drop schema "{self.schema}" cascade', timeout=30)
+            await close(connection)
+
+    async def start_by_name(
+        self, workflow: str, args: Sequence[Any] = (), kwargs: Any = None, **options: Any
+    ) -> Handle[Any]:
+        for spec in reversed(workflows.defined()):
+            if spec.name == workflow and workflow not in self._catalog.specs:
+                self._catalog.meet(spec)
+        return await super().start_by_name(workflow, args, kwargs, **options)
+
+    @property
+    def _worker(self) -> Worker:
+        worker = self._open_node().worker
+        assert worker is not None
+        return worker
+
+    async def settle(self, timeout: Duration = 30) -> None:
+        """Wait until nothing can move without an event, an operator or the passing of time."""
+        node, worker = self._open_node(), self._worker
+        deadline = time.monotonic() + seconds(timeout, "timeout")
+        await worker.poll(review=True)
+        while time.monotonic() < deadline:
+            if not (worker.runners or node.starts):
+                if not await node.database.fetchval("sandbox_can_move", [*self._catalog.specs]):
+                    return
+                await worker.poll(review=False)
+            await asyncio.sleep(0.001)
+        steps = [each.request.key for run in worker.runners.values() for each in run.executions]
+        raise TimeoutError(f"the sandbox did not settle. Steps that are still running: {steps}")
+
+    async def now(self) -> datetime:
+        """The time on the sandbox's clock."""
+        moment: datetime = await self._open_node().database.fetchval("now")
+        return moment
+
+    async def advance(self, duration: Duration) -> None:
+        """Move the clock on. Timers and schedules on the way fire in order, each at its time."""
+        await self.settle()
+        target = await self.now() + timedelta(seconds=seconds(duration, "advance"))
+        # Runs take real time between their timers, which pushes the later ones back a little.
+        began = time.monotonic()
+        while (moment := await self._next_time(schedules=True)) is not None:
+            if moment > target + timedelta(seconds=time.monotonic() - began):
+                break
+            await self._jump(moment)
+        await self._jump(target)
+        await self._worker.upkeep.clear_out()
+
+    async def _next_time(self, *, schedules: bool) -> datetime | None:
+        database = self._open_node().database
+        moment: datetime | None = await database.fetchval("sandbox_next_time", schedules)
+        return moment
+
+    async def _jump(self, moment: datetime) -> None:
+        await self._open_node().database.fetch("sandbox_jump", moment)
+        await self._worker.upkeep.tick_schedules()
+        await self.settle()
+
+    async def restart(self, workflows: Iterable[Any] = ()) -> None:
+        """Drop every run from memory as a crash would, and deploy `workflows` in place of any of
+        the same names. Runs go on from their rows.
+        """
+        self._deployed.deploy(workflows)
+        for runner in list(self._worker.runners.values()):
+            if not runner.over:
+                runner.abandon(Leave(runner.claim.id, "queued", runner.signals))
+        await self._worker.poll(review=True)
+
+    async def crash_everywhere(
+        self,
+        make: Callable[[], Run[Any]],
+        *,
+        events: Mapping[str, Any] | Iterable[tuple[str, Any]] = (),
+    ) -> CrashReport:
+        """Run `make()` unbroken, then crashing before each commit, then crashing after each.
+
+        Raises `AssertionError` unless all three end alike. Each run is sent `events` at its start,
+        and the clock jumps over its timers.
+        """
+        events = list(events.items() if isinstance(events, Mapping) else events)
+        report = CrashReport()
+        report.result, report.error = await self._see_through(make, events, None, report)
+        expected = _ending(report.result, report.error)
+        moments: tuple[Literal["before", "after"], ...] = "before", "after"
+        for when in moments:
+            result, error = await self._see_through(make, events, when, report)
+            if _ending(result, error) != expected:
+                raise AssertionError(
+                    f"unbroken, the run ended with {report.error or report.result!r}. With a crash "
+                    f"{when} each commit, it ended with {error or result!r}"
+                )
+        return report
+
+    async def _see_through(
+        self,
+        make: Callable[[], Run[Any]],
+        events: list[tuple[str, Any]],
+        when: Literal["before", "after"] | None,
+        report: CrashReport,
+    ) -> tuple[Any, Exception | None]:
+        id = ids.new_id()
+        self._crasher.aim(id, when, report)
+        try:
+            handle = await self.start(make(), id=id, delay=3600 if events else None)
+            for name, value in events:
+                await handle.send(name, value)
+            await self._drive(handle, report)
+        finally:
+            self._crasher.aim("", None, report)
+        try:
+            return await handle.result(), None
+        except Exception as error:
+            return None, error
+
+    async def _drive(self, handle: Handle[Any], report: CrashReport) -> None:
+        database = self._open_node().database
+        await self.settle()
+        for _ in range(_MAX_JUMPS):
+            if self._crasher.in_doubt:
+                await self._resolve_doubts(report)
+                await self.settle()
+            elif await database.fetch("settled", [handle.id]):
+                return
+            elif moment := await self._next_time(schedules=False):
+                await self._jump(moment)
+            else:
+                break
+        waiting_on = (await handle.info()).waiting_on
+        raise AssertionError(f"the run does not end: it waits on {waiting_on}. Pass events=")
+
+    async def _resolve_doubts(self, report: CrashReport) -> None:
+        """Play the operator, who finds out what really happened."""
+        run, keys = self._crasher.in_doubt.popitem()[1]
+        handle = self.handle(run.id)
+        for key in keys:
+            report.blocked.add(self._crasher.name(run, key))
+            if (record := self._crasher.dropped.get((run.id, key))) is None:
+                await handle.resolve(key, retry=True)
+            elif record.kind == DONE:
+                await handle.resolve(key, result=values.decode(record.value))
+            else:
+                await handle.resolve(key, error=values.decode_error(record.value))
+
+
+def _new_schema() -> str:
+    return f"sandbox_{os.urandom(8).hex()}"
+
+
+def _ending(result: Any, error: Exception | None) -> tuple[Any, ...]:
+    """Ids that everystep made up differ from run to run, and are left out."""
+    if error is not None:
+        return type(error), _ID.sub("", str(error))
+    return (values.fingerprint(_ID.sub("", values.encode(result))),)

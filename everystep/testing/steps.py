@@ -1,0 +1,61 @@
+"""`step_context`: a context for a step that is tested without a run."""
+
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from everystep import values
+from everystep.core import calls
+from everystep.core.context import Context
+from everystep.core.outcomes import Outcomes
+from everystep.core.records import DONE, FAILED, Record
+
+
+class StepContext(Context):
+    """What `context.current()` gives inside `step_context`."""
+
+    run_id = ""
+    resources: Any = None
+    idempotency_key = ""
+    outcomes = Outcomes({})
+
+    def __init__(self, step_id: str, attempt: int, db: Any) -> None:
+        self.step_id, self.attempt, self._db = step_id, attempt, db
+        self.published: list[Any] = []
+
+    def publish(self, value: Any) -> None:
+        self.published.append(values.decode(values.encode(value)))
+
+
+def _record(key: str, value: Any) -> Record:
+    if isinstance(value, Exception):
+        return Record(0, key, FAILED, key, 0, values.encode_error(value))
+    return Record(0, key, DONE, key, 0, values.encode(value))
+
+
+@contextmanager
+def step_context(
+    *,
+    run_id: str = "test-run",
+    step_id: str = "1",
+    attempt: int = 1,
+    resources: Any = None,
+    db: Any = None,
+    outcomes: Mapping[str, Any] | None = None,
+    idempotency_key: str | None = None,
+) -> Iterator[StepContext]:
+    """Let a step that reads its context be awaited directly.
+
+    `outcomes` maps keys to results, or to exceptions for steps that failed. What the step publishes
+    is collected in the context's `published`.
+    """
+    context = StepContext(step_id, attempt, db)
+    context.run_id, context.resources = run_id, resources
+    context.idempotency_key = idempotency_key or str(uuid.uuid4())
+    context.outcomes = Outcomes({key: _record(key, each) for key, each in (outcomes or {}).items()})
+    token = calls.current.set(context)
+    try:
+        yield context
+    finally:
+        calls.current.reset(token)
