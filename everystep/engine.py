@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
-from everystep import views
+from everystep import reports, views
 from everystep.core import calls, ids, workflows
 from everystep.core.branch import Branch
 from everystep.core.policies import Duration, check_count, positive_seconds, seconds
@@ -23,7 +23,7 @@ from everystep.store import hints, outside, sql
 from everystep.store.batch import Reply
 from everystep.store.database import Database
 from everystep.store.migrate import migrate
-from everystep.views import RunSummary, Status
+from everystep.views import Overview, RunSummary, ScheduleInfo, Status, WorkerInfo
 from everystep.worker import cron as crontab
 from everystep.worker import starts, transaction, upkeep
 from everystep.worker.catalog import Catalog
@@ -269,7 +269,20 @@ class Engine:
             after.id if after else "",
             limit,
         )
-        return [views.summary_of(row) for row in rows]
+        return [reports.summary_of(row) for row in rows]
+
+    async def overview(self, window: Duration = 3600) -> Overview:
+        """Counts by status, how runs ended over the last `window`, and what no worker serves."""
+        return await reports.overview(self._open_node().database, seconds(window, "window"))
+
+    async def workers(self) -> builtins.list[WorkerInfo]:
+        """The live workers of all processes, oldest first."""
+        return [WorkerInfo(*row) for row in await self._open_node().database.fetch("live_workers")]
+
+    async def schedules(self) -> builtins.list[ScheduleInfo]:
+        """All schedules, by name."""
+        rows = await self._open_node().database.fetch("all_schedules")
+        return [ScheduleInfo(*row) for row in rows]
 
     async def schedule(self, name: str, call: Run[Any], *, cron: str, tz: str = "UTC") -> None:
         """Start one run of `call` at each tick, across all workers. Repeating this is harmless."""

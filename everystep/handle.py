@@ -1,18 +1,18 @@
 """A run, seen from outside: wait for it, read it, send to it, steer it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-from everystep import values, views
+from everystep import reports, timeline, values
 from everystep.core import ids
 from everystep.core.outcomes import Outcome, outcome_of
-from everystep.core.policies import Duration, seconds
+from everystep.core.policies import Duration, check_count, seconds
 from everystep.core.records import CANCELLED, DONE, FAILED, READY, Record, cancellation
 from everystep.errors import RunBlocked, RunConflict, RunFinished, RunNotFound, StillRunning
 from everystep.store import hints, outside
-from everystep.views import Progress, RunInfo
+from everystep.views import Progress, RunInfo, Timeline
 from everystep.worker.node import Node
 from everystep.worker.waiters import Settled
 
@@ -80,11 +80,41 @@ class Handle(Generic[R]):
             raise self._missing()
         raise RunBlocked(f"the run {self.id!r} is blocked: {stored}")
 
-    async def info(self) -> RunInfo:
-        """The run's status, what it waits on, its relatives, error, progress and times."""
-        if not (rows := await self._node().database.fetch("info", self.id)):
+    async def info(self, *, max_value: int | None = None) -> RunInfo:
+        """The run's status, what it waits on, its relatives, error, progress and times.
+
+        An input, result or progress of over `max_value` bytes comes as `Omitted`.
+        """
+        if not (rows := await self._node().database.fetch("info", self.id, _bound(max_value))):
             raise self._missing()
-        return views.info_of(rows[0])
+        return reports.info_of(rows[0])
+
+    async def timeline(
+        self,
+        *,
+        offset: int = 0,
+        limit: int = 200,
+        keys: Iterable[str] | None = None,
+        unsettled: bool = False,
+        max_value: int | None = 4096,
+    ) -> Timeline:
+        """One entry for each key, with its attempts, waits and outcome, a page at a time.
+
+        Args:
+            offset: How many keys to skip. A negative one counts from the end.
+            limit: The most entries to give.
+            keys: Only these.
+            unsettled: Only keys that are not done: open, blocked, failed or cancelled.
+            max_value: A result of more bytes comes as `Omitted`.
+        """
+        check_count(limit, "limit")
+        if type(offset) is not int or abs(offset) >= 2**31:
+            raise ValueError(f"offset must be a whole number of 32 bits, not {offset!r}")
+        only = None if keys is None else [keys] if isinstance(keys, str) else list(keys)
+        args = self.id, offset, limit, only, bool(unsettled), _bound(max_value)
+        if not (rows := await self._node().database.fetch("timeline", *args)):
+            raise self._missing()
+        return timeline.timeline_of(rows)
 
     async def outcomes(self) -> dict[str, Outcome]:
         """Every outcome so far, by key, in the order of their commits."""
@@ -179,3 +209,11 @@ class Handle(Generic[R]):
         if verdict == "missing":
             raise self._missing()
         return None if verdict == "ok" else verdict
+
+
+def _bound(max_value: int | None) -> int:
+    if max_value is None:
+        return 2**62
+    if type(max_value) is not int or max_value < 0:
+        raise ValueError(f"max_value must be a number of bytes or None, not {max_value!r}")
+    return max_value

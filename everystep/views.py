@@ -1,16 +1,22 @@
 """What callers and operators read about runs. Values of unknown classes come as plain data."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, get_args
 
-import msgspec
 from msgspec import Struct
-
-from everystep import values
-from everystep.core.records import Block
 
 Status = Literal["queued", "running", "parked", "blocked", "done", "failed", "cancelled"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+EntryStatus = Literal[
+    "running", "waiting", "retrying", "blocked", "done", "failed", "cancelled", "abandoned"
+]
+
+
+class Omitted(Struct, frozen=True):
+    """Stands in for a value that is larger than the `max_value` asked for."""
+
+    size: int
+    """Of the stored text, in bytes."""
 
 
 class RunSummary(Struct, frozen=True):
@@ -57,39 +63,124 @@ class Progress(Struct, frozen=True):
     attempt: int
 
 
-def error_view(text: str) -> dict[str, Any]:
-    return {**values.describe_error(text), "traceback": values.error_traceback(text)}
+class Attempt(Struct, frozen=True):
+    """One try of a step. The outcome that an operator gave with `resolve` is not one."""
+
+    number: int
+    status: Literal["running", "done", "failed", "cancelled", "in doubt"]
+    """It is "in doubt" if it was cut off, or if it runs at most once and timed out."""
+    started_at: datetime
+    ended_at: datetime | None
+    error: dict[str, Any] | None
+    """As in `RunSummary`."""
 
 
-def _summary_fields(row: Any) -> tuple[Any, ...]:
-    error = error_view(row["error"]) if row["error"] else None
-    if row["block"] and row["status"] == "blocked":
-        block = msgspec.json.decode(row["block"], type=Block)
-        attrs = {"reason": block.reason, "keys": block.keys}
-        error = {"type": "RunBlocked", "message": block.message, "attrs": attrs, "traceback": ""}
-    return *row[:8], error
+class Wait(Struct, frozen=True):
+    """A stretch in which a key waited."""
+
+    kind: Literal["timer", "event", "child", "backoff", "slot"]
+    target: str | None
+    """The event's name, or the child's id."""
+    until: datetime | None
+    """When the timer is due, the back-off ends, or the wait for the event times out."""
+    started_at: datetime
+    ended_at: datetime | None
 
 
-def summary_of(row: Any) -> RunSummary:
-    return RunSummary(*_summary_fields(row))
+class Entry(Struct, frozen=True):
+    """All that is recorded under one key.
+
+    A step has no entry while its first attempt runs, unless it is a leg or runs at most once.
+    """
+
+    key: str
+    branch: str
+    """The branch that the key is in, such as "fanout.1", or "" outside any fork."""
+    operation: str
+    """Either "step", or "child", "spawn", "sleep", "receive", "race", "now", "patched", "saga"."""
+    name: str
+    """The step's function, the workflow of a `child` or `spawn`, or else the operation."""
+    status: EntryStatus
+    """It is "abandoned" if it has no outcome, and the run has ended."""
+    undo: bool
+    started_at: datetime
+    ended_at: datetime | None
+    duration: timedelta
+    """From its start to its end, or until now, with all waits."""
+    attempts: list[Attempt]
+    """Oldest first, with those from before a `resume`. Of very many, the latest."""
+    waits: list[Wait]
+    child: str | None
+    """The id of the run that it started."""
+    value: Any
+    """The result, or `Omitted`."""
+    error: dict[str, Any] | None
+    """The latest error, unless it is done."""
 
 
-def info_of(row: Any) -> RunInfo:
-    keys, ids, ended = (row[name] or () for name in ("child_keys", "child_ids", "child_ended"))
-    # A parked run is not woken for each child of a fork, so its own list may be behind.
-    over = {key for key, is_over in dict(zip(keys, ended, strict=True)).items() if is_over}
-    waiting_on = row["waiting_on"] or []
-    args, kwargs = values.preview(row["input"])
-    return RunInfo(  # type: ignore[misc]
-        *_summary_fields(row),
-        args=args,
-        kwargs=kwargs,
-        result=row["result"] and values.preview(row["result"]),
-        waiting_on=[key for key in waiting_on if key not in over or row["status"] == "blocked"],
-        children=dict(zip(keys, ids, strict=True)),
-        progress=row["progress"] and values.preview(row["progress"]),
-        wake_at=row["wake_at"],
-        deadline=row["deadline"],
-        cancelling=row["cancel"] and row["ended_at"] is None,
-        served=row["served"],
-    )
+class Mark(Struct, frozen=True):
+    """A moment in the run as a whole: a cancel arrived, or it met new `renamed=` entries."""
+
+    kind: Literal["cancel", "renamed"]
+    at: datetime
+    value: Any
+
+
+class Timeline(Struct, frozen=True):
+    """One page of a run's keys, in the order of their first commits."""
+
+    entries: list[Entry]
+    offset: int
+    """How many keys come before these."""
+    total: int
+    """How many keys match, on all pages."""
+    marks: list[Mark]
+    now: datetime
+    """The database's time."""
+
+
+class Period(Struct, frozen=True):
+    """How many runs ended each way, in one stretch of time."""
+
+    start: datetime
+    done: int
+    failed: int
+    cancelled: int
+
+
+class Overview(Struct, frozen=True):
+    """All runs at a glance, as `engine.overview` gives it."""
+
+    counts: dict[Status, int]
+    """Runs in each status. Of those that have ended, only the ones within the window."""
+    periods: list[Period]
+    """The window in 60 equal parts, oldest first. The last is still going on."""
+    period: timedelta
+    unserved: dict[str, int]
+    """Workflows that no live worker knows, with their queued runs, counted up to 10,000."""
+    now: datetime
+    """The database's time."""
+
+
+class WorkerInfo(Struct, frozen=True):
+    """A worker that holds a lease."""
+
+    id: str
+    host: str
+    pid: int
+    workflows: list[str]
+    running: int
+    """How many runs it owns."""
+    started_at: datetime
+    expires_at: datetime
+    """When its lease ends, unless it is renewed."""
+
+
+class ScheduleInfo(Struct, frozen=True):
+    """A schedule, as `engine.schedules` gives it."""
+
+    name: str
+    workflow: str
+    cron: str
+    tz: str
+    next_at: datetime

@@ -1,24 +1,74 @@
 -- What operators read. None of it needs the application's code, and none of it writes.
 
+-- `octet_length` reads only a value's header, so one that is too large is never fetched.
 -- name: info
 select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, r.ended_at,
        case when r.status = 'failed' then r.result end as error, r.block::text, r.wake_at,
-       r.deadline, r.cancel, r.waiting_on, r.input, case when r.status = 'done' then r.result end as result,
+       r.deadline, r.cancel, r.waiting_on,
+       case when octet_length(r.input) <= $2::bigint then r.input end as input,
+       octet_length(r.input) as input_size,
+       case when r.status = 'done' and octet_length(r.result) <= $2 then r.result end as result,
+       case when r.status = 'done' then octet_length(r.result) end as result_size,
+       case when octet_length(p.value) <= $2 then p.value end as progress,
+       octet_length(p.value) as progress_size,
        r.ended_at is not null or exists (
            select from everystep.workers w
            where r.workflow = any (w.workflows) and w.expires_at > clock_timestamp()) as served,
-       (select p.value from everystep.progress p where p.run = r.id order by p.seq desc limit 1)
-           as progress,
-       c.keys as child_keys, c.ids as child_ids, c.ended as child_ended
-from everystep.runs r cross join lateral (
-    select array_agg(h.key order by h.seq) as keys, array_agg(k.id order by h.seq) as ids,
-           array_agg((select o.ended_at is not null from everystep.runs o where o.id = k.id)
-                     order by h.seq) as ended
-    from everystep.records h, lateral (select h.value::json ->> 'child' collate "C") k (id)
-    where h.history = r.history and h.kind = 'waiting' and h.name like 'everystep:child %'
-      and k.id is not null
+       c.keys as child_keys, c.awaited as child_awaited,
+       array(select e.token from everystep.events e
+             where r.status = 'parked' and e.run = r.id and e.name = '') as answered
+from everystep.runs r
+left join lateral (
+    select p.value from everystep.progress p where p.run = r.id order by p.seq desc limit 1) p on true
+cross join lateral (
+    select array_agg(h.key) as keys, '[' || string_agg(h.value, ',') || ']' as awaited
+    from (select h.key, h.value from everystep.records h
+          where h.history = r.history and h.kind = 'waiting' and h.name like 'everystep:child %'
+          order by h.seq) h
 ) c
 where r.id = $1;
+
+-- The records of one page of keys, and those of the run itself. Three things bound the answer: a
+-- key gives its first record and its last 100, a result comes only up to a size, and errors come
+-- whole only until they add up to 4 MB, each key's latest first.
+-- name: timeline
+with run as (
+    select r.history, r.status, r.since, r.ended_at, r.block -> 'keys' as blocked
+    from everystep.runs r where r.id = $1
+), keyed as not materialized (
+    select h.*, case when h.kind = 'void' then h.name collate "C" else h.key end as own
+    from everystep.records h where h.history = (select history from run)
+), keys as materialized (
+    select own, min(seq) as first, max(seq) as last from keyed
+    where $4::text[] is null or own = '' or own = any ($4) group by own
+    having own = '' or not $5 or max(seq) is distinct from max(seq) filter (where kind = 'done')
+), size as (
+    select total, case when $2::integer < 0 then greatest(total + $2, 0) else $2 end as skipped
+    from (select count(*) from keys where own <> '') k (total)
+), page as materialized (
+    (select * from keys where own <> '' order by first offset (select skipped from size) limit $3)
+    union all
+    select * from keys where own = ''
+), found as (
+    select h.*, h.kind in ('failed', 'retrying', 'doubted', 'void') as is_error,
+           row_number() over (partition by own order by seq desc) as age,
+           min(seq) over (partition by own) as first
+    from keyed h
+    where h.seq between (select min(first) from page) and (select max(last) from page)
+      -- `is true` keeps this a hashed lookup, whatever the planner believes of the sizes.
+      and (h.own in (select own from page)) is true
+), kept as (
+    select *, sum(octet_length(value)) filter (where is_error) over (order by age, seq) as spent
+    from found where age <= 100 or seq = first
+)
+select r.status, r.since, r.ended_at, everystep.now() as now, s.total, s.skipped,
+       r.status = 'blocked' and r.blocked ? h.own as blocked,
+       h.own as key, h.kind, h.name, h.at, h.attempt, h.seconds, octet_length(h.value) as size,
+       case when h.is_error and h.spent > 4000000 then left(h.value, 400)
+            when h.kind <> 'done' or h.name like 'everystep:spawn %'
+                 or octet_length(h.value) <= $6::bigint then h.value end as value
+from run r cross join size s left join kept h on true
+order by h.first, h.seq;
 
 -- name: outcomes
 select h.seq, h.key, h.kind, h.name, h.digest, h.value
@@ -76,3 +126,30 @@ select q.workflow, (select count(*) from (
 from queued q where not exists (
     select from everystep.workers w
     where q.workflow = any (w.workflows) and w.expires_at > clock_timestamp());
+
+-- Each period is one range of an index, which is cheaper than grouping all that ended.
+-- name: endings
+select everystep.now() as now, p.start, c.ended - c.failed - c.cancelled, c.failed, c.cancelled
+from generate_series(-59, 0) n,
+lateral (select date_bin($1, everystep.now(), 'epoch') + n * make_interval(
+    secs => extract(epoch from $1::interval))) p (start),
+lateral (
+    select count(*) as ended, count(*) filter (where r.status = 'failed') as failed,
+           count(*) filter (where r.status = 'cancelled') as cancelled
+    from everystep.runs r where r.ended_at >= p.start and r.ended_at < p.start + $1) c
+order by n;
+
+-- name: live_counts
+select s, (select count(*) from everystep.runs r where r.status = s)
+from unnest(array['queued', 'running', 'parked', 'blocked']) s;
+
+-- name: live_workers
+select replace(w.id::text, '-', ''), w.host, w.pid, array(select unnest(w.workflows) order by 1),
+       coalesce(o.runs, 0), w.started_at, w.expires_at
+from everystep.workers w left join (
+    select owner, count(*) as runs from everystep.runs where status = 'running' group by owner
+) o on o.owner = w.id
+where w.expires_at > clock_timestamp() order by w.started_at, w.id;
+
+-- name: all_schedules
+select name, run ->> 'workflow', cron, tz, next_at from everystep.schedules order by name;

@@ -1,0 +1,143 @@
+"""Folds a run's records into one entry for each key."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from everystep import values
+from everystep.core import records
+from everystep.core.records import BUILTIN, Awaited
+from everystep.reports import error_view, value_view
+from everystep.views import Attempt, Entry, EntryStatus, Mark, Timeline, Wait
+
+_BRANCH = re.compile(r"(.*\.\d+)\.(?!(?:undo|end)$)", re.ASCII | re.DOTALL)
+_ERROR_HEAD = re.compile(r'\{"type":"((?:[^"\\]|\\.)*)","message":"((?:[^"\\]|\\.)*)')
+_OUTCOMES = records.DONE, records.FAILED, records.CANCELLED
+_ERRORS = records.FAILED, records.RETRYING, records.DOUBTED
+_LAST_MOMENT = datetime.max.replace(tzinfo=UTC)
+
+
+def timeline_of(rows: list[Any]) -> Timeline:
+    entries, marks = [], []
+    for key, group in groupby(rows, lambda row: row["key"]):
+        if key:
+            entries.append(_Key(list(group)).entry())
+        elif key is not None:
+            marks += [Mark(row["kind"], row["at"], values.preview(row["value"])) for row in group]
+    return Timeline(entries, rows[0]["skipped"], rows[0]["total"], marks, rows[0]["now"])
+
+
+def _kind(row: Any) -> str:
+    """What a record said. `resume` overwrites the kind of those it sets aside."""
+    if row["kind"] != records.VOID:
+        return str(row["kind"])
+    return records.FAILED if _ERROR_HEAD.match(row["value"]) else records.VOID
+
+
+def _error(row: Any) -> dict[str, Any]:
+    text = row["value"]
+    if len(text.encode()) < row["size"] and (head := _ERROR_HEAD.match(text)):
+        return {"type": head[1], "message": f"{head[2]} [...]", "attrs": {}, "traceback": ""}
+    return error_view(text)
+
+
+def _began(row: Any) -> datetime:
+    """A record is written when its attempt ends."""
+    return row["at"] - timedelta(seconds=row["seconds"])  # type: ignore[no-any-return]
+
+
+class _Key:
+    def __init__(self, rows: list[Any]) -> None:
+        self._rows = rows
+        self._attempts: list[Attempt] = []
+        self._waits: list[Wait] = []
+        self._error: dict[str, Any] | None = None
+        self._marked: datetime | None = None  # when an attempt began that has not been heard of
+        previous = None
+        for row in rows:
+            self._note(row, kind := _kind(row), previous)
+            previous = kind
+
+    def _note(self, row: Any, kind: str, previous: str | None) -> None:
+        if self._waits and self._waits[-1].ended_at is None:
+            self._waits[-1] = replace(self._waits[-1], ended_at=row["at"])
+        if kind in _ERRORS:
+            self._error = _error(row)
+        if row["attempt"] and kind in (*_OUTCOMES, *_ERRORS):
+            status = {records.RETRYING: "failed", records.DOUBTED: "in doubt"}.get(kind, kind)
+            began = min(self._marked or row["at"], _began(row))
+            self._attempt(status, began, row, self._error if kind in _ERRORS else None)
+        elif self._marked:
+            self._attempt("in doubt", self._marked)
+        self._marked = row["at"] if kind == records.STARTED else None
+        if kind == records.WAITING:
+            self._wait(row, previous)
+
+    def _attempt(self, status: Any, began: datetime, row: Any = None, error: Any = None) -> None:
+        # The engine's own numbers skip what was cut off, and start again after a `resume`.
+        number = max(
+            self._attempts[-1].number + 1 if self._attempts else 1, row["attempt"] if row else 0
+        )
+        self._attempts.append(Attempt(number, status, began, row["at"] if row else None, error))
+
+    def _wait(self, row: Any, previous: str | None) -> None:
+        awaited = msgspec.json.decode(row["value"], type=Awaited)
+        kind: Any = "backoff" if previous in _ERRORS else "timer"
+        if awaited.child or awaited.event or awaited.token:
+            kind = "child" if awaited.child else "event" if awaited.event else "slot"
+        until = None
+        if awaited.until is not None:
+            try:
+                until = datetime.fromtimestamp(awaited.until, UTC)
+            except (OverflowError, ValueError, OSError):
+                until = _LAST_MOMENT
+        self._waits.append(Wait(kind, awaited.child or awaited.event, until, row["at"], None))
+
+    def _status(self) -> EntryStatus:
+        last = self._rows[-1]
+        if last["blocked"]:
+            return "blocked"
+        if last["kind"] in _OUTCOMES:
+            return last["kind"]  # type: ignore[no-any-return]
+        if last["ended_at"]:
+            return "abandoned"
+        if last["kind"] == records.WAITING:
+            return "retrying" if self._waits[-1].kind == "backoff" else "waiting"
+        return "running" if last["kind"] in (records.STARTED, records.READY) else "retrying"
+
+    def entry(self) -> Entry:
+        last, status = self._rows[-1], self._status()
+        if self._marked:
+            self._attempt("running" if last["status"] == "running" else "in doubt", self._marked)
+        named = (row["name"] for row in reversed(self._rows) if row["kind"] != records.VOID)
+        operation, name = "step", next(named, "")
+        if name.startswith(BUILTIN):
+            operation, _, name = name.removeprefix(BUILTIN).partition(" ")
+            name = name or operation
+        started_at = min(map(_began, self._rows))
+        ended_at = last["at"] if status in _OUTCOMES else None
+        value = value_view(last["value"], last["size"]) if status == "done" else None
+        children = [wait.target for wait in self._waits if wait.kind == "child"]
+        if operation == "spawn" and isinstance(value, str):
+            children.append(value)
+        branch = _BRANCH.match(last["key"])
+        return Entry(
+            key=last["key"],
+            branch=branch[1] if branch else "",
+            operation=operation,
+            name=name,
+            status=status,
+            undo=last["key"].endswith(".undo"),
+            started_at=started_at,
+            ended_at=ended_at,
+            duration=max((ended_at or last["ended_at"] or last["now"]) - started_at, timedelta()),
+            attempts=self._attempts,
+            waits=self._waits,
+            child=children[-1] if children else None,
+            value=value,
+            error=None if status == "done" else self._error,
+        )
