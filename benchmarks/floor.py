@@ -18,8 +18,8 @@ import asyncpg
 from asyncpg.pgproto.pgproto import UUID
 from msgspec import json
 
-from benchmarks import workloads
 from benchmarks.database import connect, scratch_schema
+from everystep.bench import workloads
 
 _START, _STEP, _END = range(3)
 _WIDTHS = (2, 9, 2)

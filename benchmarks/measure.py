@@ -7,7 +7,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 
 MODULES = {
-    "everystep": "benchmarks.ours",
+    "everystep": "everystep.bench.standard",
     "floor": "benchmarks.floor",
     "dbos": "benchmarks.peers.dbos",
     "absurd": "benchmarks.peers.absurd",

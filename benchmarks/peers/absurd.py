@@ -18,8 +18,8 @@ from typing import Any
 from absurd_sdk import AsyncAbsurd, AsyncTaskContext
 from absurdctl import BUNDLED_SCHEMA_SQL
 
-from benchmarks import workloads
 from benchmarks.database import connect, scratch_schema
+from everystep.bench import workloads
 
 _CONCURRENCY = 16
 _POLL_SECONDS = 0.001

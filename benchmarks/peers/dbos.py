@@ -14,8 +14,8 @@ from typing import Any
 from dbos import DBOS, AsyncSQLAlchemyDatasource
 from sqlalchemy import text
 
-from benchmarks import workloads
 from benchmarks.database import connect, scratch_schema
+from everystep.bench import workloads
 
 _POOL = {"pool_size": 20, "max_overflow": 0, "pool_pre_ping": False}
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Coroutine, Generator, Iterator
 from contextvars import Context
 from types import coroutine
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from everystep import values
 from everystep.core.records import BUILTIN, CANCELLED, DONE, Record
@@ -102,16 +102,19 @@ class Branch:
             yield branch
 
     def enter(self, own: str | None, name: str, digest: int, site: Site) -> Request:
-        """Begin an operation: give it the next key of this scope."""
+        """Begin an operation, at the next key of this scope."""
+        return self.at(self.next_key(own, site), own, name, digest, site)
+
+    def next_key(self, own: str | None, site: Site) -> str:
         if own is None:
             self.position += 1
-            return self.at(f"{self.prefix}{self.position}", None, name, digest, site)
+            return f"{self.prefix}{self.position}"
         if not (type(own) is str and own.isprintable() and _PLAIN(own)):
             own = self._check_name(own, site)
         if own in self.turns:
-            return self.at(self._next_turn(own, site), own, name, digest, site)
+            return self._next_turn(own, site)
         self.turns[own] = 1, site
-        return self.at(self.prefix + own, own, name, digest, site)
+        return self.prefix + own
 
     def at(self, key: str, own: str | None, name: str, digest: int, site: Site) -> Request:
         run = self.run
@@ -192,13 +195,16 @@ class Branch:
             self.edited = self.edited or {}
             self.edited[own] = request, record
 
+    def cannot_read(self, record: Record, error: UndecodableValue) -> NoReturn:
+        self.run.halt(f"the result of {record.key!r} cannot be read by this code: {error}")
+
     def outcome(self, request: Request, record: Record) -> Any:
         """Return or raise what the key's last record says."""
         if record.kind == DONE:
             try:
                 return values.decode(record.value)
             except UndecodableValue as error:
-                self.run.halt(f"the result of {record.key!r} cannot be read by this code: {error}")
+                self.cannot_read(record, error)
         failure: BaseException
         if record.kind == CANCELLED:
             self.owed, self.cancelled = False, True

@@ -45,7 +45,7 @@ class Call(Struct, eq=False):
             twin = copy.copy(self)
             twin.state = None
             self.state = twin.__await__()
-        return self.state  # type: ignore[no-any-return]
+        return self.state
 
     def spend(self) -> None:
         if self.state is not None:

@@ -6,12 +6,15 @@ import sysconfig
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from types import FrameType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from everystep.core.branch import Branch
 from everystep.core.calls import current, discard
 from everystep.source import replacement
 
+T = TypeVar("T")
+
+_get_loop, _set_loop = asyncio._get_running_loop, asyncio._set_running_loop
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _TASK_USERS = ("asyncio", "anyio", "sniffio", "aiohttp", "async_timeout")
 
@@ -84,12 +87,12 @@ def _never_finalize(generator: object) -> None:
     """The loop would finish a dropped async generator in a task, where its steps would run."""
 
 
-def guarded(action: Callable[[], None]) -> None:
-    loop, hooks = asyncio._get_running_loop(), sys.get_asyncgen_hooks()
-    asyncio._set_running_loop(_TRAP)
+def guarded(action: Callable[[T], None], argument: T) -> None:
+    loop, hooks = _get_loop(), sys.get_asyncgen_hooks()
+    _set_loop(_TRAP)
     sys.set_asyncgen_hooks(None, _never_finalize)
     try:
-        action()
+        action(argument)
     finally:
         sys.set_asyncgen_hooks(*hooks)
-        asyncio._set_running_loop(loop)
+        _set_loop(loop)

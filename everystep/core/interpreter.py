@@ -6,9 +6,8 @@ runs as far as it can before the next. So branches interleave on replay exactly 
 
 import gc
 import heapq
-import math
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextvars import Context
 from typing import Any, NoReturn
 
@@ -28,6 +27,7 @@ from everystep.errors import Cancelled
 
 MAX_OUTCOMES = 200_000
 _MAX_REFUSALS = 100
+_NO_HORIZON = 2**30 - 1
 
 
 class Halt(BaseException):
@@ -64,7 +64,7 @@ class Interpreter:
         self.unreached = self.history.by_key
         self.seen: dict[str, Record] = {}  # each key's latest delivered record
         self.delivered = 0
-        self.horizon = 0.0  # a branch may take a record below this `seq` without yielding
+        self.horizon = 0  # a branch may take a record below this `seq` without yielding
         self.drift = Drift(self)
         self.failures = Failures()
         self.unused: dict[Call, None] = {}
@@ -101,30 +101,30 @@ class Interpreter:
             self.halt(f"the run's input does not fit {facts.workflow.name!r}: {error}")
         return await body
 
-    def advance(self, answers: Iterable[tuple[Request | None, Record]] = ()) -> list[Request]:
+    def advance(self, answers: Sequence[tuple[Request | None, Record]] = ()) -> list[Request]:
         """Deliver newly committed records, in order, and replay as far as possible."""
         drifting = bool(self.unreached)
-
-        def deliver() -> None:
-            self._drain()
-            for request, record in answers:
-                self.history.records.append(record)
-                if request is not None:
-                    self.seen[record.key] = record
-                    self.delivered += 1
-                    request.branch.request = None
-                    self._ready.append((request.branch, record))
-                elif record.kind == CANCEL:
-                    self.cancel_record = record
-                self._drain()
-
-        guard.guarded(deliver)
+        guard.guarded(self._deliver, answers)
         requests, self._requests = self._requests, []
-        if self.block is None:
+        if self.block is None and (drifting or self.ended or self._may_be_full(requests)):
             self.block = self._review(requests)
         if drifting and not self.is_behind():
             self.owed += [each.request for each in self._open if each.owed and each.request]
         return requests
+
+    def _deliver(self, answers: Sequence[tuple[Request | None, Record]]) -> None:
+        if not answers:
+            self._drain()
+        for request, record in answers:
+            self.history.records.append(record)
+            if request is not None:
+                self.seen[record.key] = record
+                self.delivered += 1
+                request.branch.request = None
+                self._ready.append((request.branch, record))
+            elif record.kind == CANCEL:
+                self.cancel_record = record
+            self._drain()
 
     def is_behind(self) -> bool:
         """Is there recorded work that this pass has yet to reach?"""
@@ -141,7 +141,7 @@ class Interpreter:
             for call in self.unused if error is None else ():
                 problem = f"{call.describe()} was called but never awaited, so it did not run"
                 return Block("code", f"{where(call.site)}: {problem}. Put `await` before it")
-        elif len(self.seen) + len(requests) > MAX_OUTCOMES and self._is_full(requests):
+        elif self._may_be_full(requests) and self._is_full(requests):
             advice = (
                 "Use continue_as to go on with an empty history, or split the work into children"
             )
@@ -149,6 +149,9 @@ class Interpreter:
         elif self.unreached and requests:
             return self.drift.review(requests)
         return None
+
+    def _may_be_full(self, requests: list[Request]) -> bool:
+        return len(self.seen) + len(requests) > MAX_OUTCOMES
 
     def _is_full(self, requests: list[Request]) -> bool:
         # Undos are let through: a saga must be able to unwind.
@@ -176,7 +179,7 @@ class Interpreter:
             if ready or self.cancel_record:
                 self.horizon = 0
             else:
-                self.horizon = awaited[0][0] if awaited else math.inf
+                self.horizon = awaited[0][0] if awaited else _NO_HORIZON
             self._resume(branch, value)
 
     def _is_cancel_due(self, cancel: Record) -> bool:
@@ -299,7 +302,7 @@ class Interpreter:
         self.horizon = 0
         self.unused.clear()
         if self._open:
-            guard.guarded(self._unwind)
+            guard.guarded(Interpreter._unwind, self)
 
     def _unwind(self) -> None:
         while self._open:

@@ -55,7 +55,8 @@ class NewRun(Struct, omit_defaults=True):
     token: str | None = None  # names the event that tells the parent of the end
     conflict: str | None = None  # the failure to record if the id has another input
     local: bool = False  # claimed by the worker that inserts it
-    n: int = 0  # with `seq`, the record in the same batch that starts it
+    n: int = 0  # with the next two, the record in the same batch that starts it
+    history: str | None = None
     seq: int = 0
 
 

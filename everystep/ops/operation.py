@@ -61,7 +61,7 @@ def checking(site: Site) -> Iterator[None]:
         refuse(site, str(error))
 
 
-def enter_label(branch: Branch, label: str, name: str, digest: int, site: Site) -> Request:
+def check_label(branch: Branch, label: Any, site: Site) -> None:
     labels = branch.run.labels
     if type(label) is not str or labels.get(label) != site:
         if type(label) is not str or label not in site[0].co_consts:
@@ -70,6 +70,10 @@ def enter_label(branch: Branch, label: str, name: str, digest: int, site: Site) 
             first = where(labels[label])
             refuse(site, f"the label {label!r} is also used at {first}. Give each place its own")
         labels[label] = site
+
+
+def enter_label(branch: Branch, label: str, name: str, digest: int, site: Site) -> Request:
+    check_label(branch, label, site)
     return branch.enter(label, name, digest, site)
 
 

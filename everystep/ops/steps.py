@@ -17,9 +17,9 @@ from everystep.core.records import DONE
 from everystep.core.requests import Attempt, StepSpec
 from everystep.core.sites import Site
 from everystep.core.workflows import WorkflowSpec
-from everystep.errors import DefinitionError
+from everystep.errors import DefinitionError, UndecodableValue
 from everystep.ops.attempts import Attempts
-from everystep.ops.operation import enter_label
+from everystep.ops.operation import check_label
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")
@@ -63,19 +63,40 @@ class StepCall(Call):
         return f"the step {self.spec.name}"
 
     def __await__(self) -> Generator[Any, Any, Any]:
-        branch = current.get()
+        branch = _current()
         if type(branch) is not Branch or self.state is not None:
             self.spend()
             return (yield from self._plain_call().__await__())
-        # From here on this is the hottest path of replay, so `spend` and `ask` are spelled out.
         self.state = True
-        branch.run.unused.pop(self, None)
-        spec, args, kwargs, own = self.spec, self.args, self.kwargs, self.own
-        if self.labelled and own is not None:
-            request = enter_label(branch, own, spec.name, _digest(args, kwargs), self.site)
-        else:
-            request = branch.enter(own, spec.name, _digest(args, kwargs), self.site)
-        record = branch.take(request)
+        run, spec = branch.run, self.spec
+        run.unused.pop(self, None)
+        key = branch.next_key(self.own, self.site)
+        digest = _digest(self.args, self.kwargs)
+        record = run.unreached.get(key)
+        # Most of a replay is this case: a lone result, next in order, of an unchanged call. It is
+        # what `at`, `take` and `outcome` come to then, at half their cost.
+        if (
+            record is not None
+            and record.seq < run.horizon
+            and record.digest == digest
+            and record.name == spec.name
+            and record.kind == DONE
+            and record.next is None
+            and _handling() is None
+        ):
+            del run.unreached[key]
+            run.seen[key] = record
+            run.delivered += 1
+            branch.last = key
+            try:
+                return _decode(record.value)
+            except UndecodableValue as error:
+                branch.cannot_read(record, error)
+        if self.labelled:
+            check_label(branch, self.own, self.site)
+        args, kwargs = self.args, self.kwargs
+        request = branch.at(key, self.own, spec.name, digest, self.site)
+        record = record and branch.take(request)
         if record is None and not (spec.once or spec.limits):
             retry = spec.retry if spec.retry and spec.retry.attempts > 1 else None
             request.action = Attempt(spec, args, kwargs, 1, retry)
@@ -90,7 +111,8 @@ class StepCall(Call):
         return await result if inspect.isawaitable(result) else result
 
 
-_digest = values.digest
+_digest, _decode, _current = values.digest, values.decode, current.get
+_frame, _handling = sys._getframe, sys.exception
 
 
 def is_async(function: Any) -> bool:
@@ -141,9 +163,9 @@ def _define(
     @functools.wraps(function)
     def entry(*args: Any, everystep_id: str | None = None, **kwargs: Any) -> StepCall:
         # `caller` and `built`, spelled out for the speed of replay.
-        frame = sys._getframe(1)
+        frame = _frame(1)
         call = StepCall((frame.f_code, frame.f_lasti), None, spec, args, kwargs, everystep_id)
-        branch = current.get()
+        branch = _current()
         if type(branch) is Branch:
             branch.run.unused[call] = None
         return call

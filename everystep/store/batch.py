@@ -16,6 +16,7 @@ class Published(Struct):
     attempt: int
     value: str
     n: int = 0
+    history: str = ""
 
 
 class CancelChild(Struct):
@@ -82,12 +83,7 @@ class Reply(Struct):
 _ALL_WELL = Reply()
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Reply).decode
-_SECTIONS = {
-    Published: "progress",
-    Ending: "endings",
-    Leave: "leaves",
-    Successor: "successors",
-}
+_LOCKING = frozenset({"starts", "tickets", "endings", "leaves", "successors"})
 
 
 def reply_from(text: str | None) -> Reply:
@@ -100,59 +96,50 @@ def arguments(
     """The arguments of the `commit` statement."""
     ids: list[str] = []
     claims: list[int] = []
-    histories: list[str] = []
-    ns: list[int] = []
-    records: list[Record] = []
+    rows: list[tuple[Any, ...]] = []
     more: dict[str, Any] = {"idle_timeout": int(idle_timeout * 1000)} if idle_timeout else {}
     for parcel in parcels:
         if parcel.claim:
             ids.append(parcel.id)
             claims.append(parcel.claim)
-            histories.append(parcel.history)
             parcel.n = n = len(ids)
-            for record in parcel.records:
-                ns.append(n)
-                records.append(record)
-                if record.effect is not None:
-                    _add(more, parcel, record.effect, record.seq)
+            history = parcel.history
+            for r in parcel.records:
+                micros = int(r.seconds * 1e6)
+                rows.append(
+                    (n, history, r.seq, r.key, r.kind, r.name, r.digest, r.attempt, micros, r.value)
+                )
+                if r.effect is not None:
+                    _add(more, parcel, r.effect, r.seq)
         for extra in parcel.extras:
             _add(more, parcel, extra, 0)
-    return (
-        worker,
-        ids,
-        claims,
-        histories,
-        ns,
-        [record.seq for record in records],
-        [record.key for record in records],
-        [record.kind for record in records],
-        [record.name for record in records],
-        [record.digest for record in records],
-        [record.attempt for record in records],
-        [record.seconds for record in records],
-        [record.value for record in records],
-        _encode(more).decode() if more else None,
-    )
+    entries = _encode(rows).decode() if rows else None
+    rest = _encode(more).decode() if more else None
+    return worker, ids, _encode(claims).decode(), sum(claims), entries, rest
 
 
 def _add(more: dict[str, Any], parcel: Parcel, item: Extra | Ticket | Consume, seq: int) -> None:
-    n = parcel.n
+    n, history = parcel.n, parcel.history
     entry: Any = item
     if isinstance(item, NewRun):
-        section, item.n, item.seq = "starts", n, seq
+        section, item.n = "starts", n
+        if item.conflict:
+            item.history, item.seq = history, seq
+    elif isinstance(item, Ending):
+        section, item.n = "endings", n
     elif isinstance(item, Consume):
         section, entry = "consumed", {"n": n, "name": item.name, "seq": item.seq}
+    elif isinstance(item, Leave | Successor):
+        section, item.n = "leaves" if isinstance(item, Leave) else "successors", n
+    elif isinstance(item, Published):
+        section, item.n, item.history = "progress", n, history
     elif isinstance(item, Ticket):
-        section, entry = "tickets", {"n": n, "seq": seq, "token": item.token, "quotas": item.quotas}
+        section = "tickets"
+        entry = {"n": n, "history": history, "seq": seq, "token": item.token, "quotas": item.quotas}
     elif isinstance(item, Release):
         section, entry = "releases", {"n": n, "token": item.token}
-    elif isinstance(item, CancelChild):
-        section, entry = "cancels", {"n": n, "child": item.child}
     else:
-        section, item.n = _SECTIONS[type(item)], n
+        section, entry = "cancels", {"n": n, "child": item.child}
     more.setdefault(section, []).append(entry)
-    if n and section not in ("progress", "consumed", "releases", "cancels"):
-        # These must not cross with a forced cancel, so the run's row is locked before the fence.
-        locks = more.setdefault("locks", [])
-        if not locks or locks[-1] != parcel.id:
-            locks.append(parcel.id)
+    if n and section in _LOCKING:
+        more["lock"] = True

@@ -10,7 +10,7 @@ select pg_backend_pid() as pid, current_setting('server_version_num')::integer a
 select everystep.now();
 
 -- name: commit
-select everystep.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14);
+select everystep.commit($1, $2, $3, $4, $5, $6);
 
 -- name: kind_of_record
 select kind from everystep.records where history = $1 and seq = $2;
@@ -52,7 +52,7 @@ where status = 'running' and owner = $1;
 -- name: release_if_still_owned
 update everystep.runs r set status = 'queued', ready = true, owner = null
 from unnest($2::text[], $3::integer[]) g (id, claim)
-where r.id = g.id and r.claim = g.claim and r.owner = $1 and r.status = 'running';
+where r.id = g.id and r.claim = g.claim and r.owner = $1 and r.ended_at is null;
 
 -- name: set_strikes_if_still_owned
 update everystep.runs set strikes = $4 where id = $2 and claim = $3 and owner = $1;

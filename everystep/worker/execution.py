@@ -59,8 +59,10 @@ class Execution:
         self.committing = False  # in its own transaction, and past the point of interrupting
         self._in_thread = False
         self._timer: asyncio.TimerHandle | None = None
-        loop = runner.worker.loop
-        self.task = loop.create_task(self._run(), context=request.branch.context.copy())
+        # Not through the loop's task factory: an eager one would run the step right here.
+        self.task = asyncio.Task(
+            self._run(), loop=runner.worker.loop, name="step", context=request.branch.context.copy()
+        )
 
     def interrupt(self) -> None:
         if not self.committing:

@@ -5,8 +5,9 @@
 -- Nothing waits for a lock on another worker's run. To reach one (an event, a child's end, a
 -- cancel, a granted slot) a writer leaves a row in `nudges`, and `poll` applies it with SKIP LOCKED.
 --
--- Values are `text` that holds JSON: `jsonb` would reorder keys and refuse NUL. Functions turn off
--- sequential scans and hash joins, or a plan cached while a table was tiny would stay as it grew.
+-- Values are `text` that holds JSON: `jsonb` would reorder keys and refuse NUL. Functions allow
+-- only index scans, or a plan cached while a table was tiny would stay as it grew.
+-- A lookup by id avoids testing `status`, which would tempt the planner to another index.
 -- The schema's name stands for whichever one the engine was given.
 
 -- The one clock for timers, limits and schedules. The test kit replaces it. Leases use the real one.
@@ -267,7 +268,9 @@ end $$;
 
 -- Returns, by origin, a verdict on each run that this call did not insert.
 create function everystep.start_runs(me uuid, given jsonb) returns jsonb
-language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off
+set plan_cache_mode = force_generic_plan as $$
 declare
     moment timestamptz := everystep.now();
     inserted uuid[];
@@ -481,17 +484,15 @@ language sql stable as $$
     select case when run.cancel then 'cancel' when run.deadline <= everystep.now() then 'timeout' end
 $$;
 
--- One batch. The first three arrays list its runs, the next nine its records, and `more` holds all
--- that is rarer. Each item in `more` names its run by `n`, its place in the first three.
--- Returns null if there is nothing to tell.
+-- One batch. `ids` lists its runs and `claims` their claim numbers, as JSON. `entries` holds records
+-- and `more` all that is rarer; each item names its run by `n`, its place in `ids`. JSON costs
+-- Python a tenth of what arrays do. Returns null if there is nothing to tell.
 create function everystep.commit(
-    me uuid, ids text[], claims integer[], histories uuid[],
-    ns integer[], seqs integer[], keys text[], kinds text[], names text[], digests integer[],
-    attempts integer[], durations real[], vals text[], more text
+    me uuid, ids text[], claims text, claims_sum bigint, entries text, more text
 ) returns text
 language plpgsql
-set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off set jit = off
-set plan_cache_mode = force_generic_plan
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off
+set enable_mergejoin = off set jit = off set plan_cache_mode = force_generic_plan
 -- Only an id that a user's open transaction has inserted is held for long. The writer gives up,
 -- and retries that start on the side.
 set lock_timeout = '100ms'
@@ -499,11 +500,12 @@ as $$
 declare
     moment timestamptz := everystep.now();
     extra jsonb := more::jsonb;
-    lost integer[];
+    lost integer[] := '{}';
     cancels jsonb;
     verdicts jsonb;
     stirred boolean := false;
     leased boolean := true;
+    all_well boolean;
     part jsonb;
 begin
     if me is not null then
@@ -512,33 +514,44 @@ begin
         perform from everystep.workers w where w.id = me for key share;
         leased := found;
     end if;
-    if extra ? 'locks' then
-        perform from everystep.runs r
-        where r.id = any (array(select jsonb_array_elements_text(extra -> 'locks')))
-          and r.owner = me
-        order by r.id for no key update;
+    if claims_sum > 0 then
+        -- The fence. Claim numbers only grow, so if their sum is right, each of them is. Ending,
+        -- leaving and starting children must not cross with a forced cancel, so those lock the rows.
+        if extra ? 'lock' then
+            select count(*) = cardinality(ids) and sum(r.claim) = claims_sum into all_well from (
+                select r.claim, r.cancel, r.deadline from everystep.runs r
+                where r.id = any (ids) and r.owner = me and r.ended_at is null
+                order by r.id for no key update) r
+            where not r.cancel and (r.deadline <= moment) is not true;
+        else
+            select count(*) = cardinality(ids) and sum(r.claim) = claims_sum into all_well
+            from everystep.runs r
+            where r.id = any (ids) and r.owner = me and r.ended_at is null
+              and not r.cancel and (r.deadline <= moment) is not true;
+        end if;
+        if not (leased and all_well) then
+            select coalesce(array_agg(g.n) filter (where r.why is null), '{}'),
+                   jsonb_object_agg(g.n, r.why) filter (where r.why <> '')
+            into lost, cancels
+            from rows from (unnest(ids), jsonb_array_elements(claims::jsonb))
+                with ordinality g (id, claim, n)
+            left join lateral (
+                select coalesce(everystep.why_cancel(r), '') from everystep.runs r
+                where r.id = g.id and leased and r.owner = me and r.ended_at is null
+                  and r.claim = g.claim::integer
+                limit 1
+            ) r (why) on true;
+        end if;
     end if;
-    if ids <> '{}' then
-        select array_agg(g.n) filter (where r.why is null),
-               jsonb_object_agg(g.n, r.why) filter (where r.why <> '')
-        into lost, cancels
-        from unnest(ids, claims) with ordinality g (id, claim, n)
-        left join lateral (
-            select coalesce(everystep.why_cancel(r), '') from everystep.runs r
-            -- The fence.
-            where r.id = g.id and (leased, r.owner, r.claim, r.status) = (true, me, g.claim, 'running')
-            limit 1
-        ) r (why) on true;
-    end if;
-    lost := coalesce(lost, '{}');
 
     if extra ? 'tickets' then
         -- Only along with a new record: a late duplicate must not file a released ticket again.
         with new as (
             select ids[t.n] as run, t.token, t.quotas
-            from jsonb_to_recordset(extra -> 'tickets') t (n integer, seq integer, token text, quotas jsonb)
-            where t.n <> all (lost) and not exists (
-                select from everystep.records r where r.history = histories[t.n] and r.seq = t.seq)
+            from jsonb_to_recordset(extra -> 'tickets')
+                t (n integer, history uuid, seq integer, token text, quotas jsonb)
+            where t.n <> all (lost) and (
+                select 1 from everystep.records r where r.history = t.history and r.seq = t.seq) is null
         ), marked as (
             update everystep.runs r set limited = true
             where r.id = any (array(select run from new)) and not r.limited
@@ -549,28 +562,23 @@ begin
         stirred := true;
     end if;
 
-    if ns <> '{}' then
+    if entries is not null then
         insert into everystep.records (history, seq, key, kind, name, digest, attempt, seconds, value, at)
-        select histories[g.n], g.seq, g.key, g.kind, g.name, g.digest, g.attempt, g.seconds, g.value, moment
-        from unnest(ns, seqs, keys, kinds, names, digests, attempts, durations, vals)
-            g (n, seq, key, kind, name, digest, attempt, seconds, value)
-        where g.n <> all (lost)
+        select (e ->> 1)::uuid, (e -> 2)::integer, e ->> 3, e ->> 4, e ->> 5, (e -> 6)::integer,
+               (e -> 7)::integer, (e -> 8)::bigint / 1e6::float8, e ->> 9, moment
+        from (select jsonb_array_elements(entries::jsonb)) given (e)
+        where lost = '{}' or (e -> 0)::integer <> all (lost)
         on conflict do nothing;
     end if;
 
     if extra is not null then
         if extra ? 'starts' then
-            part := extra -> 'starts';
-            if lost <> '{}' then
-                select coalesce(jsonb_agg(s), '[]') into part from jsonb_array_elements(part) s
-                where not s ? 'n' or (s ->> 'n')::integer <> all (lost);
-            end if;
+            part := everystep.unfenced(extra -> 'starts', lost);
             verdicts := everystep.start_runs(case when leased then me end, part);
             if verdicts is not null then
                 update everystep.records r set kind = 'failed', value = s.conflict
-                from jsonb_to_recordset(part) s (n integer, seq integer, origin text, conflict text)
-                where verdicts ->> s.origin = 'conflict'
-                  and r.history = histories[s.n] and r.seq = s.seq;
+                from jsonb_to_recordset(part) s (history uuid, seq integer, origin text, conflict text)
+                where verdicts ->> s.origin = 'conflict' and r.history = s.history and r.seq = s.seq;
                 stirred := true;
             end if;
         end if;
@@ -593,9 +601,10 @@ begin
         end if;
         if extra ? 'progress' then
             insert into everystep.progress (run, history, seq, heard, step_id, attempt, value)
-            select ids[g.n], histories[g.n], g.seq, g.heard, g.step_id, g.attempt, g.value
-            from jsonb_to_recordset(extra -> 'progress')
-                g (n integer, seq bigint, heard integer, step_id text, attempt integer, value text)
+            select ids[g.n], g.history, g.seq, g.heard, g.step_id, g.attempt, g.value
+            from jsonb_to_recordset(extra -> 'progress') g (
+                n integer, history uuid, seq bigint, heard integer, step_id text, attempt integer,
+                value text)
             where g.n <> all (lost)
             on conflict do nothing;
         end if;
@@ -628,8 +637,8 @@ begin
     if lost = '{}' then
         return items;
     end if;
-    return (select jsonb_agg(i) from jsonb_array_elements(items) i
-            where (i ->> 'n')::integer <> all (lost));
+    return (select coalesce(jsonb_agg(i), '[]') from jsonb_array_elements(items) i
+            where coalesce((i -> 'n')::integer, 0) <> all (lost));
 end $$;
 
 
@@ -779,7 +788,8 @@ end $$;
 -- Ends one lease, or with null all that have expired, and requeues their runs. It takes two
 -- statements: the second must see a claim that the first had to wait for.
 create function everystep.end_leases(leaving uuid) returns integer
-language plpgsql set enable_seqscan = off set jit = off set lock_timeout = '5s' as $$
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off set lock_timeout = '5s' as $$
 declare
     dead uuid[];
     requeued integer;
@@ -821,7 +831,8 @@ end $$;
 
 -- Deletes up to `batch` ended runs, each whole. A live parent's children stay.
 create function everystep.purge(age float8, batch integer) returns integer
-language plpgsql set enable_seqscan = off set enable_hashjoin = off set jit = off as $$
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set jit = off as $$
 declare
     ids text[];
     histories uuid[];
@@ -849,7 +860,8 @@ end $$;
 
 -- May run in a user's transaction, so it takes no lock that a worker would wait for.
 create function everystep.send(target text, event text, payload text, event_id text) returns text
-language plpgsql set enable_seqscan = off set jit = off as $$
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     state text;
     ended boolean;
@@ -871,7 +883,8 @@ begin
 end $$;
 
 create function everystep.cancel(target text, forced boolean) returns text
-language plpgsql set enable_seqscan = off set jit = off as $$
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     level text[];
 begin
@@ -882,7 +895,7 @@ begin
     level := array(select r.id from everystep.runs r where r.id = target and r.ended_at is null);
     while level <> '{}' loop
         insert into everystep.nudges (run, kind)
-        select r.id, 'event' from everystep.runs r where r.id = any (level) and r.status = 'running';
+        select r.id, 'event' from everystep.runs r where r.id = any (level) and r.owner is not null;
         if not forced then
             perform everystep.ask_to_cancel(level);
             exit;
@@ -918,7 +931,8 @@ language sql as $$
 $$;
 
 create function everystep.resolve(target text, act uuid, key text, kind text, value text)
-returns text language plpgsql set enable_seqscan = off set jit = off as $$
+returns text language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     run everystep.runs;
 begin
@@ -945,7 +959,8 @@ begin
 end $$;
 
 create function everystep.resume(target text, act uuid) returns text
-language plpgsql set enable_seqscan = off set jit = off as $$
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     run everystep.runs;
     tree text[] := array[target];

@@ -1,0 +1,1 @@
+"""Measuring the engine on a real database, in a throwaway schema."""
