@@ -1,0 +1,61 @@
+"""What every request passes: who may enter, where an action may come from, and the policy."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+Authorize = Callable[[Request], bool | Response | Awaitable[bool | Response]]
+
+_HEADERS = {
+    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    # Under "no-referrer" a browser would send our own forms with `Origin: null`.
+    "referrer-policy": "same-origin",
+    "cache-control": "no-store",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, authorize: Authorize) -> None:
+        self._app = app
+        self._authorize = authorize
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        app = self._app
+        if scope["type"] == "websocket":
+            app = WebSocketClose()
+        elif scope["type"] == "http":
+            app = await self._refusal(Request(scope)) or app
+        await app(scope, receive, send_with_policy)
+
+    async def _refusal(self, request: Request) -> Response | None:
+        verdict = self._authorize(request)
+        if inspect.isawaitable(verdict):
+            verdict = await verdict
+        if isinstance(verdict, Response):
+            return verdict
+        if verdict is not True:
+            return PlainTextResponse("You are not authorized to do this.", 403)
+        if request.method not in ("GET", "HEAD") and not _is_own_origin(request.headers):
+            return PlainTextResponse("An action must come from the dashboard's own pages.", 403)
+        return None
+
+
+def _is_own_origin(headers: Headers) -> bool:
+    # The browser's own verdict comes first: it holds behind a proxy that rewrites `Host`.
+    if site := headers.get("sec-fetch-site"):
+        return site == "same-origin"
+    host = headers.get("host")
+    return headers.get("origin") in (f"http://{host}", f"https://{host}")
