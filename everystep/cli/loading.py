@@ -1,0 +1,87 @@
+"""Importing the application's modules, by dotted name or by path."""
+
+import os
+import re
+import sys
+import sysconfig
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import everystep
+from everystep.cli.exits import Problem
+from everystep.core.workflows import defined
+from everystep.errors import EverystepError
+
+_NOT_THE_APPLICATION = (
+    "<",
+    os.path.dirname(everystep.__file__) + os.sep,
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib")),
+)
+
+
+def split(target: str) -> tuple[str, str | None]:
+    """MODULE or MODULE:NAME."""
+    found = re.fullmatch(r"(.+):([\w.]+)(?:\(\))?", target)
+    return (found[1], found[2]) if found else (target, None)
+
+
+@contextmanager
+def blaming(doing: str) -> Iterator[None]:
+    """Turn an exception from the application's code into one line that says where."""
+    try:
+        yield
+    except (Problem, EverystepError):
+        raise
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [each for each in frames if not each.filename.startswith(_NOT_THE_APPLICATION)]
+        where = f" at {own[-1].filename}:{own[-1].lineno}" if own else ""
+        raise Problem(f"cannot {doing}: {type(error).__name__}{where}: {error}") from None
+
+
+def load(target: str, url: str | None) -> ModuleType:
+    if url:  # for an `Engine()` that the module makes
+        os.environ["EVERYSTEP_URL"] = url
+    _search_first(Path.cwd())
+    path = Path(os.path.abspath(os.path.expanduser(target)))
+    is_path = target.endswith(".py") or os.sep in target or target == "."
+    name = _name_of(path) if is_path else target
+    with blaming(f"import {target}"):
+        module = import_module(name)
+    origin = Path(getattr(module, "__file__", None) or os.sep).resolve()
+    if is_path and origin not in (each.resolve() for each in _files_for(path)):
+        raise Problem(f"cannot import {target}: another module is named {name!r}. Rename the file")
+    return module
+
+
+def _files_for(path: Path) -> list[Path]:
+    return [path] if path.suffix == ".py" else [path / "__init__.py", Path(f"{path}.py")]
+
+
+def _name_of(path: Path) -> str:
+    """The name that the application imports it by, since the names of its steps are stored."""
+    file = next((each for each in _files_for(path) if each.is_file()), None)
+    if file is None:
+        raise Problem(f"there is no Python file or package at {path}")
+    parts, folder = [] if file.stem == "__init__" else [file.stem], file.parent
+    while (folder / "__init__.py").is_file():
+        parts, folder = [folder.name, *parts], folder.parent
+    _search_first(folder)
+    return ".".join(parts)
+
+
+def _search_first(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+
+
+def workflow_functions(targets: tuple[str, ...]) -> list[Callable[..., Any]]:
+    """The bodies of all the workflows that importing `targets` has defined."""
+    if functions := [spec.function for spec in defined()]:
+        return functions
+    raise Problem(f"importing {', '.join(targets)} defines no @workflow")

@@ -1,0 +1,117 @@
+import json
+import math
+from collections import namedtuple
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+import click
+import pytest
+
+from everystep.cli.inputs import Duration, read_arguments, read_value
+from everystep.cli.output import plain, table
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("90s", 90),
+        ("15m", 900),
+        ("1h30m", 5400),
+        ("1h 30min", 5400),
+        ("1 hour and 30 minutes", 5400),
+        ("1.5H", 5400),
+        ("7d", 604800),
+        (" 2 weeks ", 1209600),
+        ("250ms", 0.25),
+        ("PT15M", 900),
+        ("30", 30),
+    ],
+)
+def test_a_duration_reads_as_people_type_it(text, seconds):
+    assert Duration()(text) == seconds
+
+
+@pytest.mark.parametrize(
+    "text", ["", "soon", "-5m", "-PT5M", "1h30", "1M", "1 month", "1,5h", "nan"]
+)
+def test_an_unclear_duration_is_refused(text):
+    with pytest.raises(click.BadParameter):
+        Duration()(text)
+
+
+def test_a_duration_that_deletes_runs_needs_its_unit():
+    with pytest.raises(click.BadParameter, match="30d"):
+        Duration(needs_unit=True)("30")
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ('{"a": [1, null]}', {"a": [1, None]}),
+        ("42", 42),
+        ('"42"', "42"),
+        ("007", "007"),
+        ("false", False),
+        ("web-1", "web-1"),
+        ("it's fine", "it's fine"),
+        ("2027-01-02", "2027-01-02"),
+        ('"@ana"', "@ana"),
+        ("", ""),
+    ],
+)
+def test_a_value_is_json_or_else_a_string(text, value):
+    assert read_value(text) == value
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{'a': 1}",
+        "{a:1}",
+        " [1, 2,]",
+        '"open',
+        "'{\"a\": 1}'",
+        "\u201ca\u201d",
+        "False",
+        "[" * 10**5,
+    ],
+    ids=lambda text: text[:12],
+)
+def test_malformed_json_never_becomes_a_string(text):
+    with pytest.raises(click.UsageError, match="not JSON"):
+        read_value(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_reads_as_windows_saves_it(tmp_path, encoding):
+    (file := tmp_path / "in.json").write_bytes('{\r\n"city": "Malmö"\r\n}\r\n'.encode(encoding))
+    assert read_value(f"@{file}") == {"city": "Malmö"}
+
+
+@pytest.mark.parametrize("content", [None, b"", b"words", b'"Malm\xf6"'])
+def test_a_missing_or_malformed_file_is_named(tmp_path, content):
+    if content is not None:
+        (tmp_path / "in.json").write_bytes(content)
+    with pytest.raises(click.UsageError, match=r"in\.json"):
+        read_value(f"@{tmp_path}/in.json")
+
+
+def test_only_a_name_before_the_equals_sign_makes_a_keyword():
+    texts = "n=3", "https://example.com/?a=b", '"a=b"', '{"k": "x=y"}'
+    assert read_arguments(texts) == (["https://example.com/?a=b", "a=b", {"k": "x=y"}], {"n": 3})
+
+
+def test_every_kind_of_stored_value_prints_as_strict_json():
+    @dataclass
+    class Order:
+        total: Decimal
+
+    value = {(1, 2): {math.nan}, None: b"hi", date(2027, 1, 2): Order(Decimal("1.10"))}
+    assert plain(value) == {"[1, 2]": ["NaN"], "null": "aGk=", "2027-01-02": {"total": "1.10"}}
+    json.dumps(plain([10**5000, namedtuple("Point", "x")(math.inf), 1j]), allow_nan=False)
+
+
+def test_columns_line_up_after_wide_characters(capsys):
+    table(["A", "B"], [["東京", "x"], ["Oslo", "y"]])
+    assert capsys.readouterr().out == "A     B\n東京  x\nOslo  y\n"
