@@ -14,9 +14,14 @@ async def fetchval(database: Database, tx: Any, name: str, *args: str) -> Any:
             raise ValueError("tx= needs an open transaction: use `async with tx.transaction():`")
         return await tx.fetchval(statement, *args)
     if not hasattr(tx, "run_sync"):
-        raise TypeError(f"tx= takes an asyncpg connection or an AsyncSession, not {tx!r}")
+        given = type(tx).__name__  # its repr might show a password
+        raise TypeError(f"tx= takes an asyncpg connection or an AsyncSession, not a {given}")
     from sqlalchemy import text
+    from sqlalchemy.ext.asyncio import AsyncSession
 
+    connection = await tx.connection() if isinstance(tx, AsyncSession) else tx
+    if getattr((await connection.get_raw_connection()).dbapi_connection, "autocommit", False):
+        raise ValueError("tx= needs a transaction, but this session autocommits")
     # Through SQLAlchemy itself, which begins lazily: on its raw connection the statement could
     # come before BEGIN, and survive a rollback.
     named = {f"p{number}": value for number, value in enumerate(args, 1)}

@@ -24,8 +24,10 @@ class Publisher:
         runner = self._runner
         if step_id is None:
             run, claim = runner.run, runner.claim
+            # `resume` sets records aside, so the count says nothing once this pass has written.
+            heard = run.delivered <= claim.heard and runner.outbox.seq == run.history.last_seq
             # Only a crash can leave a body's publishing behind its records.
-            replayed = run.delivered <= claim.heard or (run.is_behind() and not claim.crashes)
+            replayed = heard or (run.is_behind() and not claim.crashes)
             if replayed or run.closed or run.block:
                 return
             self._heard = run.delivered

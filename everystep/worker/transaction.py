@@ -1,6 +1,7 @@
 """`@step(transaction=True)`: the step's writes and its record in one commit."""
 
 import asyncio
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,9 @@ from everystep.store.database import Database, terminate
 if TYPE_CHECKING:
     from everystep.worker.execution import Execution
     from everystep.worker.runner import Runner
+
+# An outage costs a step one connection. A step that loses every one is itself the cause.
+MAX_LOST_CONNECTIONS = 10
 
 
 class _Asyncpg:
@@ -93,7 +97,7 @@ def check_session(maker: Any) -> None:
 async def perform(execution: "Execution") -> None:
     """Commit the step with its record, or raise its failure. A lost connection is neither."""
     database, maker = execution.runner.worker.database, execution.runner.worker.settings.session
-    pause = 0.01
+    pause, lost = 0.01, 0
     while True:
         scope = _Session(maker) if maker else _Asyncpg(database)
         broken = True
@@ -109,9 +113,17 @@ async def perform(execution: "Execution") -> None:
                 broken = False
                 return
             except BaseException as error:
-                broken = not await _roll_back(scope, database)
+                read_only = await _roll_back(scope, database)
+                broken = read_only is not False
                 if not broken or execution.timed_out or not isinstance(error, Exception):
                     raise
+                # SQLAlchemy drops a connection whose query the step's own timeout has cut short.
+                if not execution.committing and _stems_from(error, asyncio.CancelledError):
+                    raise
+                lost += read_only is None
+                if lost == MAX_LOST_CONNECTIONS:
+                    problem = f"lost its connection {lost} times in a row, with the database up"
+                    raise _refusal(execution, problem) from error
                 database.note_failure(error)
         finally:
             execution.committing = False
@@ -125,29 +137,55 @@ async def perform(execution: "Execution") -> None:
         pause = min(pause * 2, 1)
 
 
-async def _roll_back(scope: _Asyncpg | _Session, database: Database) -> bool:
-    """Whether the connection is sound, so that whatever went wrong was the step's own doing."""
+def _refusal(execution: "Execution", problem: str) -> EverystepError:
+    return EverystepError(f"the step {execution.request.key!r} {problem}")
+
+
+def _stems_from(error: BaseException, kind: type[BaseException]) -> bool:
+    return any(isinstance(each, kind) for each in _causes(error))
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+async def _roll_back(scope: _Asyncpg | _Session, database: Database) -> bool | None:
+    """Whether the server is read-only, or None if the connection is lost."""
     try:
         async with asyncio.timeout(database.timeout):
             await scope.rollback()
-            return bool(await scope.raw.fetchval("show transaction_read_only") == "off")
+            return bool(await scope.raw.fetchval("show transaction_read_only") == "on")
     except Exception:
-        return False
+        return None
+
+
+def _explain_if_swallowed(execution: "Execution", error: Exception) -> None:
+    if _stems_from(error, asyncpg.InFailedSQLTransactionError):
+        problem = "caught an SQL error, which had aborted its transaction. Use a savepoint"
+        raise _refusal(execution, problem) from None
 
 
 async def _step_and_record(execution: "Execution", scope: _Asyncpg | _Session) -> None:
     runner = execution.runner
     worker, database = runner.worker, runner.worker.database
+    if not scope.raw.is_in_transaction():
+        raise _refusal(execution, "needs a transaction, but the engine's session= autocommits")
     execution.context._db = scope.db
     value = await execution.call()
     if execution.timed_out:
         raise TimeoutError
-    await scope.flush()
+    try:
+        await scope.flush()
+    except Exception as error:
+        _explain_if_swallowed(execution, error)
+        raise
     if not scope.raw.is_in_transaction():
-        raise EverystepError(
-            f"the step {execution.request.key!r} ended its transaction, or its connection "
-            "autocommits, so its writes cannot commit with its outcome"
-        )
+        problem = "ended its transaction, so its writes cannot commit with its outcome"
+        raise _refusal(execution, problem)
     while runner.outbox.published and not runner.over:
         await asyncio.sleep(0.001)
     record = runner.begin_direct(execution, value)
@@ -164,9 +202,7 @@ async def _step_and_record(execution: "Execution", scope: _Asyncpg | _Session) -
         reply, committed = await _settle(runner, record)
         if not committed:
             runner.end_direct(record, False, reply)
-            if isinstance(error, asyncpg.InFailedSQLTransactionError):
-                problem = "caught an SQL error, which had aborted its transaction. Use a savepoint"
-                raise EverystepError(f"the step {record.key!r} {problem}") from None
+            _explain_if_swallowed(execution, error)
             raise
     runner.end_direct(record, not reply.lost, reply)
 

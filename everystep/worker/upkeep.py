@@ -37,9 +37,10 @@ class Upkeep:
         self._database = database
         self._retention = retention
         self._on_work = on_work
+        self._unreadable: set[tuple[str, str]] = set()
 
     async def tick_schedules(self) -> None:
-        if await cron.start_due_runs(self._database):
+        if await cron.start_due_runs(self._database, self._unreadable):
             self._on_work()
 
     async def clear_out(self) -> None:

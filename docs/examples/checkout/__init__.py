@@ -1,0 +1,1 @@
+"""A FastAPI shop whose checkout is a durable saga."""

@@ -1,0 +1,140 @@
+"""`engine.schedule`. The sandbox's clock only goes forward, so the dates are far ahead."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from service_kit import until
+from structlog.testing import capture_logs
+from support.sql import execute
+
+from everystep import Engine, Limit, receive, workflow
+
+PARIS = "Europe/Paris"  # in 2090, 02:00 to 03:00 is skipped on 26 March and repeated on 29 October
+
+
+@workflow
+async def report(kind="daily"):
+    return kind
+
+
+def at(text):
+    return datetime.fromisoformat(f"2090-{text}").replace(tzinfo=UTC)
+
+
+async def go_to(sandbox, text):
+    await sandbox.advance(at(text) - await sandbox.now())
+
+
+async def skip_to(sandbox, text):
+    """Move the clock in one jump, which is all that workers see of having been down."""
+    jump = f"update {sandbox.schema}.clock set shift = $1::timestamptz - now()"
+    await execute(sandbox.url, jump, at(text))
+
+
+async def ticks(engine):
+    return sorted(run.id.partition("@2090-")[2][:11] for run in await engine.list())
+
+
+@pytest.mark.parametrize("cron", ["30 2 * * *", "0 30 2 * * *"])
+@pytest.mark.parametrize(
+    ("start", "end", "expected"),
+    [
+        ("03-24T12:00", "03-27T12:00", ["03-25T01:30", "03-26T01:00", "03-27T00:30"]),
+        ("10-27T12:00", "10-30T12:00", ["10-28T00:30", "10-29T00:30", "10-30T01:30"]),
+    ],
+    ids=["skipped", "repeated"],
+)
+async def test_a_time_of_day_runs_once_across_a_clock_change(sandbox, cron, start, end, expected):
+    await go_to(sandbox, start)
+    await sandbox.schedule("nightly", report(), cron=cron, tz=PARIS)
+    await go_to(sandbox, end)
+    assert await ticks(sandbox) == expected
+    assert {run.status for run in await sandbox.list()} == {"done"}
+
+
+@pytest.mark.parametrize("day", ["03-26", "10-29"])
+async def test_an_hourly_schedule_follows_real_time_across_a_clock_change(sandbox, day):
+    await go_to(sandbox, f"{day}T00:00")
+    await sandbox.schedule("hourly", report(), cron="30 * * * *", tz=PARIS)
+    await go_to(sandbox, f"{day}T03:00")
+    assert await ticks(sandbox) == [f"{day}T0{hour}:30" for hour in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("back", "expected"),
+    [
+        ("10-28T12:00", ["10-28T00:30", "10-29T00:30", "10-30T01:30"]),
+        ("10-29T01:10", ["10-29T00:30", "10-30T01:30"]),
+    ],
+    ids=["at noon", "in the repeated hour"],
+)
+async def test_of_missed_ticks_only_the_latest_runs(sandbox, back, expected):
+    await go_to(sandbox, "10-25T12:00")
+    await sandbox.schedule("nightly", report(), cron="30 2 * * *", tz=PARIS)
+    await skip_to(sandbox, back)
+    await sandbox.schedule("nightly", report(), cron="30 2 * * *", tz=PARIS)
+    await go_to(sandbox, "10-30T12:00")
+    assert await ticks(sandbox) == expected
+
+
+async def test_three_schedulers_start_one_run_for_each_tick(sandbox):
+    await go_to(sandbox, "01-01T00:30")
+    first, second, third = engines = [
+        Engine(sandbox.url, schema=sandbox.schema, workflows=[report]) for _ in range(3)
+    ]
+    async with first, second, third:
+        await asyncio.gather(*(e.schedule("hourly", report(), cron="@hourly") for e in engines))
+        for hour in 1, 2:
+            await skip_to(sandbox, f"01-01T0{hour}:00")
+            await until(lambda hour=hour: sandbox.list(id_prefix=f"hourly@2090-01-01T0{hour}"))
+    assert await ticks(sandbox) == ["01-01T01:00", "01-01T02:00"]
+
+
+async def test_a_schedule_can_be_changed_and_removed(sandbox):
+    await go_to(sandbox, "01-01T00:30")
+    await sandbox.schedule("report", report("old"), cron="@hourly")
+    await sandbox.schedule("report", report("new"), cron="@daily")
+    await go_to(sandbox, "01-02T12:00")
+    assert [await sandbox.unschedule("report") for _ in range(2)] == [True, False]
+    await sandbox.advance(timedelta(days=3))
+    assert await ticks(sandbox) == ["01-02T00:00"]
+    assert await sandbox.handle("report@2090-01-02T00:00:00Z").result() == "new"
+
+
+async def test_a_limit_keeps_ticks_from_overlapping(sandbox):
+    @workflow(limit=Limit(1))
+    async def slow():
+        await receive("go")
+
+    await go_to(sandbox, "01-01T00:30")
+    await sandbox.schedule("slow", slow(), cron="@hourly")
+    await go_to(sandbox, "01-01T02:30")
+    assert [run.status for run in await sandbox.list()] == ["queued", "parked"]
+
+
+async def test_a_schedule_that_this_worker_cannot_read_stops_no_other(sandbox):
+    await go_to(sandbox, "01-01T00:30")
+    await sandbox.schedule("odd", report(), cron="@hourly")
+    await execute(sandbox.url, f"update {sandbox.schema}.schedules set tz = 'Mars/Olympus'")
+    await sandbox.schedule("sound", report(), cron="@hourly")
+    with capture_logs() as logs:
+        await skip_to(sandbox, "01-01T01:30")
+        runs = await until(sandbox.list)
+    assert [run.id for run in runs] == ["sound@2090-01-01T01:00:00Z"]
+    assert [log["schedule"] for log in logs if log["event"] == "schedule.unreadable"] == ["odd"]
+
+
+async def test_a_mistaken_schedule_is_refused_when_it_is_declared(sandbox):
+    for options, message in [
+        ({"cron": "every day"}, "not a cron expression"),
+        ({"cron": ""}, "not a cron expression"),
+        ({"cron": "*/0 * * * *"}, "not a cron expression"),
+        ({"cron": "0 0 30 2 *"}, "not a cron expression"),
+        ({"cron": "@daily", "tz": "Paris"}, "not a time zone"),
+        ({"cron": "@daily", "tz": "Europe"}, "not a time zone"),
+        ({"cron": "@daily", "tz": UTC}, "take text"),
+    ]:
+        with pytest.raises((ValueError, TypeError), match=message):
+            await sandbox.schedule("bad", report(), **options)
+    assert not await sandbox.unschedule("bad")
