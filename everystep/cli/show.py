@@ -60,7 +60,7 @@ async def show(
     if info.error and info.error["traceback"]:
         say()
         _print_lines(info.error["traceback"])
-    if moves := list(_moves(info)):
+    if moves := list(_moves(info, timeline.entries)):
         say()
         say("Next:", bold=True)
         for move in moves:
@@ -97,12 +97,12 @@ def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
     yield from ((name, text) for name, text in optional.items() if text)
 
 
-def _moves(info: RunInfo) -> Iterator[str]:
+def _moves(info: RunInfo, entries: list[Entry]) -> Iterator[str]:
     id = shlex.quote(info.id)
     if not info.served:
         yield f"Start a worker for {info.workflow!r}. No live one serves it."
-    if info.status == "failed" and info.parent is None:
-        yield f"everystep resume {id}   (refused if an undo or a cleanup step has run)"
+    if info.status == "failed" and info.parent is None and not any(e.undo for e in entries):
+        yield f"everystep resume {id}"
     if info.status != "blocked" or not info.error:
         return
     reason, keys = info.error["attrs"]["reason"], info.error["attrs"]["keys"]

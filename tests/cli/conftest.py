@@ -38,8 +38,11 @@ async def client(database_url, schema):
 
 
 @pytest.fixture
-def launch(env, tmp_path):
+def launch(env, tmp_path, tmp_path_factory):
     """`launch("worker", "app")` starts a real process in `tmp_path`, in a group of its own."""
+    if sys.dont_write_bytecode:  # then compiling would be most of each process's work
+        cache = tmp_path_factory.getbasetemp() / "bytecode"
+        env = env | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(cache)}
 
     def end(process):
         if process.poll() is None:

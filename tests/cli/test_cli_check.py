@@ -1,6 +1,12 @@
 import asyncio
+import importlib
 import json
-import signal
+import sys
+
+import pytest
+
+from everystep import Engine
+from everystep.core import workflows
 
 FLOW = """
 import asyncio, time
@@ -20,58 +26,86 @@ async def order():
 """
 
 
-def test_a_warning_fails_only_a_strict_check(run, tmp_path):
-    (tmp_path / "shop.py").write_text(FLOW.format("time.time()"))
-    lenient = run("check", "shop", EVERYSTEP_URL="")
-    assert lenient.returncode == 0
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """`write(name, code)` adds a module, and forgets the workflows that were defined before."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def write(name, code):
+        monkeypatch.setattr(workflows, "_defined", {})
+        (file := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(code)
+        importlib.invalidate_caches()
+
+    yield write
+    for name in [name for name in sys.modules if name.startswith("shop")]:
+        del sys.modules[name]
+
+
+async def test_a_warning_fails_only_a_strict_check(cli, write):
+    write("shop.py", FLOW.format("time.time()"))
+    lenient = await cli("check", "shop", EVERYSTEP_URL=None)
+    assert lenient.exit_code == 0
     assert lenient.stdout.startswith("shop.py:14:5: ES204 ")
-    assert run("check", "shop", "--strict").returncode == 1
+    assert (await cli("check", "shop", "--strict")).exit_code == 1
 
 
-def test_errors_found_at_import_or_in_helpers_are_findings(run, tmp_path):
-    for line, code in (
-        ('await sleep("paid", 1)', "ES103"),
-        ('await helper(); await sleep("pause", 2); await asyncio.sleep(1)', "ES105"),
-    ):
-        (tmp_path / "shop.py").write_text(FLOW.format(line))
-        result = run("check", "shop.py", "--json")
-        codes = {each["code"] for each in json.loads(result.stdout)["findings"]}
-        assert (result.returncode, codes) == (1, {"ES103", code})
+@pytest.mark.parametrize("live", [[], ["--live"]])
+@pytest.mark.parametrize(
+    ("line", "codes"),
+    [
+        ('await sleep("paid", 1)', {"ES103"}),
+        ('await helper(); await sleep("pause", 2); await asyncio.sleep(1)', {"ES103", "ES105"}),
+    ],
+)
+async def test_errors_at_import_or_in_helpers_are_findings(cli, client, write, line, codes, live):
+    write("shop.py", FLOW.format(line))
+    result = await cli("check", "shop.py", "--json", *live)
+    report = json.loads(result.stdout)
+    assert sorted(each["code"] for each in report["findings"]) == sorted(codes)
+    assert (result.exit_code, report["live"]) == (1, None)
 
 
-def test_a_path_is_imported_under_its_dotted_name(run, tmp_path):
-    (package := tmp_path / "src" / "shop").mkdir(parents=True)
-    (package / "__init__.py").touch()
-    (package / "flows.py").write_text(FLOW.format("pass") + "assert __name__ == 'shop.flows'")
-    assert run("check", "src/shop/flows.py").returncode == 0
+async def test_a_path_is_imported_under_its_dotted_name(cli, write):
+    write("src/shop/__init__.py", "")
+    write("src/shop/flows.py", FLOW.format("pass") + "assert __name__ == 'shop.flows'")
+    assert (await cli("check", "src/shop/flows.py")).exit_code == 0
 
 
-def test_a_module_that_cannot_be_used_gets_one_line(run, tmp_path):
-    (tmp_path / "typo.py").write_text("\nundefined")
-    (tmp_path / "empty.py").touch()
-    (tmp_path / "os.py").touch()
-    for module, words in (
-        ("typo", "typo.py:2: name 'undefined'"),
-        ("empty", "defines no @workflow"),
-        ("./os.py", "another module is named 'os'"),
-    ):
-        result = run("check", module)
-        assert (result.returncode, result.stderr.count("\n")) == (2, 1)
-        assert words in result.stderr
+@pytest.mark.parametrize(
+    ("file", "code", "words"),
+    [
+        ("shop.py", "\nundefined", "shop.py:2: name 'undefined'"),
+        ("shop.py", "def", "(shop.py, line 1)"),
+        ("shop.py", "", "defines no @workflow"),
+        ("os.py", "", "another module is named 'os'"),
+    ],
+)
+async def test_a_module_that_cannot_be_used_gets_one_line(cli, write, file, code, words):
+    write(file, code)
+    result = await cli("check", file)
+    assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
+    assert words in result.stderr
 
 
-async def test_a_live_check_fails_on_a_rename_that_would_block_runs(run, launch, client, tmp_path):
-    (shop := tmp_path / "shop.py").write_text(FLOW.format('await step("pack", pack)'))
-    worker = launch("worker", "shop")
-    handle = await client.start_by_name("order", id="order-1")
-    while (await handle.info()).status != "parked":
-        await asyncio.sleep(0.02)
-    worker.send_signal(signal.SIGTERM)
-    same = run("check", "shop", "--live")
-    assert (same.returncode, same.stdout) == (0, "order: 1 run would go on\n")
+async def test_a_live_check_fails_on_a_rename_that_would_block_runs(cli, client, write):
+    write("shop.py", FLOW.format('await step("pack", pack)'))
+    order = importlib.import_module("shop").order
+    async with Engine(client.url, schema=client.schema, workflows=[order]):
+        handle = await client.start(order(), id="order-1")
+        while (await handle.info()).status != "parked":
+            await asyncio.sleep(0.01)
+    same = await cli("check", "shop", "--live")
+    assert (same.exit_code, same.stdout) == (0, "order: 1 run would go on\n")
 
-    shop.write_text(FLOW.format('await step("pack-parcel", pack)'))
-    renamed = run("check", "shop", "--live")
-    assert renamed.returncode == 1
+    write("shop_v2.py", FLOW.format('await step("pack-parcel", pack)'))
+    renamed = await cli("check", "shop_v2", "--live")
+    assert renamed.exit_code == 1
     assert all(words in renamed.stdout for words in ("1 run would block", "renamed=", "order-1"))
     assert (await handle.info()).status == "parked"
+
+
+def test_the_demos_workflows_have_no_finding(run):
+    result = run("check", "everystep.cli.demo.trips", "--strict")
+    assert (result.returncode, result.stdout) == (0, "")

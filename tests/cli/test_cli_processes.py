@@ -6,10 +6,12 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import httpx
 import psutil
 import pytest
 
 from everystep import Engine
+from everystep.views import STATUSES
 
 APP = """
 import logging, os, time
@@ -154,17 +156,25 @@ def test_help_loads_neither_the_engine_nor_any_command():
     assert not [name for name in ("asyncio", "msgspec", "structlog") if name in result.stderr]
 
 
-def test_the_demo_repeats_no_finished_step_and_undoes_in_reverse(run):
-    result = run("demo")
+def test_the_demo_ends_by_itself(run):
+    result = run("demo", EVERYSTEP_URL="not used")
     assert (result.returncode, result.stderr) == (0, "")
-    assert result.stdout.count("with SIGKILL") == 2
-    assert "Undone, newest first: outbound, then hotel." in result.stdout
-    assert "No finished step ran twice." in result.stdout
 
 
-def test_the_demos_workflows_have_no_finding(run):
-    result = run("check", "everystep.cli.demo.trips", "--strict")
-    assert (result.returncode, result.stdout) == (0, "")
+def test_the_demo_tells_its_story_and_then_shows_a_run_in_each_state(launch):
+    demo = launch("demo", "--dashboard")
+    told = ""
+    while "The dashboard is at" not in told:
+        told += read_until(demo.stdout, "")
+    assert told.count("with SIGKILL") == 2
+    assert "Undone, newest first: outbound, then hotel." in told
+    assert "No finished step ran twice." in told
+    assert set(STATUSES) <= set(told.partition("More runs")[2].split())
+    page = httpx.get(told.split()[-1], follow_redirects=True, trust_env=False)
+    assert "refund-lisbon" in page.text
+    family = psutil.Process(demo.pid).children(recursive=True)
+    os.killpg(demo.pid, signal.SIGINT)
+    assert (demo.wait(), demo.stderr.read(), alive(family)) == (0, "", [])
 
 
 async def test_an_interrupted_demo_leaves_nothing_behind(launch, tmp_path):

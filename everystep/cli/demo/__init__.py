@@ -16,7 +16,7 @@ from everystep.cli.signals import stop_requests, until
 
 @click.command()
 @click.option("--dashboard", is_flag=True, help="Then stay up, with runs in each state to explore.")
-@port_option
+@port_option(0)
 def demo(dashboard: bool, port: int) -> None:
     """Book a trip on a private, throwaway Postgres, and kill its worker process twice."""
     if dashboard:
