@@ -111,6 +111,8 @@ class Handle(Generic[R]):
         if type(offset) is not int or abs(offset) >= 2**31:
             raise ValueError(f"offset must be a whole number of 32 bits, not {offset!r}")
         only = None if keys is None else [keys] if isinstance(keys, str) else list(keys)
+        if any("\0" in key for key in only or ()):
+            raise ValueError("a key never holds a NUL character")
         args = self.id, offset, limit, only, bool(unsettled), _bound(max_value)
         if not (rows := await self._node().database.fetch("timeline", *args)):
             raise self._missing()

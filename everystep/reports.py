@@ -60,6 +60,7 @@ def info_of(row: Any) -> RunInfo:
         deadline=row["deadline"],
         cancelling=row["cancel"] and row["ended_at"] is None,
         served=row["served"],
+        resumable=row["resumable"],
     )
 
 

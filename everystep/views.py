@@ -52,6 +52,8 @@ class RunInfo(RunSummary, frozen=True):
     cancelling: bool
     served: bool
     """False if the run has not ended and no live worker knows its workflow."""
+    resumable: bool
+    """Whether `resume` would take it, as far as the run itself goes. A child may yet refuse."""
 
 
 class Progress(Struct, frozen=True):

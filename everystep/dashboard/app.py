@@ -52,7 +52,7 @@ def create_app(engine: Engine, *, authorize: Authorize) -> Starlette:
 
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        status, title, message = error.status_code, "Nothing to show", error.detail
+        status, title, message = error.status_code, "Nothing to show here", error.detail
     else:
         status, title = next(each[1:] for each in _PROBLEMS if isinstance(error, each[0]))
         message = str(error)

@@ -31,7 +31,7 @@ class Row(NamedTuple):
     entry: Entry
     label: str
     depth: int
-    heading: str | None  # the branch that begins at this row
+    first: bool  # a branch begins here
     bars: list[Bar]
 
 
@@ -47,7 +47,7 @@ def _spans(entry: Entry) -> Iterator[Span]:
         yield kind.replace("in doubt", "blocked"), attempt.started_at, last
     if entry.status == "blocked":
         yield "wait blocked", last, end
-    elif entry.ended_at and not (entry.attempts and last == end):
+    elif entry.ended_at and not (entry.attempts and last == end) and entry.operation != "child":
         yield entry.status, end, end
 
 
@@ -88,9 +88,8 @@ class Gantt:
             branch = "" if entry.undo else entry.branch
             label = entry.key[len(branch) + 1 :] if branch else entry.key
             depth = min(len(_branches(entry)), 3) if branch else 0
-            heading = branch if branch and branch != previous else None
             bars = [self._bar(*span) for span in spans[entry.key]]
-            self.rows.append(Row(entry, label, depth, heading, bars))
+            self.rows.append(Row(entry, label, depth, branch not in ("", previous), bars))
             previous = branch
 
     def _scale(self, spans: list[Span]) -> None:

@@ -32,10 +32,11 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(link=link, STATUSES=STATUSES)
+_templates.globals.update(link=link, STATUSES=STATUSES, MAX_SHOWN=1_000_000)
 _templates.tests["omitted"] = lambda value: isinstance(value, Omitted)
 _templates.filters.update(
     anchor=_anchor,
+    call=text.call,
     clip=text.clip,
     counted=text.counted,
     lines=text.lines,

@@ -3,9 +3,12 @@
 import pprint
 import re
 from datetime import UTC, datetime, timedelta
+from textwrap import indent
 from typing import Any
 
 from markupsafe import Markup, escape
+
+from everystep.views import RunInfo
 
 _NOT_ASCII = re.compile(r"[^ -~]")
 _NOT_ASCII_OR_LAYOUT = re.compile(r"[^ -~\n\t]")
@@ -43,6 +46,15 @@ def literal(value: Any, pretty: bool = False) -> str:
         return f"<a {type(value).__name__} that cannot be shown: {error}>"
 
 
+def call(run: RunInfo) -> str:
+    """The run's input, as the call that it stands for."""
+    parts = [literal(each, pretty=True) for each in run.args]
+    parts += [f"{name}={literal(each, pretty=True)}" for name, each in run.kwargs.items()]
+    if len(line := ", ".join(parts)) <= 80:
+        return f"{run.workflow}({line})"
+    return f"{run.workflow}(\n" + "".join(indent(f"{part},\n", "    ") for part in parts) + ")"
+
+
 def span(length: timedelta | float) -> str:
     seconds = length.total_seconds() if isinstance(length, timedelta) else length
     if seconds < 0.9995:
@@ -61,7 +73,8 @@ def relative(moment: datetime, now: datetime) -> str:
     seconds = (now - moment).total_seconds()
     if abs(seconds) < 1:
         return "just now"
-    length = span(abs(seconds)) if abs(seconds) >= 10 else f"{abs(seconds):.0f} s"
+    whole = int(abs(seconds))
+    length = f"{whole} s" if whole < 60 else span(whole - whole % 60)
     return f"{length} ago" if seconds > 0 else f"in {length}"
 
 

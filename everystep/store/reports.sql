@@ -14,6 +14,9 @@ select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, 
        r.ended_at is not null or exists (
            select from everystep.workers w
            where r.workflow = any (w.workflows) and w.expires_at > clock_timestamp()) as served,
+       case r.status when 'blocked' then r.block ->> 'reason' is distinct from 'doubt'
+           when 'failed' then r.retrial is not null and coalesce(cardinality(r.waiters), 0) = 0
+           else false end as resumable,
        c.keys as child_keys, c.awaited as child_awaited,
        array(select e.token from everystep.events e
              where r.status = 'parked' and e.run = r.id and e.name = '') as answered
