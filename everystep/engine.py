@@ -20,7 +20,6 @@ from everystep.errors import DatabaseError, EverystepError
 from everystep.handle import Handle
 from everystep.lifetime import Lifetime
 from everystep.store import hints, outside, sql
-from everystep.store.batch import Reply
 from everystep.store.database import Database
 from everystep.store.migrate import migrate
 from everystep.views import Overview, RunSummary, ScheduleInfo, Status, WorkerInfo
@@ -153,6 +152,11 @@ class Engine:
         """Whether it is open, not draining, and in touch with the database. Does no I/O."""
         return self._node is not None and self._node.is_healthy()
 
+    async def wait_closed(self) -> None:
+        """Wait for as long as the engine is open. Raises if a fault has stopped it."""
+        if self._lifetime:
+            await asyncio.shield(self._lifetime.task)
+
     def _new_run(self, call: Run[Any], id: str | None, what: str) -> NewRun:
         flow = workflows.workflow_call(call, what)
         self._catalog.meet(flow.spec)
@@ -171,12 +175,13 @@ class Engine:
     async def _insert(self, run: NewRun, tx: Any) -> Handle[Any]:
         node = self._open_node()
         if tx is None:
-            await starts.Start(node, run, waits=False).committed
+            conflict = await starts.Start(node, run, waits=False).committed
         else:
             args = msgspec.json.encode([run]).decode(), self.schema, hints.WORK
             verdicts = await outside.fetchval(node.database, tx, "start_in_transaction", *args)
-            if Reply(verdicts=msgspec.json.decode(verdicts or "{}")).verdict(run) == "conflict":
-                raise starts.conflict(run.id)
+            conflict = "conflict" in msgspec.json.decode(verdicts or "{}").values()
+        if conflict:
+            await starts.raise_unless_same(node.database, run)
         return Handle(self._open_node, run.id)
 
     async def start(
@@ -226,7 +231,9 @@ class Engine:
         node = self._open_node()
         start = starts.Start(node, run, waits=True)
         try:
-            await start.committed
+            if await start.committed:
+                await starts.raise_unless_same(node.database, run)
+                start.result = node.waiters.add(run.id, is_new=False)
         except BaseException:
             if start.result:
                 node.waiters.remove(run.id, start.result)

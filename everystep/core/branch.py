@@ -189,7 +189,8 @@ class Branch:
         builtin = record.name.startswith(BUILTIN) or request.name.startswith(BUILTIN)
         same_kind = not builtin or record.name.split()[0] == request.name.split()[0]
         own = request.own
-        if own is None or not same_kind or self.prefix or self.turns.get(own, (1,))[0] > 1:
+        loops = own and (self.turns.get(own, (1,))[0] > 1 or f"{own}#2" in self.run.unreached)
+        if own is None or not same_kind or self.prefix or loops:
             self.run.drift.compare(request, record)
         elif request.key == own:
             self.edited = self.edited or {}

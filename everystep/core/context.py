@@ -24,6 +24,7 @@ class Context:
 
     @property
     def run_id(self) -> str:
+        """The id of the run."""
         return self._branch.run.facts.id
 
     @property
@@ -42,7 +43,8 @@ class Context:
     def idempotency_key(self) -> str:
         """A UUID that is the same on every attempt of this step, and for nothing else."""
         run = self._branch.run
-        key = self._branch.prefix if self.step_id is None else run.renames.original(self.step_id)
+        original = run.history.renaming.original
+        key = self._branch.prefix if self.step_id is None else original(self.step_id)
         return str(uuid.UUID(ids.derived_id(run.facts.history, key), version=4))
 
     @property

@@ -1,9 +1,7 @@
 """Stored rows, made ready for replay."""
 
-import msgspec
-
 from everystep.core.records import CANCEL, RENAMED, VOID, Record
-from everystep.core.renames import Renames
+from everystep.core.renames import Renames, Renaming
 
 
 class History:
@@ -11,7 +9,7 @@ class History:
 
     def __init__(self, records: list[Record], renames: Renames) -> None:
         self.last_seq = records[-1].seq if records else 0
-        self.declared: list[str] = []  # the `renamed=` entries that the newest records know of
+        self.renaming = Renaming(renames)
         self.cancel: Record | None = None
         self.records = records
         self.by_key = {record.key: record for record in records}
@@ -23,18 +21,11 @@ class History:
                 self.by_key[record.key] = record
 
     def _sift(self, records: list[Record], renames: Renames) -> list[Record]:
-        kept = []
+        kept, renamed = [], bool(renames.entries)
         for record in records:
-            if record.kind == RENAMED:
-                self.declared = msgspec.json.decode(record.value)
-            elif record.kind == CANCEL:
+            if record.kind == CANCEL:
                 self.cancel = record
-            elif record.kind == VOID:
-                continue
-            elif not renames.entries:
+            elif record.kind != VOID:
                 kept.append(record)
-            # An entry does not apply to what was written under it: the old name may be in new use.
-            elif (key := renames.forward(record.key, self.declared)) is not None:
-                record.key = key
-                kept.append(record)
-        return kept
+                renamed = renamed or record.kind == RENAMED
+        return self.renaming.apply(kept) if renamed else kept

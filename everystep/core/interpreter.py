@@ -261,6 +261,7 @@ class Interpreter:
     def _end(self, branch: Branch) -> None:
         del self._open[branch]
         branch.body = None
+        del branch.context
         fork = branch.outer
         if fork is None:
             self.ended = True
@@ -303,6 +304,9 @@ class Interpreter:
         self.unused.clear()
         if self._open:
             guard.guarded(Interpreter._unwind, self)
+        # Without its reference cycles, a finished pass is freed at once and not by the collector.
+        self.facts.publish = None
+        del self.root, self.drift, self.failures
 
     def _unwind(self) -> None:
         while self._open:

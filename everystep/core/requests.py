@@ -40,6 +40,7 @@ class Attempt(Struct):
     number: int
     retry: Retry | None
     after_stragglers: bool = False
+    doubt: bool = False  # an earlier attempt may have had its effect; a failure must say so
 
 
 class Note(Struct):

@@ -105,7 +105,8 @@ class Attempts:
     def _attempt(self) -> Attempt:
         retry = self._retry if self._retry and self._failures + 1 < self._retry.attempts else None
         later = self._number > 1 or self._request.undo
-        return Attempt(self._spec, self._args, self._kwargs, self._number, retry, later)
+        doubt = self.cut_off or any(map(values.is_doubtful, self.errors[-1:]))
+        return Attempt(self._spec, self._args, self._kwargs, self._number, retry, later, doubt)
 
     def _queue_for_slots(self) -> Note:
         spec = self._spec

@@ -6,7 +6,7 @@ from typing import Any, NoReturn, TypeVar
 
 from everystep import values
 from everystep.core import ids
-from everystep.core.branch import Branch
+from everystep.core.branch import Branch, Fork
 from everystep.core.calls import caller, refuse
 from everystep.core.records import (
     BUILTIN,
@@ -43,7 +43,7 @@ def _new_run(
     new = call.new_run(id, held)
     new.priority = run.facts.priority
     if id is None:
-        history, key = run.facts.history, run.renames.original(request.key)
+        history, key = run.facts.history, run.history.renaming.original(request.key)
         # Led by the history's time, so that siblings lie together in the index.
         new.id = history[:12] + ids.derived_id(history, f"{key}\0{turn}")[:20]
     else:
@@ -93,11 +93,14 @@ def child(label: str, call: Run[R], /, id: str | None = None) -> Pending[R]:
         digest = values.digest(flow.args, flow.kwargs)
         request = enter_label(branch, label, CHILD + flow.spec.name, digest, site)
         fork = branch.outer
-        alone = fork and not (fork.limit or fork.stop_on) and fork.parts[branch.index] is this
+        alone = fork and not (fork.limit or fork.stop_on) and _site_of(fork, branch) is site
         return branch.outcome(request, await run_child(request, flow, id, 1, alone and fork))
 
-    this: Pending[R] = operation("child", site, perform)
-    return this
+    return operation("child", site, perform)  # type: ignore[no-any-return]
+
+
+def _site_of(fork: Fork, branch: Branch) -> Site | None:
+    return getattr(fork.parts[branch.index], "site", None)
 
 
 def spawn(call: Run[Any], /, id: str | None = None) -> Pending[str]:

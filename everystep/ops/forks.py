@@ -142,7 +142,8 @@ def parallel(
                 return_exceptions and isinstance(each.error, Exception)
             ):
                 raise _with_others(fork, each.error)
-        return tuple(each.result if each.error is None else each.error for each in fork.branches)
+        ended, fork.branches = fork.branches, []
+        return tuple(each.result if each.error is None else each.error for each in ended)
 
     return operation("parallel", site, perform, branches)
 

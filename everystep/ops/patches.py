@@ -21,7 +21,7 @@ def patched(label: str, /) -> Pending[bool]:
             run.reach(request, record)
             run.delivered -= 1
             return False
-        if record is None and run.unreached and any(run.drift.has_passed(branch)):
+        if record is None and run.unreached and run.drift.has_passed(branch):
             run.seen[request.key] = Record(0, request.key, DONE, PATCHED, 0, "false")
             run.notes.append((request, "false"))
             return False

@@ -43,6 +43,7 @@ class Leave(Struct, omit_defaults=True):
     waiting_on: list[str] | None = None
     block: Block | None = None
     version: str | None = None  # of the code that blocked it, if other code may do better
+    trace: str | None = None
     n: int = 0
 
 

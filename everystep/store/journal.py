@@ -3,15 +3,17 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Protocol
+from functools import partial
+from typing import Any, Protocol
 
 from anyio.abc import TaskGroup
 
 from everystep.store import batch
 from everystep.store.batch import Parcel, Reply
-from everystep.store.database import DRIVER_ERRORS, Database, Line, is_bad_data, is_contention
+from everystep.store.database import DRIVER_ERRORS, Database, is_bad_data, is_contention
+from everystep.store.writer import Writer
 
 MAX_ROWS = 2_000
 MAX_BYTES = 8 << 20
@@ -45,7 +47,7 @@ class Journal:
     def __init__(self, database: Database, on_reply: Callable[[Reply], None]) -> None:
         self._database = database
         self._on_reply = on_reply
-        self._line = Line(database)
+        self._writer = Writer(database)
         self._queue: deque[Sender] = deque()
         self._wake: asyncio.Future[None] | None = None
         self._round_trip = 1e-3
@@ -63,29 +65,40 @@ class Journal:
             self._queue.remove(sender)
 
     async def run(self, tasks: TaskGroup) -> None:
-        loop = asyncio.get_running_loop()
+        loop, database, writer = asyncio.get_running_loop(), self._database, self._writer
         answered = 0
+        parcels: list[Parcel]
         try:
             while True:
                 while not self._queue:
-                    answered = 0
+                    answered, parcels = 0, []
                     self._wake = loop.create_future()
                     await self._wake
                 lease, parcels = self._gather(answered)
                 began = time.perf_counter()
                 try:
-                    reply = await self._commit(lease, parcels, self._line)
+                    try:
+                        text = await writer.commit(
+                            batch.arguments(lease, parcels), database.timeout
+                        )
+                    except DRIVER_ERRORS as error:
+                        if _is_someones_fault(error):
+                            raise
+                        text = await self._repeat(lease, parcels, writer.commit)
                 except DRIVER_ERRORS as error:
                     tasks.start_soon(self._isolate, tasks, lease, parcels, error)
                     continue
                 self._round_trip = min(self._round_trip * 1.01, time.perf_counter() - began)
                 answered = len(parcels)
                 if self._queue:  # let Postgres start on the next batch first
-                    loop.call_soon(self._deliver, parcels, reply)
+                    loop.call_soon(self._deliver, parcels, text)
                 else:
-                    self._deliver(parcels, reply)
+                    self._deliver(parcels, text)
+                    if not self._queue:
+                        answered = 0
+                        await asyncio.sleep(0)  # quick steps end in this turn of the loop
         finally:
-            self._line.drop()
+            writer.drop()
 
     def _gather(self, answered: int) -> tuple[str | None, list[Parcel]]:
         queue = self._queue
@@ -107,18 +120,17 @@ class Journal:
             size += length
         return lease, parcels
 
-    async def _commit(self, lease: str | None, parcels: list[Parcel], line: Line | None) -> Reply:
-        database = self._database
+    async def _repeat(
+        self,
+        lease: str | None,
+        parcels: list[Parcel],
+        commit: Callable[[tuple[Any, ...], float], Awaitable[Any]],
+    ) -> Any:
+        args = batch.arguments(lease, parcels)
+        return await self._database.persist(partial(commit, args), unless=_is_someones_fault)
 
-        async def attempt(timeout: float) -> Reply:
-            args = batch.arguments(lease, parcels)
-            if line:
-                return batch.reply_from(await line.fetchval("commit", *args, timeout=timeout))
-            return batch.reply_from(
-                (await database.attempt("commit", *args, timeout=timeout))[0][0]
-            )
-
-        return await database.persist(attempt, unless=_is_someones_fault)
+    async def _commit_on_pool(self, args: tuple[Any, ...], timeout: float) -> Any:
+        return (await self._database.attempt("commit", *args, timeout=timeout))[0][0]
 
     async def _isolate(
         self, tasks: TaskGroup, lease: str | None, parcels: list[Parcel], error: BaseException
@@ -138,13 +150,14 @@ class Journal:
         self, tasks: TaskGroup, lease: str | None, parcels: list[Parcel]
     ) -> None:
         try:
-            reply = await self._commit(lease, parcels, None)
+            text = await self._repeat(lease, parcels, self._commit_on_pool)
         except DRIVER_ERRORS as error:
             await self._isolate(tasks, lease, parcels, error)
         else:
-            self._deliver(parcels, reply)
+            self._deliver(parcels, text)
 
-    def _deliver(self, parcels: list[Parcel], reply: Reply) -> None:
+    def _deliver(self, parcels: list[Parcel], text: str | None) -> None:
+        reply = batch.reply_from(text)
         for parcel in parcels:
             parcel.sender.delivered(parcel, reply)
         self._on_reply(reply)

@@ -90,8 +90,11 @@ where r.id = $1 order by p.seq;
 select everystep.start_runs(null, cast(cast($1 as text) as jsonb))::text,
        pg_notify(cast($2 as text), cast($3 as text))::text;
 
+-- name: input_of
+select workflow, input from everystep.runs where id = $1;
+
 -- name: send
-select everystep.send($1, $2, $3, $4);
+select everystep.send_briefly($1, $2, $3, $4);
 
 -- name: send_in_transaction
 select everystep.send(cast($1 as text), cast($2 as text), cast($3 as text), cast($4 as text)),

@@ -12,7 +12,6 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import anyio.to_thread
-import structlog
 
 from everystep import values
 from everystep.core.calls import current
@@ -20,22 +19,11 @@ from everystep.core.context import Context
 from everystep.core.records import DONE, DOUBTED, FAILED, RETRYING
 from everystep.core.requests import Answer, Attempt, Request
 from everystep.errors import UnstorableValue
-from everystep.worker import transaction
+from everystep.worker import logs, transaction
+from everystep.worker.logs import log, shown
 
 if TYPE_CHECKING:
     from everystep.worker.runner import Runner
-
-log = structlog.get_logger("everystep")
-
-
-def _log_variables() -> list[Any]:
-    """structlog's own variables for these fields. Setting them is far quicker than binding."""
-    tokens = structlog.contextvars.bind_contextvars(run_id=None, step_id=None)
-    structlog.contextvars.reset_contextvars(**tokens)
-    return [token.var for token in tokens.values()]
-
-
-_LOG_RUN_ID, _LOG_STEP_ID = _log_variables()
 
 
 class _BadResult(UnstorableValue):
@@ -71,8 +59,7 @@ class Execution:
     async def _run(self) -> None:
         runner, worker = self.runner, self.runner.worker
         current.set(self.context)
-        _LOG_RUN_ID.set(runner.claim.id)
-        _LOG_STEP_ID.set(self.request.key)
+        logs.bind(runner.claim.id, self.request.key)
         answer: Answer | None
         try:
             if self.attempt.after_stragglers and runner.stragglers:
@@ -163,10 +150,12 @@ class Execution:
         stored = values.encode_error(error)
         if self.spec.once and not isinstance(error, UnstorableValue) and values.is_doubtful(stored):
             kind = DOUBTED
+        elif self.attempt.doubt and not self.spec.transaction:
+            stored = values.encode_error(error, doubt=True)
         log.warning(
             "step.retrying" if kind == RETRYING else "step.failed",
-            run_id=self.runner.claim.id,
-            step_id=self.request.key,
+            run_id=shown(self.runner.claim.id),
+            step_id=shown(self.request.key),
             attempt=self.attempt.number,
             error=type(error).__name__,
         )

@@ -1,6 +1,7 @@
 """Reads events and the time for every run here that needs them, in one statement."""
 
 import asyncio
+from itertools import islice
 from typing import Protocol
 
 from msgspec import Struct
@@ -40,11 +41,13 @@ class Mailroom:
         while True:
             await self._wake.wait()
             self._wake.clear()
-            readers, self._readers = list(self._readers), {}
-            for at in range(0, len(readers), _RUNS_PER_READ):
-                await self._serve(readers[at : at + _RUNS_PER_READ])
+            while self._readers:
+                await self._serve()
 
-    async def _serve(self, readers: list[Reader]) -> None:
+    async def _serve(self) -> None:
+        readers = list(islice(self._readers, _RUNS_PER_READ))
+        for reader in readers:
+            del self._readers[reader]
         orders = {order[0]: (reader, order) for reader in readers if (order := reader.order())}
         if not orders:
             return

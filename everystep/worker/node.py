@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager
 from typing import Self
 
 import anyio
-import structlog
 
 from everystep.errors import EverystepError
 from everystep.store.batch import Reply
@@ -16,12 +15,11 @@ from everystep.store.database import Database
 from everystep.store.hints import Hint, Hints
 from everystep.store.journal import Journal
 from everystep.worker.catalog import Catalog
+from everystep.worker.logs import log
 from everystep.worker.starts import Start
 from everystep.worker.upkeep import every
 from everystep.worker.waiters import Waiters
 from everystep.worker.worker import Settings, Worker, wait_until
-
-log = structlog.get_logger("everystep")
 
 
 def _closed() -> EverystepError:

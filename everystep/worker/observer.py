@@ -17,7 +17,7 @@ class Observer:
         return None
 
     def claimed(self, run: Claim) -> None:
-        """This worker begins a pass over the run."""
+        """This worker begins a pass over the run. A `trace` that is set here is kept."""
 
     def attempting(
         self, run: Claim, key: str, name: str, attempt: int

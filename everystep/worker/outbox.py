@@ -66,6 +66,10 @@ class Outbox:
     def discard_unsent(self) -> None:
         self._records, self._extras, self._exit = [], [], None
 
+    def detach(self) -> None:
+        """After the last write. Breaks the cycle that would leave the run to the collector."""
+        del self._runner
+
     def _send(self) -> None:
         if not self._busy:
             self._busy = True

@@ -9,8 +9,6 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Literal
 
-import structlog
-
 from everystep import values
 from everystep.core.interpreter import Facts, Interpreter
 from everystep.core.records import (
@@ -35,14 +33,13 @@ from everystep.worker import exits
 from everystep.worker.claims import Claim
 from everystep.worker.execution import Execution
 from everystep.worker.lease import Term
+from everystep.worker.logs import log, shown
 from everystep.worker.outbox import Answered, Outbox
 from everystep.worker.progress import Publisher
 from everystep.worker.waiting import Waiting
 
 if TYPE_CHECKING:
     from everystep.worker.worker import Worker
-
-log = structlog.get_logger("everystep")
 
 
 class Runner:
@@ -94,8 +91,12 @@ class Runner:
             if claim.time_left is not None and not self._cancel:
                 self._deadline = worker.loop.call_later(claim.time_left + 0.005, self.nudge)
             requests = run.advance()
-            declared = sorted(run.renames.entries)
-            if declared != run.history.declared and not (run.block or run.ended):
+            if claim.crashes and claim.parent:  # to its parent, it may be a leg that was cut off
+                for request in requests:
+                    if isinstance(request.action, Attempt):
+                        request.action.doubt = True
+            declared = run.renames.entries
+            if declared != run.history.renaming.declared and not (run.block or run.ended):
                 self.write(None, RENAMED, values.encode(declared))
             if self._waiting:  # nudged while its history was loading
                 self._waiting.refresh()
@@ -262,17 +263,17 @@ class Runner:
         self.on_reply(bool(reply.lost), reply.cancels.get(1), None)
 
     def on_reply(self, lost: bool, cancel: str | None, exit: Exit | None) -> None:
-        if lost:
-            self.lose()
-        elif exit is not None:
-            self._leave(exit)
-        elif not self.over:
-            try:
+        try:
+            if lost:
+                self.lose()
+            elif exit is not None:
+                self._leave(exit)
+            elif not self.over:
                 if cancel:
                     self.heed(cancel)
                 self._advance(self.outbox.take_committed())
-            except Exception as error:
-                self.on_fault(error)
+        except Exception as error:
+            self.on_fault(error)
 
     def heed(self, cancel: str) -> None:
         if not self._cancel:
@@ -339,6 +340,8 @@ class Runner:
     def exit(self, how: Exit) -> None:
         if not (self.worker.observers and self._crashes("before", how)):
             self._stop()
+            if isinstance(how, Leave):
+                how.trace = self.claim.trace
             self._exit = how
             self.outbox.add_exit(how)
 
@@ -349,6 +352,7 @@ class Runner:
             self._deadline.cancel()
         if self._waiting:
             self._waiting.stop()
+            self._waiting = None
         if self.run is not None and not self.run.closed:
             self.run.close()
 
@@ -364,6 +368,8 @@ class Runner:
         if self.on_progress:
             self.on_progress()
         self.worker.left(self, how)
+        if how is not None:
+            self.outbox.detach()
 
     def lose(self) -> None:
         """The run is no longer ours, or we cannot stay. Nothing of this pass is an outcome."""
@@ -381,7 +387,7 @@ class Runner:
 
     def on_fault(self, error: BaseException) -> None:
         """Our own bug, or a row that Postgres refuses. It must cost no more than this run."""
-        log.error("run.faulted", run_id=self.claim.id, exc_info=error)
+        log.error("run.faulted", run_id=shown(self.claim.id), exc_info=error)
         if isinstance(self._exit, Leave) and self._exit.block:
             self.lose()
         else:

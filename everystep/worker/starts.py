@@ -1,21 +1,30 @@
 """A caller's start, on its way through the journal."""
 
 import asyncio
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from everystep import values
 from everystep.core.records import NewRun
-from everystep.errors import DatabaseError, DatabaseUnavailable, RunConflict
+from everystep.core.workflows import new_run
+from everystep.errors import DatabaseError, DatabaseUnavailable, RunConflict, UndecodableValue
 from everystep.store.batch import Parcel, Reply
-from everystep.store.database import one_line
+from everystep.store.database import Database, one_line
 from everystep.worker.waiters import Settled
 
 if TYPE_CHECKING:
     from everystep.worker.node import Node
 
 
-def conflict(id: str) -> RunConflict:
-    return RunConflict(
-        f"the run {id!r} exists already, with another workflow or input. Use another id, or "
+async def raise_unless_same(database: Database, run: NewRun) -> None:
+    """The fingerprints differ, but the stored input may only lack a newer default field."""
+    for workflow, stored in await database.fetch("input_of", run.id):
+        with suppress(UndecodableValue):
+            args, kwargs = values.decode(stored)
+            if new_run(workflow, args, kwargs, run.id).fingerprint == run.fingerprint:
+                return
+    raise RunConflict(
+        f"the run {run.id!r} exists already, with another workflow or input. Use another id, or "
         "engine.handle(id) to reach that run"
     )
 
@@ -32,7 +41,7 @@ class Start:
         self.wanted = True
         self.waits = waits
         self.result: asyncio.Future[Settled] | None = None
-        self.committed: asyncio.Future[None] = node.loop.create_future()
+        self.committed: asyncio.Future[bool] = node.loop.create_future()  # True for a conflict
         self._timer = node.loop.call_later(node.database.outage_timeout, self._expire)
         node.starts.add(self)
         node.journal.enqueue(self)
@@ -54,7 +63,7 @@ class Start:
         if verdict != "conflict" and self.waits and not self.committed.done():
             # Before the run begins, so that its end cannot be missed.
             self.result = node.waiters.add(run.id, is_new=verdict == "created")
-        self.end(conflict(run.id) if verdict == "conflict" else None)
+        self.end(verdict == "conflict")
         if node.worker:
             node.worker.started(run, verdict, self._lease)
         else:
@@ -78,13 +87,13 @@ class Start:
             )
         )
 
-    def end(self, error: Exception | None) -> None:
+    def end(self, outcome: Exception | bool) -> None:
         self.wanted = False
         self._timer.cancel()
         self._node.starts.discard(self)
         if self.committed.done():
             return
-        if error is None:
-            self.committed.set_result(None)
+        if isinstance(outcome, bool):
+            self.committed.set_result(outcome)
         else:
-            self.committed.set_exception(error)
+            self.committed.set_exception(outcome)

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any
 
 import anyio
-import structlog
 from anyio.abc import TaskGroup
 from msgspec import Struct
 
@@ -25,14 +24,13 @@ from everystep.worker.capacity import Capacity
 from everystep.worker.catalog import Catalog
 from everystep.worker.claims import Claim, Polled, polled_from
 from everystep.worker.lease import Lease, Term
+from everystep.worker.logs import log, shown
 from everystep.worker.mailroom import Mailroom
 from everystep.worker.observer import Observer
 from everystep.worker.runner import Runner
 from everystep.worker.trials import SUSPECT_AFTER, Trials
 from everystep.worker.upkeep import Upkeep, every
 from everystep.worker.waiters import Waiters
-
-log = structlog.get_logger("everystep")
 
 CLAIM_BATCH = 256
 POLL_WITH_HINTS = 0.5
@@ -259,14 +257,14 @@ class Worker:
         claim = runner.claim
         if self.runners.get(claim.id) is runner:
             del self.runners[claim.id]
-        elif how is None:
-            return
         for observer in self.observers:
             observer.left(claim, how)
         if isinstance(how, Ending):
             if how.status == FAILED:
                 error = values.describe_error(how.result)["type"]
-                log.warning("run.failed", run_id=claim.id, workflow=claim.workflow, error=error)
+                log.warning(
+                    "run.failed", run_id=shown(claim.id), workflow=claim.workflow, error=error
+                )
             awaited_here = self._waiters.settle(claim.id, how.status, how.result)
             self._hints.changed(claim.id, urgent=not (awaited_here or claim.parent))
         elif isinstance(how, Leave) and how.until and not self.lingers:
@@ -274,7 +272,9 @@ class Worker:
         elif how is None or (isinstance(how, Leave) and how.block):
             if how and how.block:
                 reason = how.block.reason
-                log.error("run.blocked", run_id=claim.id, workflow=claim.workflow, reason=reason)
+                log.error(
+                    "run.blocked", run_id=shown(claim.id), workflow=claim.workflow, reason=reason
+                )
             self._waiters.recheck(claim.id)
             self._hints.changed(claim.id, urgent=True)
 

@@ -433,12 +433,12 @@ begin
             status = case when r.signals <> l.signals then 'queued' else l.status end,
             wake_at = case when l.status = 'parked' and r.signals = l.signals then least(
                 to_timestamp(l.until), case when l.heeded is not true then r.deadline end) end,
-            owner = null, since = moment, crashes = 0, strikes = 0,
+            owner = null, since = moment, crashes = 0, strikes = 0, trace = coalesce(r.trace, l.trace),
             patience = coalesce(l.patience, 1), waiting_on = l.waiting_on, block = l.block,
             tried = case when l.version is not null then r.tried || l.version end
         from jsonb_to_recordset(leaves) l (
             id text, status text, signals integer, until float8, heeded boolean, patience integer,
-            waiting_on text[], block jsonb, version text)
+            waiting_on text[], block jsonb, version text, trace text)
         where r.id = l.id
         returning r.ready
     )
@@ -508,28 +508,28 @@ declare
     all_well boolean;
     part jsonb;
 begin
-    if me is not null then
-        -- Reaping deletes this row, so it waits for us or we find it gone. A stronger lock would
-        -- hold up the renewal.
+    -- The fence. Reaping deletes the lease's row, so it waits for us or we find the row gone; a
+    -- stronger lock would hold up the renewal. Claim numbers only grow, so if their sum is right,
+    -- each of them is.
+    if claims_sum > 0 and (extra ? 'lock') is not true then
+        select count(*) = cardinality(ids) and sum(r.claim) = claims_sum into all_well
+        from everystep.runs r
+        where r.id = any (ids) and r.ended_at is null and not r.cancel
+          and (r.deadline <= moment) is not true
+          and r.owner = (select w.id from everystep.workers w where w.id = me for key share);
+    elsif claims_sum > 0 then
+        -- Ending, leaving and starting children must not cross with a forced cancel.
+        select count(*) = cardinality(ids) and sum(r.claim) = claims_sum into all_well from (
+            select r.claim, r.cancel, r.deadline from everystep.runs r
+            where r.id = any (ids) and r.ended_at is null
+              and r.owner = (select w.id from everystep.workers w where w.id = me for key share)
+            order by r.id for no key update) r
+        where not r.cancel and (r.deadline <= moment) is not true;
+    end if;
+    if me is not null and all_well is not true then
         perform from everystep.workers w where w.id = me for key share;
         leased := found;
-    end if;
-    if claims_sum > 0 then
-        -- The fence. Claim numbers only grow, so if their sum is right, each of them is. Ending,
-        -- leaving and starting children must not cross with a forced cancel, so those lock the rows.
-        if extra ? 'lock' then
-            select count(*) = cardinality(ids) and sum(r.claim) = claims_sum into all_well from (
-                select r.claim, r.cancel, r.deadline from everystep.runs r
-                where r.id = any (ids) and r.owner = me and r.ended_at is null
-                order by r.id for no key update) r
-            where not r.cancel and (r.deadline <= moment) is not true;
-        else
-            select count(*) = cardinality(ids) and sum(r.claim) = claims_sum into all_well
-            from everystep.runs r
-            where r.id = any (ids) and r.owner = me and r.ended_at is null
-              and not r.cancel and (r.deadline <= moment) is not true;
-        end if;
-        if not (leased and all_well) then
+        if claims_sum > 0 then
             select coalesce(array_agg(g.n) filter (where r.why is null), '{}'),
                    jsonb_object_agg(g.n, r.why) filter (where r.why <> '')
             into lost, cancels
@@ -881,6 +881,10 @@ begin
     end if;
     return 'ok';
 end $$;
+
+-- On our own connections: a repeat of an id that an open transaction holds must not tie one up.
+create function everystep.send_briefly(text, text, text, text) returns text
+language sql set lock_timeout = '50ms' as 'select everystep.send($1, $2, $3, $4)';
 
 create function everystep.cancel(target text, forced boolean) returns text
 language plpgsql
