@@ -14,7 +14,7 @@ lint: .venv-dev/ready
 	.venv-dev/bin/mypy
 
 bench: .venv-bench/ready
-	@.venv-bench/bin/python -m benchmarks $(ARGS)
+	@PYTHONPATH="$$PWD/tests" .venv-bench/bin/python -m benchmarks$(if $(OF),.$(OF)) $(ARGS)
 
 chaos: .venv-dev/ready
 	PYTHONPATH="$$PWD/tests" .venv-dev/bin/python -m chaos $(ARGS)

@@ -38,7 +38,7 @@ async def many(run: Run) -> float:
         start, before = perf_counter(), _executed
         timings = await asyncio.gather(*(_repeat(run, MANY_STEPS, seconds) for _ in range(callers)))
         steps = sum(map(len, timings)) * MANY_STEPS
-        _expect("steps executed", _executed - before, steps)
+        expect("steps executed", _executed - before, steps)
         return steps / (perf_counter() - start)
 
     await load(CALLERS // 4, WARM_UP_SECONDS)
@@ -70,15 +70,15 @@ async def replay(again: Callable[[], Awaitable[tuple[int, float]]]) -> float:
         deadline = perf_counter() + seconds
         taken: list[float] = []
         while not taken or perf_counter() < deadline:
-            total, elapsed = await again()
-            _expect("result", total, _total(REPLAY_STEPS))
+            found, elapsed = await again()
+            expect("result", found, total(REPLAY_STEPS))
             taken.append(elapsed)
         return taken
 
     before = _executed
     await timings(WARM_UP_SECONDS)
     seconds = median(await timings(SECONDS))
-    _expect("steps executed", _executed - before, 0)
+    expect("steps executed", _executed - before, 0)
     return REPLAY_STEPS / seconds
 
 
@@ -86,25 +86,25 @@ async def _median_seconds(run: Run, size: int) -> float:
     await _repeat(run, min(size, 20), WARM_UP_SECONDS)
     before = _executed
     timings = await _repeat(run, size, SECONDS)
-    _expect("steps executed", _executed - before, len(timings) * size)
+    expect("steps executed", _executed - before, len(timings) * size)
     return median(timings)
 
 
 async def _repeat(run: Run, size: int, seconds: float) -> list[float]:
     """How long each run took, of at least one and as many as start within `seconds`."""
-    deadline, expected = perf_counter() + seconds, _total(size)
+    deadline, expected = perf_counter() + seconds, total(size)
     timings: list[float] = []
     while (start := perf_counter()) < deadline or not timings:
         result = await run(size)
         timings.append(perf_counter() - start)
-        _expect("result", result, expected)
+        expect("result", result, expected)
     return timings
 
 
-def _total(size: int) -> int:
+def total(size: int) -> int:
     return size * (size - 1) // 2
 
 
-def _expect(what: str, found: object, expected: int) -> None:
+def expect(what: str, found: object, expected: int) -> None:
     if found != expected:
         raise AssertionError(f"{what}: expected {expected}, found {found!r}")
