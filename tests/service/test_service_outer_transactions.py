@@ -8,6 +8,7 @@ from service_kit import PATIENCE, reaches, run_sql, sessions, until
 from support.sql import connect, fetchval
 
 from everystep import RunConflict, RunFinished, RunNotFound, child, receive, workflow
+from everystep.worker import worker
 
 
 @workflow
@@ -81,6 +82,20 @@ async def test_an_event_exists_exactly_if_the_transaction_commits(engine, begin)
     async with begin() as tx:
         await handle.send("word", "kept", id="one", tx=tx)
     assert await handle.result(PATIENCE) == "kept"
+
+
+async def test_a_commit_wakes_a_worker_without_waiting_for_its_poll(
+    open_engine, begin, monkeypatch
+):
+    monkeypatch.setattr(worker, "POLL_WITH_HINTS", 3600)
+    engine = await open_engine(listen)
+    for n in range(2):
+        async with begin() as tx:
+            handle = await engine.start(listen(), tx=tx)
+        await reaches(handle, "parked")
+        async with begin() as tx:
+            await handle.send("word", n, tx=tx)
+        assert await handle.result(PATIENCE) == n
 
 
 async def test_a_run_and_its_first_event_commit_together(engine, begin):

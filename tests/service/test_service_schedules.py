@@ -120,7 +120,7 @@ async def test_a_schedule_that_this_worker_cannot_read_stops_no_other(sandbox):
     await sandbox.schedule("sound", report(), cron="@hourly")
     with capture_logs() as logs:
         await skip_to(sandbox, "01-01T01:30")
-        runs = await until(sandbox.list)
+        runs = await until(lambda: logs and sandbox.list())
     assert [run.id for run in runs] == ["sound@2090-01-01T01:00:00Z"]
     assert [log["schedule"] for log in logs if log["event"] == "schedule.unreadable"] == ["odd"]
 

@@ -94,12 +94,13 @@ async def test_an_unstorable_result_leaves_no_writes(run, table):
     assert await table.rows() == []
 
 
-async def test_a_timeout_stops_the_query_and_frees_its_locks(run, table):
+async def test_a_timeout_stops_the_query_and_frees_its_locks(run, table, database_url):
     async def write():
         await sql(f"{table.insert(1)} returning pg_sleep(600)")
 
     with pytest.raises(TimeoutError, match="took over"):
         await run(write, timeout=0.1)
+    await execute(database_url, f"begin; lock {table.name}; commit")
     assert await table.rows() == []
 
 
@@ -301,6 +302,43 @@ async def test_a_forced_cancel_from_elsewhere_keeps_the_writes_out(serve, table,
         await (await serve(flow)).run(flow())
     await ended.wait()
     assert await table.rows() == []
+
+
+async def test_a_run_started_in_a_steps_transaction_shares_its_fate(serve):
+    @step(transaction=True, retry=Retry(2, delay=0))
+    async def write():
+        current = context.current()
+        await engine.start(flow(False), id=f"attempt-{current.attempt}", tx=current.db)
+        return 1 // (current.attempt - 1)
+
+    @workflow
+    async def flow(outer):
+        if outer:
+            await write()
+
+    engine = await serve(flow)
+    await engine.run(flow(True), id="outer")
+    assert [run.id for run in await engine.list()] == ["attempt-2", "outer"]
+
+
+async def test_a_serializable_step_commits_though_the_lease_is_renewed_meanwhile(
+    kind, table, database_url, schema, open_engine, stack
+):
+    @step(transaction=True)
+    async def write():
+        if kind == "asyncpg":
+            await sql("set transaction isolation level serializable")
+        await sql(table.insert(1))
+        renewal = f"update {schema}.workers set expires_at = expires_at + interval '1 s'"
+        await execute(database_url, renewal)
+
+    @workflow
+    async def flow():
+        await write()
+
+    maker = await stack.enter_async_context(sessions(database_url, isolation_level="SERIALIZABLE"))
+    await (await open_engine(flow, session=maker if kind == "session" else None)).run(flow())
+    assert await table.rows() == [1]
 
 
 async def test_a_crash_on_either_side_of_the_commit_writes_once(kind, table, database_url, stack):

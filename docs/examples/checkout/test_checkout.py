@@ -71,6 +71,19 @@ async def test_a_cancelled_order_is_refunded(client: AsyncClient, sandbox: Sandb
     assert await charges(id) == ["refunded"]
 
 
+async def test_an_unconfirmed_charge_is_refunded(client: AsyncClient, sandbox: Sandbox) -> None:
+    class Unanswering(Payments):
+        async def charge(self, order: Order, key: str) -> None:
+            await super().charge(order, key)
+            raise ConnectionResetError
+
+    sandbox.resources = Unanswering(app.state.pool)
+    id = await place(client)
+    await sandbox.advance(timedelta(minutes=1))
+    assert (await client.get(f"/orders/{id}/result")).json() == "refunded"
+    assert await charges(id) == ["refunded"]
+
+
 async def test_progress_resumes_after_the_last_event(client: AsyncClient) -> None:
     id = await place(client)
     await ship(client, id, None)

@@ -36,7 +36,8 @@ async def close(order: Order, status: str) -> None:
 async def checkout(order: Order) -> str:
     try:
         async with saga() as legs:
-            await legs.run("charge", charge(order), undo=refund(order))
+            # A broken connection may hide a charge that went through, so that is refunded too.
+            await legs.run("charge", charge(order), undo=refund(order), in_doubt=ConnectionError)
             context.current().publish("charged")
             shipment = await receive("shipment", Shipment, timeout=timedelta(days=3))
             if shipment.tracking is None:
@@ -44,7 +45,7 @@ async def checkout(order: Order) -> str:
         status = "shipped"
     except CardDeclined:
         status = "declined"
-    except (NotShipped, TimeoutError, Cancelled):
+    except (NotShipped, ConnectionError, TimeoutError, Cancelled):
         status = "refunded"
     await close(order, status, everystep_id="close")
     context.current().publish(status)
