@@ -26,6 +26,7 @@ class Waiting:
         self._waits = Waits()
         self._stale = False  # the waits have changed, or a nudge has come, since the last order
         self._reading = False
+        self._unasked = False  # a wait for an event began after the last order
         self._timer: asyncio.TimerHandle | None = None
         self._timer_is_near = False
         self._linger: asyncio.TimerHandle | None = None
@@ -38,6 +39,7 @@ class Waiting:
     def add(self, request: Request) -> None:
         if isinstance(request.action, Wait):
             self._waits.add(request, request.action)
+            self._unasked |= bool(request.action.awaited.event)
         else:
             self._waits.clocks.append(request)
         self.refresh()
@@ -57,7 +59,7 @@ class Waiting:
         runner, waits = self._runner, self._waits
         if runner.over or runner.run is None:
             return None
-        self._stale, self._reading = False, True
+        self._stale, self._unasked, self._reading = False, False, True
         durable = runner.outbox.durable
         waits.taken = {event: record for event, record in waits.taken.items() if record > durable}
         return runner.claim.id, waits.wanted(), list(waits.taken)
@@ -81,16 +83,15 @@ class Waiting:
         if not runner.run.block:
             for request, answer in waits.read_clocks(mail.now):
                 runner.write(request, *answer)
-            # A wait that began after the order was placed may have events that this mail lacks.
-            self._answer_due(mail, timers=not self._stale)
+            self._answer_due(mail)
         self._arm(mail.now)
         if not runner.over:
             runner.resume()
 
-    def _answer_due(self, mail: Mail, timers: bool) -> None:
+    def _answer_due(self, mail: Mail) -> None:
         runner, waits = self._runner, self._waits
         for request, event in waits.due(mail.now, mail.events):
-            if event is None and not timers and waits.has_named():
+            if event is None and self._unasked:  # an earlier event may be missing from this mail
                 return
             # A record ahead of this one might end a race, and the event would go to a loser.
             if event and event.name and request.branch.contested and runner.outbox.undelivered:

@@ -57,9 +57,6 @@ class Waits:
         names = [(name, len(waiting)) for name, waiting in self._by_name.items()]
         return [*names, ("", _ALL)] if self._by_token else names
 
-    def has_named(self) -> bool:
-        return bool(self._by_name)
-
     def next_timer(self) -> float | None:
         timers = self._timers
         while timers and self.open.get(timers[0][2]) is not timers[0][3]:
