@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from everystep.core.interpreter import Facts, Interpreter
 from everystep.core.records import DONE, Block, Record
-from everystep.core.requests import Answer, Attempt, Clock, Note, Request, Wait
+from everystep.core.requests import Answer, Clock, Note, Request, Wait
 from everystep.engine import Engine
 from everystep.store import histories
 from everystep.store.database import Database
@@ -93,43 +93,56 @@ async def _pages(database: Database) -> AsyncIterator[list[Any]]:
 def _judge(facts: Facts, records: list[Record]) -> tuple[Verdict, str]:
     """A new step cannot be run here, so its result is guessed in order to replay what follows.
 
-    A block that two different guesses both lead to does not depend on the guess.
+    A verdict that two different guesses both lead to is taken not to depend on the guess.
     """
     stored = [(record, record.key) for record in records]
     block, guessed = _replay(facts, records, "null")
-    if block is None:
-        return "goes_on", ""
-    if block.reason in ("doubt", "undo"):
-        return "needs_operator", block.message
     if guessed:
         afresh = [msgspec.structs.replace(record, key=key, next=None) for record, key in stored]
-        if _replay(facts, afresh, '"a guess"')[0] != block:
+        other = _replay(facts, afresh, '"a guess"')[0]
+        if block and other != block:
             return "uncertain", f"if a new step returns None: {block.message}"
-    return "blocks", block.message
+        if other and not block:
+            return "uncertain", f"if a new step returns a value: {other.message}"
+    if block is None:
+        return "goes_on", ""
+    return "needs_operator" if block.reason in ("doubt", "undo") else "blocks", block.message
 
 
 def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | None, bool]:
+    """What stops the run short of its history's end, and whether `result` was used."""
     run = Interpreter(facts, records)
     try:
-        requests, seq = run.advance(), run.history.last_seq
-        while not run.block and requests and seq < run.history.last_seq + _MAX_GUESSES:
+        requests, seq, guessed = run.advance(), run.history.last_seq, False
+        waits: list[Request] = []
+        while not run.block and seq < run.history.last_seq + _MAX_GUESSES:
             for request in requests:
                 if isinstance(request.action, Block):
-                    return request.action, False
+                    return request.action, guessed
             if not run.is_behind():
+                break
+            # As in a real run, work goes ahead of waits, which might otherwise win a race.
+            waits += [each for each in requests if isinstance(each.action, Wait)]
+            requests = [each for each in requests if not isinstance(each.action, Wait)]
+            if not requests:
+                requests, waits = waits, []
+            if not requests:
                 break
             answers = []
             for request in requests:
                 seq += 1
-                kind, value = _guess(request, result)
+                known = _known(request)
+                guessed |= known is None
+                kind, value = known or (DONE, result)
                 answers.append((request, Record(seq, request.key, kind, request.name, 0, value)))
             requests = run.advance(answers)
-        return run.block, seq > run.history.last_seq
+        return run.block, guessed
     finally:
         run.close()
 
 
-def _guess(request: Request, result: str) -> Answer:
+def _known(request: Request) -> Answer | None:
+    """The answer, where it takes no guess."""
     match request.action:
         case Note(kind, value):
             return kind, value
@@ -137,6 +150,4 @@ def _guess(request: Request, result: str) -> Answer:
             return answer(time.time())
         case Wait(on_time=on_time, awaited=awaited) if on_time and not awaited.event:
             return on_time()
-        case Attempt() | Wait():
-            return DONE, result
-    raise AssertionError(request.action)
+    return None

@@ -1,9 +1,10 @@
 """Which names are still in a workflow's code, for judging records that a replay did not reach."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import FunctionType
+from typing import NamedTuple
 
 from everystep.source.definition import enforce
 from everystep.source.files import strings
@@ -16,14 +17,24 @@ from everystep.source.walk import walk
 from everystep.values import qualified_name
 
 
+class Spot(NamedTuple):
+    """One call in the source, with one shape of its name, or None if it has no name."""
+
+    pattern: Pattern | None
+    owner: str | None
+    node: int
+    scope: int
+
+
 @dataclass(frozen=True)
 class Outline:
     """A wrong yes can repeat an effect and a wrong no only blocks a run, so doubt means no."""
 
     version: str
+    has_source: bool
     _names: frozenset[str]
     _patterns: frozenset[tuple[Pattern, str | None]]
-    _unnamed: frozenset[str | None]
+    _spots: tuple[Spot, ...]
 
     def has_name(self, name: str, function: str) -> bool:
         """Is this own name still in the code? `function` is the record's, or "" for a fork."""
@@ -38,7 +49,34 @@ class Outline:
 
     def has_unnamed(self, function: str) -> bool:
         """Is there still an unnamed call of this step?"""
-        return function in self._unnamed
+        return bool(self._at(None, function))
+
+    def has_literal(self, name: str) -> bool:
+        return name in self._names
+
+    def has_several(self, name: str | None, function: str) -> bool:
+        """Do several places use this name or, given None, call this step without one?"""
+        return len({spot.node for spot in self._at(name, function)}) > 1
+
+    def in_one_scope(self, name: str | None, function: str, other: str) -> bool:
+        """Does the source show a name, or an unnamed call, in one scope with the name `other`?"""
+        scopes = {spot.scope for spot in self._at(other, function)}
+        return any(spot.scope in scopes for spot in self._at(name, function))
+
+    def names_of(self, function: str) -> list[str]:
+        """The literal names under which this step or operation is called, in source order."""
+        named = (spot.pattern for spot in self._spots if spot.owner == function)
+        return [each.pieces[0] for each in named if each and len(each.pieces) == 1]
+
+    def owner_of(self, name: str) -> str | None:
+        """The step whose computed names are shaped like this one."""
+        fits = (each for each in self._at(name, "") if each.pattern and each.pattern.has_words)
+        return next((spot.owner for spot in fits if spot.owner), None)
+
+    def _at(self, name: str | None, function: str) -> list[Spot]:
+        if name is None:
+            return [each for each in self._spots if not each.pattern and each.owner == function]
+        return [each for each in self._spots if each.pattern and each.pattern.fits(name)]
 
 
 def outline(function: Callable[..., object]) -> Outline:
@@ -56,10 +94,22 @@ def outline(function: Callable[..., object]) -> Outline:
                 computed.add((pattern, owner))
     return Outline(
         version([frame.function for frame in walked.frames] + sourceless, names),
+        not sourceless,
         frozenset(names),
         frozenset(computed),
-        frozenset(_owner(place) for place in walked.places if place.unnamed),
+        tuple(_spots(walked.places)),
     )
+
+
+def _spots(places: list[Place]) -> Iterator[Spot]:
+    numbers: dict[object, int] = {}
+    for place in places:
+        node, scope = (numbers.setdefault(each, len(numbers)) for each in (place.node, place.scope))
+        if place.unnamed:
+            yield Spot(None, _owner(place), node, scope)
+        for pattern in () if place.is_leg else place.names:
+            waits = place.kind in ("sleep", "receive", "race")
+            yield Spot(pattern, f"everystep:{place.kind}" if waits else _owner(place), node, scope)
 
 
 def _owner(place: Place) -> str | None:

@@ -38,6 +38,7 @@ class Crasher(Observer):
         self._attempts: Counter[tuple[str, str, int]] = Counter()
         self.dropped: dict[tuple[str, str], Record] = {}  # outcomes that a crash hid
         self.in_doubt: dict[str, tuple[Claim, list[str]]] = {}
+        self.problem: str | None = None  # why the code blocked one of the runs
 
     def name(self, run: Claim, key: str) -> str:
         return key if run.id == self._root else f"{run.workflow}/{key}"
@@ -72,6 +73,9 @@ class Crasher(Observer):
         return True
 
     def left(self, run: Claim, how: Exit | None) -> None:
-        doubt = isinstance(how, Leave) and how.block and how.block.reason == "doubt" and how.block
-        if doubt and self._when and run.id in self._family:
-            self.in_doubt[run.id] = run, doubt.keys
+        if not (isinstance(how, Leave) and how.block and run.id in self._family):
+            return
+        if how.block.reason in ("code", "arguments"):
+            self.problem = how.block.message
+        elif how.block.reason == "doubt" and self._when:
+            self.in_doubt[run.id] = run, how.block.keys

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, Self
 
 from everystep import values
-from everystep.core import ids, workflows
+from everystep.core import ids
 from everystep.core.policies import Duration, seconds
 from everystep.core.records import DONE
 from everystep.core.workflows import Run
@@ -56,17 +56,19 @@ class Sandbox(Engine):
     ) -> None:
         self._stubs, self._crasher = Stubs(), Crasher()
         url = url or os.environ.get("EVERYSTEP_TEST_URL")
-        observers = [self._stubs, self._crasher, *options.pop("observers", ())]
+        self._served = SandboxCatalog(workflows, self._stubs)
+        observers = [self._stubs, self._crasher, self._served, *options.pop("observers", ())]
         options = {"drain_timeout": 0, **options, "observers": observers}
         super().__init__(url or "embedded:", resources=resources, schema=_new_schema(), **options)
         self._shares_server = not url
-        self._catalog = self._deployed = SandboxCatalog(workflows, self._stubs)
+        self._catalog = self._served
         for target, stand_in in (stubs or {}).items():
             self.stub(target, stand_in)
 
     def stub(self, target: Any, stand_in: Any) -> None:
-        """Run a function, or return a value, in place of a step or a workflow."""
+        """Run a function, return a value or raise an error in place of a step or a workflow."""
         self._stubs.add(target, stand_in)
+        self._served.refresh()
 
     @property
     def resources(self) -> Any:
@@ -99,9 +101,7 @@ class Sandbox(Engine):
     async def start_by_name(
         self, workflow: str, args: Sequence[Any] = (), kwargs: Any = None, **options: Any
     ) -> Handle[Any]:
-        for spec in reversed(workflows.defined()):
-            if spec.name == workflow and workflow not in self._catalog.specs:
-                self._catalog.meet(spec)
+        self._served.meet_name(workflow)
         return await super().start_by_name(workflow, args, kwargs, **options)
 
     @property
@@ -156,7 +156,7 @@ class Sandbox(Engine):
         """Drop every run from memory as a crash would, and deploy `workflows` in place of any of
         the same names. Runs go on from their rows.
         """
-        self._deployed.deploy(workflows)
+        self._served.deploy(workflows)
         for runner in list(self._worker.runners.values()):
             if not runner.over:
                 runner.abandon(Leave(runner.claim.id, "queued", runner.signals))
@@ -170,8 +170,8 @@ class Sandbox(Engine):
     ) -> CrashReport:
         """Run `make()` unbroken, then crashing before each commit, then crashing after each.
 
-        Raises `AssertionError` unless all three end alike. Each run is sent `events` at its start,
-        and the clock jumps over its timers.
+        Raises `AssertionError` unless all three end alike, or if the code blocks one. Each run is
+        sent `events` at its start, and the clock jumps over its timers.
         """
         events = list(events.items() if isinstance(events, Mapping) else events)
         report = CrashReport()
@@ -212,6 +212,8 @@ class Sandbox(Engine):
         database = self._open_node().database
         await self.settle()
         for _ in range(_MAX_JUMPS):
+            if problem := self._crasher.problem:
+                raise AssertionError(f"the run does not replay: {problem}")
             if self._crasher.in_doubt:
                 await self._resolve_doubts(report)
                 await self.settle()

@@ -11,8 +11,22 @@ from everystep.core import workflows
 from everystep.core.requests import StepSpec
 from everystep.core.workflows import WorkflowSpec
 from everystep.ops.steps import is_async
+from everystep.store.batch import Exit, Successor
 from everystep.worker.catalog import Catalog
+from everystep.worker.claims import Claim
 from everystep.worker.observer import Observer
+
+
+def _as_function(stand_in: Any) -> Any:
+    is_class = isinstance(stand_in, type) and issubclass(stand_in, Exception)
+    fails = is_class or isinstance(stand_in, Exception)
+
+    def answer(*args: Any, **kwargs: Any) -> Any:
+        if fails:
+            raise stand_in
+        return stand_in
+
+    return stand_in if callable(stand_in) and not fails else answer
 
 
 def _as_async(stand_in: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,7 +45,7 @@ class Stubs(Observer):
         if not callable(target):
             raise TypeError(f"a stub's key is the step or workflow itself, not {target!r}")
         function = getattr(getattr(target, "__everystep__", None), "function", target)
-        self._by_function[function] = stand_in if callable(stand_in) else lambda *_, **__: stand_in
+        self._by_function[function] = _as_function(stand_in)
 
     def _find(self, function: Any) -> Callable[..., Any] | None:
         return next((stub for each, stub in self._by_function.items() if each == function), None)
@@ -52,25 +66,45 @@ def _stub_workflow(stand_in: Callable[..., Any], name: str) -> WorkflowSpec:
     return WorkflowSpec(_as_async(stand_in), name, None, None, None)
 
 
-class SandboxCatalog(Catalog):
+class SandboxCatalog(Catalog, Observer):
     """Serves each workflow as a test starts it, so that other tests' names cannot clash."""
 
     def __init__(self, listed: Iterable[Any] | None, stubs: Stubs) -> None:
         super().__init__(None)
         self._stubs = stubs
-        self._first = list(listed or ())
+        self._first = [workflows.spec_of(function) for function in listed or ()]
+        self._real: dict[str, WorkflowSpec] = {}
+        self._deployed: dict[str, WorkflowSpec] = {}
 
     def open(self) -> None:
-        self.deploy(self._first)
-
-    def deploy(self, functions: Iterable[Any]) -> None:
-        for function in functions:
-            self.meet(workflows.spec_of(function))
+        for spec in self._first:
+            self.meet(spec)
 
     def refresh(self) -> None:
-        pass
+        for spec in list(self._real.values()):
+            self.meet(spec)
+
+    def deploy(self, functions: Iterable[Any]) -> None:
+        """These stay, even if older code then starts a run of the same name."""
+        for spec in map(workflows.spec_of, functions):
+            self._serve(spec)
+            self._deployed[spec.name] = spec
 
     def meet(self, spec: WorkflowSpec) -> None:
-        spec = self._stubs.for_workflow(spec)
+        self._serve(self._deployed.get(spec.name, spec))
+
+    def meet_name(self, name: str, near: str | None = None) -> None:
+        """Serve the newest workflow of this name, preferring the module of the workflow `near`."""
+        named = [spec for spec in reversed(workflows.defined()) if spec.name == name]
+        if named and name not in self.specs:
+            home = self._real[near].function.__module__ if near else None
+            self.meet(next((each for each in named if each.function.__module__ == home), named[0]))
+
+    def _serve(self, real: WorkflowSpec) -> None:
+        spec = self._stubs.for_workflow(real)
         spec.version  # noqa: B018 - checks the definition
-        self.specs[spec.name] = spec
+        self._real[spec.name], self.specs[spec.name] = real, spec
+
+    def left(self, run: Claim, how: Exit | None) -> None:
+        if isinstance(how, Successor):
+            self.meet_name(how.run.workflow, near=run.workflow)
