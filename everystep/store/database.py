@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, TypeVar
+from urllib.parse import parse_qs, urlsplit
 
 import asyncpg
 import structlog
@@ -28,6 +29,7 @@ DRIVER_ERRORS = (
 # Connection, rollback, resources, operator intervention, system; read-only, lock not available.
 _PASSING = ("08", "40", "53", "57", "58", "25006", "25P03", "55P03")
 _CONTENTION = ("40", "55P03")
+_MOST_PATIENCE = 12  # times the usual timeout, for a statement that keeps timing out
 _DIRECT_SETTINGS = {
     "default_transaction_isolation": "read committed",
     # A prepared statement's plan outlives the table's being small.
@@ -116,7 +118,10 @@ class Database:
             # Older poolers would run another client's prepared statement of the same name.
             self._options = self._given = {**self._given, "statement_cache_size": 0}
             return
-        own = {"application_name": "everystep", **self._given.get("server_settings", {}), **durable}
+        # asyncpg lets `server_settings` override the URL, where the user's own name should win.
+        named = "application_name" in parse_qs(urlsplit(self._given["dsn"]).query)
+        own = {} if named else {"application_name": "everystep"}
+        own |= self._given.get("server_settings", {}) | durable
         self._given = {**self._given, "server_settings": own}
         self._options = {**self._given, "server_settings": own | _DIRECT_SETTINGS}
 
@@ -192,7 +197,8 @@ class Database:
                 if not is_contention(error):
                     self.note_failure(error)
                 if isinstance(error, TimeoutError):
-                    timeout *= 1.5  # it may be a huge value, not a silent network
+                    # It may be a huge value. The cap lets a long silence end in a fresh connection.
+                    timeout = min(timeout * 1.5, _MOST_PATIENCE * self.timeout)
                 await asyncio.sleep(pause * _jitter.uniform(0.5, 1))
                 pause = min(pause * 2, 0.5)
             else:
