@@ -23,10 +23,14 @@ class _Link:
     client: asyncio.StreamWriter
     server: asyncio.StreamWriter | None = None
     trap: _Trap | None = None
+    silent: bool = False
 
     def cut(self) -> None:
         for writer in filter(None, (self.client, self.server)):
             writer.transport.abort()
+
+    def silence(self) -> None:
+        self.silent = True
 
 
 class Proxy:
@@ -43,6 +47,8 @@ class Proxy:
         self._flowing.set()
         self._links: dict[_Link, asyncio.Task] = {}
         self._traps: list[_Trap] = []
+        self._held: dict[bytes, tuple[asyncio.Event, asyncio.Event]] = {}
+        self._sought: dict[bytes, asyncio.Future[_Link]] = {}
 
     async def __aenter__(self) -> Self:
         self._listener = await asyncio.start_server(self._accept, "127.0.0.1", 0)
@@ -81,6 +87,23 @@ class Proxy:
         matches = matching if callable(matching) else lambda request: matching in request
         self._traps.append(trap := _Trap(matches, asyncio.Event()))
         return trap.sprung
+
+    def disarm(self) -> None:
+        """Forget every `lose_reply` that no request has matched."""
+        self._traps.clear()
+
+    def find(self, request: bytes) -> asyncio.Future[_Link]:
+        """The next connection to send these bytes, to `cut` or `silence` alone."""
+        return self._sought.setdefault(request, asyncio.get_running_loop().create_future())
+
+    def hold(self, request: bytes, until: asyncio.Event) -> asyncio.Event:
+        """Keep back the next request with these bytes. The returned event is set when it comes."""
+        self._held[request] = (arrived := asyncio.Event()), until
+        return arrived
+
+    def redirect(self, url: str) -> None:
+        """Send new connections to another server."""
+        self._target = Target(url)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         link = _Link(writer)
@@ -126,12 +149,19 @@ class Proxy:
             await self._flowing.wait()
             if not chunk:
                 raise ConnectionResetError
-            await forward(link, chunk)
+            if not link.silent:
+                await forward(link, chunk)
 
     async def _request(self, link: _Link, chunk: bytes) -> None:
         if not link.trap and (trap := next((t for t in self._traps if t.matches(chunk)), None)):
             self._traps.remove(trap)
             link.trap = trap
+        if held := next((each for each in self._held if each in chunk), None):
+            arrived, released = self._held.pop(held)
+            arrived.set()
+            await released.wait()
+        for request in [each for each in self._sought if each in chunk]:
+            self._sought.pop(request).set_result(link)
         link.server.write(chunk)
         await link.server.drain()
 

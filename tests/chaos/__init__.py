@@ -1,0 +1,1 @@
+"""Money transfers on real worker processes, under a seeded schedule of faults."""

@@ -1,0 +1,203 @@
+"""The machinery under test, and what can be done to it.
+
+A primary with a synchronous standby, three workers, and a proxy in front of each worker and of the
+client. A crash kills processes and not the machine, so fsync would add nothing but time.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from support.cluster import Cluster
+from support.ledger import Ledger
+from support.proxy import Proxy
+from support.sql import execute, fetchval
+from support.workers import WorkerProcess, Workers, until
+
+from chaos import bank
+from chaos.entries import Effect, Fault
+from chaos.schedule import Blow, Settings
+
+WORKERS = 3
+_POSTGRES = {
+    "fsync": "off",
+    "full_page_writes": "off",
+    "max_connections": 150,
+    "max_wal_size": "256MB",
+    "wal_keep_size": "256MB",
+    "wal_retrieve_retry_interval": "50ms",
+}
+
+
+async def _in_thread(function) -> None:
+    """A thread cannot be cancelled, and cleaning up beside it could leave a server running."""
+    task = asyncio.ensure_future(asyncio.to_thread(function))
+    try:
+        await asyncio.shield(task)
+    finally:
+        await asyncio.wait([task])
+
+
+class Rig:
+    def __init__(self, settings: Settings, folder: Path, ledger: Ledger) -> None:
+        self.settings = settings
+        self._ledger = ledger
+        self._clusters: list[Cluster] = []  # the primary, then its standby
+        self._proxies: list[Proxy] = []  # one for each worker, then the client's
+        self._slots: list[WorkerProcess] = []
+        self._struck: set[WorkerProcess] = set()
+        sabotage = settings.sabotage and f"chaos.sabotage:{settings.sabotage.replace('-', '_')}"
+        self._workers = Workers(
+            "chaos.bank:WORKFLOWS",
+            folder,
+            lease=settings.lease,
+            concurrency=settings.window // WORKERS,
+            prepare=sabotage,
+        )
+        self.striking = False
+
+    @property
+    def url(self) -> str:
+        return self._clusters[0].url
+
+    @property
+    def client_url(self) -> str:
+        return self._proxies[-1].url
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[Self]:
+        async with AsyncExitStack() as stack:
+            stack.callback(self._remove_clusters)
+            await _in_thread(lambda: self._add_cluster(Cluster(**_POSTGRES)))
+            if self.settings.faults and "failover" in self.settings.kinds:
+                await _in_thread(self._add_standby)
+            await execute(self.url, bank.TABLES)
+            for _ in range(WORKERS + 1):
+                proxy = Proxy(self.url, delay=self.settings.latency)
+                self._proxies.append(await stack.enter_async_context(proxy))
+            stack.enter_context(self._workers)
+            self._slots = [self._workers.spawn(url=each.url) for each in self._proxies[:WORKERS]]
+            for worker in self._slots:
+                await worker.ready()
+            yield self
+
+    def _add_cluster(self, cluster: Cluster) -> None:
+        self._clusters.append(cluster.__enter__())
+
+    def _add_standby(self) -> None:
+        self._add_cluster(self._clusters[0].standby())
+        # This commit waits for the standby, which then has all that came before it too.
+        self._clusters[0].sql("select pg_logical_emit_message(true, 'chaos', '')")
+
+    def _remove_clusters(self) -> None:
+        while self._clusters:
+            self._clusters.pop().__exit__()
+
+    def stop_workers(self) -> list[str]:
+        """Kill them, and say which had died unasked or logged a traceback."""
+        found = []
+        for worker in self._workers.all:
+            code = worker.exit_code
+            died = code is not None and (worker not in self._struck or code not in (0, -9))
+            if died or "Traceback" in worker.output():
+                lines = [line for line in worker.output().splitlines() if "Traceback" in line]
+                excerpt = (lines[0] if lines and not died else worker.output())[-1500:]
+                found.append(f"worker {worker.pid}, exit code {code}: {excerpt}")
+            worker.kill()
+        return found
+
+    async def strike(self, blow: Blow) -> None:
+        """Do the fault, mend what it broke, and note it in the ledger if it landed."""
+        self.striking = True
+        slot = await self._aim(blow.aim) if blow.kind != "lost-reply" else 0
+        everyone = blow.kind in ("crash", "failover", "lost-reply")
+        victim, began = None if everyone else self._slots[slot].pid, time.time()
+        ended = await getattr(self, f"_{blow.kind.replace('-', '_')}")(slot, blow)
+        if ended:
+            self._ledger.write(Fault(blow.kind, victim, began, ended))
+        self.striking = False
+
+    async def _aim(self, action: str) -> int:
+        """The worker that has just had this effect, and so has not yet committed it."""
+        slots = {worker.pid: slot for slot, worker in enumerate(self._slots)}
+        seen, deadline, busy = self._ledger.size(), time.monotonic() + 0.5, 0
+        while time.monotonic() < deadline:
+            await asyncio.sleep(0.002)
+            start, seen = seen, self._ledger.size()
+            for entry in reversed(self._ledger.read(start)):
+                if isinstance(entry, Effect) and entry.worker in slots:
+                    busy = slots[entry.worker]
+                    if entry.action == action:
+                        return busy
+        return busy
+
+    async def _outlast_lease(self, slot: int, blow: Blow) -> None:
+        gone = "select not exists (select from everystep.workers where pid = $1)"
+        await asyncio.sleep(self.settings.lease / 2)
+        async with asyncio.timeout(60):
+            while not await fetchval(self.url, gone, self._slots[slot].pid):
+                await asyncio.sleep(0.05)
+        await asyncio.sleep(blow.extra)
+
+    async def _replace(self, slot: int) -> float:
+        self._struck.add(self._slots[slot])
+        ended = time.time()
+        self._slots[slot] = await self._workers.start(url=self._proxies[slot].url)
+        return ended
+
+    # Each fault returns the time at which it ended.
+
+    async def _kill(self, slot: int, blow: Blow) -> float:
+        self._slots[slot].kill()
+        return await self._replace(slot)
+
+    async def _terminate(self, slot: int, blow: Blow) -> float:
+        self._slots[slot].terminate()
+        await self._slots[slot].exited()
+        return await self._replace(slot)
+
+    async def _pause(self, slot: int, blow: Blow) -> float:
+        self._slots[slot].pause()
+        await self._outlast_lease(slot, blow)
+        ended = time.time()
+        self._slots[slot].resume()
+        return ended
+
+    async def _silence(self, slot: int, blow: Blow) -> float:
+        self._proxies[slot].silence()
+        await self._outlast_lease(slot, blow)
+        self._proxies[slot].restore()
+        return time.time()
+
+    async def _cut(self, slot: int, blow: Blow) -> float:
+        for _ in range(3):
+            self._proxies[slot].cut()
+            self._proxies[-1].cut()
+            await asyncio.sleep(blow.extra / 2)
+        return time.time()
+
+    async def _lost_reply(self, slot: int, blow: Blow) -> float | None:
+        traps = [proxy.lose_reply(blow.write) for proxy in self._proxies]
+        with suppress(TimeoutError):
+            await until(lambda: any(trap.is_set() for trap in traps), timeout=3)
+        for proxy in self._proxies:
+            proxy.disarm()
+        return time.time() if any(trap.is_set() for trap in traps) else None
+
+    async def _crash(self, slot: int, blow: Blow) -> float:
+        await _in_thread(self._clusters[0].crash)
+        await asyncio.sleep(blow.extra)
+        await _in_thread(self._clusters[0].start)
+        return time.time()
+
+    async def _failover(self, slot: int, blow: Blow) -> float:
+        await _in_thread(self._clusters.pop(0).__exit__)
+        # Before the promotion, so that clients also meet a server that is still read-only.
+        for proxy in self._proxies:
+            proxy.redirect(self.url)
+        await _in_thread(self._clusters[0].promote)
+        await _in_thread(self._add_standby)
+        return time.time()

@@ -1,0 +1,71 @@
+"""One seed, from an empty database to a verdict."""
+
+import asyncio
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from support.ledger import Ledger
+
+from chaos import schedule
+from chaos.checker import Checker, Verdict
+from chaos.entries import Entry
+from chaos.evidence import Evidence
+from chaos.load import Load
+from chaos.rig import Rig
+from chaos.schedule import Settings
+from everystep import Engine
+
+_LONGEST_FAULT = 180
+
+
+async def run(settings: Settings, keep: Path | None = None) -> Verdict:
+    """With `keep`, the ledger and the workers' logs stay in that new folder."""
+    with tempfile.TemporaryDirectory(prefix="everystep-chaos-") as scratch:
+        folder = keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=not keep)
+        ledger = Ledger(folder, Entry)
+        async with Rig(settings, folder, ledger).running() as rig:
+            async with Engine(rig.client_url, workflows=[], migrate=False) as engine:
+                finished = await _until_stalled(_drive(settings, rig, engine, ledger), rig, ledger)
+            troubles = rig.stop_workers()
+            evidence = Evidence(ledger.read())
+            await evidence.add_database(rig.url)
+    verdict = Checker(evidence, settings.lease).check()
+    if troubles:
+        verdict.violations["worker"] += troubles
+    if not finished:
+        verdict.violations["stuck"].append(f"the load stalled for {settings.patience:g} s")
+    return verdict
+
+
+async def _drive(settings: Settings, rig: Rig, engine: Engine, ledger: Ledger) -> None:
+    """Each fault has its share of the transfers: half start before it, and half during it."""
+    half = settings.sagas // (2 * settings.faults + 1)
+    async with asyncio.TaskGroup() as tasks:
+        load = Load(engine, ledger, tasks, schedule.plans(settings), settings.window)
+        for blow in schedule.blows(settings):
+            await load.add(half)
+            during = tasks.create_task(load.add(half))
+            async with asyncio.timeout(_LONGEST_FAULT):
+                await rig.strike(blow)
+            await during
+        await load.add(None)
+
+
+async def _until_stalled(work, rig: Rig, ledger: Ledger) -> bool:
+    """Whether the work ended before the ledger stood still, or grew past all reason."""
+    task, settings = asyncio.create_task(work), rig.settings
+    size, moved = 0, time.monotonic()
+    try:
+        while time.monotonic() - moved < settings.patience and size < 50_000 * settings.sagas:
+            if (await asyncio.wait([task], timeout=0.2))[0]:
+                return True
+            if size != (size := ledger.size()) or rig.striking:
+                moved = time.monotonic()
+        return False
+    finally:
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task

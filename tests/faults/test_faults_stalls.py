@@ -1,0 +1,82 @@
+"""Workers that stand still, or whose clocks are wrong."""
+
+import asyncio
+
+import pytest
+from support.workers import until
+
+from faults import flows
+from faults.probes import ask, reaches, reap
+
+LEASES = "select array_agg(id order by id) from everystep.workers"
+
+
+async def outlive_a_lease(client, seconds: float) -> None:
+    """Wait until every worker has been reaping for a while."""
+    proven = "select bool_and(expires_at - started_at > $1 * interval '1 s') from everystep.workers"
+    await until(lambda: ask(client, proven, 2.4 * seconds))
+
+
+async def test_a_worker_whose_loop_is_blocked_past_its_lease_keeps_its_runs_and_warns(
+    client, workers, scene
+):
+    blocked = await workers.start(lease=2, prepare="faults.patches:warn_sooner")
+    handle = await client.start(flows.blocker())
+    await scene.reached("blocking")
+    await workers.start(lease=2)
+    await outlive_a_lease(client, 2)
+    scene.open("all")
+
+    assert await handle.result(timeout=60) == blocked.pid
+    assert scene.counts() == {"blocking": 1}
+    assert blocked.logged("worker.loop_blocked") == 1
+
+
+async def test_a_worker_paused_past_its_lease_writes_nothing_and_then_works_again(
+    client, workers, scene
+):
+    sleeper = await workers.start(lease=3)
+    handle = await client.start(flows.gated())
+    await scene.reached("held")
+    sleeper.pause()
+    await reap(client, sleeper)
+    heir = await workers.start()
+    await scene.reached("held", 2)
+
+    # The stale step ends first, so only the fence keeps its outcome out.
+    scene.open(str(sleeper.pid))
+    sleeper.resume()
+    await until(lambda: sleeper.logged("worker.lease_lost"))
+    assert list(await handle.outcomes()) == ["first"]
+    scene.open("all")
+    assert await handle.result(timeout=60) == [sleeper.pid, heir.pid, heir.pid]
+    assert [each.pid for each in scene.ran("last")] == [heir.pid]
+
+    heir.kill()
+    assert await client.run(flows.quick(), timeout=60) == sleeper.pid
+
+
+@pytest.mark.parametrize("wrong", ["ahead", "behind"])
+async def test_a_clock_two_minutes_off_moves_no_timer(client, workers, wrong):
+    await workers.start(prepare=f"faults.patches:clock_{wrong}")
+    long = await client.start(flows.napper(100))
+    await reaches(long, "parked")
+    short = [await client.start(flows.napper(seconds)) for seconds in (0.2, 0.6)]
+
+    for handle, seconds in zip(short, (0.2, 0.6), strict=True):
+        await handle.result(timeout=60)
+        info = await handle.info()
+        assert (info.ended_at - info.created_at).total_seconds() >= seconds
+    info = await long.info()
+    assert info.status == "parked"
+    assert 100 <= (info.wake_at - info.created_at).total_seconds() < 200
+
+
+async def test_workers_whose_clocks_are_four_minutes_apart_keep_their_leases(client, workers):
+    clocks = "faults.patches:clock_ahead", "faults.patches:clock_behind"
+    await asyncio.gather(*(workers.start(lease=2, prepare=clock) for clock in clocks))
+    leases = await ask(client, LEASES)
+    await outlive_a_lease(client, 2)
+
+    assert len(leases) == 2
+    assert await ask(client, LEASES) == leases
