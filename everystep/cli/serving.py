@@ -5,12 +5,12 @@ import inspect
 import os
 import socket
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any
 
 import structlog
 
-from everystep import DatabaseError, Engine
+from everystep import Engine
 from everystep.cli.exits import Problem
 from everystep.cli.loading import blaming
 from everystep.cli.processes import hold_line
@@ -47,16 +47,7 @@ async def serve(source: AbstractAsyncContextManager[Engine], line: socket.socket
             held = asyncio.create_task(hold_line(line) if line else stop.wait())
             held.add_done_callback(lambda _: stop.set())
             try:
-                await until(stop, _fail_with(engine))
+                await until(stop, engine.wait_closed())  # a crash ends the process
             finally:
                 held.cancel()
             log.info("process.draining", pid=os.getpid())
-
-
-async def _fail_with(engine: Engine) -> None:
-    """Raise once the engine has crashed, so that the process can be replaced. Outages pass."""
-    while True:
-        await asyncio.sleep(1)
-        if not engine.healthy:
-            with suppress(DatabaseError):
-                await engine.list(limit=1)

@@ -11,7 +11,7 @@ from everystep.core.records import DONE, VOID, Record
 from everystep.errors import DefinitionError, EverystepError
 from everystep.store import batch
 from everystep.store.batch import Parcel, Reply
-from everystep.store.database import Database, terminate
+from everystep.store.database import Database, is_passing, terminate
 
 if TYPE_CHECKING:
     from everystep.worker.execution import Execution
@@ -114,13 +114,18 @@ async def perform(execution: "Execution") -> None:
                 return
             except BaseException as error:
                 read_only = await _roll_back(scope, database)
-                broken = read_only is not False
+                # A standby may have been promoted since it refused the write.
+                broken = (
+                    read_only is not False
+                    or _stems_from(error, asyncpg.ReadOnlySQLTransactionError)
+                    or (execution.committing and is_passing(error))
+                )
                 if not broken or execution.timed_out or not isinstance(error, Exception):
                     raise
                 # SQLAlchemy drops a connection whose query the step's own timeout has cut short.
                 if not execution.committing and _stems_from(error, asyncio.CancelledError):
                     raise
-                lost += read_only is None
+                lost += not read_only
                 if lost == MAX_LOST_CONNECTIONS:
                     problem = f"lost its connection {lost} times in a row, with the database up"
                     raise _refusal(execution, problem) from error
