@@ -80,12 +80,14 @@ class Handle(Generic[R]):
             raise self._missing()
         raise RunBlocked(f"the run {self.id!r} is blocked: {stored}")
 
-    async def info(self, *, max_value: int | None = None) -> RunInfo:
+    async def info(self, *, max_value: int | None = None, children: bool = True) -> RunInfo:
         """The run's status, what it waits on, its relatives, error, progress and times.
 
-        An input, result or progress of over `max_value` bytes comes as `Omitted`.
+        An input, result or progress of over `max_value` bytes comes as `Omitted`. With
+        `children=False` they are left out, which is quicker for a run that has thousands.
         """
-        if not (rows := await self._node().database.fetch("info", self.id, _bound(max_value))):
+        args = self.id, _bound(max_value), bool(children)
+        if not (rows := await self._node().database.fetch("info", *args)):
             raise self._missing()
         return reports.info_of(rows[0])
 

@@ -40,12 +40,9 @@ def summary_of(row: Any) -> RunSummary:
 
 def info_of(row: Any) -> RunInfo:
     waits = msgspec.json.decode(row["child_awaited"] or "[]", type=list[Awaited])
-    children = {
-        key: wait for key, wait in zip(row["child_keys"] or (), waits, strict=True) if wait.child
-    }
+    started = sorted(zip(row["child_seqs"] or (), row["child_keys"] or (), waits, strict=True))
     # A parked run is not woken for each child of a fork, so its own list may be behind.
-    answered = set(row["answered"])
-    over = {key for key, wait in children.items() if wait.token in answered}
+    over = set(row["answered"] or ())
     given = value_view(row["input"], row["input_size"])
     args, kwargs = ([given], {}) if isinstance(given, Omitted) else given
     return RunInfo(  # type: ignore[misc]
@@ -54,7 +51,7 @@ def info_of(row: Any) -> RunInfo:
         kwargs=kwargs,
         result=value_view(row["result"], row["result_size"]),
         waiting_on=[key for key in row["waiting_on"] or () if key not in over],
-        children={key: str(wait.child) for key, wait in children.items()},
+        children={key: wait.child for _, key, wait in started if wait.child},
         progress=value_view(row["progress"], row["progress_size"]),
         wake_at=row["wake_at"],
         deadline=row["deadline"],

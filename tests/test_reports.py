@@ -145,6 +145,8 @@ async def test_a_parked_run_no_longer_waits_on_a_child_that_has_ended(sandbox):
     info = await handle.info()
     assert info.waiting_on == ["both.1.right"]
     assert info.children == {"both.0.left": "left", "both.1.right": "right"}
+    brief = await handle.info(children=False)
+    assert (brief.waiting_on, brief.children) == (["both.1.right"], {})
 
 
 async def test_a_cancel_is_a_mark_and_its_undos_are_entries(sandbox):
@@ -189,6 +191,7 @@ async def test_a_resumed_key_keeps_its_earlier_failure(sandbox):
 async def test_the_timeline_is_paged_from_either_end_and_filtered(sandbox):
     handle = await settled(sandbox, report_loop(9))
     assert list(await entries(handle, offset=1, limit=2)) == ["turn#2", "turn#3"]
+    assert list(await entries(handle, offset=6, limit=2)) == ["turn#7", "turn#8"]
     assert list(await entries(handle, keys=["turn#5", "absent"])) == ["turn#5"]
     assert list(await entries(handle, unsettled=True)) == ["stop"]
     tail, beyond = await handle.timeline(offset=-2), await handle.timeline(offset=50)
@@ -249,6 +252,26 @@ async def test_the_overview_counts_live_runs_and_those_that_ended_in_the_window(
     assert overview.unserved == {"nobody_knows_this": 1}
     assert (len(overview.periods), overview.period) == (60, timedelta(minutes=1))
     assert (await sandbox.overview(timedelta(days=1))).counts["done"] == 2
+
+
+@pytest.mark.parametrize("prefix", ["", "a", "a1", "a12", "b"])
+async def test_pages_of_a_prefix_hold_each_match_once_however_many_match(sandbox, prefix):
+    await sandbox.start(report_echo(1), id="seed", delay=3600)
+    await execute(
+        sandbox.url,
+        f"""insert into {sandbox.schema}.runs (origin, history, created_at, since, rank, priority,
+            claim, ready, by_name, id, workflow, status, input)
+        select origin, history, created_at - n % 97 * interval '1 s', since, rank, 0, 0, false,
+               false, 'a' || n, 'flow' || n % 3, 'parked', input
+        from {sandbox.schema}.runs, generate_series(1, 4000) n""",
+    )
+    every = sorted(((-(n % 97), f"a{n}") for n in range(1, 4001)), reverse=True)
+    found = []
+    while page := await sandbox.list(
+        status="parked", id_prefix=prefix, after=found[-1] if found else None, limit=700
+    ):
+        found += page
+    assert [run.id for run in found] == [id for _, id in every if id.startswith(prefix)]
 
 
 async def test_a_client_without_code_sees_workers_and_schedules(database_url, schema):

@@ -16,6 +16,7 @@ from everystep.views import RunSummary
 
 _SPANS = {"1h": 3600, "6h": 6 * 3600, "24h": 24 * 3600, "7d": 7 * 24 * 3600}
 _BLOCKED_SHOWN = 6
+_WAITS_SHOWN = 5
 _RUNS_PER_PAGE = 50
 _KEYS_PER_PAGE = 100
 _INLINE_BYTES = 2000
@@ -97,7 +98,7 @@ async def run(request: Request) -> Response:
     handle, query = handle_of(request), request.query_params
     unsettled = "unsettled" in query
     info, timeline = await asyncio.gather(
-        handle.info(max_value=_INLINE_BYTES),
+        handle.info(max_value=_INLINE_BYTES, children=False),
         handle.timeline(
             offset=int(query.get("offset", -_KEYS_PER_PAGE)),
             limit=_KEYS_PER_PAGE,
@@ -105,12 +106,18 @@ async def run(request: Request) -> Response:
             max_value=_INLINE_BYTES,
         ),
     )
+    by_key = {entry.key: entry for entry in timeline.entries}
+    waiting_on = info.waiting_on[:_WAITS_SHOWN] if info.status == "parked" else []
+    if elsewhere := [key for key in waiting_on if key not in by_key]:
+        found = await handle.timeline(keys=elsewhere, max_value=0)
+        by_key |= {entry.key: entry for entry in found.entries}
     return render(
         "run.html",
         run=info,
         timeline=timeline,
         gantt=Gantt(timeline),
-        by_key={entry.key: entry for entry in timeline.entries},
+        by_key=by_key,
+        shown=_WAITS_SHOWN,
         view={"id": info.id, "unsettled": "1" if unsettled else None},
         page_size=_KEYS_PER_PAGE,
         did=query.get("did"),
@@ -127,4 +134,4 @@ async def key(request: Request) -> Response:
 
 
 async def values(request: Request) -> Response:
-    return render("values.html", run=await handle_of(request).info())
+    return render("values.html", run=await handle_of(request).info(children=False))

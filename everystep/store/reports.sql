@@ -2,6 +2,11 @@
 
 -- `octet_length` reads only a value's header, so one that is too large is never fetched.
 -- name: info
+with child_waits as not materialized (
+    select * from everystep.records where kind = 'waiting' and name like 'everystep:child %'
+), unheard as not materialized (
+    select token from everystep.events where run = $1 and name = ''
+)
 select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, r.ended_at,
        case when r.status = 'failed' then r.result end as error, r.block::text, r.wake_at,
        r.deadline, r.cancel, r.waiting_on,
@@ -17,17 +22,18 @@ select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, 
        case r.status when 'blocked' then r.block ->> 'reason' is distinct from 'doubt'
            when 'failed' then r.retrial is not null and coalesce(cardinality(r.waiters), 0) = 0
            else false end as resumable,
-       c.keys as child_keys, c.awaited as child_awaited,
-       array(select e.token from everystep.events e
-             where r.status = 'parked' and e.run = r.id and e.name = '') as answered
+       c.seqs as child_seqs, c.keys as child_keys, c.awaited as child_awaited,
+       -- Children that have ended unheard. A wait for a child begins `{"token":"`.
+       case when r.status = 'parked' and exists (select from unheard) then array(
+           select h.key from child_waits h where h.history = r.history
+           and (substr(h.value, 11, 32) in (select token from unheard)) is true) end as answered
 from everystep.runs r
 left join lateral (
     select p.value from everystep.progress p where p.run = r.id order by p.seq desc limit 1) p on true
 cross join lateral (
-    select array_agg(h.key) as keys, '[' || string_agg(h.value, ',') || ']' as awaited
-    from (select h.key, h.value from everystep.records h
-          where h.history = r.history and h.kind = 'waiting' and h.name like 'everystep:child %'
-          order by h.seq) h
+    select array_agg(h.seq) as seqs, array_agg(h.key) as keys,
+           '[' || string_agg(h.value, ',') || ']' as awaited
+    from child_waits h where $3 and h.history = r.history
 ) c
 where r.id = $1;
 
@@ -46,10 +52,15 @@ with run as (
     where $4::text[] is null or own = '' or own = any ($4) group by own
     having own = '' or not $5 or max(seq) is distinct from max(seq) filter (where kind = 'done')
 ), size as (
-    select total, case when $2::integer < 0 then greatest(total + $2, 0) else $2 end as skipped
-    from (select count(*) from keys where own <> '') k (total)
+    select total, skipped, skipped > total / 2 as backward, greatest(total - skipped, 0) as rest
+    from (select count(*) from keys where own <> '') k (total),
+    lateral (select case when $2::integer < 0 then greatest(total + $2, 0) else $2 end) s (skipped)
 ), page as materialized (
-    (select * from keys where own <> '' order by first offset (select skipped from size) limit $3)
+    -- Counted from the nearer end, so that the sort keeps few rows.
+    (select * from keys where own <> ''
+     order by case when (select backward from size) then -first else first end
+     offset (select case when backward then greatest(rest - $3::bigint, 0) else skipped end from size)
+     limit (select least(rest, $3) from size))
     union all
     select * from keys where own = ''
 ), found as (
@@ -80,33 +91,62 @@ from everystep.runs r left join lateral (
     order by h.seq) h on true
 where r.id = $1 order by h.seq;
 
--- Newest first. One index serves every filter: its (status, workflow) pairs are walked one by one.
--- A prefix with few matches goes by the primary key instead.
+-- Newest first, by one of two ways. The walk goes back in time through each (status, workflow) pair
+-- of one index. The other reads every match of the prefix by the primary key, which is better if
+-- there are few, or if they are so old that the walk would be long. A sample of the matches tells:
+-- no walk need go further back than one page of the sample does.
 -- name: list
-with recursive pairs as (
+with recursive all_pairs as (
     (select status, workflow from everystep.runs order by status, workflow limit 1)
     union all
-    select n.* from pairs p cross join lateral (
+    select n.* from all_pairs p cross join lateral (
         select status, workflow from everystep.runs
         where (status, workflow) > (p.status, p.workflow) order by status, workflow limit 1) n
-), prefixed as (
-    select id, created_at, status, workflow from everystep.runs
-    where $3::text <> '' and id >= $3 and id < $3 || chr(1114111) order by id limit 5000
-), bounds as (
-    select coalesce(everystep.now() - make_interval(secs => $4), '-infinity') as oldest,
-           least($6, everystep.now() - make_interval(secs => $5), 'infinity') as newest,
-           $3 <> '' and (select count(*) < 5000 from prefixed) as few
+), pairs as materialized (
+    select * from all_pairs
+    where ($1::text[] is null or status = any ($1)) and ($2::text is null or workflow = $2)
+), asked as materialized (
+    select $3::text as low, $3 || chr(1114111) || chr(1114111) as high,
+           coalesce(everystep.now() - make_interval(secs => $4), '-infinity') as oldest,
+           least($6, everystep.now() - make_interval(secs => $5), 'infinity') as newest
+), prefixed as not materialized (
+    select id, created_at,
+           ($1 is null or status = any ($1)) and ($2 is null or workflow = $2)
+           and created_at >= (select oldest from asked)
+           and (created_at, id) < ((select newest from asked), $7::text) as wanted
+    from everystep.runs
+    where $3 <> '' and id >= (select low from asked) and id < (select high from asked)
+), sample as materialized (
+    select * from prefixed order by id desc limit 3000
+), bounds as materialized (
+    select low, high, newest, coalesce((
+        select created_at from sample where wanted order by created_at desc
+        offset $8::bigint - 1 limit 1), oldest) as oldest
+    from asked
+), way as materialized (
+    select case when $3 = '' then 'walk'
+        when (select count(*) < 3000 from sample) then 'key'
+        when (select count(*) < 100000 from (
+            select from pairs p, lateral (
+                select from everystep.runs r where r.status = p.status and r.workflow = p.workflow
+                and r.created_at between b.oldest and b.newest
+                order by r.created_at limit 100000) r limit 100000) walked) then 'walk'
+        when (select count(*) < 300000 from (
+            select from prefixed order by id limit 300000) matches) then 'key'
+        else 'walk' end as way
+    from bounds b
 ), found as (
-    select r.id, r.created_at from prefixed r, bounds b
-    where b.few and ($1::text[] is null or r.status = any ($1)) and ($2::text is null or r.workflow = $2)
-      and r.created_at >= b.oldest and (r.created_at, r.id) < (b.newest, $7::text)
+    select id, created_at from prefixed where wanted and (select way = 'key' from way)
     union all
     select r.* from pairs p, bounds b, lateral (
         select r.id, r.created_at from everystep.runs r
-        where r.status = p.status and r.workflow = p.workflow and r.created_at >= b.oldest
-          and (r.created_at, r.id) < (b.newest, $7) and starts_with(r.id || '', $3)
+        where r.status = p.status and r.workflow = p.workflow
+          and r.created_at between b.oldest and b.newest and (r.created_at < b.newest or r.id < $7)
+          -- The prefix is checked inside the index. Written as a plain range it would look rare,
+          -- and the planner would sort all its matches from the primary key, once for each pair.
+          and (r.id, 0) >= (b.low, 0) and r.id < b.high
         order by r.created_at desc, r.id desc limit $8) r
-    where not b.few and ($1 is null or p.status = any ($1)) and ($2 is null or p.workflow = $2)
+    where (select way = 'walk' from way)
     order by created_at desc, id desc limit $8
 )
 select r.* from found f cross join lateral (

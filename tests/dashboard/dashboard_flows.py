@@ -70,6 +70,13 @@ async def dash_trip():
 
 
 @workflow
+async def dash_bad_undo():
+    async with saga() as legs:
+        await legs.run("seat", echo(1), undo=fail_unless_up())
+        raise ValueError("no")
+
+
+@workflow
 async def dash_loop(turns):
     for turn in range(turns):
         await echo(turn, everystep_id="turn")

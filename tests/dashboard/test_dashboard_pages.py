@@ -6,6 +6,7 @@ import pytest
 from dashboard_flows import (
     MARKUP,
     MARKUP_AS_SHOWN,
+    dash_bad_undo,
     dash_checkout,
     dash_echo,
     dash_listener,
@@ -107,6 +108,18 @@ async def test_a_failed_run_is_resumed(client, sandbox, settled):
     sandbox.resources = "up"
     await client.post(links(await client.get("run?id=run"), 'action="(resume.*?)"')[0])
     assert await handle.result() is None
+
+
+async def test_a_failed_undo_can_be_resumed_or_resolved(client, sandbox, settled):
+    handle = await settled(dash_bad_undo())
+    await sandbox.advance(3600)
+    page = await client.get("run?id=run")
+    assert all(
+        words in page.text for words in ("8 attempts", 'action="resume', "in fail_unless_up")
+    )
+    await client.post(links(page, 'action="(resolve.*?)"')[0], data={"answer": "result"})
+    with pytest.raises(ValueError, match="no"):
+        await handle.result()
 
 
 async def test_a_run_that_was_undone_offers_no_resume_and_refuses_one(client, sandbox, settled):

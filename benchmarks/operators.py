@@ -1,0 +1,164 @@
+"""How long an operator waits, with a million runs stored: `python -m benchmarks.operators`."""
+
+import asyncio
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import click
+import httpx
+
+from benchmarks.database import connect
+from everystep import Engine
+from everystep.dashboard import create_app
+
+TARGET_MS = 200
+
+# Ten workflows of unequal shares. Nine runs in ten are from the last day, and the rest from the
+# month before. Ids are in no order of time. The oldest 5% are a backfill with a prefix of its own.
+_RUNS = """
+insert into everystep.runs (
+    origin, history, created_at, since, rank, priority, claim, ready, by_name, id, workflow, status,
+    ended_at, block, input, result)
+select gen_random_uuid(), gen_random_uuid(), at, at, at, 0, 1, status = 'queued', false,
+       'acme/' || case when n <= $1 / 20 then 'backfill' else workflow end || '-' || md5(n::text),
+       workflow, status,
+       case when status in ('done', 'failed', 'cancelled') then at + interval '2 s' end,
+       case when status = 'blocked' then
+           '{"reason": "doubt", "message": "it was cut off", "keys": ["charge"]}'::jsonb end,
+       '[[' || n || ',"standard"],{}]',
+       case status when 'done' then '{"total":1840}' when 'cancelled' then '"cancel"'
+           when 'failed' then '{"type":"ConnectionError","message":"refused"}' end
+from (
+    select n, 'flow' || floor(10 * random() ^ 2) as workflow,
+           now() - interval '1 day' * case when n > $1 / 10 then ($1 - n) / (0.91 * $1)
+                                           else 31 - 300.0 * n / $1 end as at,
+           case when n % 1000 < 920 then 'done' when n % 1000 < 945 then 'failed'
+                when n % 1000 < 950 then 'cancelled' when n % 1000 < 990 then 'parked'
+                when n % 1000 < 998 then 'queued' when n % 1000 < 999 then 'running'
+                else 'blocked' end as status
+    from generate_series(1, $1::integer) n
+) r
+"""
+_PARKED = """
+insert into everystep.runs (
+    origin, history, created_at, since, rank, priority, claim, ready, by_name, id, workflow, status,
+    input)
+values (gen_random_uuid(), gen_random_uuid(), now(), now(), now(), 0, 1, false, false, $1, 'flow0',
+        'parked', '[[],{}]')
+"""
+_STEPS = """
+insert into everystep.records (history, at, seq, digest, attempt, seconds, key, kind, name, value)
+select history, now() - ($2 - n) * interval '20 ms', n, 0, 1, 0.015, 'page#' || n, 'done',
+       'app.fetch_page', '"' || repeat(md5(n::text), $3) || '"'
+from everystep.runs, generate_series(1, $2::integer) n where id = $1
+"""
+_CHILDREN = """
+insert into everystep.records (history, at, seq, digest, attempt, seconds, key, kind, name, value)
+select history, now() - (2 * $2 - n) * interval '20 ms', n + 1, 0, 0, 0,
+       'all.' || n % $2 || '.item', case when n < $2 then 'waiting' else 'done' end,
+       'everystep:child flow1',
+       case when n < $2 then format('{"token":"%1$s","child":"%1$s"}', md5(n::text)) else '1' end
+from everystep.runs, generate_series(0, 2 * $2::integer - 1) n where id = $1
+"""
+
+PAGES = {
+    "overview, last hour": "/",
+    "overview, last day": "/?window=24h",
+    "overview, last week": "/?window=7d",
+    "runs": "/runs",
+    "runs, failed": "/runs?status=failed",
+    "runs, search": "/runs?q=acme/flow9",
+    "run of 10 steps": "/run?id=short",
+    "run of many steps": "/run?id=steps",
+    "run of many steps, first page": "/run?id=steps&offset=0",
+    "run of many steps, not done": "/run?id=steps&unsettled=1",
+    "run of many children": "/run?id=children",
+    "run of 10 MB values": "/run?id=large",
+    "key among many": "/key?id=steps&key=page%2310",
+}
+FILTERS = {
+    "no filter": {},
+    "common status": {"status": "done"},
+    "rare status": {"status": "blocked"},
+    "workflow": {"workflow": "flow9"},
+    "status and workflow": {"status": "failed", "workflow": "flow3"},
+    "newer than an hour": {"newer_than": 3600},
+    "older than a week": {"older_than": 7 * 86400},
+    "prefix of none": {"id_prefix": "nothing"},
+    "prefix of few": {"id_prefix": "acme/flow0-abc"},
+    "prefix of one workflow": {"id_prefix": "acme/flow9"},
+    "prefix of the oldest 5%": {"id_prefix": "acme/backfill"},
+    "prefix of all": {"id_prefix": "acme/"},
+}
+
+
+async def fill(url: str, runs: int, outcomes: int) -> None:
+    async with connect(url) as connection:
+        await connection.execute(_RUNS, runs)
+        for id in "short", "steps", "large", "children":
+            await connection.execute(_PARKED, id)
+        await connection.execute(_STEPS, "short", 10, 2)
+        await connection.execute(_STEPS, "steps", outcomes, 2)
+        await connection.execute(_STEPS, "large", 5, 10_000_000 // 32)
+        await connection.execute(_CHILDREN, "children", outcomes)
+        # As autovacuum would have, by the time that so many had gathered.
+        await connection.execute("vacuum analyze")
+        await connection.execute("checkpoint")
+
+
+async def _median_ms(action: Callable[[], Awaitable[object]], rounds: int) -> float:
+    times = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        await action()
+        times.append(1000 * (time.perf_counter() - began))
+    return statistics.median(times)
+
+
+async def _help() -> None:
+    command = [sys.executable, "-m", "everystep", "--help"]
+    await asyncio.to_thread(subprocess.run, command, check=True, capture_output=True)
+
+
+async def measure(engine: Engine, rounds: int) -> dict[str, float]:
+    transport = httpx.ASGITransport(create_app(engine, authorize=lambda request: True))
+    async with httpx.AsyncClient(transport=transport, base_url="http://dashboard") as client:
+
+        async def get(path: str) -> None:
+            (await client.get(path)).raise_for_status()
+
+        deep = (await engine.list(older_than=43200, limit=1))[0]
+        filters = {**FILTERS, "a page halfway down": {"after": deep}}
+        actions = {
+            **{f"page: {name}": partial(get, path) for name, path in PAGES.items()},
+            **{f"list: {name}": partial(engine.list, **given) for name, given in filters.items()},
+            "everystep --help": _help,
+        }
+        return {name: await _median_ms(action, rounds) for name, action in actions.items()}
+
+
+async def _fill_and_measure(runs: int, outcomes: int, rounds: int) -> dict[str, float]:
+    async with Engine("embedded:", workflows=[]) as engine:
+        await fill(engine.url, runs, outcomes)
+        return await measure(engine, rounds)
+
+
+@click.command()
+@click.option("--runs", type=click.IntRange(1000), default=1_000_000, show_default=True)
+@click.option("--outcomes", type=click.IntRange(10), default=50_000, show_default=True)
+@click.option("--rounds", type=click.IntRange(1), default=15, show_default=True)
+def main(runs: int, outcomes: int, rounds: int) -> None:
+    """Time the dashboard's pages, `engine.list` and `--help`, on an embedded database."""
+    click.echo(f"{runs:,} runs; many is {outcomes:,}; median of {rounds}; target {TARGET_MS} ms")
+    medians = asyncio.run(_fill_and_measure(runs, outcomes, rounds))
+    for name, median in medians.items():
+        click.echo(f"{name:<38}{median:7.1f} ms{'' if median < TARGET_MS else '  over'}")
+    sys.exit(max(medians.values()) >= TARGET_MS)
+
+
+if __name__ == "__main__":
+    main()
