@@ -123,7 +123,7 @@ class Rig:
     async def _aim(self, action: str) -> int:
         """The worker that has just had this effect, and so has not yet committed it."""
         slots = {worker.pid: slot for slot, worker in enumerate(self._slots)}
-        seen, deadline, busy = self._ledger.size(), time.monotonic() + 0.5, 0
+        seen, deadline, busy = self._ledger.size(), time.monotonic() + 1, 0
         while time.monotonic() < deadline:
             await asyncio.sleep(0.002)
             start, seen = seen, self._ledger.size()

@@ -33,6 +33,7 @@ class Settings:
     slow_share: float = 0.2
     lease: float = 1.5
     latency: float = 0
+    overrun: float = 0.2  # the most that a fault lasts beyond its minimum
     window: int = 600  # transfers in flight
     patience: float = 30  # with no fault in force and nothing moving, before giving up
     sabotage: str | None = None
@@ -65,6 +66,8 @@ def blows(settings: Settings) -> list[Blow]:
     kinds = dice.sample(settings.kinds, len(settings.kinds))
     kinds += dice.choices(kinds, [WEIGHTS[kind] for kind in kinds], k=settings.faults)
     return [
-        Blow(kind, dice.choice(settings.aims), dice.choice(WRITES), dice.uniform(0, 0.2))
+        Blow(
+            kind, dice.choice(settings.aims), dice.choice(WRITES), dice.uniform(0, settings.overrun)
+        )
         for kind in kinds[: settings.faults]
     ]

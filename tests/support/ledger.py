@@ -1,6 +1,7 @@
 """What happened, kept where neither the engine nor its database can change it."""
 
 import os
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +14,17 @@ class Ledger:
     def __init__(self, folder: Path | str, kind: Any = Any) -> None:
         self._path = Path(folder) / "ledger"
         self._decoder = msgspec.json.Decoder(kind)
+        self._file = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        weakref.finalize(self, os.close, self._file)
 
     def write(self, entry: object) -> None:
-        file = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-        try:
-            os.write(file, msgspec.json.encode(entry) + b"\n")
-        finally:
-            os.close(file)
+        os.write(self._file, msgspec.json.encode(entry) + b"\n")
 
     def size(self) -> int:
-        return self._path.stat().st_size if self._path.exists() else 0
+        return os.fstat(self._file).st_size
 
     def read(self, start: int = 0) -> list[Any]:
         """The entries from `start` on, which is an earlier `size()`."""
-        if not self.size():
-            return []
         with open(self._path, "rb") as file:
             file.seek(max(start - 1, 0))
             if start:
