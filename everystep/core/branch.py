@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 MAX_KEY_BYTES = 1_000
 BRANCH_INDEX = re.compile(r"\.(?=\d+\.)", re.ASCII)
 
+# Writing and hashing a number is a tenth of the cost of replaying a step.
+_SPELLED = 4096
+_NUMERALS = [str(number) for number in range(_SPELLED)]
+
 
 class Fork:
     """A request to run several branches, and their progress."""
@@ -107,14 +111,19 @@ class Branch:
 
     def next_key(self, own: str | None, site: Site) -> str:
         if own is None:
-            self.position += 1
-            return f"{self.prefix}{self.position}"
-        if not (type(own) is str and own.isprintable() and _PLAIN(own)):
+            self.position = position = self.position + 1
+            return self.prefix + (_NUMERALS[position] if position < _SPELLED else str(position))
+        if type(own) is not str or (own not in self.turns and not _is_plain(own)):
             own = self._check_name(own, site)
-        if own in self.turns:
-            return self._next_turn(own, site)
-        self.turns[own] = 1, site
-        return self.prefix + own
+        if own not in self.turns:
+            self.turns[own] = 1, site
+            return self.prefix + own
+        turn, first = self.turns[own]
+        if site != first or self.edited:
+            self._check_turn(own, first, site)
+        turn += 1
+        self.turns[own] = turn, site
+        return f"{self.prefix}{own}#{_NUMERALS[turn] if turn < _SPELLED else turn}"
 
     def at(self, key: str, own: str | None, name: str, digest: int, site: Site) -> Request:
         run = self.run
@@ -128,18 +137,15 @@ class Branch:
             request.handling = run.failures.note_cleanup(error)
         return request
 
-    def _next_turn(self, own: str, site: Site) -> str:
-        turn, first = self.turns[own]
-        if site != first and not same_place(site, first):
+    def _check_turn(self, own: str, first: Site, site: Site) -> None:
+        if not same_place(site, first):
             self.run.halt(
                 f"{where(site)}: the name {own!r} is also used at {where(first)}, in the same "
                 "scope. Give each place its own name"
             )
-        self.turns[own] = turn + 1, site
         if self.edited and own in self.edited:
             # A name's first turn may change freely, until a second shows that it is a loop's.
             self.run.drift.compare(*self.edited.pop(own))
-        return f"{self.prefix}{own}#{turn + 1}"
 
     def _check_name(self, own: str, site: Site) -> str:
         if problem := name_problem(own):
@@ -216,5 +222,7 @@ class Branch:
         raise failure
 
 
-# Most names need no closer look: short, with no dot or hash, and not all digits.
-_PLAIN = re.compile(r"(?!\d*$)[^.#]{1,250}").fullmatch
+def _is_plain(name: str) -> bool:
+    """Most names need no closer look."""
+    odd = "." in name or "#" in name or name.isdigit() or not name.isprintable()
+    return not odd and 0 < len(name) <= MAX_KEY_BYTES // 4

@@ -65,26 +65,24 @@ class StepCall(Call):
     def __await__(self) -> Generator[Any, Any, Any]:
         branch = _current()
         if type(branch) is not Branch or self.state is not None:
-            self.spend()
-            return (yield from self._plain_call().__await__())
+            return (yield from self._plain_call())
         self.state = True
-        run, spec = branch.run, self.spec
+        run = branch.run
         run.unused.pop(self, None)
         key = branch.next_key(self.own, self.site)
         digest = _digest(self.args, self.kwargs)
-        record = run.unreached.get(key)
+        record = run.unreached.pop(key, None)
         # Most of a replay is this case: a lone result, next in order, of an unchanged call. It is
         # what `at`, `take` and `outcome` come to then, at half their cost.
         if (
             record is not None
             and record.seq < run.horizon
             and record.digest == digest
-            and record.name == spec.name
+            and record.name == self.spec.name
             and record.kind == DONE
             and record.next is None
             and _handling() is None
         ):
-            del run.unreached[key]
             run.seen[key] = record
             run.delivered += 1
             branch.last = key
@@ -92,11 +90,16 @@ class StepCall(Call):
                 return _decode(record.value)
             except UndecodableValue as error:
                 branch.cannot_read(record, error)
+        if record is not None:
+            run.unreached[key] = record
+        return (yield from self._perform(branch, key, digest))
+
+    def _perform(self, branch: Branch, key: str, digest: int) -> Generator[Any, Any, Any]:
+        spec, args, kwargs = self.spec, self.args, self.kwargs
         if self.labelled:
             check_label(branch, self.own, self.site)
-        args, kwargs = self.args, self.kwargs
         request = branch.at(key, self.own, spec.name, digest, self.site)
-        record = record and branch.take(request)
+        record = branch.take(request)
         if record is None and not (spec.once or spec.limits):
             retry = spec.retry if spec.retry and spec.retry.attempts > 1 else None
             request.action = Attempt(spec, args, kwargs, 1, retry)
@@ -105,7 +108,11 @@ class StepCall(Call):
             record = yield from Attempts(request, spec, args, kwargs).finish(record).__await__()
         return branch.outcome(request, record)
 
-    async def _plain_call(self) -> Any:
+    def _plain_call(self) -> Generator[Any, Any, Any]:
+        self.spend()
+        return self._call().__await__()
+
+    async def _call(self) -> Any:
         call = functools.partial(self.spec.function, *self.args, **self.kwargs)
         result = call() if self.spec.is_async else await anyio.to_thread.run_sync(call)
         return await result if inspect.isawaitable(result) else result

@@ -18,7 +18,8 @@ _read = msgspec.json.Decoder().decode
 def decode(text: str) -> Any:
     """Return the stored value, or raise `UndecodableValue`."""
     try:
-        return _Decoder().walk(_read(text)) if TAG_MARK in text else _read(text)
+        # One character is found far sooner than three.
+        return _Decoder().walk(_read(text)) if TAG in text and TAG_MARK in text else _read(text)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise UndecodableValue(f"the stored text is not valid JSON: {error}") from error
 

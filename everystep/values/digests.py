@@ -27,22 +27,19 @@ _pack = msgspec.msgpack.Encoder().encode
 
 
 def digest(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
-    """Return a signed 32-bit CRC of the scalars in the arguments, and of those just inside."""
-    summary: Any = args
-    if kwargs or len(args) > _MAX_ITEMS:
-        summary = _summarize(args, kwargs)
-    else:
-        for arg in args:
-            # These are their own summary.
-            if type(arg) is int:
-                if -0x3FFFFFFF <= arg <= 0x3FFFFFFF:
-                    continue
-            elif type(arg) is str and len(arg) <= _MAX_TEXT and arg.isascii():
+    """Return 30 bits of a CRC of the scalars in the arguments, and of those just inside."""
+    for arg in args:
+        # These are their own summary.
+        if type(arg) is int:
+            if arg <= 0x3FFFFFFF and arg >= -0x3FFFFFFF:  # noqa: SIM300 - a chain is slower
                 continue
-            summary = _summarize(args, kwargs)
-            break
-    crc = crc32(_pack(summary))
-    return crc if crc < 0x80000000 else crc - 0x100000000
+        elif type(arg) is str and len(arg) <= _MAX_TEXT and arg.isascii():
+            continue
+        break
+    else:
+        if not kwargs and len(args) <= _MAX_ITEMS:
+            return crc32(_pack(args)) >> 2
+    return crc32(_pack(_summarize(args, kwargs))) >> 2
 
 
 def _summarize(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
