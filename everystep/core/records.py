@@ -119,7 +119,7 @@ class Retrial(Struct):
     """How `resume` retries a failed run: records to set aside, and children to resume."""
 
     seqs: list[int]
-    children: list[str]
+    children: list[Awaited]
 
 
 def cancellation(run_id: str, how: str) -> RunCancelled:

@@ -23,8 +23,8 @@ from everystep.core.requests import Answer, Attempt, Clock, Note, Request, StepS
 from everystep.ops.operation import awaited_in, waiting
 
 
-def _ready(*event: str) -> Answer:
-    return READY, "null"
+def _ready(kind: str = READY, value: str = "null") -> Answer:
+    return kind, value
 
 
 class Attempts:

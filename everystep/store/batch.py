@@ -6,7 +6,17 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from everystep.core.records import Block, Consume, NewRun, Record, Release, Retrial, Ticket
+from everystep.core.records import (
+    Awaited,
+    Block,
+    Consume,
+    Effect,
+    NewRun,
+    Record,
+    Release,
+    Retrial,
+    Ticket,
+)
 
 
 class Published(Struct):
@@ -20,7 +30,7 @@ class Published(Struct):
 
 
 class CancelChild(Struct):
-    child: str
+    awaited: Awaited
 
 
 class Ending(Struct, omit_defaults=True):
@@ -50,12 +60,12 @@ class Leave(Struct, omit_defaults=True):
 class Successor(Struct, omit_defaults=True):
     id: str
     run: NewRun
-    heeded: bool  # the cancel has been raised, and so does not carry over
+    heeded: str | None  # the "cancel" or "timeout" that has been raised, and so does not carry over
     n: int = 0
 
 
 Exit = Ending | Leave | Successor
-Extra = Published | CancelChild | Release | NewRun | Exit
+Extra = Published | CancelChild | NewRun | Exit
 
 
 class Parcel(Struct):
@@ -119,7 +129,7 @@ def arguments(
     return worker, ids, _encode(claims).decode(), sum(claims), entries, rest
 
 
-def _add(more: dict[str, Any], parcel: Parcel, item: Extra | Ticket | Consume, seq: int) -> None:
+def _add(more: dict[str, Any], parcel: Parcel, item: Extra | Effect, seq: int) -> None:
     n, history = parcel.n, parcel.history
     entry: Any = item
     if isinstance(item, NewRun):
@@ -140,7 +150,10 @@ def _add(more: dict[str, Any], parcel: Parcel, item: Extra | Ticket | Consume, s
     elif isinstance(item, Release):
         section, entry = "releases", {"n": n, "token": item.token}
     else:
-        section, entry = "cancels", {"n": n, "child": item.child}
+        section, entry = (
+            "cancels",
+            {"n": n, "child": item.awaited.child, "token": item.awaited.token},
+        )
     more.setdefault(section, []).append(entry)
     if n and section in _LOCKING:
         more["lock"] = True

@@ -52,7 +52,7 @@ where status = 'running' and owner = $1;
 -- name: release_if_still_owned
 update everystep.runs r set status = 'queued', ready = true, owner = null
 from unnest($2::text[], $3::integer[]) g (id, claim)
-where r.id = g.id and r.claim = g.claim and r.owner = $1 and r.ended_at is null;
+where r.id = any (array[g.id]) and r.claim = g.claim and r.owner = $1 and r.ended_at is null;
 
 -- name: set_strikes_if_still_owned
 update everystep.runs set strikes = $4 where id = $2 and claim = $3 and owner = $1;
@@ -128,7 +128,7 @@ where next_at <= everystep.now();
 select everystep.tick($1, $2, $3, $4);
 
 -- name: purge
-select everystep.purge($1, $2);
+select * from everystep.purge($1, $2, $3);
 
 -- name: sweep_leftovers
 with slots as (

@@ -4,17 +4,17 @@ from everystep import values
 from everystep.core.interpreter import Interpreter
 from everystep.core.records import CANCELLED, CHILD, DONE, FAILED, WAITING, Block, Retrial
 from everystep.errors import Cancelled, UnstorableValue
-from everystep.store.batch import Ending, Leave, Successor
+from everystep.ops.operation import awaited_in
+from everystep.store.batch import Ending, Successor
 from everystep.worker.claims import Claim
 
 _MAX_MESSAGE = 4_000
 
 
-def blocked(claim: Claim, signals: int, block: Block, version: str | None = None) -> Leave:
-    # The message may quote an error's, which may hold what Postgres refuses.
+def storable(block: Block) -> Block:
+    """The message may quote an error's, which may hold what Postgres refuses."""
     message = block.message[:_MAX_MESSAGE].encode(errors="backslashreplace").decode()
-    block = Block(block.reason, message.replace("\0", "\\0"), block.keys)
-    return Leave(claim.id, "blocked", signals, waiting_on=block.keys, block=block, version=version)
+    return Block(block.reason, message.replace("\0", "\\0"), block.keys)
 
 
 def ending(claim: Claim, run: Interpreter, why_cancelled: str | None) -> Ending | Successor:
@@ -22,7 +22,7 @@ def ending(claim: Claim, run: Interpreter, why_cancelled: str | None) -> Ending 
     try:
         if run.successor:
             successor = run.successor.new_run(None, claim.held)
-            return Successor(claim.id, successor, run.root.cancelled)
+            return Successor(claim.id, successor, why_cancelled if run.root.cancelled else None)
         if error is None:
             return Ending(claim.id, DONE, values.encode(run.root.result))
     except UnstorableValue as problem:
@@ -43,7 +43,7 @@ def _retrial(run: Interpreter, error: BaseException) -> Retrial | None:
     for record in run.history.records:
         if record.key in keys:
             if record.kind == WAITING and record.name.startswith(CHILD):
-                retrial.children.append(values.decode(record.value)["child"])
+                retrial.children.append(awaited_in(record))
             else:
                 retrial.seqs.append(record.seq)
     return retrial

@@ -154,16 +154,17 @@ class Runner:
 
     def _perform(self, request: Request) -> bool:
         action = request.action
-        if request.branch.owed and not request.firm and self.run.is_cancelled(request):
-            if not (isinstance(action, Wait) and action.awaited.child):
-                self.write(request, CANCELLED, "null")
-                return True
-            self.outbox.add_extra(CancelChild(action.awaited.child))
+        owed = request.branch.owed and not request.firm
+        if owed and self.run.is_cancelled(request) and not self._cancel_child(request):
+            self.write(request, CANCELLED, "null")
+            return True
         if type(action) is Attempt:
             if not (self._slot or self._get_slot()):
                 return False
             self.executions.add(Execution(self, request, action))
         elif isinstance(action, Note):
+            if request.undo and self.stragglers:
+                return False
             if action.kind == STARTED and not (self._slot or self._get_slot()):
                 return False
             if action.workflow and not self._prepare(action.workflow, action.effect):
@@ -174,6 +175,13 @@ class Runner:
         else:
             self._blocks.append(request)
         return True
+
+    def _cancel_child(self, request: Request) -> bool:
+        """A wait for a child outlasts a cancel, which is passed on to the child."""
+        if isinstance(request.action, Wait) and request.action.awaited.child:
+            self.outbox.add_extra(CancelChild(request.action.awaited))
+            return True
+        return False
 
     def _prepare(self, spec: WorkflowSpec, new: Effect | None) -> bool:
         assert isinstance(new, NewRun)
@@ -308,10 +316,11 @@ class Runner:
             self._give_slot_back()
         if self.stragglers:
             return
-        if run.block:
-            self.exit(exits.blocked(claim, self.signals, run.block, self.spec.version))
-        elif self._blocks:
-            self.exit(exits.blocked(claim, self.signals, self._operator_block()))
+        if stuck:
+            for request in filter(run.is_cancelled, self._queue):
+                self._cancel_child(request)
+            block = run.block or self._operator_block()
+            self.exit(self.blocked(block, by_code=bool(run.block)))
         elif self.worker.draining and (self._queue or not waiting or waiting.is_busy):
             self.exit(Leave(claim.id, "queued", self.signals))
         elif waiting and not self._queue:
@@ -328,10 +337,13 @@ class Runner:
         asked = [(each, each.action) for each in requests if isinstance(each.action, Block)]
         first = asked[0][1]
         alike = [request for request, block in asked if block.reason == first.reason]
-        for request in alike:
-            if request.ticket:
-                self.outbox.add_extra(Release(request.ticket))
         return Block(first.reason, first.message, [request.key for request in alike])
+
+    def blocked(self, block: Block, *, by_code: bool) -> Leave:
+        leave = Leave(self.claim.id, "blocked", self.signals, heeded=self.is_cancelled)
+        leave.block, leave.waiting_on = exits.storable(block), block.keys
+        leave.version = self.spec.version if by_code else None
+        return leave
 
     @property
     def is_cancelled(self) -> bool:
@@ -392,7 +404,7 @@ class Runner:
             self.lose()
         else:
             block = Block("storage", f"everystep could not carry this run on: {error!r}")
-            self.abandon(exits.blocked(self.claim, self.signals, block, self.spec.version))
+            self.abandon(self.blocked(block, by_code=True))
 
     def _crashes(self, when: Literal["before", "after"], write: Record | Exit) -> bool:
         if not any(each.crashes(self.claim, when, write) for each in self.worker.observers):

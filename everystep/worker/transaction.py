@@ -115,17 +115,14 @@ async def perform(execution: "Execution") -> None:
             except BaseException as error:
                 read_only = await _roll_back(scope, database)
                 # A standby may have been promoted since it refused the write.
-                broken = (
-                    read_only is not False
-                    or _stems_from(error, asyncpg.ReadOnlySQLTransactionError)
-                    or (execution.committing and is_passing(error))
-                )
+                cut = read_only is None or _stems_from(error, asyncpg.ReadOnlySQLTransactionError)
+                broken = read_only or cut or (execution.committing and is_passing(error))
                 if not broken or execution.timed_out or not isinstance(error, Exception):
                     raise
                 # SQLAlchemy drops a connection whose query the step's own timeout has cut short.
                 if not execution.committing and _stems_from(error, asyncio.CancelledError):
                     raise
-                lost += not read_only
+                lost += cut and not read_only
                 if lost == MAX_LOST_CONNECTIONS:
                     problem = f"lost its connection {lost} times in a row, with the database up"
                     raise _refusal(execution, problem) from error

@@ -6,7 +6,6 @@ import anyio
 
 from everystep.core.records import Block, Record
 from everystep.store.database import Database
-from everystep.worker import exits
 from everystep.worker.runner import Runner
 
 SUSPECT_AFTER = 2  # deaths of its owner in a row, with no progress between
@@ -27,7 +26,7 @@ class Trials:
                 f"its worker died {claim.strikes} times just after taking it up, so its next step "
                 "probably kills the process or exhausts its memory. Fix that, then resume the run"
             )
-            runner.exit(exits.blocked(claim, claim.signals, Block("crashes", message)))
+            runner.exit(runner.blocked(Block("crashes", message), by_code=False))
             return
         async with self._lock:
             if runner.over:

@@ -24,10 +24,12 @@ async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
 
 async def purge(database: Database, age: float) -> int:
     """Delete runs that ended over `age` seconds ago, a small batch in each transaction."""
-    total = 0
-    while deleted := await database.fetchval("purge", age, PURGE_BATCH):
+    total, reached = 0, None
+    while True:
+        [(deleted, reached)] = await database.fetch("purge", age, PURGE_BATCH, reached)
+        if not deleted:
+            return total
         total += deleted
-    return total
 
 
 class Upkeep:

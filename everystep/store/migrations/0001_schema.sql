@@ -7,6 +7,7 @@
 --
 -- Values are `text` that holds JSON: `jsonb` would reorder keys and refuse NUL. Functions allow
 -- only index scans, or a plan cached while a table was tiny would stay as it grew.
+-- They join by `= any (array[x])`, since for a plain `=` the planner may walk a whole index.
 -- A lookup by id avoids testing `status`, which would tempt the planner to another index.
 -- The schema's name stands for whichever one the engine was given.
 
@@ -67,7 +68,7 @@ create table everystep.runs (
 
 create index runs_ready on everystep.runs (workflow, priority desc, rank, created_at) where ready;
 create index runs_timers on everystep.runs (wake_at) where wake_at is not null;
-create index runs_browse on everystep.runs (status, workflow, created_at, id);
+create index runs_browse on everystep.runs (status, workflow, created_at) include (id);
 create index runs_children on everystep.runs (parent) where parent is not null;
 create index runs_ended on everystep.runs (ended_at) include (status) where ended_at is not null;
 
@@ -140,7 +141,7 @@ create table everystep.slots (
     token text collate "C" not null
 );
 create index slots_bucket on everystep.slots (bucket, expires_at);
-create index slots_held on everystep.slots (run, token) where expires_at = 'infinity';
+create index slots_held on everystep.slots (run, token);
 create index slots_expiry on everystep.slots (expires_at) where expires_at < 'infinity';
 
 -- A bucket whose queue may be able to move at this time.
@@ -181,14 +182,32 @@ create function everystep.release_slots(runs text[], tokens text[]) returns void
 language plpgsql as $$
 begin
     delete from everystep.tickets t using unnest(runs, tokens) g (run, token)
-    where t.run = g.run and t.token between coalesce(g.token, '') and coalesce(g.token, 'z');
+    where t.run = any (array[g.run]) and t.token between coalesce(g.token, '') and coalesce(g.token, 'z');
     with freed as (
         delete from everystep.slots s using unnest(runs, tokens) g (run, token)
-        where s.run = g.run and s.token between coalesce(g.token, '') and coalesce(g.token, 'z')
-          and s.expires_at = 'infinity'
+        where s.run = any (array[g.run]) and s.token between coalesce(g.token, '') and coalesce(g.token, 'z')
+          and not isfinite(s.expires_at)
         returning bucket
     )
     insert into everystep.stirs select distinct everystep.now(), bucket from freed;
+end $$;
+
+-- A blocked run must not keep a step's slot from others. The records of its tickets are set aside,
+-- so that it queues afresh when it goes on.
+create function everystep.withdraw_tickets(target text, its_history uuid) returns void
+language plpgsql as $$
+declare
+    tokens text[] := array(
+        select t.token from everystep.tickets t where t.run = target and t.token > ''
+        union
+        select s.token from everystep.slots s
+        where s.run = target and s.token > '' and not isfinite(s.expires_at));
+begin
+    perform everystep.release_slots(array_fill(target, array[cardinality(tokens)]), tokens);
+    delete from everystep.events e where e.run = target and e.name = '' and e.token = any (tokens);
+    update everystep.records h set kind = 'void', name = h.key, key = ''
+    where h.history = its_history and case when h.kind in ('waiting', 'ready')
+        then h.value::json ->> 'token' in (select unnest(tokens)) end;
 end $$;
 
 -- Grants tickets, all of a ticket's slots at once. One worker does so at a time, so the counts hold.
@@ -245,7 +264,7 @@ begin
             else
                 insert into everystep.stirs
                 select s.expires_at, refuser from everystep.slots s
-                where s.bucket = refuser and s.expires_at > moment and s.expires_at < 'infinity'
+                where s.bucket = refuser and s.expires_at > moment and isfinite(s.expires_at)
                 order by s.expires_at limit 1;
                 exit when refuser = stirred;
                 update everystep.tickets t set queue = refuser
@@ -255,7 +274,7 @@ begin
     end loop;
 
     insert into everystep.events (run, name, token, kind, value)
-    select g.run, '', g.token, 'ready', 'null'
+    select g.run, '', g.token, 'ready', json_build_object('token', g.token)
     from unnest(granted_runs, granted_tokens) g (run, token) where g.token <> '';
     insert into everystep.nudges (run, kind)
     select g.run, case g.token when '' then 'admit' else 'event' end
@@ -381,7 +400,7 @@ begin
             -- An owner that was overruled still has to hear of it.
             owner = case when e.result = '"force"' and e.status = 'cancelled' then r.owner end
         from jsonb_to_recordset(endings) e (id text, status text, result text, retrial jsonb)
-        where r.id = e.id
+        where r.id = any (array[e.id])
         returning r.id, r.waiters is not null as awaited, r.limited
     )
     select array_agg(e.id) filter (where e.awaited), array_agg(e.id) filter (where e.limited)
@@ -402,13 +421,14 @@ language sql as $$
     from unnest(ids) id
 $$;
 
--- The caller holds the rows' locks. A run that never began has nothing to clean up, and just ends.
+-- The caller holds the rows' locks. A run that has yet to begin has nothing to clean up, and just ends.
 create function everystep.ask_to_cancel(ids text[]) returns void
 language plpgsql as $$
 begin
     perform everystep.end_as_cancelled(array(
         select r.id from everystep.runs r
-        where r.id = any (ids) and r.claim = 0 and r.ended_at is null), 'cancel');
+        where r.id = any (ids) and r.ended_at is null and (r.claim = 0 or
+            r.quotas is not null and not r.admitted and r.retrial is null and not r.cancel)), 'cancel');
     update everystep.runs r
     set cancel = true, signals = r.signals + 1, ready = r.status <> 'running', wake_at = null,
         status = case r.status when 'running' then 'running' else 'queued' end, strikes = 0,
@@ -424,14 +444,16 @@ create function everystep.leave_runs(leaves jsonb) returns boolean
 language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
-    requeued boolean;
+    stirred boolean;
+    ids text[];
+    histories uuid[];
 begin
     with gone as (
         update everystep.runs r
         -- The wake-up guard: a nudge that the owner has not acted on keeps the run from parking.
         set ready = l.status = 'queued' or r.signals <> l.signals,
             status = case when r.signals <> l.signals then 'queued' else l.status end,
-            wake_at = case when l.status = 'parked' and r.signals = l.signals then least(
+            wake_at = case when l.status <> 'queued' and r.signals = l.signals then least(
                 to_timestamp(l.until), case when l.heeded is not true then r.deadline end) end,
             owner = null, since = moment, crashes = 0, strikes = 0, trace = coalesce(r.trace, l.trace),
             patience = coalesce(l.patience, 1), waiting_on = l.waiting_on, block = l.block,
@@ -439,11 +461,14 @@ begin
         from jsonb_to_recordset(leaves) l (
             id text, status text, signals integer, until float8, heeded boolean, patience integer,
             waiting_on text[], block jsonb, version text, trace text)
-        where r.id = l.id
-        returning r.ready
+        where r.id = any (array[l.id])
+        returning r.id, r.history, r.ready, r.limited and r.status = 'blocked' as withdraws
     )
-    select bool_or(ready) into requeued from gone;
-    return requeued;
+    select bool_or(ready or withdraws), array_agg(id) filter (where withdraws),
+           array_agg(history) filter (where withdraws)
+    into stirred, ids, histories from gone;
+    perform everystep.withdraw_tickets(g.id, g.history) from unnest(ids, histories) g (id, history);
+    return stirred;
 end $$;
 
 create function everystep.continue_runs(successors jsonb) returns void
@@ -455,7 +480,7 @@ declare
     keeps_slots boolean;
 begin
     for s in
-        select * from jsonb_to_recordset(successors) g (id text, heeded boolean, run jsonb),
+        select * from jsonb_to_recordset(successors) g (id text, heeded text, run jsonb),
             jsonb_to_record(g.run) n (
                 origin uuid, workflow text, input text, timeout float8, quotas jsonb, held text[])
     loop
@@ -469,10 +494,11 @@ begin
         update everystep.runs r
         set history = s.origin, workflow = s.workflow, input = s.input, timeout = s.timeout,
             quotas = s.quotas, held = s.held, admitted = keeps_slots, by_name = false,
-            status = 'queued', owner = null, since = moment, rank = moment, deadline = null,
+            status = 'queued', owner = null, since = moment, rank = moment,
             ready = s.quotas is null or keeps_slots,
             wake_at = case when s.quotas is not null and not keeps_slots then moment end,
-            cancel = (r.cancel or r.deadline <= moment) is true and s.heeded is not true,
+            cancel = r.cancel and s.heeded is distinct from 'cancel',
+            deadline = case when r.deadline <= moment and s.heeded is null then r.deadline end,
             accepted = 0, crashes = 0, strikes = 0, crash_seq = null, waiting_on = null,
             block = null, tried = null
         where r.id = s.id;
@@ -578,14 +604,16 @@ begin
             if verdicts is not null then
                 update everystep.records r set kind = 'failed', value = s.conflict
                 from jsonb_to_recordset(part) s (history uuid, seq integer, origin text, conflict text)
-                where verdicts ->> s.origin = 'conflict' and r.history = s.history and r.seq = s.seq;
+                where verdicts ->> s.origin = 'conflict'
+                  and r.history = any (array[s.history]) and r.seq = any (array[s.seq]);
                 stirred := true;
             end if;
         end if;
         if extra ? 'consumed' then
             delete from everystep.events e
             using jsonb_to_recordset(extra -> 'consumed') c (n integer, name text, seq bigint)
-            where c.n <> all (lost) and e.run = ids[c.n] and e.name = c.name and e.seq = c.seq;
+            where c.n <> all (lost) and e.run = any (ids[c.n : c.n])
+              and e.name = any (array[c.name]) and e.seq = any (array[c.seq]);
         end if;
         if extra ? 'releases' then
             perform everystep.release_slots(array_agg(ids[g.n]), array_agg(g.token))
@@ -595,8 +623,11 @@ begin
         end if;
         if extra ? 'cancels' then
             insert into everystep.nudges (run, kind)
-            select g.child, 'cancel' from jsonb_to_recordset(extra -> 'cancels') g (n integer, child text)
-            where g.n <> all (lost);
+            select g.child, 'cancel'
+            from jsonb_to_recordset(extra -> 'cancels') g (n integer, child text, token text)
+            -- If the child was purged, its id may be another run's by now.
+            where g.n <> all (lost) and (
+                select g.token || ids[g.n] = any (c.waiters) from everystep.runs c where c.id = g.child);
             stirred := true;
         end if;
         if extra ? 'progress' then
@@ -722,7 +753,7 @@ begin
                               or r.status = 'queued' and s.admit) w (wakes)),
                 signals = r.signals + 1, patience = r.patience - s.children,
                 admitted = r.admitted or s.admit and r.ended_at is null
-            from sums s where r.id = s.run
+            from sums s where r.id = any (array[s.run])
             returning r.id, r.owner, r.ready, s.cancel
         )
         select array_agg(id) filter (where owner = me), array_agg(id) filter (where cancel),
@@ -751,14 +782,20 @@ begin
         end if;
     end if;
     if chosen <> '{}' then
+        -- The children that `resume` kept down.
+        update everystep.runs r set wake_at = moment
+        where r.id = any (array(
+                select c ->> 'child' from everystep.runs p, jsonb_array_elements(p.retrial -> 'children') c
+                where p.id = any (chosen) and p.retrial is not null))
+          and r.retrial is not null and r.ended_at is null and not r.ready;
         with mine as (
             update everystep.runs r
             set status = 'running', ready = false, owner = me, claim = r.claim + 1, since = moment,
-                waiting_on = null, block = null,
+                waiting_on = null, block = null, wake_at = null, retrial = null,
                 deadline = coalesce(r.deadline, moment + make_interval(secs => r.timeout))
             from unnest(chosen) with ordinality c (id, n),
                  lateral (select b.since from everystep.runs b where b.id = c.id limit 1) before
-            where r.id = c.id
+            where r.id = any (array[c.id])
             returning c.n, r as m, before.since
         )
         select json_agg(json_build_array(
@@ -829,8 +866,10 @@ begin
     end if;
 end $$;
 
--- Deletes up to `batch` ended runs, each whole. A live parent's children stay.
-create function everystep.purge(age float8, batch integer) returns integer
+-- Deletes up to `batch` ended runs, each whole. The children in a live run's history stay;
+-- they have its rank. `reached` is where the next batch can begin, so as not to pass them again.
+create function everystep.purge(
+    age float8, batch integer, start timestamptz, out deleted integer, out reached timestamptz)
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set jit = off as $$
 declare
@@ -840,18 +879,20 @@ begin
     with gone as (
         delete from everystep.runs r where r.id = any (array(
             select o.id from everystep.runs o
-            where o.ended_at <= everystep.now() - make_interval(secs => age) and not exists (
-                select from everystep.runs p where p.id = o.parent and p.ended_at is null)
+            where o.ended_at between coalesce(start, '-infinity')
+                                 and everystep.now() - make_interval(secs => age)
+              and (o.parent is null or (select p.ended_at is null and p.rank = o.rank
+                                        from everystep.runs p where p.id = o.parent) is not true)
             order by o.ended_at limit batch for update skip locked))
-        returning r.id, r.history
+        returning r.id, r.history, r.ended_at
     )
-    select array_agg(id), array_agg(history) into ids, histories from gone;
+    select array_agg(id), array_agg(history), count(*), max(ended_at)
+    into ids, histories, deleted, reached from gone;
     delete from everystep.records where history = any (histories);
     delete from everystep.events where run = any (ids);
     delete from everystep.event_ids where run = any (ids);
     delete from everystep.progress where run = any (ids);
     delete from everystep.nudges where run = any (ids);
-    return coalesce(cardinality(ids), 0);
 end $$;
 
 
@@ -929,7 +970,7 @@ language sql as $$
     set status = 'queued', since = everystep.now(), ready = r.quotas is null or r.admitted,
         wake_at = case when r.quotas is not null and not r.admitted then everystep.now() end,
         deadline = case when r.ended_at is null then r.deadline end, ended_at = null,
-        result = null, retrial = null, block = null, tried = null, waiting_on = null,
+        result = null, block = null, tried = null, waiting_on = null,
         crashes = 0, strikes = 0, action = act
     where r.id = target
 $$;
@@ -968,6 +1009,7 @@ set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     run everystep.runs;
     tree text[] := array[target];
+    waiters text[] := array[null];
     done integer := 0;
 begin
     select * into run from everystep.runs r where r.id = target for no key update;
@@ -999,18 +1041,22 @@ begin
     while done < cardinality(tree) loop
         done := done + 1;
         select * into run from everystep.runs r where r.id = tree[done] for no key update;
-        if not found or run.status <> 'failed' then
-            return 'child';
-        elsif coalesce(cardinality(run.waiters), 0) > (done > 1)::integer then
+        if done = 1 and run.waiters is not null then
             return 'parent';
+        elsif done > 1 and (run.status, run.waiters) is distinct from ('failed', array[waiters[done]]) then
+            return 'child';  -- or it was purged, and its id may be another run's by now
         elsif run.retrial is null then
             return 'cleanup';
         end if;
-        tree := tree || array(select jsonb_array_elements_text(run.retrial -> 'children'));
+        select tree || array_agg(c.child), waiters || array_agg(c.token || run.id) into tree, waiters
+        from jsonb_to_recordset(run.retrial -> 'children') c (child text, token text);
     end loop;
     update everystep.records h set kind = 'void', name = h.key, key = ''
     from everystep.runs r, jsonb_array_elements_text(r.retrial -> 'seqs') s
-    where r.id = any (tree) and h.history = r.history and h.seq = s::integer;
+    where r.id = any (tree) and h.history = any (array[r.history]) and h.seq = any (array[s::integer]);
     perform everystep.requeue(t, act) from unnest(tree) t;
+    -- A child that shares an ancestor's slot stays down until its parent is claimed again.
+    update everystep.runs r set ready = false, wake_at = null
+    where r.id = any (tree[2:]) and r.held is not null;
     return 'ok';
 end $$;
