@@ -20,6 +20,7 @@ from everystep.values.names import type_name
 from everystep.values.records import member_names
 
 _MAX_TRACEBACK = 32_000
+_PLUMBING = "everystep.core.", "everystep.worker.", "anyio."  # frames before the user's own
 _MAX_VALUE = 64_000
 _MAX_DETAILS = 256_000
 _MIN_TEXT = 100
@@ -49,7 +50,10 @@ def _traceback(error: BaseException) -> str:
     origin = origin_of(error)
     if origin is not None and origin.traceback:
         return origin.traceback
-    return clip("".join(traceback.format_exception(error)), _MAX_TRACEBACK)
+    frames = error.__traceback__
+    while frames and str(frames.tb_frame.f_globals.get("__name__")).startswith(_PLUMBING):
+        frames = frames.tb_next
+    return clip("".join(traceback.format_exception(type(error), error, frames)), _MAX_TRACEBACK)
 
 
 class _ErrorEncoder:
