@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from everystep.core.interpreter import Facts, Interpreter
 from everystep.core.records import DONE, Block, Record
-from everystep.core.requests import Answer, Clock, Note, Request, Wait
+from everystep.core.requests import Answer, Attempt, Clock, Note, Request, Wait
 from everystep.engine import Engine
 from everystep.store import histories
 from everystep.store.database import Database
@@ -141,6 +141,13 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
         run.close()
 
 
+def _returns_none(function: object) -> bool:
+    try:
+        return function.__annotations__["return"] in (None, "None")
+    except (AttributeError, KeyError, NameError):
+        return False
+
+
 def _known(request: Request) -> Answer | None:
     """The answer, where it takes no guess."""
     match request.action:
@@ -150,4 +157,6 @@ def _known(request: Request) -> Answer | None:
             return answer(time.time())
         case Wait(on_time=on_time, awaited=awaited) if on_time and not awaited.event:
             return on_time()
+        case Attempt(spec) if _returns_none(spec.function):
+            return DONE, "null"
     return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from everystep.core.branch import BRANCH_INDEX
 from everystep.source import Outline
@@ -24,6 +25,7 @@ def has_fork(outline: Outline, name: str) -> bool:
     return name.isdigit() or outline.has_name(bare(name), "")
 
 
+@lru_cache(maxsize=4096)  # the runs of one workflow have much the same keys
 def is_in_code(outline: Outline, key: str, function: str) -> bool:
     """Could this code still make the key? A position always could."""
     own = bare(key)

@@ -6,7 +6,7 @@ Only the author knows what an edit meant, so each reading comes with its own dec
 import json
 import re
 from collections.abc import Iterable
-from os.path import commonprefix
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from everystep import values
@@ -77,7 +77,7 @@ class Remedies:
             f"the run recorded both {moved!r} and {stayed!r}, and renamed= gives them one key, "
             f"{renames.forward(moved)!r}. Each needs its own."
         )
-        scope = commonprefix([moved, stayed]).rstrip("0123456789")
+        scope = _common_start(moved, stayed).rstrip("0123456789")
         start, by = _position(stayed, scope), _position(stayed, scope) - _position(moved, scope)
         if start and start != by:
             positions = sorted({_position(each.key, scope) for each in self._records()})
@@ -194,7 +194,7 @@ class Remedies:
     def _by_analogy(self, stem: str, record: Record, renamed: Entries) -> Entries:
         """If "page 1" has become "sheet 1", then "page 2" is now "sheet 2"."""
         for old, new in renamed.items():
-            tail = commonprefix([old[::-1], (new or "")[::-1]])[::-1]
+            tail = _common_start(old[::-1], (new or "")[::-1])[::-1]
             name = (new or "").removesuffix(tail) + stem.removeprefix(old.removesuffix(tail))
             if tail and self._outline.has_name(name, record.name):
                 return {stem: name}
@@ -250,6 +250,11 @@ class Remedies:
         """The lost name in a key: a fork's, or else its own."""
         *forks, own = self._parts(record)
         return keys.bare(next((f for f in forks if not keys.has_fork(self._outline, f)), own))
+
+
+def _common_start(one: str, other: str) -> str:
+    pairs = takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))
+    return "".join(char for char, _ in pairs)
 
 
 def _position(key: str, scope: str) -> int:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from everystep import values
@@ -12,6 +12,7 @@ from everystep.core.branch import Branch
 from everystep.core.records import BUILTIN, Record
 from everystep.core.requests import Request
 from everystep.core.sites import position
+from everystep.source import Outline
 
 if TYPE_CHECKING:
     from everystep.core.interpreter import Interpreter
@@ -35,11 +36,7 @@ class Twins:
             if run.renames.keeps(record.key):
                 continue
             function = run.renames.function(record.name)
-            *forks, own = keys.parts(self._outline, record.key, function)
-            own = keys.bare(own)
-            shape = *forks[:1], _COUNTERS.sub("", record.key)
-            if not (own.isdigit() or self._outline.has_literal(own)):
-                shape = *forks[:1], ""
+            own, shape = _classify(self._outline, record.key, function)
             for group in (function, record.digest), (function,) if own.isdigit() else own:
                 self._groups.setdefault(group, {}).setdefault(shape, []).append(record)
 
@@ -100,6 +97,15 @@ class Twins:
                 yield records[-1]
             else:
                 del shapes[shape]
+
+
+@lru_cache(maxsize=4096)  # the runs of one workflow have much the same keys
+def _classify(outline: Outline, key: str, function: str) -> tuple[str, Hashable]:
+    """A key's own name, and its shape. Computed names in one fork have one shape."""
+    *forks, own = keys.parts(outline, key, function)
+    own = keys.bare(own)
+    is_fixed = own.isdigit() or outline.has_literal(own)
+    return own, (*forks[:1], _COUNTERS.sub("", key) if is_fixed else "")
 
 
 def _in_fan_out(branch: Branch, record: Record) -> bool:

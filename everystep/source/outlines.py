@@ -26,7 +26,7 @@ class Spot(NamedTuple):
     scope: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outline:
     """A wrong yes can repeat an effect and a wrong no only blocks a run, so doubt means no."""
 

@@ -1,0 +1,125 @@
+"""`renamed=`, over one deploy and over several."""
+
+import pytest
+
+from everystep import DefinitionError
+from everystep.core.renames import Renames
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+def named(*names, waits=1):
+    """Steps that are called with their place in the list, between `waits` events."""
+    calls = ", ".join(f"await a({at}, everystep_id={name!r})" for at, name in names)
+    return f"got = [{calls}]\nfor _ in range({waits}): await go()\nreturn got"
+
+
+@pytest.mark.parametrize(
+    ("entries", "stored", "today"),
+    [
+        ({"x": "y"}, "x#3", "y#3"),
+        ({"x": "y"}, "x.undo", "y.undo"),
+        ({"x": "y"}, "f.0.x#2", "f.0.y#2"),
+        ({"x": "y"}, "xx", "xx"),
+        ({"x": "y"}, "x.z", "x.z"),
+        ({"f": "g", "x": "y"}, "f#2.10.x", "g#2.10.y"),
+        ({"f": None}, "f.0.1", None),
+        ({"1": "2"}, "1.0.1", "2.0.1"),
+        ({"1": "2"}, "11", "11"),
+        ({"f.0.x": "x", "x": "y"}, "f.0.x", "x"),
+        ({"x": "y", "y": "z"}, "x", "y"),
+    ],
+)
+async def test_an_entry_covers_turns_undos_and_branches_and_nothing_else(entries, stored, today):
+    assert Renames(entries).forward(stored) == today
+
+
+async def test_two_names_can_swap(app):
+    await app.start(named((1, "x"), (2, "y")))
+    await app.upgrade(named((1, "y"), (2, "x")), {"x": "y", "y": "x"})
+    assert await app.result() == app.effects == ["a(1)", "a(2)"]
+
+
+async def test_an_old_name_can_be_put_to_new_use(app):
+    await app.start(named((1, "x"), waits=2))
+    await app.upgrade(named((1, "y"), (2, "x"), waits=2), {"x": "y"})
+    await app.wake()
+    assert await app.result() == app.effects == ["a(1)", "a(2)"]
+    assert app.keys_of("a(1)") != app.keys_of("a(2)")
+
+
+async def test_a_removed_name_can_be_put_to_new_use(app):
+    await app.start(named((1, "x"), waits=2))
+    await app.upgrade(named((2, "x"), waits=2), {"x": None})
+    await app.wake()
+    assert await app.result() == ["a(2)"]
+    assert app.effects == ["a(1)", "a(2)"]
+    assert app.keys_of("a(1)") != app.keys_of("a(2)")
+
+
+async def test_a_declaration_leaves_alone_the_runs_that_started_under_it(app):
+    await app.start(named((1, "x"), (2, "y"), waits=2), {"x": "y", "y": "x"})
+    await app.wake()
+    await app.upgrade(named((1, "x"), (2, "y"), waits=2))
+    assert await app.result() == app.effects == ["a(1)", "a(2)"]
+
+
+async def test_a_rollback_reads_the_old_names_again(app):
+    await app.start(named((1, "x"), waits=2))
+    await app.upgrade(named((1, "y"), waits=2), {"x": "y"})
+    await app.upgrade(named((1, "x"), waits=2))
+    assert await app.result() == app.effects == ["a(1)"]
+
+
+LOOP = 'for i in range(3):\n await a(i, everystep_id="{}")\n await go()'
+
+
+async def test_a_second_rename_needs_only_the_first_name(app):
+    await app.start(LOOP.format("x"))
+    await app.upgrade(LOOP.format("y"), {"x": "y"})
+    await app.upgrade(LOOP.format("z"), {"x": "y"})
+    assert await app.paste("was renamed") == {"x": "z"}
+    await app.wake()
+    await app.result()
+    assert app.effects == ["a(0)", "a(1)", "a(2)"]
+
+
+async def test_positions_can_shift_twice(app):
+    rest = "await a(1)\nawait go()\nawait b(2)\nawait receive('end')"
+    await app.start(rest)
+    await app.upgrade(f"await c(3)\n{rest}", {"1": "2", "2": "3"})
+    await app.deploy(f"await c(3)\nawait c(4)\n{rest}", {"1": "3", "2": "4"})
+    await app.run.send("end")
+    await app.sandbox.settle()
+    await app.result()
+    assert app.effects == ["a(1)", "c(3)", "b(2)", "c(4)"]
+
+
+async def test_a_shift_that_was_declared_for_a_younger_run_can_be_extended(app):
+    await app.start("await a(1)\nawait b(2)\nawait go()")
+    await app.upgrade("await c(3)\nawait a(1)\nawait b(2)\nawait go()", {"1": "2"})
+    assert await app.paste("shifted too") == {"1": "2", "2": "3"}
+    await app.result()
+    assert app.effects == ["a(1)", "b(2)", "c(3)"]
+
+
+async def test_an_offered_declaration_keeps_the_entries_that_are_there(app):
+    await app.start(named((1, "x"), (2, "y")))
+    await app.upgrade(named((1, "v"), (2, "w")), {"x": "v"})
+    assert await app.paste("was renamed") == {"x": "v", "y": "w"}
+    assert await app.result() == app.effects
+
+
+async def test_a_function_behind_computed_names_can_move(app):
+    body = 'for i in (1, 2): await {}(i, everystep_id=f"page {{i}}")\nawait go()'
+    await app.start(body.format("a"))
+    await app.upgrade('await c(everystep_id="new")\n' + body.format("b"))
+    assert await app.paste("same function") == {"shop.a": "shop.b"}
+    await app.result()
+    assert app.effects == ["a(1)", "a(2)", "c()"]
+
+
+@pytest.mark.parametrize("entries", [{"x": ""}, {1: "x"}, {"x": 1}])
+async def test_a_malformed_declaration_is_refused_at_import(app, entries):
+    with pytest.raises(DefinitionError, match="renamed="):
+        app.load("pass", entries)
