@@ -196,7 +196,8 @@ class Branch:
         same_kind = not builtin or record.name.split()[0] == request.name.split()[0]
         own = request.own
         loops = own and (self.turns.get(own, (1,))[0] > 1 or f"{own}#2" in self.run.unreached)
-        if own is None or not same_kind or self.prefix or loops:
+        positional = own is None or self.prefix or loops
+        if positional or not same_kind or own in self.run.history.renaming.ambiguous:
             self.run.drift.compare(request, record)
         elif request.key == own:
             self.edited = self.edited or {}

@@ -75,11 +75,15 @@ class Renaming:
     was written under it, since the old name may be in new use.
     """
 
-    __slots__ = ("_dropped", "_originals", "_reference", "_taken", "_today", "clash", "declared")
+    __slots__ = (
+        "_dropped", "_originals", "_reference", "_taken", "_today", "ambiguous", "clash", "declared",
+    )  # fmt: skip
 
     def __init__(self, today: Renames) -> None:
         self.declared: Entries = {}  # what the newest records were written under
         self.clash: tuple[str, str] | None = None  # two stored keys that are now read as one
+        # Names whose entry has been dropped, or else rolled back: then they mean another call.
+        self.ambiguous: frozenset[str] = frozenset()
         self._today = self._reference = today
         self._dropped = _NOTHING
         self._originals: dict[str, str] = {}
@@ -95,6 +99,7 @@ class Renaming:
                 self.declared = values.decode(record.value)
                 left = self._today.since(self.declared)
                 self._refer_to(self.declared)
+                self.ambiguous |= self.declared.keys() - self._today.entries.keys()
                 continue
             key = left.forward(record.key)
             if key not in self._originals:

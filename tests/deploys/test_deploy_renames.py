@@ -40,6 +40,12 @@ async def test_two_names_can_swap(app):
     assert await app.result() == app.effects == ["a(1)", "a(2)"]
 
 
+async def test_rolling_a_swap_back_blocks_the_runs_that_started_under_it(app):
+    await app.start(named((1, "y"), (2, "x")), {"x": "y", "y": "x"})
+    await app.upgrade(named((1, "x"), (2, "y")))
+    assert "other arguments" in await app.block()
+
+
 async def test_an_old_name_can_be_put_to_new_use(app):
     await app.start(named((1, "x"), waits=2))
     await app.upgrade(named((1, "y"), (2, "x"), waits=2), {"x": "y"})
