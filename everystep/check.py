@@ -13,6 +13,7 @@ from msgspec import Struct
 from everystep.core.interpreter import Facts, Interpreter
 from everystep.core.records import DONE, Block, Record
 from everystep.core.requests import Answer, Attempt, Clock, Note, Request, Wait
+from everystep.core.workflows import defined
 from everystep.engine import Engine
 from everystep.store import histories
 from everystep.store.database import Database
@@ -41,6 +42,11 @@ class Group(Struct):
     message: str
     runs: int
     examples: list[str]
+
+
+def defined_bodies() -> list[Callable[..., Any]]:
+    """The body of each workflow in this process, for `everystep.source.findings`."""
+    return [spec.function for spec in defined()]
 
 
 async def check_live(

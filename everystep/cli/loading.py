@@ -14,7 +14,7 @@ from typing import Any
 
 import everystep
 from everystep.cli.exits import Problem
-from everystep.core.workflows import defined
+from everystep.check import defined_bodies
 from everystep.errors import EverystepError
 
 _NOT_THE_APPLICATION = (
@@ -82,6 +82,6 @@ def _search_first(folder: Path) -> None:
 
 def workflow_functions(targets: tuple[str, ...]) -> list[Callable[..., Any]]:
     """The bodies of all the workflows that importing `targets` has defined."""
-    if functions := [spec.function for spec in defined()]:
+    if functions := defined_bodies():
         return functions
     raise Problem(f"importing {', '.join(targets)} defines no @workflow")
