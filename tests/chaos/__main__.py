@@ -66,4 +66,7 @@ async def main(options: argparse.Namespace) -> bool:
 
 if __name__ == "__main__":
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR))
-    sys.exit(asyncio.run(main(parse())))
+    try:
+        sys.exit(asyncio.run(main(parse())))
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        sys.exit("chaos: interrupted")

@@ -6,7 +6,7 @@ client. A crash kills processes and not the machine, so fsync would add nothing 
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -14,11 +14,11 @@ from typing import Self
 from support.cluster import Cluster
 from support.ledger import Ledger
 from support.proxy import Proxy
-from support.sql import execute, fetchval
+from support.sql import connect, execute
 from support.workers import WorkerProcess, Workers, until
 
 from chaos import bank
-from chaos.entries import Effect, Fault
+from chaos.entries import Began, Effect, Entry, Fault
 from chaos.schedule import Blow, Settings
 
 WORKERS = 3
@@ -57,6 +57,8 @@ class Rig:
             concurrency=settings.window // WORKERS,
             prepare=sabotage,
         )
+        self._seen = 0  # how much of the ledger has been watched
+        self._aimed: Effect | None = None
         self.striking = False
 
     @property
@@ -120,26 +122,39 @@ class Rig:
             self._ledger.write(Fault(blow.kind, victim, began, ended))
         self.striking = False
 
+    async def _watch(self, wanted: Callable[[Entry], bool], seconds: float) -> Entry | None:
+        """The newest wanted entry, as soon as one is written."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            await asyncio.sleep(0.002)
+            start, self._seen = self._seen, self._ledger.size()
+            if found := next(filter(wanted, reversed(self._ledger.read(start))), None):
+                return found
+        return None
+
     async def _aim(self, action: str) -> int:
         """The worker that has just had this effect, and so has not yet committed it."""
         slots = {worker.pid: slot for slot, worker in enumerate(self._slots)}
-        seen, deadline, busy = self._ledger.size(), time.monotonic() + 1, 0
-        while time.monotonic() < deadline:
-            await asyncio.sleep(0.002)
-            start, seen = seen, self._ledger.size()
-            for entry in reversed(self._ledger.read(start)):
-                if isinstance(entry, Effect) and entry.worker in slots:
-                    busy = slots[entry.worker]
-                    if entry.action == action:
-                        return busy
-        return busy
+        self._seen = self._ledger.size()
+        self._aimed = await self._watch(lambda e: type(e) is Effect and e.action == action, 1)
+        return slots.get(self._aimed.worker, 0) if self._aimed else 0
 
     async def _outlast_lease(self, slot: int, blow: Blow) -> None:
+        """Until its heir is in the very step that it was in, or else until it has been reaped."""
+        aimed, pid = self._aimed, self._slots[slot].pid
+
+        def is_heirs(entry: Entry) -> bool:
+            same = aimed and type(entry) is Began and entry.saga == aimed.saga
+            return bool(same and entry.worker != pid)
+
         gone = "select not exists (select from everystep.workers where pid = $1)"
-        await asyncio.sleep(self.settings.lease / 2)
-        async with asyncio.timeout(60):
-            while not await fetchval(self.url, gone, self._slots[slot].pid):
-                await asyncio.sleep(0.05)
+        async with connect(self.url) as connection:
+            while True:
+                was_reaped = await connection.fetchval(gone, pid)
+                # A run that had parked in time reaches an heir without any reaping.
+                inherited = await self._watch(is_heirs, 0.2)
+                if was_reaped or (inherited and await connection.fetchval(gone, pid)):
+                    break
         await asyncio.sleep(blow.extra)
 
     async def _replace(self, slot: int) -> float:

@@ -28,8 +28,9 @@ async def is_caught(sabotage: str, rule: str, saying: str, **settings) -> bool:
 
 
 async def test_without_the_fence_a_paused_workers_outcome_displaces_its_heirs():
-    aimed = {"kinds": ("pause",), "aims": ("debit",), "slow_share": 1, "overrun": 0}
-    assert await is_caught("fence", "repeat", "debit ran as", sagas=90, faults=1, **aimed)
+    # At an undo. At a leg, the heir's started mark would take the stale record's place first.
+    aimed = {"kinds": ("pause",), "aims": ("refund",), "slow_share": 1, "overrun": 0}
+    assert await is_caught("fence", "repeat", "ran as", sagas=90, faults=1, **aimed)
 
 
 async def test_without_the_wake_up_guard_a_run_stays_parked():
