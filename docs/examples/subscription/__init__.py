@@ -1,0 +1,1 @@
+"""A subscription that bills monthly, and can be paused, resumed and cancelled."""
