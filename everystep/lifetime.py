@@ -5,10 +5,9 @@ import contextvars
 from contextlib import AbstractAsyncContextManager
 from typing import Generic, TypeVar
 
-import structlog
+from everystep.logs import log
 
 T = TypeVar("T")
-log = structlog.get_logger("everystep")
 
 
 class Lifetime(Generic[T]):

@@ -233,26 +233,15 @@ def test_the_cli_page_has_every_command_option_and_code():
 
 def test_the_architecture_page_has_every_table():
     page = prose(ROOT / "docs/architecture.md")
-    schema = "".join(map(Path.read_text, (ROOT / "everystep/store/migrations").glob("*.sql")))
+    schema = "".join(map(Path.read_text, (ROOT / "everystep/store/migrations").rglob("*.sql")))
     tables = re.findall(r"create table everystep\.(\w+)", schema)
     assert [table for table in tables if f"| `{table}` |" not in page] == []
-
-
-def without_top_level_await(text):
-    """A valid module with the same definitions on the same lines, for the source checks to read."""
-    lines = text.splitlines()
-    for node in ast.parse(text).body:
-        alone = compile(ast.Module([node], []), "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-        if alone.co_flags & inspect.CO_COROUTINE:
-            lines[node.lineno - 1 : node.end_lineno] = [""] * (node.end_lineno - node.lineno + 1)
-    return "\n".join(lines)
 
 
 async def run_script(path):
     module = sys.modules[path.stem] = ModuleType(path.stem)
     module.__file__ = str(path)
     code = compile(path.read_text(), path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-    path.write_text(without_top_level_await(path.read_text()))
     async with Sandbox() as module.engine:
         if inspect.iscoroutine(running := eval(code, vars(module))):
             await running

@@ -7,7 +7,7 @@ PACKAGE = Path(everystep.__file__).parent
 
 # A module imports only from its own part and from rows above it.
 LAYERS = [
-    {"errors"},
+    {"errors", "logs"},
     {"values", "extras"},
     {"source"},
     {"core"},

@@ -13,8 +13,8 @@ from types import ModuleType
 from typing import Any
 
 import everystep
-from everystep.cli.exits import Problem
 from everystep.check import defined_bodies
+from everystep.cli.exits import Problem
 from everystep.errors import EverystepError
 
 _NOT_THE_APPLICATION = (
@@ -84,4 +84,4 @@ def workflow_functions(targets: tuple[str, ...]) -> list[Callable[..., Any]]:
     """The bodies of all the workflows that importing `targets` has defined."""
     if functions := defined_bodies():
         return functions
-    raise Problem(f"importing {', '.join(targets)} defines no @workflow")
+    raise Problem(f"importing {', '.join(targets)} defines no @workflow. Name the module that does")

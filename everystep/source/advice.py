@@ -32,7 +32,7 @@ _ADVICE = {
     "use `await parallel(...)`, or `await spawn(...)` for work that outlives the run": (
         "asyncio.create_task asyncio.ensure_future"
     ),
-    "use `timeout=` on the step or on `receive`, or `race` the work against a `sleep`": (
+    "use `timeout=` on the step, on `receive` or on the workflow": (
         "asyncio.timeout asyncio.timeout_at asyncio.Timeout asyncio.wait_for "
         "anyio.fail_after anyio.move_on_after anyio.CancelScope"
     ),

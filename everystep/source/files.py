@@ -64,7 +64,7 @@ def _parse(file: str, text: str) -> dict[tuple[str, int], tuple[CodeType | None,
     try:
         with warnings.catch_warnings(action="ignore"):  # the import has already shown them
             module = ast.parse(text, file)
-            compiled = compile(module, file, "exec", dont_inherit=True)
+            compiled = compile(module, file, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
     except (SyntaxError, ValueError, RecursionError):
         return {}
     codes = {(code.co_name, code.co_firstlineno): code for code in nested(compiled)}

@@ -9,15 +9,14 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qs, urlsplit
 
 import asyncpg
-import structlog
 
 from everystep.errors import DatabaseError, DatabaseUnavailable
+from everystep.logs import log
 from everystep.store import sql
 from everystep.store.url import connect_options, redacted
 
 T = TypeVar("T")
 Connection = Any
-log = structlog.get_logger("everystep")
 
 DRIVER_ERRORS = (
     OSError,

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 _FOLDER = files(__package__)
 
@@ -29,6 +30,11 @@ def statements(schema: str) -> dict[str, str]:
     return {name: in_schema(sql, schema) for name, sql in _named().items()}
 
 
+def _in_order(folder: Traversable) -> list[Traversable]:
+    return sorted(folder.iterdir(), key=lambda each: each.name)
+
+
 def migrations(schema: str) -> list[str]:
-    scripts = sorted((_FOLDER / "migrations").iterdir(), key=lambda each: each.name)
-    return [in_schema(each.read_text(), schema) for each in scripts]
+    """One script for each version, made of its folder's files."""
+    versions = map(_in_order, _in_order(_FOLDER / "migrations"))
+    return [in_schema("".join(each.read_text() for each in parts), schema) for parts in versions]

@@ -31,7 +31,7 @@ def digest(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
     for arg in args:
         # These are their own summary.
         if type(arg) is int:
-            if arg <= 0x3FFFFFFF and arg >= -0x3FFFFFFF:  # noqa: SIM300 - a chain is slower
+            if arg <= 0x3FFFFFFF and arg >= -0x3FFFFFFF:
                 continue
         elif type(arg) is str and len(arg) <= _MAX_TEXT and arg.isascii():
             continue

@@ -3,14 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-import structlog
-
 from everystep import values
 from everystep.core import workflows
 from everystep.core.workflows import WorkflowSpec
 from everystep.errors import DefinitionError
-
-log = structlog.get_logger("everystep")
+from everystep.logs import log
 
 
 class Catalog:

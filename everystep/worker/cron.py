@@ -9,13 +9,11 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
-import structlog
 from cronsim import CronSim, CronSimError
 
 from everystep.core import ids
+from everystep.logs import log
 from everystep.store.database import Database
-
-log = structlog.get_logger("everystep")
 
 MAX_NAME_BYTES = 200  # leaves room for the tick's time in a run's id
 _NICKNAMES = {

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 import anyio.to_thread
 
-from everystep import values
+from everystep import logs, values
 from everystep.core.calls import current
 from everystep.core.context import Context
 from everystep.core.records import DONE, DOUBTED, FAILED, RETRYING
 from everystep.core.requests import Answer, Attempt, Request
 from everystep.errors import UnstorableValue
-from everystep.worker import logs, transaction
-from everystep.worker.logs import log, shown
+from everystep.logs import log, shown
+from everystep.worker import transaction
 
 if TYPE_CHECKING:
     from everystep.worker.runner import Runner

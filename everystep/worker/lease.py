@@ -9,12 +9,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-import structlog
-
 from everystep.core import ids
+from everystep.logs import log
 from everystep.store.database import DRIVER_ERRORS, Database, Line
-
-log = structlog.get_logger("everystep")
 
 WARN_AFTER = 5.0
 GIVE_UP_AFTER = 300.0

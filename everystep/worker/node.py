@@ -10,12 +10,12 @@ from typing import Self
 import anyio
 
 from everystep.errors import EverystepError
+from everystep.logs import log
 from everystep.store.batch import Reply
 from everystep.store.database import Database
 from everystep.store.hints import Hint, Hints
 from everystep.store.journal import Journal
 from everystep.worker.catalog import Catalog
-from everystep.worker.logs import log
 from everystep.worker.starts import Start
 from everystep.worker.upkeep import every
 from everystep.worker.waiters import Waiters

@@ -28,12 +28,12 @@ from everystep.core.records import (
 from everystep.core.requests import Answer, Attempt, Clock, Note, Request, Wait
 from everystep.core.workflows import WorkflowSpec
 from everystep.errors import DefinitionError
+from everystep.logs import log, shown
 from everystep.store.batch import CancelChild, Exit, Leave, Reply
 from everystep.worker import exits
 from everystep.worker.claims import Claim
 from everystep.worker.execution import Execution
 from everystep.worker.lease import Term
-from everystep.worker.logs import log, shown
 from everystep.worker.outbox import Answered, Outbox
 from everystep.worker.progress import Publisher
 from everystep.worker.waiting import Waiting

@@ -3,12 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-import structlog
-
+from everystep.logs import log
 from everystep.store.database import Database
 from everystep.worker import cron
-
-log = structlog.get_logger("everystep")
 
 PURGE_BATCH = 200
 

@@ -15,6 +15,7 @@ from msgspec import Struct
 from everystep import values
 from everystep.core.records import FAILED, NewRun
 from everystep.core.workflows import WorkflowSpec
+from everystep.logs import log, shown
 from everystep.store import histories
 from everystep.store.batch import Ending, Exit, Leave, Reply
 from everystep.store.database import DRIVER_ERRORS, Database
@@ -24,7 +25,6 @@ from everystep.worker.capacity import Capacity
 from everystep.worker.catalog import Catalog
 from everystep.worker.claims import Claim, Polled, polled_from
 from everystep.worker.lease import Lease, Term
-from everystep.worker.logs import log, shown
 from everystep.worker.mailroom import Mailroom
 from everystep.worker.observer import Observer
 from everystep.worker.runner import Runner

@@ -1,7 +1,7 @@
 """The machinery under test, and what can be done to it.
 
 A primary with a synchronous standby, three workers, and a proxy in front of each worker and of the
-client. A crash kills processes and not the machine, so fsync would add nothing but time.
+client. A crash kills processes, not the machine.
 """
 
 import asyncio
@@ -23,7 +23,6 @@ from chaos.schedule import Blow, Settings
 
 WORKERS = 3
 _POSTGRES = {
-    "fsync": "off",
     "full_page_writes": "off",
     "max_connections": 150,
     "max_wal_size": "256MB",

@@ -17,7 +17,7 @@ RUNS = 200
 
 
 def new_cluster() -> Cluster:
-    return Cluster(fsync="off")
+    return Cluster()
 
 
 @pytest.fixture(scope="module")

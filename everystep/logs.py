@@ -1,10 +1,24 @@
 """The engine's logger. It never configures structlog: that is the application's to do."""
 
+import logging
+import sys
 from typing import Any
 
 import structlog
 
-log = structlog.get_logger("everystep")
+
+class _Log:
+    """Unconfigured, structlog would print every event to stdout, among the program's own output."""
+
+    def __getattr__(self, level: str) -> Any:
+        if structlog.is_configured():
+            return getattr(structlog.get_logger("everystep"), level)
+        warnings_only = structlog.make_filtering_bound_logger(logging.WARNING)
+        stderr = structlog.PrintLogger(sys.stderr)
+        return getattr(structlog.wrap_logger(stderr, wrapper_class=warnings_only), level)
+
+
+log = _Log()
 
 
 def shown(text: str) -> str:
