@@ -58,6 +58,7 @@ def info_of(row: Any) -> RunInfo:
         cancelling=row["cancel"] and row["ended_at"] is None,
         served=row["served"],
         resumable=row["resumable"],
+        unread=msgspec.json.decode(row["unread"] or "{}"),
     )
 
 

@@ -54,6 +54,8 @@ class RunInfo(RunSummary, frozen=True):
     """False if the run has not ended and no live worker knows its workflow."""
     resumable: bool
     """Whether `resume` would take it, as far as the run itself goes. A child may yet refuse."""
+    unread: dict[str, int]
+    """How many events of each name were sent and not yet received, for up to 100 names."""
 
 
 class Progress(Struct, frozen=True):

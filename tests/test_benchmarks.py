@@ -2,8 +2,9 @@
 
 import pytest
 
-from benchmarks import floor, workloads
+from benchmarks import floor
 from benchmarks.report import COMPARISONS, summarize
+from everystep.bench import workloads
 
 
 @pytest.fixture(autouse=True)

@@ -60,7 +60,7 @@ async def show(
     if info.error and info.error["traceback"]:
         say()
         _print_lines(info.error["traceback"])
-    if moves := list(_moves(info, timeline.entries)):
+    if moves := list(_moves(info)):
         say()
         say("Next:", bold=True)
         for move in moves:
@@ -86,8 +86,9 @@ def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
         "Parent": info.parent,
         "Priority": info.priority and str(info.priority),
         "Created": timestamp(info.created_at),
-        "Ended" if info.ended_at else "Changed": timestamp(info.ended_at or info.updated_at),
+        "Ended" if info.ended_at else "Since": timestamp(info.ended_at or info.updated_at),
         "Waiting on": ", ".join(waiting_on),
+        "Unread": ", ".join(f"{name} ({count:,})" for name, count in info.unread.items()),
         "Wakes": info.status in ("queued", "parked") and info.wake_at and timestamp(info.wake_at),
         "Deadline": not info.ended_at and info.deadline and timestamp(info.deadline),
         "Progress": info.progress is not None and shortened(value_text(info.progress), 300),
@@ -97,11 +98,11 @@ def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
     yield from ((name, text) for name, text in optional.items() if text)
 
 
-def _moves(info: RunInfo, entries: list[Entry]) -> Iterator[str]:
+def _moves(info: RunInfo) -> Iterator[str]:
     id = shlex.quote(info.id)
     if not info.served:
         yield f"Start a worker for {info.workflow!r}. No live one serves it."
-    if info.status == "failed" and info.parent is None and not any(e.undo for e in entries):
+    if info.status == "failed" and info.resumable:
         yield f"everystep resume {id}"
     if info.status != "blocked" or not info.error:
         return

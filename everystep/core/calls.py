@@ -53,6 +53,18 @@ class Call(Struct, eq=False):
         self.state = True
         hand_on(self)
 
+    def __bool__(self) -> bool:
+        branch = current.get()
+        if type(branch) is Branch and self in branch.run.unused:
+            self._mistaken_for_result()
+        return True
+
+    def __getitem__(self, key: object) -> NoReturn:
+        self._mistaken_for_result()
+
+    def _mistaken_for_result(self) -> NoReturn:
+        refuse(self.site, f"{self.describe()} is used as its result. Put `await` before the call")
+
     def __repr__(self) -> str:
         return f"<call of {self.describe()}>"
 

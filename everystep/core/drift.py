@@ -51,9 +51,12 @@ class Drift:
         how = "called continue_as" if self._run.successor else how
         return Block("code", self._clash() or Remedies(self._run).unreached(how, left))
 
-    def has_passed(self, branch: Branch) -> bool:
-        """Had the run got beyond this point of this branch? Siblings say nothing about that."""
-        return any(self._ahead(branch))
+    def has_passed(self, branch: Branch, *, owed: bool = False) -> bool:
+        """Had the run got beyond this point of this branch? Siblings say nothing about that.
+
+        With `owed`, neither do the scopes around those that are being cancelled.
+        """
+        return any(self._ahead(branch, owed))
 
     def _clash(self) -> str | None:
         clash = self._run.history.renaming.clash
@@ -106,10 +109,12 @@ class Drift:
         records = (each for each in self._run.unreached.values() if each.name != PATCHED)
         return sorted(records, key=lambda record: record.seq)
 
-    def _ahead(self, branch: Branch) -> Iterator[Record]:
+    def _ahead(self, branch: Branch, owed: bool = False) -> Iterator[Record]:
         """The unreached records of this branch and those around it, but not of their open forks."""
         fork = None
         for each in branch.lineage():
+            if owed and not each.owed:
+                return
             # "/" sorts just after ".", and ":" just after the digits.
             start, end = each.prefix, each.prefix[:-1] + "/" if each.prefix else None
             if fork is not None:

@@ -108,8 +108,6 @@ class Interpreter:
         requests, self._requests = self._requests, []
         if self.block is None and (drifting or self.ended or self._may_be_full(requests)):
             self.block = self._review(requests)
-        if drifting and not self.is_behind():
-            self.owed += [each.request for each in self._open if each.owed and each.request]
         return requests
 
     def _deliver(self, answers: Sequence[tuple[Request | None, Record]]) -> None:
@@ -131,7 +129,11 @@ class Interpreter:
         return bool(self.unreached) and any(r.name != PATCHED for r in self.unreached.values())
 
     def is_cancelled(self, request: Request) -> bool:
-        return request.branch.owed and not request.undo and not self.is_behind()
+        return not request.undo and self.owes_now(request.branch)
+
+    def owes_now(self, branch: Branch) -> bool:
+        """A cancel waits until the scopes that it covers have caught up with their records."""
+        return branch.owed and not (self.unreached and self.drift.has_passed(branch, owed=True))
 
     def _review(self, requests: list[Request]) -> Block | None:
         if self.ended:

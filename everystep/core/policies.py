@@ -109,11 +109,26 @@ class Limit:
 Limits = Limit | Sequence[Limit] | None
 
 
-def as_limits(given: Limits) -> tuple[Limit, ...]:
+def as_limits(given: Limits, function: Callable[..., Any]) -> tuple[Limit, ...]:
     limits = () if given is None else tuple(given) if isinstance(given, Sequence) else (given,)
     if not all(isinstance(limit, Limit) for limit in limits):
         raise DefinitionError(f"limit= takes Limit(...) or a list of them, not {given!r}")
+    for limit in limits:
+        if limit.by:
+            _check_by(limit.by, function)
     return limits
+
+
+def _check_by(by: Callable[..., object], function: Callable[..., Any]) -> None:
+    parameters = _signature(function).parameters.values()
+    args = [None for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    kwargs = {each.name: None for each in parameters if each.kind == each.KEYWORD_ONLY}
+    if inspect.isfunction(by) and len(args) + len(kwargs) == len(parameters):
+        try:
+            _signature(by).bind(*args, **kwargs)
+        except TypeError:
+            call = f"{values.qualified_name(function)}({', '.join(p.name for p in parameters)})"
+            raise DefinitionError(f"Limit's by= must take every argument of {call}") from None
 
 
 _signature = functools.lru_cache(maxsize=1024)(inspect.signature)

@@ -114,6 +114,7 @@ class Remedies:
             + self._offer("it is the same function, moved or renamed", moved)
             + self._offer("it was renamed", renamed)
             + self._offer("it was removed", removed)
+            + " If it was renamed, write its new name in place of None." * (not renamed)
         )
 
     def moved(self, pairs: list[tuple[Record, Request]]) -> str:
@@ -188,6 +189,8 @@ class Remedies:
                 requests.remove(request)
                 return self._rename(record, request)
         names = self._outline.names_of("" if is_fork else record.name)
+        if is_fork:
+            names = [*names, *self._outline.names_of(BUILTIN + "race")]
         name = next((each for each in names if each not in used), None)
         return {stem: name} if name else {}
 

@@ -76,7 +76,8 @@ class Renaming:
     """
 
     __slots__ = (
-        "_dropped", "_originals", "_reference", "_taken", "_today", "ambiguous", "clash", "declared",
+        "_dropped", "_originals", "_reference", "_taken", "_today", "ambiguous", "clash",
+        "declared",
     )  # fmt: skip
 
     def __init__(self, today: Renames) -> None:

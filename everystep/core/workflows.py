@@ -12,7 +12,7 @@ from everystep.core.calls import Call, built, caller, refuse
 from everystep.core.policies import Duration, Limits, as_limits, positive_seconds, quotas
 from everystep.core.records import NewRun
 from everystep.core.renames import Renames
-from everystep.errors import DefinitionError
+from everystep.errors import DefinitionError, InvalidPayload
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -50,7 +50,7 @@ class WorkflowSpec:
         self.function = function
         self.name = ids.check_id(function.__name__ if name is None else name, "a workflow's name")
         self.timeout = positive_seconds(timeout, "a workflow's timeout")
-        self.limits = as_limits(limit)
+        self.limits = as_limits(limit, function)
         for old, new in (renamed or {}).items():
             if not (
                 isinstance(old, str) and old and (new is None or (isinstance(new, str) and new))
@@ -96,7 +96,10 @@ class WorkflowSpec:
         for name, value in bound.arguments.items():
             parameter = self.signature.parameters[name]
             if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-                bound.arguments[name] = values.convert(value, self._annotation(parameter))
+                try:
+                    bound.arguments[name] = values.convert(value, self._annotation(parameter))
+                except InvalidPayload as error:
+                    raise InvalidPayload(f"{name} is {error}") from None
         return bound.args, bound.kwargs
 
     def _annotation(self, parameter: inspect.Parameter) -> Any:

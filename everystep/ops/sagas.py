@@ -211,7 +211,7 @@ class Saga:
             return
         key = f"{last.key}.end"
         coming = run.cancel_coming and not any(each.cancelled for each in branch.lineage())
-        if key in run.unreached or ((branch.owed or coming) and not run.is_behind()):
+        if key in run.unreached or run.owes_now(branch) or (coming and not run.is_behind()):
             request = branch.at(key, last.own, BUILTIN + "saga", 0, self._site)
             branch.outcome(request, await branch.ask(request, Note(DONE)))
 

@@ -164,7 +164,14 @@ def _define(
         raise DefinitionError(f"{name}: a step returns one value, so it cannot `yield`")
     deadline = positive_seconds(timeout, "a step's timeout")
     spec = StepSpec(
-        function, name, is_async(function), retry, deadline, once, transaction, as_limits(limit)
+        function,
+        name,
+        is_async(function),
+        retry,
+        deadline,
+        once,
+        transaction,
+        as_limits(limit, function),
     )
 
     @functools.wraps(function)

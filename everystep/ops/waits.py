@@ -96,6 +96,8 @@ def receive(
         begin: Note | Clock
         with checking(site):
             ids.check_id(name, "an event's name")
+            if isinstance(type, int | Duration | str):
+                raise TypeError(f"receive takes a type, not {type!r}. Write timeout= or event=")
             if timeout is None:
                 begin = Note(*waiting(Awaited(event=name)))
             else:

@@ -22,6 +22,9 @@ select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, 
        case r.status when 'blocked' then r.block ->> 'reason' is distinct from 'doubt'
            when 'failed' then r.retrial is not null and coalesce(cardinality(r.waiters), 0) = 0
            else false end as resumable,
+       (select json_object_agg(e.name, e.count)::text from (
+            select name, count(*) from everystep.events where run = $1 and name > ''
+            group by name order by name limit 100) e) as unread,
        c.seqs as child_seqs, c.keys as child_keys, c.awaited as child_awaited,
        -- Children that have ended unheard. A wait for a child begins `{"token":"`.
        case when r.status = 'parked' and exists (select from unheard) then array(

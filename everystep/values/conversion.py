@@ -31,7 +31,7 @@ def convert(value: Any, type: Any) -> Any:
     try:
         return _convert(value, type)
     except Exception as error:
-        raise InvalidPayload(f"the value does not fit {_spell(type)}: {error}") from error
+        raise InvalidPayload(f"not a valid {_spell(type)}: {error}") from error
 
 
 def _convert(value: Any, target: Any) -> Any:

@@ -24,7 +24,7 @@ NASTY = "[red]<b>\x1b]0;title\x07\x1b[2J\x9b\u202e\r"
 
 
 @dataclass
-class Parcel:
+class Package:
     grams: int
 
 
@@ -34,8 +34,8 @@ async def cli_echo(value=None):
 
 
 @workflow
-async def cli_weigh(parcel: Parcel, extra: int = 0):
-    return Parcel(parcel.grams + extra)
+async def cli_weigh(parcel: Package, extra: int = 0):
+    return Package(parcel.grams + extra)
 
 
 @workflow

@@ -129,3 +129,18 @@ async def test_a_function_behind_computed_names_can_move(app):
 async def test_a_malformed_declaration_is_refused_at_import(app, entries):
     with pytest.raises(DefinitionError, match="renamed="):
         app.load("pass", entries)
+
+
+async def test_a_race_added_before_recorded_work_still_cancels_its_loser(app):
+    rest = 'await a(1, everystep_id="x")\nawait go()\nreturn "ended"'
+    await app.start(rest)
+    await app.upgrade(f'await race("new", receive("never"), sleep("due", 0))\n{rest}')
+    assert await app.result() == "ended"
+
+
+async def test_a_renamed_race_is_offered_its_new_label(app):
+    body = 'await race("{}", receive("never"), sleep("due", 0))\nawait go()\nreturn "ended"'
+    await app.start(body.format("month"))
+    await app.upgrade('await a(everystep_id="audit")\n' + body.format("period"))
+    assert await app.paste("it was renamed") == {"month": "period"}
+    assert await app.result() == "ended"

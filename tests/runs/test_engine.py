@@ -49,9 +49,9 @@ async def test_one_id_still_attaches_after_its_input_gains_a_default_field(sandb
         return parcel.weight
 
     for fields in ["weight"], ["weight", ("fragile", bool, False)]:
-        parcel = make_dataclass("Parcel", fields)
+        parcel = make_dataclass("Crate", fields)
         parcel.__module__ = __name__
-        monkeypatch.setitem(globals(), "Parcel", parcel)
+        monkeypatch.setitem(globals(), "Crate", parcel)
         assert await sandbox.run(ship(parcel(3)), id="parcel") == 3
 
 

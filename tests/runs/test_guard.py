@@ -7,7 +7,17 @@ import anyio
 import httpx
 import pytest
 
-from everystep import RunBlocked, parallel, receive, saga, sleep, workflow
+from everystep import (
+    DefinitionError,
+    Limit,
+    RunBlocked,
+    parallel,
+    receive,
+    saga,
+    sleep,
+    step,
+    workflow,
+)
 
 
 async def effect(done):
@@ -171,3 +181,31 @@ async def test_a_loop_that_swallows_everything_can_still_park(sandbox, note, don
     await handle.send("go", "sent")
     assert await handle.result() == "sent"
     assert done == ["sent"]
+
+
+@pytest.mark.parametrize("use", [bool, lambda call: call["field"], list])
+async def test_a_call_used_as_its_result_blocks_at_once(sandbox, note, done, use):
+    @workflow
+    async def flow():
+        use(note("check"))
+        await note("pay")
+
+    with pytest.raises(RunBlocked, match="Put `await` before the call"):
+        await sandbox.run(flow())
+    assert done == []
+
+
+async def test_a_timeout_in_the_place_of_receives_type_blocks(sandbox):
+    @workflow
+    async def flow():
+        await receive("reply", 5)
+
+    with pytest.raises(RunBlocked, match="Write timeout="):
+        await sandbox.run(flow())
+
+
+def test_a_limits_key_function_must_take_every_argument():
+    with pytest.raises(DefinitionError, match=r"every argument of .*fetch\(url, depth\)"):
+
+        @step(limit=Limit(2, by=lambda url: url))
+        async def fetch(url, depth): ...

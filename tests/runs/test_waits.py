@@ -64,6 +64,7 @@ async def test_events_are_read_oldest_first_and_a_repeated_id_is_dropped(sandbox
     handle = await sandbox.start(flow(7))
     for value, id in ("a", "1"), ("again", "1"), ("b", None), ("c", "2"):
         await handle.send("item 7", value, id=id)
+    assert (await handle.info()).unread == {"item 7": 3}
     await handle.send("go")
     assert await handle.result() == ["a", "b", "c"]
     await handle.send("item 7", "a retried webhook", id="2")
