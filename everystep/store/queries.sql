@@ -87,7 +87,7 @@ from everystep.runs r left join lateral (
 where r.id = $1 order by p.seq;
 
 -- name: start_in_transaction
-select everystep.start_runs(null, cast(cast($1 as text) as jsonb))::text,
+select everystep.start_in_transaction(cast($1 as text)),
        pg_notify(cast($2 as text), cast($3 as text))::text;
 
 -- name: input_of

@@ -34,7 +34,7 @@ class Node:
         self.journal = Journal(database, self._on_reply)
         self.hints = Hints(database, self._on_hint)
         self.waiters = Waiters(database, self._is_here)
-        self.starts: set[Start] = set()
+        self.starts: dict[Start, None] = {}  # oldest first
         self.worker: Worker | None = None
         if not catalog.is_client:
             self.worker = Worker(
@@ -71,12 +71,22 @@ class Node:
             self.hints.changed(changed, urgent=True)
             self.waiters.recheck(changed)
 
+    async def _expire_starts(self) -> None:
+        while True:
+            oldest = next(iter(self.starts), None)
+            age = time.monotonic() - oldest.began if oldest else 0
+            if oldest and age >= self.database.outage_timeout:
+                oldest.expire()
+            else:
+                await asyncio.sleep(self.database.outage_timeout - age)
+
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
         worker = self.worker
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self.journal.run, tasks)
+                tasks.start_soon(self._expire_starts)
                 tasks.start_soon(self.hints.send)
                 tasks.start_soon(self.hints.listen)
                 tasks.start_soon(self.waiters.run, self.poll_interval)

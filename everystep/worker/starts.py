@@ -1,6 +1,7 @@
 """A caller's start, on its way through the journal."""
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -32,7 +33,7 @@ async def raise_unless_same(database: Database, run: NewRun) -> None:
 class Start:
     """If its caller is cancelled, it goes on: the caller cannot know that it did not."""
 
-    __slots__ = ("_lease", "_node", "_run", "_timer", "committed", "result", "waits", "wanted")
+    __slots__ = ("_lease", "_node", "_run", "began", "committed", "result", "waits", "wanted")
 
     def __init__(self, node: "Node", run: NewRun, waits: bool) -> None:
         self._node = node
@@ -42,8 +43,8 @@ class Start:
         self.waits = waits
         self.result: asyncio.Future[Settled] | None = None
         self.committed: asyncio.Future[bool] = node.loop.create_future()  # True for a conflict
-        self._timer = node.loop.call_later(node.database.outage_timeout, self._expire)
-        node.starts.add(self)
+        self.began = time.monotonic()
+        node.starts[self] = None
         node.journal.enqueue(self)
 
     @property
@@ -63,18 +64,19 @@ class Start:
         if verdict != "conflict" and self.waits and not self.committed.done():
             # Before the run begins, so that its end cannot be missed.
             self.result = node.waiters.add(run.id, is_new=verdict == "created")
-        self.end(verdict == "conflict")
         if node.worker:
             node.worker.started(run, verdict, self._lease)
         else:
             node.hints.work()
+        # The caller wakes a turn later, once the run's first write is on its way.
+        node.loop.call_soon(self.end, verdict == "conflict")
 
     def refused(self, parcel: Parcel, error: BaseException) -> None:
         self.end(DatabaseError(f"the run {self._run.id!r} was refused: {one_line(error)}"))
         if self._node.worker:
             self._node.worker.started(self._run, "lost", self._lease)
 
-    def _expire(self) -> None:
+    def expire(self) -> None:
         node = self._node
         node.journal.withdraw(self)
         cause = "an open transaction may be starting a run with the same id"
@@ -89,8 +91,7 @@ class Start:
 
     def end(self, outcome: Exception | bool) -> None:
         self.wanted = False
-        self._timer.cancel()
-        self._node.starts.discard(self)
+        self._node.starts.pop(self, None)
         if self.committed.done():
             return
         if isinstance(outcome, bool):

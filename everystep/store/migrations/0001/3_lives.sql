@@ -1,55 +1,50 @@
 -- Starting and ending.
 
--- Returns, by origin, a verdict on each run that this call did not insert.
+-- Returns null if it inserted every run, and else a verdict on each, by origin.
 create function everystep.start_runs(me uuid, given jsonb) returns jsonb
-language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set jit = off
-set plan_cache_mode = force_generic_plan as $$
+language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
-    inserted uuid[];
+    inserted integer;
     wanted record;
     existing record;
-    verdicts jsonb := '{}';
+    verdicts jsonb;
     verdict text;
 begin
-    with added as (
-        insert into everystep.runs (
-            id, origin, history, workflow, input, fingerprint, priority, timeout, quotas, held,
-            by_name, trace, parent, waiters, created_at, since, rank,
-            status, ready, owner, claim, deadline, wake_at)
-        select g.id, g.origin, g.origin, g.workflow, g.input, g.fingerprint,
-               coalesce(g.priority, 0), g.timeout, g.quotas, g.held, coalesce(g.by_name, false),
-               g.trace, g.parent, case when g.token is not null then array[g.token || g.parent] end,
-               moment + (g.n - 1) * interval '1 microsecond', moment,
-               case when g.parent is null then moment
-                    else (select p.rank from everystep.runs p where p.id = g.parent) end,
-               case when k.mine then 'running' else 'queued' end, not (k.mine or k.later),
-               case when k.mine then me end, k.mine::integer,
-               case when k.mine then moment + make_interval(secs => g.timeout) end,
-               case when k.later then moment + make_interval(secs => coalesce(g.delay, 0))
-                                      + (g.n - 1) * interval '1 microsecond' end
-        from rows from (jsonb_to_recordset(given) as (
-                 id text, origin uuid, workflow text, input text, fingerprint text,
-                 priority integer, delay float8, timeout float8, quotas jsonb, held text[],
-                 by_name boolean, trace text, parent text, token text, local boolean))
-             with ordinality g (id, origin, workflow, input, fingerprint, priority, delay, timeout,
-                                quotas, held, by_name, trace, parent, token, local, n),
-             lateral (select g.local is true and me is not null,
-                             g.delay is not null or g.quotas is not null) k (mine, later)
-        order by g.id collate "C", g.n  -- the lock order
-        on conflict (id) do nothing
-        returning origin
-    )
-    select array_agg(origin) into inserted from added;
-    if cardinality(inserted) = jsonb_array_length(given) then
+    insert into everystep.runs (
+        id, origin, history, workflow, input, fingerprint, priority, timeout, quotas, held,
+        by_name, trace, parent, waiters, created_at, since, rank,
+        status, ready, owner, claim, deadline, wake_at)
+    select g.id, g.origin, g.origin, g.workflow, g.input, g.fingerprint,
+           coalesce(g.priority, 0), g.timeout, g.quotas, g.held, coalesce(g.by_name, false),
+           g.trace, g.parent, case when g.token is not null then array[g.token || g.parent] end,
+           moment + (g.n - 1) * interval '1 microsecond', moment,
+           case when g.parent is null then moment
+                else (select p.rank from everystep.runs p where p.id = g.parent) end,
+           case when k.mine then 'running' else 'queued' end, not (k.mine or k.later),
+           case when k.mine then me end, k.mine::integer,
+           case when k.mine then moment + make_interval(secs => g.timeout) end,
+           case when k.later then moment + make_interval(secs => coalesce(g.delay, 0))
+                                  + (g.n - 1) * interval '1 microsecond' end
+    from rows from (jsonb_to_recordset(given) as (
+             id text, origin uuid, workflow text, input text, fingerprint text,
+             priority integer, delay float8, timeout float8, quotas jsonb, held text[],
+             by_name boolean, trace text, parent text, token text, local boolean))
+         with ordinality g (id, origin, workflow, input, fingerprint, priority, delay, timeout,
+                            quotas, held, by_name, trace, parent, token, local, n),
+         lateral (select g.local is true and me is not null,
+                         g.delay is not null or g.quotas is not null) k (mine, later)
+    order by g.id collate "C", g.n  -- the lock order
+    on conflict (id) do nothing;
+    get diagnostics inserted = row_count;
+    if inserted = jsonb_array_length(given) then
         return null;
     end if;
 
+    verdicts := '{}';
     for wanted in
         select * from jsonb_to_recordset(given)
             g (id text, origin text, fingerprint text, parent text, token text)
-        where g.origin::uuid not in (select unnest(inserted))
     loop
         -- The lock keeps retention away. It also writes WAL, so this commit waits for a
         -- synchronous standby even if it only confirms an earlier one.
@@ -71,6 +66,12 @@ begin
         verdicts := verdicts || jsonb_build_object(wanted.origin, verdict);
     end loop;
     return verdicts;
+end $$;
+
+create function everystep.start_in_transaction(given text) returns text
+language plpgsql set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+begin
+    return everystep.start_runs(null, given::jsonb);
 end $$;
 
 create function everystep.await_run(awaited text, waiter text) returns void

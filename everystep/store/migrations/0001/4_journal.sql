@@ -85,13 +85,13 @@ set enable_mergejoin = off set jit = off set plan_cache_mode = force_generic_pla
 set lock_timeout = '100ms'
 as $$
 declare
-    moment timestamptz := everystep.now();
+    -- Each expression is set up anew in each transaction, so the usual batch meets few of them.
     extra jsonb := more::jsonb;
     lost integer[] := '{}';
     cancels jsonb;
     verdicts jsonb;
-    stirred boolean := false;
-    leased boolean := true;
+    stirred boolean;
+    leased boolean;
     all_well boolean;
     part jsonb;
 begin
@@ -102,16 +102,17 @@ begin
         select count(*) = cardinality(ids) and sum(r.claim) = claims_sum into all_well
         from everystep.runs r
         where r.id = any (ids) and r.ended_at is null and not r.cancel
-          and (r.deadline <= moment) is not true
+          and (r.deadline <= everystep.now()) is not true
           and r.owner = (select w.id from everystep.workers w where w.id = me for key share);
     elsif claims_sum > 0 then
         -- Ending, leaving and starting children must not cross with a forced cancel.
-        select count(*) = cardinality(ids) and sum(r.claim) = claims_sum into all_well from (
+        select count(*) = cardinality(ids) and sum(r.claim) = claims_sum
+               and bool_and(not r.cancel and (r.deadline <= everystep.now()) is not true)
+        into all_well from (
             select r.claim, r.cancel, r.deadline from everystep.runs r
             where r.id = any (ids) and r.ended_at is null
               and r.owner = (select w.id from everystep.workers w where w.id = me for key share)
-            order by r.id for no key update) r
-        where not r.cancel and (r.deadline <= moment) is not true;
+            order by r.id for no key update) r;
     end if;
     if me is not null and all_well is not true then
         perform from everystep.workers w where w.id = me for key share;
@@ -128,6 +129,9 @@ begin
                   and r.claim = g.claim::integer
                 limit 1
             ) r (why) on true;
+            select jsonb_object_agg(key, case when jsonb_typeof(value) = 'array'
+                then everystep.not_lost(value, lost) else value end)
+            into extra from jsonb_each(extra);
         end if;
     end if;
 
@@ -137,8 +141,8 @@ begin
             select ids[t.n] as run, t.token, t.quotas
             from jsonb_to_recordset(extra -> 'tickets')
                 t (n integer, history uuid, seq integer, token text, quotas jsonb)
-            where t.n <> all (lost) and (
-                select 1 from everystep.records r where r.history = t.history and r.seq = t.seq) is null
+            where (select 1 from everystep.records r
+                   where r.history = t.history and r.seq = t.seq) is null
         ), marked as (
             update everystep.runs r set limited = true
             where r.id = any (array(select run from new)) and not r.limited
@@ -152,34 +156,37 @@ begin
     if entries is not null then
         insert into everystep.records (history, seq, key, kind, name, digest, attempt, seconds, value, at)
         select (e ->> 1)::uuid, (e -> 2)::integer, e ->> 3, e ->> 4, e ->> 5, (e -> 6)::integer,
-               (e -> 7)::integer, (e -> 8)::bigint / 1e6::float8, e ->> 9, moment
+               (e -> 7)::integer, (e -> 8)::bigint / 1e6::float8, e ->> 9, everystep.now()
         from (select jsonb_array_elements(entries::jsonb)) given (e)
         where lost = '{}' or (e -> 0)::integer <> all (lost)
         on conflict do nothing;
     end if;
 
-    if extra is not null then
-        if extra ? 'starts' then
-            part := everystep.unfenced(extra -> 'starts', lost);
-            verdicts := everystep.start_runs(case when leased then me end, part);
-            if verdicts is not null then
-                update everystep.records r set kind = 'failed', value = s.conflict
-                from jsonb_to_recordset(part) s (history uuid, seq integer, origin text, conflict text)
-                where verdicts ->> s.origin = 'conflict'
-                  and r.history = any (array[s.history]) and r.seq = any (array[s.seq]);
-                stirred := true;
-            end if;
+    if extra is null and all_well then
+        return null;
+    end if;
+
+    if extra ? 'starts' then
+        verdicts := everystep.start_runs(case when leased is not false then me end, extra -> 'starts');
+        if verdicts is not null then
+            update everystep.records r set kind = 'failed', value = s.conflict
+            from jsonb_to_recordset(extra -> 'starts')
+                s (history uuid, seq integer, origin text, conflict text)
+            where verdicts ->> s.origin = 'conflict'
+              and r.history = any (array[s.history]) and r.seq = any (array[s.seq]);
+            stirred := true;
         end if;
+    end if;
+    if extra ?| '{consumed,releases,cancels,progress,leaves,successors,idle_timeout}' then
         if extra ? 'consumed' then
             delete from everystep.events e
             using jsonb_to_recordset(extra -> 'consumed') c (n integer, name text, seq bigint)
-            where c.n <> all (lost) and e.run = any (ids[c.n : c.n])
+            where e.run = any (ids[c.n : c.n])
               and e.name = any (array[c.name]) and e.seq = any (array[c.seq]);
         end if;
         if extra ? 'releases' then
             perform everystep.release_slots(array_agg(ids[g.n]), array_agg(g.token))
-            from jsonb_to_recordset(extra -> 'releases') g (n integer, token text)
-            where g.n <> all (lost);
+            from jsonb_to_recordset(extra -> 'releases') g (n integer, token text);
             stirred := true;
         end if;
         if extra ? 'cancels' then
@@ -187,8 +194,8 @@ begin
             select g.child, 'cancel'
             from jsonb_to_recordset(extra -> 'cancels') g (n integer, child text, token text)
             -- If the child was purged, its id may be another run's by now.
-            where g.n <> all (lost) and (
-                select g.token || ids[g.n] = any (c.waiters) from everystep.runs c where c.id = g.child);
+            where (select g.token || ids[g.n] = any (c.waiters)
+                   from everystep.runs c where c.id = g.child);
             stirred := true;
         end if;
         if extra ? 'progress' then
@@ -197,17 +204,13 @@ begin
             from jsonb_to_recordset(extra -> 'progress') g (
                 n integer, history uuid, seq bigint, heard integer, step_id text, attempt integer,
                 value text)
-            where g.n <> all (lost)
             on conflict do nothing;
         end if;
-        if extra ? 'endings' then
-            stirred := everystep.end_runs(everystep.unfenced(extra -> 'endings', lost)) or stirred;
-        end if;
         if extra ? 'leaves' then
-            stirred := everystep.leave_runs(everystep.unfenced(extra -> 'leaves', lost)) or stirred;
+            stirred := everystep.leave_runs(extra -> 'leaves') or stirred;
         end if;
         if extra ? 'successors' then
-            perform everystep.continue_runs(everystep.unfenced(extra -> 'successors', lost));
+            perform everystep.continue_runs(extra -> 'successors');
             stirred := true;
         end if;
         if extra ? 'idle_timeout' then
@@ -215,20 +218,20 @@ begin
             perform set_config('idle_in_transaction_session_timeout', extra ->> 'idle_timeout', true);
         end if;
     end if;
+    if extra ? 'endings' then
+        stirred := everystep.end_runs(extra -> 'endings') or stirred;
+    end if;
 
-    if leased and lost = '{}' and cancels is null and verdicts is null and stirred is not true then
+    if leased is not false and lost = '{}' and coalesce(cancels, verdicts) is null
+        and stirred is not true then
         return null;
     end if;
     return jsonb_strip_nulls(jsonb_build_object(
         'leased', leased, 'lost', lost, 'cancels', cancels, 'verdicts', verdicts, 'stirred', stirred));
 end $$;
 
-create function everystep.unfenced(items jsonb, lost integer[]) returns jsonb
-language plpgsql immutable as $$
-begin
-    if lost = '{}' then
-        return items;
-    end if;
-    return (select coalesce(jsonb_agg(i), '[]') from jsonb_array_elements(items) i
-            where coalesce((i -> 'n')::integer, 0) <> all (lost));
-end $$;
+create function everystep.not_lost(items jsonb, lost integer[]) returns jsonb
+language sql immutable as $$
+    select coalesce(jsonb_agg(i), '[]') from jsonb_array_elements(items) i
+    where coalesce((i -> 'n')::integer, 0) <> all (lost)
+$$;
