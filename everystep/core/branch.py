@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_KEY_BYTES = 1_000
 BRANCH_INDEX = re.compile(r"\.(?=\d+\.)", re.ASCII)
+_NONE: frozenset[str] = frozenset()
 
 # Writing and hashing a number is a tenth of the cost of replaying a step.
 _SPELLED = 4096
@@ -88,8 +89,8 @@ class Branch:
         self.position = 0
         self.turns: dict[str, tuple[int, Site]] = {}
         self.last = ""
-        self.forks: frozenset[str] | set[str] = frozenset()
-        self.dotted: frozenset[str] | set[str] = frozenset()
+        self.forks: frozenset[str] | set[str] = _NONE
+        self.dotted: frozenset[str] | set[str] = _NONE
         self.edited: dict[str, tuple[Request, Record]] | None = None
 
         self.owed = False  # a `Cancelled` is due here

@@ -6,6 +6,8 @@ from everystep.core.requests import Request
 class Failures:
     """Exceptions are keyed by identity, since they need not be hashable, and so are kept alive."""
 
+    __slots__ = ("_cleaned", "_origins", "_siblings", "undone")
+
     def __init__(self) -> None:
         self._origins: dict[int, tuple[BaseException, Request]] = {}
         self._cleaned: dict[int, BaseException] = {}

@@ -3,13 +3,17 @@
 from everystep.core.records import CANCEL, RENAMED, VOID, Record
 from everystep.core.renames import Renames, Renaming
 
+_UNRENAMED = Renaming(Renames({}))
+
 
 class History:
     """`by_key` holds each key's first record; the rest hang on its `next`."""
 
+    __slots__ = ("by_key", "cancel", "last_seq", "records", "renaming")
+
     def __init__(self, records: list[Record], renames: Renames) -> None:
         self.last_seq = records[-1].seq if records else 0
-        self.renaming = Renaming(renames)
+        self.renaming = _UNRENAMED
         self.cancel: Record | None = None
         self.records = records
         self.by_key = {record.key: record for record in records}
@@ -28,4 +32,7 @@ class History:
             elif record.kind != VOID:
                 kept.append(record)
                 renamed = renamed or record.kind == RENAMED
-        return self.renaming.apply(kept) if renamed else kept
+        if not renamed:
+            return kept
+        self.renaming = Renaming(renames)
+        return self.renaming.apply(kept)

@@ -118,7 +118,7 @@ class Interpreter:
             if request is not None:
                 self.seen[record.key] = record
                 self.delivered += 1
-                request.branch.request = None
+                request.branch.request = request.action = None
                 self._ready.append((request.branch, record))
             elif record.kind == CANCEL:
                 self.cancel_record = record

@@ -20,7 +20,7 @@ from everystep.values.names import type_name
 from everystep.values.records import member_names
 
 _MAX_TRACEBACK = 32_000
-_PLUMBING = "everystep.core.", "everystep.worker.", "anyio."  # frames before the user's own
+_PLUMBING = "everystep.core.", "everystep.worker."  # frames before the user's own
 _MAX_VALUE = 64_000
 _MAX_DETAILS = 256_000
 _MIN_TEXT = 100

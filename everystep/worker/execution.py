@@ -11,8 +11,6 @@ import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-import anyio.to_thread
-
 from everystep import logs, values
 from everystep.core.calls import current
 from everystep.core.context import Context
@@ -32,8 +30,17 @@ class _BadResult(UnstorableValue):
 
 class Execution:
     __slots__ = (
-        "_in_thread", "_timer", "attempt", "began", "committing", "context", "request", "runner",
-        "spec", "task", "timed_out",
+        "_in_thread",
+        "_timer",
+        "attempt",
+        "committing",
+        "context",
+        "request",
+        "runner",
+        "seconds",
+        "spec",
+        "task",
+        "timed_out",
     )  # fmt: skip
 
     def __init__(self, runner: "Runner", request: Request, attempt: Attempt) -> None:
@@ -42,7 +49,7 @@ class Execution:
         self.attempt = attempt
         self.spec = attempt.spec
         self.context = Context(request.branch, request.key, attempt.number)
-        self.began = 0.0
+        self.seconds = 0.0
         self.timed_out = False
         self.committing = False  # in its own transaction, and past the point of interrupting
         self._in_thread = False
@@ -72,7 +79,7 @@ class Execution:
             elif self.spec.is_async:
                 answer = DONE, await self.call()
             else:
-                async with worker.threads:  # so that waiting for a thread is not timed
+                async with worker.threads.room:  # so that waiting for a thread is not timed
                     answer = DONE, await self.call()
         except KeyboardInterrupt:
             raise
@@ -88,17 +95,17 @@ class Execution:
         """Run the step's own code, and give its result as it will be stored."""
         runner, spec, attempt = self.runner, self.spec, self.attempt
         # A worker that was paused or cut off may have been replaced, and must not start anything.
-        while time.monotonic() > runner.term.good_until:
+        while (began := time.monotonic()) > runner.term.good_until:
             await asyncio.sleep(0.05)
         if spec.timeout:
             self._timer = runner.worker.loop.call_later(spec.timeout, self._time_out)
-        self.began = time.perf_counter()
         try:
             if spec.is_async and not runner.worker.observers:
                 result = await spec.function(*attempt.args, **attempt.kwargs)
             else:
                 result = await self._call_slowly()
         finally:
+            self.seconds = time.monotonic() - began
             if self._timer:
                 self._timer.cancel()
         try:
@@ -119,8 +126,7 @@ class Execution:
             if spec.is_async:
                 return await call()
             self._in_thread = True
-            unlimited = self.runner.worker.unlimited
-            result = await anyio.to_thread.run_sync(call, limiter=unlimited, abandon_on_cancel=True)
+            result = await self.runner.worker.threads.run(call)
             self._in_thread = False
             if self.timed_out and inspect.iscoroutine(result):
                 result.close()
@@ -128,6 +134,7 @@ class Execution:
 
     def _time_out(self) -> None:
         self.timed_out = True
+        self.seconds = self.spec.timeout or 0
         if not self._in_thread:
             self.task.cancel()
         # A slot or a transaction is held until the code really stops.

@@ -4,7 +4,6 @@ It is driven by callbacks, and has no task of its own. Its only tasks are its st
 """
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Literal
@@ -218,11 +217,14 @@ class Runner:
 
     # Records -------------------------------------------------------------------------------------
 
-    def _record(self, request: Request | None, kind: str, value: str) -> Record:
+    def _record(
+        self, request: Request | None, kind: str, value: str, by: Execution | None
+    ) -> Record:
         self.outbox.seq = seq = self.outbox.seq + 1
         if request is None:
             return Record(seq, "", kind, "", 0, value)
-        record = Record(seq, request.key, kind, request.name, request.digest, value)
+        attempt, took = (by.attempt.number, by.seconds) if by else (0, 0.0)
+        record = Record(seq, request.key, kind, request.name, request.digest, value, attempt, took)
         if request.ticket and kind not in (WAITING, READY, STARTED):
             record.effect = Release(request.ticket)
         return record
@@ -234,9 +236,10 @@ class Runner:
         value: str,
         effect: Effect | None = None,
         *,
+        by: Execution | None = None,
         awaited: bool = True,
     ) -> Record:
-        record = self._record(request, kind, value)
+        record = self._record(request, kind, value, by)
         if effect is not None:
             record.effect = effect
         if not (self.over or (self.worker.observers and self._crashes("before", record))):
@@ -252,14 +255,14 @@ class Runner:
             self.guarded(self.proceed)
             return
         self.executions.remove(execution)
-        _stamp(self.write(execution.request, *answer), execution)
+        self.write(execution.request, answer[0], answer[1], by=execution)
 
     def on_straggler(self, execution: Execution, answer: Answer) -> None:
         self.on_attempt_ended(execution, answer)
         self.stragglers.add(execution)
 
     def begin_direct(self, execution: Execution, value: str) -> Record | None:
-        record = _stamp(self._record(execution.request, DONE, value), execution)
+        record = self._record(execution.request, DONE, value, execution)
         if self.over or self._crashes("before", record):
             return None
         self.outbox.add_direct(execution.request, record)
@@ -411,9 +414,3 @@ class Runner:
             return False
         self.abandon(Leave(self.claim.id, "queued", self.signals))
         return True
-
-
-def _stamp(record: Record, execution: Execution) -> Record:
-    record.attempt = execution.attempt.number
-    record.seconds = time.perf_counter() - execution.began if execution.began else 0.0
-    return record

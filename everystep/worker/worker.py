@@ -1,7 +1,6 @@
 """Owns runs: claims them, begins those started here, and lets go of them on the way out."""
 
 import asyncio
-import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -28,6 +27,7 @@ from everystep.worker.lease import Lease, Term
 from everystep.worker.mailroom import Mailroom
 from everystep.worker.observer import Observer
 from everystep.worker.runner import Runner
+from everystep.worker.threads import Threads
 from everystep.worker.trials import SUSPECT_AFTER, Trials
 from everystep.worker.upkeep import Upkeep, every
 from everystep.worker.waiters import Waiters
@@ -36,7 +36,6 @@ CLAIM_BATCH = 256
 POLL_WITH_HINTS = 0.5
 POLL_WITHOUT_HINTS = 0.1
 REVIEW_EVERY = 2.0
-MAX_THREADS = 256
 
 
 class Settings(Struct):
@@ -67,8 +66,7 @@ class Worker:
         self.thread = threading.get_ident()
         self.capacity = Capacity(settings.concurrency, self.poke)
         self.mailroom = Mailroom(database)
-        self.threads = asyncio.Semaphore(MAX_THREADS)
-        self.unlimited = anyio.CapacityLimiter(math.inf)
+        self.threads = Threads()
         self.upkeep = Upkeep(database, settings.retention, self.stir)
         self.lease = Lease(
             database, settings.lease, lambda: list(catalog.specs), self._on_new_term, self.stir
@@ -265,6 +263,8 @@ class Worker:
                 log.warning(
                     "run.failed", run_id=shown(claim.id), workflow=claim.workflow, error=error
                 )
+            if claim.parent:
+                self._wake(claim.parent)
             awaited_here = self._waiters.settle(claim.id, how.status, how.result)
             self._hints.changed(claim.id, urgent=not (awaited_here or claim.parent))
         elif isinstance(how, Leave) and how.until and not self.lingers:
@@ -277,6 +277,13 @@ class Worker:
                 )
             self._waiters.recheck(claim.id)
             self._hints.changed(claim.id, urgent=True)
+
+    def _wake(self, id: str) -> None:
+        runner = self.runners.get(id)
+        if runner and not runner.over:
+            runner.nudge()
+        else:
+            self.stir()
 
     async def drain(self) -> None:
         """Let started steps finish and be recorded, then hand every run on."""
@@ -304,6 +311,7 @@ class Worker:
         for runner in list(self.runners.values()):
             runner.lose()
         self.lease.stop()
+        self.threads.close()
 
 
 async def wait_until(condition: Callable[[], bool], timeout: float) -> None:

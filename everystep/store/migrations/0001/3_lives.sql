@@ -100,13 +100,15 @@ begin
     insert into everystep.nudges (run, kind) select run, 'child' from told;
 end $$;
 
--- The caller holds the rows' locks. Returns whether `poll` now has something to do.
+-- The caller holds the rows' locks. Returns whether `poll` now has something to do, apart from
+-- waking a run's own parent, which the worker may have in memory.
 create function everystep.end_runs(endings jsonb) returns boolean
 language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
     awaited text[];
     limited text[];
+    shared boolean;
 begin
     with ended as (
         update everystep.runs r
@@ -117,17 +119,19 @@ begin
             owner = case when e.result = '"force"' and e.status = 'cancelled' then r.owner end
         from jsonb_to_recordset(endings) e (id text, status text, result text, retrial jsonb)
         where r.id = any (array[e.id])
-        returning r.id, r.waiters is not null as awaited, r.limited
+        returning r.id, r.waiters is not null as awaited, r.limited,
+                  cardinality(r.waiters) > (r.parent is not null)::integer as shared
     )
-    select array_agg(e.id) filter (where e.awaited), array_agg(e.id) filter (where e.limited)
-    into awaited, limited from ended e;
+    select array_agg(e.id) filter (where e.awaited), array_agg(e.id) filter (where e.limited),
+           bool_or(e.shared)
+    into awaited, limited, shared from ended e;
     if awaited is not null then
         perform everystep.tell_waiters(awaited, null);
     end if;
     if limited is not null then
         perform everystep.release_slots(limited, '{}');
     end if;
-    return awaited is not null or limited is not null;
+    return shared or limited is not null;
 end $$;
 
 create function everystep.end_as_cancelled(ids text[], how text) returns boolean
