@@ -27,7 +27,8 @@ async def woken() -> float:
 
 
 async def children(url: str) -> None:
-    bare, small = await floor.many(url), await standard.fanout(url)
+    rounds = [(await standard.fanout(url), await floor.many(url)) for _ in range(5)]
+    small, bare = map(median, zip(*rounds, strict=True))
     print(f"200 children: {small:,.0f}/s, {small / bare:.3f} of the floor's many (goal 0.08)")
     async with scratch_engine(url, [parent, leaf]) as engine:
 
