@@ -23,7 +23,6 @@ from chaos.schedule import Blow, Settings
 
 WORKERS = 3
 _POSTGRES = {
-    "full_page_writes": "off",
     "max_connections": 150,
     "max_wal_size": "256MB",
     "wal_keep_size": "256MB",
