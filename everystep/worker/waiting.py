@@ -1,13 +1,14 @@
 """The part of a pass that waits: reading mail, lingering, and parking."""
 
 import asyncio
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from everystep.core.requests import Request, Wait
 from everystep.store.batch import Leave
 from everystep.worker.mailroom import Mail
-from everystep.worker.waits import Waits
+from everystep.worker.waits import Event, Waits
 
 if TYPE_CHECKING:
     from everystep.worker.runner import Runner
@@ -27,6 +28,8 @@ class Waiting:
         self._stale = False  # the waits have changed, or a nudge has come, since the last order
         self._reading = False
         self._unasked = False  # a wait for an event began after the last order
+        self._events: deque[Event] = deque()  # of the last mail, and still behind the barrier
+        self._read_at = 0.0  # the database's time in that mail
         self._timer: asyncio.TimerHandle | None = None
         self._timer_is_near = False
         self._linger: asyncio.TimerHandle | None = None
@@ -53,7 +56,8 @@ class Waiting:
 
     def refresh(self) -> None:
         self._stale = True
-        self._runner.worker.mailroom.ask(self)
+        if not self.barrier:  # else `poke` asks, once the events in hand are used up
+            self._runner.worker.mailroom.ask(self)
 
     def order(self) -> tuple[str, list[tuple[str, int]], list[int]] | None:
         runner, waits = self._runner, self._waits
@@ -80,17 +84,22 @@ class Waiting:
     def _answer(self, mail: Mail) -> None:
         runner, waits = self._runner, self._waits
         self.barrier = False
+        # Events of one name go in the order of sending, even if their times disagree.
+        self._events = deque(sorted(mail.events, key=lambda event: event.seq))
+        self._read_at = mail.now
         if not runner.run.block:
             for request, answer in waits.read_clocks(mail.now):
                 runner.write(request, *answer)
-            self._answer_due(mail)
+            self._answer_due()
         self._arm(mail.now)
+        if self._stale:  # a nudge during this read may have been held back by the barrier
+            self.refresh()
         if not runner.over:
             runner.resume()
 
-    def _answer_due(self, mail: Mail) -> None:
+    def _answer_due(self) -> None:
         runner, waits = self._runner, self._waits
-        for request, event in waits.due(mail.now, mail.events):
+        for request, event in waits.due(self._read_at, self._events):
             if event is None and self._unasked:  # an earlier event may be missing from this mail
                 return
             # A record ahead of this one might end a race, and the event would go to a loser.
@@ -115,8 +124,19 @@ class Waiting:
 
     def poke(self) -> None:
         """Records have been delivered, which may be what the barrier waits for."""
-        if self.barrier and not (self._stale or self._reading or self._runner.outbox.undelivered):
-            self.refresh()
+        runner = self._runner
+        if not self.barrier or self._reading or runner.outbox.undelivered or runner.over:
+            return
+        # Reading again for each event would fetch all the others again. No wait begins while the
+        # barrier is up, so those in hand are still the right ones, unless one began before it.
+        if self._unasked or runner.run.block or runner.worker.draining:
+            self._stale = True
+            runner.worker.mailroom.ask(self)
+            return
+        self.barrier = False
+        self._answer_due()
+        if not self.barrier:
+            self.refresh()  # for the nudges and timers that have come meanwhile
 
     def rest(self) -> None:
         """The run has nothing to do but wait."""

@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -68,10 +68,13 @@ class Waits:
         joins = Counter(wait.join for wait in self.open.values() if wait.awaited.child)
         return min((count if join else 1 for join, count in joins.items()), default=1)
 
-    def due(self, now: float, events: list[Event]) -> Iterator[tuple[Request, Event | None]]:
-        """Waits that are over, in the order in which that happened. Answer each before the next."""
-        # Events of one name go in the order of sending, even if their times disagree.
-        for event in sorted(events, key=lambda event: event.seq):
+    def due(self, now: float, events: deque[Event]) -> Iterator[tuple[Request, Event | None]]:
+        """Waits that are over, in the order in which that happened. Answer each before the next.
+
+        A caller that stops early finds the events that it has not dealt with still in `events`.
+        """
+        while events:
+            event = events[0]
             yield from self._expired(min(event.at, now))
             if event.token:
                 request = self._by_token.get(event.token)
@@ -79,6 +82,7 @@ class Waits:
                 request = next(iter(self._by_name.get(event.name, ())), None)
             if request is not None:
                 yield request, event
+            events.popleft()
         yield from self._expired(now)
 
     def _expired(self, now: float) -> Iterator[tuple[Request, None]]:

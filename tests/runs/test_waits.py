@@ -18,6 +18,7 @@ from everystep import (
     workflow,
 )
 from everystep.core.interpreter import Interpreter
+from everystep.worker.waiting import Waiting
 
 
 async def test_a_parked_run_is_only_rows_and_says_what_it_waits_on(sandbox):
@@ -188,3 +189,89 @@ async def test_continue_as_is_refused_in_a_branch(sandbox):
 
     with pytest.raises(RunBlocked, match="inside a saga or a branch"):
         await sandbox.run(flow())
+
+
+@pytest.fixture
+def fetched(monkeypatch):
+    """How many events each read of a run's mail has brought."""
+    counts, read = [], Waiting.read
+
+    def counting(self, mail):
+        counts.append(len(mail.events))
+        read(self, mail)
+
+    monkeypatch.setattr(Waiting, "read", counting)
+    return counts
+
+
+@pytest.mark.parametrize("names", [1, 40])
+@pytest.mark.parametrize("timeout", [None, 60])
+async def test_ready_events_for_contested_waits_are_fetched_once(sandbox, fetched, names, timeout):
+    events = [f"e{number % names}" for number in range(40)]
+
+    @workflow
+    async def flow():
+        waits = [receive("e", event=event, timeout=timeout) for event in events]
+        return await parallel(*waits, fail_fast=True)
+
+    handle = await sandbox.start(flow(), delay=3600)
+    for number, event in enumerate(events):
+        await handle.send(event, number)
+    await sandbox.advance(3601)
+    assert await handle.result() == tuple(range(40))
+    assert sum(fetched) <= 2 * len(events)  # a nudge may overlap the first read
+
+
+async def test_events_fetched_for_waits_that_are_then_cancelled_stay_unread(sandbox):
+    @workflow
+    async def flow():
+        with pytest.raises(InvalidPayload):
+            await parallel(*[receive("e", int) for _ in range(6)], fail_fast=True)
+        return [await receive("rest", event="e") for _ in range(3)]
+
+    handle = await sandbox.start(flow(), delay=3600)
+    for value in 0, 1, "bad", 3, 4, 5:
+        await handle.send("e", value)
+    await sandbox.advance(3601)
+    assert await handle.result(timeout=5) == [3, 4, 5]
+
+
+async def test_events_that_come_while_contested_waits_are_answered_all_arrive(sandbox):
+    @workflow
+    async def flow():
+        return await parallel(*[receive("e") for _ in range(60)], fail_fast=True)
+
+    handle = await sandbox.start(flow())
+    for wave in range(3):
+        await asyncio.gather(*[handle.send("e", 20 * wave + number) for number in range(20)])
+    assert sorted(await handle.result(timeout=20)) == list(range(60))
+
+
+async def test_a_nudge_during_a_read_behind_the_barrier_is_not_lost(sandbox, monkeypatch):
+    order, read = Waiting.order, Waiting.read
+    nudges = [True, True]
+
+    def nudged(self):
+        ordered = order(self)
+        if nudges and nudges.pop():
+            self.refresh()
+        return ordered
+
+    def after_commits(self, mail):
+        if self._runner.outbox.undelivered:
+            asyncio.get_running_loop().call_later(0.001, after_commits, self, mail)
+        else:
+            read(self, mail)
+
+    monkeypatch.setattr(Waiting, "order", nudged)
+    monkeypatch.setattr(Waiting, "read", after_commits)
+
+    @workflow
+    async def flow():
+        await parallel(*[receive("e") for _ in range(3)], fail_fast=True)
+
+    handle = await sandbox.start(flow(), delay=3600)
+    await handle.send("e")
+    await handle.send("e")
+    await asyncio.wait_for(sandbox.advance(3601), 5)
+    assert (await handle.info()).status == "parked"
