@@ -63,7 +63,8 @@ values ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5))
 on conflict (id) do update set expires_at = excluded.expires_at;
 
 -- name: renew_lease_if_not_reaped
-update everystep.workers set workflows = $2, expires_at = clock_timestamp() + make_interval(secs => $3)
+update everystep.workers
+set workflows = $2, expires_at = clock_timestamp() + make_interval(secs => $3)
 where id = $1 returning true;
 
 -- name: end_leases
@@ -111,7 +112,8 @@ select everystep.resolve($1, $2, $3, $4, $5);
 
 -- Declaring the same times again keeps the next tick, so a restart neither skips nor repeats one.
 -- name: schedule
-insert into everystep.schedules as s (name, cron, tz, run, next_at) values ($1, $2, $3, $4::text::jsonb, $5)
+insert into everystep.schedules as s (name, cron, tz, run, next_at)
+values ($1, $2, $3, $4::text::jsonb, $5)
 on conflict (name) do update
 set cron = excluded.cron, tz = excluded.tz, run = excluded.run,
     next_at = case when (s.cron, s.tz) = (excluded.cron, excluded.tz) then s.next_at

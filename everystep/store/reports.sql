@@ -32,7 +32,8 @@ select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, 
            and (substr(h.value, 11, 32) in (select token from unheard)) is true) end as answered
 from everystep.runs r
 left join lateral (
-    select p.value from everystep.progress p where p.run = r.id order by p.seq desc limit 1) p on true
+    select p.value from everystep.progress p where p.run = r.id
+    order by p.seq desc limit 1) p on true
 cross join lateral (
     select array_agg(h.seq) as seqs, array_agg(h.key) as keys,
            '[' || string_agg(h.value, ',') || ']' as awaited
@@ -62,7 +63,8 @@ with run as (
     -- Counted from the nearer end, so that the sort keeps few rows.
     (select * from keys where own <> ''
      order by case when (select backward from size) then -first else first end
-     offset (select case when backward then greatest(rest - $3::bigint, 0) else skipped end from size)
+     offset (select case when backward then greatest(rest - $3::bigint, 0) else skipped end
+             from size)
      limit (select least(rest, $3) from size))
     union all
     select * from keys where own = ''
@@ -168,7 +170,8 @@ with recursive queued as (
         where status = 'queued' and workflow > q.workflow order by workflow limit 1) n
 )
 select q.workflow, (select count(*) from (
-    select from everystep.runs r where r.status = 'queued' and r.workflow = q.workflow limit 10000) r)
+    select from everystep.runs r where r.status = 'queued' and r.workflow = q.workflow
+    limit 10000) r)
 from queued q where not exists (
     select from everystep.workers w
     where q.workflow = any (w.workflows) and w.expires_at > clock_timestamp());

@@ -3,7 +3,8 @@
 -- the run's claim number. Each can be repeated, because its reply may be lost.
 --
 -- Nothing waits for a lock on another worker's run. To reach one (an event, a child's end, a
--- cancel, a granted slot) a writer leaves a row in `nudges`, and `poll` applies it with SKIP LOCKED.
+-- cancel, a granted slot) a writer leaves a row in `nudges`, and `poll` applies it with
+-- SKIP LOCKED.
 --
 -- Values are `text` that holds JSON: `jsonb` would reorder keys and refuse NUL. Functions allow
 -- only index scans, or a plan cached while a table was tiny would stay as it grew.
@@ -11,7 +12,7 @@
 -- A lookup by id avoids testing `status`, which would tempt the planner to another index.
 -- The schema's name stands for whichever one the engine was given.
 
--- The one clock for timers, limits and schedules. The test kit replaces it. Leases use the real one.
+-- The one clock for timers, limits and schedules. The test kit replaces it. Leases use real time.
 create function everystep.now() returns timestamptz
 language sql stable as 'select statement_timestamp()';
 

@@ -20,10 +20,12 @@ create function everystep.release_slots(runs text[], tokens text[]) returns void
 language plpgsql as $$
 begin
     delete from everystep.tickets t using unnest(runs, tokens) g (run, token)
-    where t.run = any (array[g.run]) and t.token between coalesce(g.token, '') and coalesce(g.token, 'z');
+    where t.run = any (array[g.run])
+      and t.token between coalesce(g.token, '') and coalesce(g.token, 'z');
     with freed as (
         delete from everystep.slots s using unnest(runs, tokens) g (run, token)
-        where s.run = any (array[g.run]) and s.token between coalesce(g.token, '') and coalesce(g.token, 'z')
+        where s.run = any (array[g.run])
+          and s.token between coalesce(g.token, '') and coalesce(g.token, 'z')
           and not isfinite(s.expires_at)
         returning bucket
     )
@@ -48,7 +50,7 @@ begin
         then h.value::json ->> 'token' in (select unnest(tokens)) end;
 end $$;
 
--- Grants tickets, all of a ticket's slots at once. One worker does so at a time, so the counts hold.
+-- Grants tickets, all of a ticket's slots at once. One worker at a time, so the counts hold.
 create function everystep.admit(moment timestamptz) returns boolean
 language plpgsql as $$
 declare

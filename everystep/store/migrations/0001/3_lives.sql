@@ -141,14 +141,16 @@ language sql as $$
     from unnest(ids) id
 $$;
 
--- The caller holds the rows' locks. A run that has yet to begin has nothing to clean up, and just ends.
+-- The caller holds the rows' locks. A run that has yet to begin has nothing to clean up, and
+-- just ends.
 create function everystep.ask_to_cancel(ids text[]) returns void
 language plpgsql as $$
 begin
     perform everystep.end_as_cancelled(array(
         select r.id from everystep.runs r
         where r.id = any (ids) and r.ended_at is null and (r.claim = 0 or
-            r.quotas is not null and not r.admitted and r.retrial is null and not r.cancel)), 'cancel');
+            r.quotas is not null and not r.admitted and r.retrial is null and not r.cancel)),
+        'cancel');
     update everystep.runs r
     set cancel = true, signals = r.signals + 1, ready = r.status <> 'running', wake_at = null,
         status = case r.status when 'running' then 'running' else 'queued' end, strikes = 0,

@@ -16,7 +16,8 @@ begin
             status = case when r.signals <> l.signals then 'queued' else l.status end,
             wake_at = case when l.status <> 'queued' and r.signals = l.signals then least(
                 to_timestamp(l.until), case when l.heeded is not true then r.deadline end) end,
-            owner = null, since = moment, crashes = 0, strikes = 0, trace = coalesce(r.trace, l.trace),
+            owner = null, since = moment, crashes = 0, strikes = 0,
+            trace = coalesce(r.trace, l.trace),
             patience = coalesce(l.patience, 1), waiting_on = l.waiting_on, block = l.block,
             tried = case when l.version is not null then r.tried || l.version end
         from jsonb_to_recordset(leaves) l (
@@ -68,12 +69,13 @@ end $$;
 
 create function everystep.why_cancel(run everystep.runs) returns text
 language sql stable as $$
-    select case when run.cancel then 'cancel' when run.deadline <= everystep.now() then 'timeout' end
+    select case when run.cancel then 'cancel'
+                when run.deadline <= everystep.now() then 'timeout' end
 $$;
 
--- One batch. `ids` lists its runs and `claims` their claim numbers, as JSON. `entries` holds records
--- and `more` all that is rarer; each item names its run by `n`, its place in `ids`. JSON costs
--- Python a tenth of what arrays do. Returns null if there is nothing to tell.
+-- One batch. `ids` lists its runs and `claims` their claim numbers, as JSON. `entries` holds
+-- records and `more` all that is rarer; each item names its run by `n`, its place in `ids`. JSON
+-- costs Python a tenth of what arrays do. Returns null if there is nothing to tell.
 create function everystep.commit(
     me uuid, ids text[], claims text, claims_sum bigint, entries text, more text
 ) returns text
@@ -154,7 +156,8 @@ begin
     end if;
 
     if entries is not null then
-        insert into everystep.records (history, seq, key, kind, name, digest, attempt, seconds, value, at)
+        insert into everystep.records
+            (history, seq, key, kind, name, digest, attempt, seconds, value, at)
         select (e ->> 1)::uuid, (e -> 2)::integer, e ->> 3, e ->> 4, e ->> 5, (e -> 6)::integer,
                (e -> 7)::integer, (e -> 8)::bigint / 1e6::float8, e ->> 9, everystep.now()
         from (select jsonb_array_elements(entries::jsonb)) given (e)
@@ -167,7 +170,8 @@ begin
     end if;
 
     if extra ? 'starts' then
-        verdicts := everystep.start_runs(case when leased is not false then me end, extra -> 'starts');
+        verdicts := everystep.start_runs(
+            case when leased is not false then me end, extra -> 'starts');
         if verdicts is not null then
             update everystep.records r set kind = 'failed', value = s.conflict
             from jsonb_to_recordset(extra -> 'starts')
@@ -215,7 +219,8 @@ begin
         end if;
         if extra ? 'idle_timeout' then
             -- In a step's own transaction. If its worker stalls now, reaping must not wait for it.
-            perform set_config('idle_in_transaction_session_timeout', extra ->> 'idle_timeout', true);
+            perform set_config(
+                'idle_in_transaction_session_timeout', extra ->> 'idle_timeout', true);
         end if;
     end if;
     if extra ? 'endings' then
@@ -227,7 +232,8 @@ begin
         return null;
     end if;
     return jsonb_strip_nulls(jsonb_build_object(
-        'leased', leased, 'lost', lost, 'cancels', cancels, 'verdicts', verdicts, 'stirred', stirred));
+        'leased', leased, 'lost', lost, 'cancels', cancels, 'verdicts', verdicts,
+        'stirred', stirred));
 end $$;
 
 create function everystep.not_lost(items jsonb, lost integer[]) returns jsonb

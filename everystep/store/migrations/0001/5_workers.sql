@@ -101,7 +101,8 @@ begin
             chosen := chosen || array(
                 select c.id from unnest(served, versions) w (name, version) cross join lateral (
                     select r.id from everystep.runs r
-                    where r.status = 'blocked' and r.workflow = w.name and w.version <> all (r.tried)
+                    where r.status = 'blocked' and r.workflow = w.name
+                      and w.version <> all (r.tried)
                     limit room - cardinality(chosen) for no key update skip locked) c
                 limit room - cardinality(chosen));
         end if;
@@ -110,7 +111,8 @@ begin
         -- The children that `resume` kept down.
         update everystep.runs r set wake_at = moment
         where r.id = any (array(
-                select c ->> 'child' from everystep.runs p, jsonb_array_elements(p.retrial -> 'children') c
+                select c ->> 'child'
+                from everystep.runs p, jsonb_array_elements(p.retrial -> 'children') c
                 where p.id = any (chosen) and p.retrial is not null))
           and r.retrial is not null and r.ended_at is null and not r.ready;
         with mine as (
@@ -140,7 +142,8 @@ begin
 
     return json_build_object(
         'claimed', coalesce(claimed, '[]'), 'nudged', coalesce(nudged, '{}'),
-        'more', fired = batch or cardinality(taken) is not distinct from batch or cancelled is not null,
+        'more', fired = batch or cardinality(taken) is not distinct from batch
+                or cancelled is not null,
         'for_others', granted or cancelled is not null or fired + woken > cardinality(chosen),
         'next_in', extract(epoch from least(
             (select min(r.wake_at) from everystep.runs r where r.wake_at is not null),

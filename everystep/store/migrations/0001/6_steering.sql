@@ -19,7 +19,8 @@ begin
     end if;
     insert into everystep.event_ids values (target, event_id) on conflict do nothing;
     if found then
-        insert into everystep.events (run, name, kind, value) values (target, event, 'done', payload);
+        insert into everystep.events (run, name, kind, value)
+        values (target, event, 'done', payload);
         insert into everystep.nudges (run, kind) values (target, 'event');
     end if;
     return 'ok';
@@ -57,13 +58,16 @@ end $$;
 
 create function everystep.append(run everystep.runs, key text, kind text, value text) returns void
 language sql as $$
-    insert into everystep.records (history, seq, key, kind, name, digest, attempt, seconds, value, at)
-    select run.history, (select max(h.seq) + 1 from everystep.records h where h.history = run.history),
+    insert into everystep.records
+        (history, seq, key, kind, name, digest, attempt, seconds, value, at)
+    select run.history,
+           (select max(h.seq) + 1 from everystep.records h where h.history = run.history),
            append.key, append.kind, coalesce(last.name, ''), coalesce(last.digest, 0), 0, 0,
            append.value, everystep.now()
     from (select) one left join (
         select h.name, h.digest from everystep.records h
-        where h.history = run.history and h.key = append.key order by h.seq desc limit 1) last on true
+        where h.history = run.history and h.key = append.key
+        order by h.seq desc limit 1) last on true
 $$;
 
 create function everystep.requeue(target text, act uuid) returns void
@@ -145,17 +149,20 @@ begin
         select * into run from everystep.runs r where r.id = tree[done] for no key update;
         if done = 1 and run.waiters is not null then
             return 'parent';
-        elsif done > 1 and (run.status, run.waiters) is distinct from ('failed', array[waiters[done]]) then
+        elsif done > 1
+              and (run.status, run.waiters) is distinct from ('failed', array[waiters[done]]) then
             return 'child';  -- or it was purged, and its id may be another run's by now
         elsif run.retrial is null then
             return 'cleanup';
         end if;
-        select tree || array_agg(c.child), waiters || array_agg(c.token || run.id) into tree, waiters
+        select tree || array_agg(c.child), waiters || array_agg(c.token || run.id)
+        into tree, waiters
         from jsonb_to_recordset(run.retrial -> 'children') c (child text, token text);
     end loop;
     update everystep.records h set kind = 'void', name = h.key, key = ''
     from everystep.runs r, jsonb_array_elements_text(r.retrial -> 'seqs') s
-    where r.id = any (tree) and h.history = any (array[r.history]) and h.seq = any (array[s::integer]);
+    where r.id = any (tree) and h.history = any (array[r.history])
+      and h.seq = any (array[s::integer]);
     perform everystep.requeue(t, act) from unnest(tree) t;
     -- A child that shares an ancestor's slot stays down until its parent is claimed again.
     update everystep.runs r set ready = false, wake_at = null
