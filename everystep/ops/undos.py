@@ -1,0 +1,68 @@
+"""What `undo=` takes, and the blocks in which an unwinding saga asks for an operator."""
+
+import inspect
+from types import FunctionType
+from typing import Any
+
+from everystep import values
+from everystep.core.calls import refuse
+from everystep.core.records import Block, Record
+from everystep.core.sites import Site
+from everystep.core.workflows import WorkflowCall
+from everystep.ops.legs import accept
+from everystep.ops.steps import StepCall
+
+
+class Undo:
+    """What `undo=` was given. Its shape is checked before the leg runs."""
+
+    def __init__(self, site: Site, given: Any) -> None:
+        self._site = site
+        self._given = given
+        self.needs_result = False
+        if not callable(given):
+            self._given = accept(site, given, "an undo")
+        elif inspect.iscoroutinefunction(given):
+            refuse(site, f"the undo {values.qualified_name(given)} must be a @step or a @workflow")
+        elif (required := _required_arguments(given)) > 1:
+            refuse(site, "an undo function takes nothing, or the leg's result alone")
+        else:
+            self.needs_result = required == 1
+
+    def call(self, result: Any) -> StepCall | WorkflowCall:
+        if isinstance(self._given, StepCall | WorkflowCall):
+            return self._given
+        try:
+            made = self._given(result) if self.needs_result else self._given()
+        except Exception as error:
+            refuse(self._site, f"the undo function raised {error!r}")
+        return accept(self._site, made, "what an undo function returns")
+
+
+def _required_arguments(function: Any) -> int:
+    plain = getattr(getattr(function, "__everystep__", None), "function", function)
+    if type(function) is FunctionType is type(plain) and not hasattr(plain, "__wrapped__"):
+        # `inspect.signature` costs more than the rest of a leg's replay.
+        code = plain.__code__
+        keywords = code.co_kwonlyargcount - len(plain.__kwdefaults__ or ())
+        return code.co_argcount - len(plain.__defaults__ or ()) + 2 * keywords
+    parameters = inspect.signature(function).parameters.values()
+    variadic = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+    return sum(each.default is each.empty and each.kind not in variadic for each in parameters)
+
+
+def needs_result(record: Record) -> Block:
+    message = (
+        f"the leg {record.key!r} may have had its effect, and its undo needs its result. Resolve "
+        "it with that result, with an error if it did not happen, or with a retry"
+    )
+    return Block("doubt", message, [record.key])
+
+
+def undo_failed(record: Record) -> Block:
+    error = values.describe_error(record.value)
+    message = (
+        f"the undo {record.key!r} failed with {error['type']}: {error['message']}. Resume the run "
+        "to try it again, or undo it by hand and resolve it with a result"
+    )
+    return Block("undo", message, [record.key])
