@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from everystep import values
-from everystep.core.records import Awaited, Block
+from everystep.core.records import OUTCOMES, Awaited, Block
 from everystep.store.database import Database
 from everystep.views import Omitted, Overview, Period, RunInfo, RunSummary
 
@@ -71,6 +71,6 @@ async def overview(database: Database, window: float) -> Overview:
     )
     periods = [Period(*row[1:]) for row in endings]
     counts = dict(live)
-    for status in "done", "failed", "cancelled":
+    for status in OUTCOMES:
         counts[status] = sum(getattr(each, status) for each in periods)
     return Overview(counts, periods, period, dict(unserved), endings[0]["now"])

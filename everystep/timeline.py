@@ -10,13 +10,12 @@ from msgspec.structs import replace
 
 from everystep import values
 from everystep.core import records
-from everystep.core.records import BUILTIN, Awaited
+from everystep.core.records import BUILTIN, OUTCOMES, Awaited
 from everystep.reports import error_view, value_view
 from everystep.views import Attempt, Entry, EntryStatus, Mark, Timeline, Wait
 
 _BRANCH = re.compile(r"(.*\.\d+)\.(?!(?:undo|end)$)", re.ASCII | re.DOTALL)
 _ERROR_HEAD = re.compile(r'\{"type":"((?:[^"\\]|\\.)*)","message":"((?:[^"\\]|\\.)*)')
-_OUTCOMES = records.DONE, records.FAILED, records.CANCELLED
 _ERRORS = records.FAILED, records.RETRYING, records.DOUBTED
 _LAST_MOMENT = datetime.max.replace(tzinfo=UTC)
 
@@ -67,7 +66,7 @@ class _Key:
             self._waits[-1] = replace(self._waits[-1], ended_at=row["at"])
         if kind in _ERRORS:
             self._error = _error(row)
-        if row["attempt"] and kind in (*_OUTCOMES, *_ERRORS):
+        if row["attempt"] and kind in (*OUTCOMES, *_ERRORS):
             status = {records.RETRYING: "failed", records.DOUBTED: "in doubt"}.get(kind, kind)
             began = min(self._marked or row["at"], _began(row))
             self._attempt(status, began, row, self._error if kind in _ERRORS else None)
@@ -101,7 +100,7 @@ class _Key:
         last = self._rows[-1]
         if last["blocked"]:
             return "blocked"
-        if last["kind"] in _OUTCOMES:
+        if last["kind"] in OUTCOMES:
             return last["kind"]  # type: ignore[no-any-return]
         if last["ended_at"]:
             return "abandoned"
@@ -119,7 +118,7 @@ class _Key:
             operation, _, name = name.removeprefix(BUILTIN).partition(" ")
             name = name or operation
         started_at = min(map(_began, self._rows))
-        ended_at = last["at"] if status in _OUTCOMES else None
+        ended_at = last["at"] if status in OUTCOMES else None
         value = value_view(last["value"], last["size"]) if status == "done" else None
         children = [wait.target for wait in self._waits if wait.kind == "child"]
         if operation == "spawn" and isinstance(value, str):

@@ -10,6 +10,7 @@ from everystep.errors import RunCancelled
 DONE: Final = "done"
 FAILED: Final = "failed"
 CANCELLED: Final = "cancelled"
+OUTCOMES: Final = DONE, FAILED, CANCELLED
 
 STARTED: Final = "started"  # an attempt is about to begin; lets replay tell that it was cut off
 RETRYING: Final = "retrying"  # an attempt failed, and another will follow

@@ -6,10 +6,9 @@ from everystep import values
 from everystep.core import ids
 from everystep.core.policies import Retry, quotas
 from everystep.core.records import (
-    CANCELLED,
-    DONE,
     DOUBTED,
     FAILED,
+    OUTCOMES,
     READY,
     RETRYING,
     STARTED,
@@ -61,7 +60,7 @@ class Attempts:
             if record is None and (record := branch.take(request)) is None:
                 record = await branch.ask(request, self._next_action())
             self._note(record)
-            if record.kind in (DONE, FAILED, CANCELLED):
+            if record.kind in OUTCOMES:
                 return record
             record = None
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from everystep.core.records import Record
+from everystep.core.records import DONE, FAILED, Record
 from everystep.store.batch import Exit, Leave
 from everystep.worker.claims import Claim
 from everystep.worker.observer import Observer
@@ -62,7 +62,7 @@ class Crasher(Observer):
         place: tuple[Any, ...]
         if isinstance(write, Record):
             place = run.history, write.key, write.kind
-            if write.kind in ("done", "failed"):
+            if write.kind in (DONE, FAILED):
                 self.dropped[run.id, write.key] = write
         else:
             place = run.history, type(write), *(getattr(write, "waiting_on", None) or ())

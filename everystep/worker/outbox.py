@@ -3,7 +3,7 @@
 from collections import deque
 from typing import TYPE_CHECKING
 
-from everystep.core.records import NewRun, Record
+from everystep.core.records import FAILED, NewRun, Record
 from everystep.core.requests import Request
 from everystep.store.batch import Exit, Extra, Parcel, Published, Reply
 from everystep.store.journal import MAX_BYTES, MAX_ROWS
@@ -38,7 +38,7 @@ class Outbox:
     def add(self, request: Request | None, record: Record) -> None:
         self.undelivered.append((request, record))
         self._records.append(record)
-        if not self._busy:
+        if not self._busy:  # `_send`, spelled out because every step comes this way
             self._busy = True
             self._journal.enqueue(self)
 
@@ -112,7 +112,7 @@ class Outbox:
                 if type(new) is NewRun:
                     verdict = "lost" if lost else reply.verdict(new)
                     if verdict == "conflict" and new.conflict:  # as the database has it
-                        record.kind, record.value = "failed", new.conflict
+                        record.kind, record.value = FAILED, new.conflict
                     self._runner.worker.started(new, verdict, self.lease)
         exit = None
         if parcel.extras:
