@@ -1,7 +1,7 @@
 """What one commit carries, and what the database says back."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -45,7 +45,7 @@ class Leave(Struct, omit_defaults=True):
     """The owner lets go of a run that has not ended: it is parked, blocked or queued."""
 
     id: str
-    status: str
+    status: Literal["parked", "blocked", "queued"]
     signals: int
     until: float | None = None
     heeded: bool = False  # a cancel is already in the history, so the deadline wakes nothing
@@ -150,10 +150,8 @@ def _add(more: dict[str, Any], parcel: Parcel, item: Extra | Effect, seq: int) -
     elif isinstance(item, Release):
         section, entry = "releases", {"n": n, "token": item.token}
     else:
-        section, entry = (
-            "cancels",
-            {"n": n, "child": item.awaited.child, "token": item.awaited.token},
-        )
+        section = "cancels"
+        entry = {"n": n, "child": item.awaited.child, "token": item.awaited.token}
     more.setdefault(section, []).append(entry)
     if n and section in _LOCKING:
         more["lock"] = True

@@ -29,6 +29,7 @@ DRIVER_ERRORS = (
 _PASSING = ("08", "40", "53", "57", "58", "25006", "25P03", "55P03")
 _CONTENTION = ("40", "55P03")
 _MOST_PATIENCE = 12  # times the usual timeout, for a statement that keeps timing out
+_jitter = random.Random()  # our own, so that a program's seeded sequence is left alone
 _DIRECT_SETTINGS = {
     "default_transaction_isolation": "read committed",
     # A prepared statement's plan outlives the table's being small.
@@ -81,7 +82,8 @@ class Database:
         self._given = {"timeout": self.timeout, **connect_options(url)}
         self._options = self._given
         self._pool: Any = None
-        self._step_pool: Any = None
+        # For `transaction=True` steps, which must not be able to starve the engine.
+        self.step_pool: Any = None
         self._next_warning = 0.0
 
     async def open(self) -> None:
@@ -98,7 +100,7 @@ class Database:
             raise kind(f"cannot connect to {self._where}: {one_line(error)}") from None
         self._configure(facts)
         self._pool = await self._new_pool(self._options, reset=_keep_no_state)
-        self._step_pool = await self._new_pool(self._given, command_timeout=2 * self.outage_timeout)
+        self.step_pool = await self._new_pool(self._given, command_timeout=2 * self.outage_timeout)
 
     def _configure(self, facts: Any) -> None:
         if facts["version"] < 150000:
@@ -128,7 +130,7 @@ class Database:
         return await asyncpg.create_pool(min_size=0, max_size=self._pool_size, **options, **more)
 
     async def close(self) -> None:
-        for pool in filter(None, (self._pool, self._step_pool)):
+        for pool in filter(None, (self._pool, self.step_pool)):
             try:
                 async with asyncio.timeout(1):
                     await pool.close()
@@ -137,11 +139,6 @@ class Database:
 
     async def connect(self) -> Connection:
         return await asyncpg.connect(**self._options)
-
-    @property
-    def step_pool(self) -> Any:
-        """For `transaction=True` steps, which must not be able to starve the engine."""
-        return self._step_pool
 
     async def attempt(self, name: str, *args: Any, timeout: float | None = None) -> list[Any]:
         """Run a named statement once."""
@@ -152,7 +149,7 @@ class Database:
             )
             return rows
         except BaseException as error:
-            if _spoils_connection(error):
+            if spoils_connection(error):
                 terminate(connection)
             raise
         finally:
@@ -162,7 +159,9 @@ class Database:
         """For callers: retry through a short outage, and then say what is wrong."""
         try:
             async with asyncio.timeout(self.outage_timeout):
-                return await self._retry(lambda _: self.attempt(name, *args), is_passing)
+                return await self.persist(
+                    lambda _: self.attempt(name, *args), unless=lambda error: not is_passing(error)
+                )
         except TimeoutError:
             raise self.unavailable() from None
         except DRIVER_ERRORS as error:
@@ -181,17 +180,13 @@ class Database:
         action: Callable[[float], Awaitable[T]],
         unless: Callable[[BaseException], bool] = lambda error: False,
     ) -> T:
-        return await self._retry(action, lambda error: not unless(error))
-
-    async def _retry(
-        self, action: Callable[[float], Awaitable[T]], when: Callable[[BaseException], bool]
-    ) -> T:
+        """Retry with back-off. `action` is given its timeout."""
         pause, timeout = 0.01, self.timeout
         while True:
             try:
                 result = await action(timeout)
             except DRIVER_ERRORS as error:
-                if not when(error):
+                if unless(error):
                     raise
                 if not is_contention(error):
                     self.note_failure(error)
@@ -225,10 +220,7 @@ class Database:
         )
 
 
-_jitter = random.Random()
-
-
-def _spoils_connection(error: BaseException) -> bool:
+def spoils_connection(error: BaseException) -> bool:
     """After a timeout or a cancel, asyncpg would wait without limit for the server to confirm it.
 
     A read-only server may have been replaced, so that too calls for a new connection.
@@ -248,26 +240,3 @@ async def close(connection: Connection) -> None:
         await connection.close(timeout=1)
     except DRIVER_ERRORS:
         terminate(connection)
-
-
-class Line:
-    """One connection kept for one task, and replaced when it breaks."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._connection: Connection = None
-
-    async def fetchval(self, name: str, *args: Any, timeout: float) -> Any:
-        if self._connection is None:
-            self._connection = await self._database.connect()
-        try:
-            return await self._connection.fetchval(self._database.sql[name], *args, timeout=timeout)
-        except BaseException as error:
-            if _spoils_connection(error):
-                self.drop()
-            raise
-
-    def drop(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection is not None:
-            terminate(connection)

@@ -110,10 +110,10 @@ class Journal:
         lease = None
         rows = size = 0
         while queue and len(parcels) < most and rows < MAX_ROWS and size < MAX_BYTES:
-            if (its := queue[0].lease) != lease and its is not None:
+            if (its_lease := queue[0].lease) != lease and its_lease is not None:
                 if lease is not None:
                     break
-                lease = its
+                lease = its_lease
             parcel, length = queue.popleft().pack()
             parcels.append(parcel)
             rows += len(parcel.records) + len(parcel.extras)

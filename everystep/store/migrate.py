@@ -74,10 +74,10 @@ async def _upgrade(connection: Connection, schema: str, scripts: list[str]) -> N
         await connection.execute(lock, schema)
         has_schema, version = await _inspect(connection, schema, len(scripts))
         table = f'"{schema}".everystep_version'
-        steps = [] if has_schema else [f'create schema "{schema}"']
+        statements = [] if has_schema else [f'create schema "{schema}"']
         if not version:
-            steps.append(f"create table {table} (version integer primary key)")
+            statements.append(f"create table {table} (version integer primary key)")
         for number, script in enumerate(scripts[version:], version + 1):
-            steps += script, f"insert into {table} values ({number})"
-        for step in *steps, "COMMIT":
-            await connection.execute(step)
+            statements += script, f"insert into {table} values ({number})"
+        for statement in *statements, "COMMIT":
+            await connection.execute(statement)

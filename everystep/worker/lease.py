@@ -11,7 +11,8 @@ from contextlib import suppress
 
 from everystep.core import ids
 from everystep.logs import log
-from everystep.store.database import DRIVER_ERRORS, Database, Line
+from everystep.store.database import DRIVER_ERRORS, Database
+from everystep.store.line import Line
 
 WARN_AFTER = 5.0
 GIVE_UP_AFTER = 300.0
