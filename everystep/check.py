@@ -90,8 +90,9 @@ async def check_live(
 async def _pages(database: Database) -> AsyncIterator[list[Any]]:
     cursor: Any = "", datetime.fromtimestamp(0, UTC), ""
     while rows := await database.fetch("live_runs", *cursor, _PAGE):
-        ids, its = [row[2] for row in rows], [row[3] for row in rows]
-        yield list(zip(rows, await histories.load(database, ids, its, insist=False), strict=True))
+        ids, history_ids = [row[2] for row in rows], [row[3] for row in rows]
+        loaded = await histories.load(database, ids, history_ids, insist=False)
+        yield list(zip(rows, loaded, strict=True))
         cursor = rows[-1][:3]
         await asyncio.sleep(0)
 

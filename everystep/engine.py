@@ -28,7 +28,7 @@ from everystep.worker import starts, transaction, upkeep
 from everystep.worker.catalog import Catalog
 from everystep.worker.node import Node
 from everystep.worker.observer import Observer
-from everystep.worker.worker import Settings
+from everystep.worker.settings import Settings
 
 R = TypeVar("R")
 

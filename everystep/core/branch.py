@@ -70,7 +70,7 @@ class Branch:
         "run",
         "sagas",
         "turns",
-    )  # fmt: skip
+    )
 
     def __init__(
         self, run: "Interpreter", context: Context, outer: Fork | None = None, index: int = 0

@@ -19,7 +19,6 @@ from everystep.core.workflows import Run
 from everystep.embedded import embedded_postgres
 from everystep.engine import Engine
 from everystep.handle import Handle
-from everystep.store.batch import Leave
 from everystep.store.database import Database, close
 from everystep.testing.crashes import Crasher, CrashReport
 from everystep.testing.stubs import SandboxCatalog, Stubs
@@ -99,10 +98,19 @@ class Sandbox(Engine):
             await close(connection)
 
     async def start_by_name(
-        self, workflow: str, args: Sequence[Any] = (), kwargs: Any = None, **options: Any
+        self,
+        workflow: str,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+        *,
+        id: str | None = None,
+        delay: Duration | None = None,
+        priority: int = 0,
     ) -> Handle[Any]:
         self._served.meet_name(workflow)
-        return await super().start_by_name(workflow, args, kwargs, **options)
+        return await super().start_by_name(
+            workflow, args, kwargs, id=id, delay=delay, priority=priority
+        )
 
     @property
     def _worker(self) -> Worker:
@@ -114,12 +122,12 @@ class Sandbox(Engine):
         """Wait until nothing can move without an event, an operator or the passing of time."""
         node, worker = self._open_node(), self._worker
         deadline = time.monotonic() + seconds(timeout, "timeout")
-        await worker.poll(review=True)
+        await worker.poller.poll(review=True)
         while time.monotonic() < deadline:
             if not (worker.runners or node.starts):
                 if not await node.database.fetchval("sandbox_can_move", [*self._catalog.specs]):
                     return
-                await worker.poll(review=False)
+                await worker.poller.poll(review=False)
             await asyncio.sleep(0.001)
         steps = [each.request.key for run in worker.runners.values() for each in run.executions]
         raise TimeoutError(f"the sandbox did not settle. Steps that are still running: {steps}")
@@ -159,8 +167,8 @@ class Sandbox(Engine):
         self._served.deploy(workflows)
         for runner in list(self._worker.runners.values()):
             if not runner.over:
-                runner.abandon(Leave(runner.claim.id, "queued", runner.signals))
-        await self._worker.poll(review=True)
+                runner.requeue()
+        await self._worker.poller.poll(review=True)
 
     async def crash_everywhere(
         self,

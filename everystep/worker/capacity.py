@@ -1,4 +1,4 @@
-"""`concurrency`: how many runs may be working at once."""
+"""`concurrency`: how many runs may be working at once. Each of them has a seat."""
 
 import asyncio
 from collections import deque

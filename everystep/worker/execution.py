@@ -41,7 +41,7 @@ class Execution:
         "spec",
         "task",
         "timed_out",
-    )  # fmt: skip
+    )
 
     def __init__(self, runner: "Runner", request: Request, attempt: Attempt) -> None:
         self.runner = runner

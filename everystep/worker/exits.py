@@ -3,6 +3,7 @@
 from everystep import values
 from everystep.core.interpreter import Interpreter
 from everystep.core.records import CANCELLED, CHILD, DONE, FAILED, WAITING, Block, Retrial
+from everystep.core.requests import Request
 from everystep.errors import Cancelled, UnstorableValue
 from everystep.ops.operation import awaited_in
 from everystep.store.batch import Ending, Successor
@@ -15,6 +16,14 @@ def storable(block: Block) -> Block:
     """The message may quote an error's, which may hold what Postgres refuses."""
     message = block.message[:_MAX_MESSAGE].encode(errors="backslashreplace").decode()
     return Block(block.reason, message.replace("\0", "\\0"), block.keys)
+
+
+def operator_block(requests: list[Request]) -> Block:
+    """One block for every key that waits for an operator for the same reason."""
+    asked = [(each, each.action) for each in requests if isinstance(each.action, Block)]
+    first = asked[0][1]
+    alike = [request for request, block in asked if block.reason == first.reason]
+    return Block(first.reason, first.message, [request.key for request in alike])
 
 
 def ending(claim: Claim, run: Interpreter, why_cancelled: str | None) -> Ending | Successor:

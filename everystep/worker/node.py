@@ -16,10 +16,11 @@ from everystep.store.database import Database
 from everystep.store.hints import Hint, Hints
 from everystep.store.journal import Journal
 from everystep.worker.catalog import Catalog
+from everystep.worker.loops import every, wait_until
+from everystep.worker.settings import Settings
 from everystep.worker.starts import Start
-from everystep.worker.upkeep import every
 from everystep.worker.waiters import Waiters
-from everystep.worker.worker import Settings, Worker, wait_until
+from everystep.worker.worker import Worker
 
 
 def _closed() -> EverystepError:
@@ -50,7 +51,7 @@ class Node:
 
     def _on_hint(self, hint: Hint | None) -> None:
         if self.worker and (hint is None or hint.work):
-            self.worker.poke()
+            self.worker.poller.poke()
         self.waiters.hinted(None if hint is None else hint.tags)
 
     def is_healthy(self) -> bool:
@@ -64,9 +65,10 @@ class Node:
 
     def stir(self, changed: str | None = None) -> None:
         """A caller has made work, and may have ended the run `changed`."""
-        self.hints.work()
         if self.worker:
-            self.worker.poke()
+            self.worker.stir()
+        else:
+            self.hints.work()
         if changed is not None:
             self.hints.changed(changed, urgent=True)
             self.waiters.recheck(changed)

@@ -41,31 +41,37 @@ if TYPE_CHECKING:
     from everystep.worker.worker import Worker
 
 
+def _put_in_doubt(requests: list[Request]) -> None:
+    for request in requests:
+        if isinstance(request.action, Attempt):
+            request.action.doubt = True
+
+
 class Runner:
     __slots__ = (
-        "_blocks", "_cancel", "_deadline", "_exit", "_holding", "_queue", "_slot", "_waiting",
+        "_blocks", "_cancel", "_deadline", "_exit", "_holding", "_queue", "_seat", "_waiting",
         "claim", "executions", "on_progress", "outbox", "over", "run", "signals", "spec",
         "stragglers", "term", "worker",
     )  # fmt: skip
 
     def __init__(
-        self, worker: "Worker", term: Term, claim: Claim, spec: WorkflowSpec, has_slot: bool
+        self, worker: "Worker", term: Term, claim: Claim, spec: WorkflowSpec, has_seat: bool
     ) -> None:
         self.worker = worker
         self.term = term
         self.claim = claim
         self.spec = spec
-        self.signals = claim.signals
+        self.signals = claim.signals  # nudges seen; parking is refused if there have been more
         self.outbox = Outbox(self)
         self.run: Interpreter = None  # type: ignore[assignment]  # until `begin`
         self.executions: set[Execution] = set()
         self.stragglers: set[Execution] = set()  # timed out, but still running
         self.over = False  # nothing more is started or recorded
-        self.on_progress: Callable[[], None] | None = None
+        self.on_progress: Callable[[], None] | None = None  # set during a trial
         self._queue: deque[Request] = deque()
-        self._blocks: list[Request] = []
+        self._blocks: list[Request] = []  # those that only an operator can answer
         self._waiting: Waiting | None = None
-        self._slot: bool | None = has_slot  # None while queued for one
+        self._seat: bool | None = has_seat  # None while queued for one
         self._cancel = claim.cancel
         self._holding = 0  # nothing new starts until the record with this `seq` is delivered
         self._deadline: asyncio.TimerHandle | None = None
@@ -91,9 +97,7 @@ class Runner:
                 self._deadline = worker.loop.call_later(claim.time_left + 0.005, self.nudge)
             requests = run.advance()
             if claim.crashes and claim.parent:  # to its parent, it may be a leg that was cut off
-                for request in requests:
-                    if isinstance(request.action, Attempt):
-                        request.action.doubt = True
+                _put_in_doubt(requests)
             declared = run.renames.entries
             if declared != run.history.renaming.declared and not (run.block or run.ended):
                 self.write(None, RENAMED, values.encode(declared))
@@ -123,7 +127,7 @@ class Runner:
             self.write(None, CANCEL, values.encode(self._cancel))
             self._holding = self.outbox.seq
         for request in requests:
-            if request.marked:
+            if request.marked:  # held back now, it would look cut off to the next pass
                 assert isinstance(request.action, Attempt)
                 self.executions.add(Execution(self, request, request.action))
             else:
@@ -152,19 +156,20 @@ class Runner:
             self._rest()
 
     def _perform(self, request: Request) -> bool:
+        """False if the request must wait, and with it all that are behind it."""
         action = request.action
         owed = request.branch.owed and not request.firm
         if owed and self.run.is_cancelled(request) and not self._cancel_child(request):
             self.write(request, CANCELLED, "null")
             return True
         if type(action) is Attempt:
-            if not (self._slot or self._get_slot()):
+            if not (self._seat or self._get_seat()):
                 return False
             self.executions.add(Execution(self, request, action))
         elif isinstance(action, Note):
-            if request.undo and self.stragglers:
+            if request.undo and self.stragglers:  # its leg may yet have its effect
                 return False
-            if action.kind == STARTED and not (self._slot or self._get_slot()):
+            if action.kind == STARTED and not (self._seat or self._get_seat()):
                 return False
             if action.workflow and not self._prepare(action.workflow, action.effect):
                 return False
@@ -196,23 +201,23 @@ class Runner:
             self._waiting = Waiting(self)
         return self._waiting
 
-    def _get_slot(self) -> bool:
-        if self._slot is False:
-            self._slot = self.worker.capacity.take() or None
-            if self._slot is None:
-                self.worker.capacity.wait(self._on_slot)
-        return bool(self._slot)
+    def _get_seat(self) -> bool:
+        if self._seat is False:
+            self._seat = self.worker.capacity.take() or None
+            if self._seat is None:
+                self.worker.capacity.wait(self._on_seat)
+        return bool(self._seat)
 
-    def _on_slot(self) -> None:
-        self._slot = True
+    def _on_seat(self) -> None:
+        self._seat = True
         if self.over:
-            self._give_slot_back()
+            self._give_seat_back()
         else:
             self.guarded(self.proceed)
 
-    def _give_slot_back(self) -> None:
-        if self._slot:
-            self._slot = False
+    def _give_seat_back(self) -> None:
+        if self._seat:
+            self._seat = False
             self.worker.capacity.give_back()
 
     # Records -------------------------------------------------------------------------------------
@@ -262,6 +267,7 @@ class Runner:
         self.stragglers.add(execution)
 
     def begin_direct(self, execution: Execution, value: str) -> Record | None:
+        """Number a record that a step's own transaction commits. None if the pass is over."""
         record = self._record(execution.request, DONE, value, execution)
         if self.over or self._crashes("before", record):
             return None
@@ -296,7 +302,7 @@ class Runner:
         if not self.over:
             self.waiting.refresh()
 
-    def resume(self) -> None:
+    def carry_on(self) -> None:
         self._take(())
 
     def guarded(self, action: Callable[[], None]) -> None:
@@ -316,13 +322,13 @@ class Runner:
             return
         stuck = run.block or self._blocks
         if stuck or not self._queue:
-            self._give_slot_back()
+            self._give_seat_back()
         if self.stragglers:
             return
         if stuck:
             for request in filter(run.is_cancelled, self._queue):
                 self._cancel_child(request)
-            block = run.block or self._operator_block()
+            block = run.block or exits.operator_block([*self._blocks, *self._queue])
             self.exit(self.blocked(block, by_code=bool(run.block)))
         elif self.worker.draining and (self._queue or not waiting or waiting.is_busy):
             self.exit(Leave(claim.id, "queued", self.signals))
@@ -333,14 +339,6 @@ class Runner:
     def is_idle(self) -> bool:
         busy = self.executions or self.stragglers or self.outbox.undelivered or self._queue
         return not (busy or self.over)
-
-    def _operator_block(self) -> Block:
-        """One block for every key that waits for an operator for the same reason."""
-        requests = [*self._blocks, *self._queue]
-        asked = [(each, each.action) for each in requests if isinstance(each.action, Block)]
-        first = asked[0][1]
-        alike = [request for request, block in asked if block.reason == first.reason]
-        return Block(first.reason, first.message, [request.key for request in alike])
 
     def blocked(self, block: Block, *, by_code: bool) -> Leave:
         leave = Leave(self.claim.id, "blocked", self.signals, heeded=self.is_cancelled)
@@ -362,7 +360,7 @@ class Runner:
 
     def _stop(self) -> None:
         self.over = True
-        self._give_slot_back()
+        self._give_seat_back()
         if self._deadline:
             self._deadline.cancel()
         if self._waiting:
@@ -400,10 +398,14 @@ class Runner:
         else:
             self.outbox.add_exit(how)
 
+    def requeue(self) -> None:
+        """Drop the pass as a crash would, but without the wait for a lease to run out."""
+        self.abandon(Leave(self.claim.id, "queued", self.signals))
+
     def on_fault(self, error: BaseException) -> None:
         """Our own bug, or a row that Postgres refuses. It must cost no more than this run."""
         log.error("run.faulted", run_id=shown(self.claim.id), exc_info=error)
-        if isinstance(self._exit, Leave) and self._exit.block:
+        if isinstance(self._exit, Leave) and self._exit.block:  # even blocking it has failed
             self.lose()
         else:
             block = Block("storage", f"everystep could not carry this run on: {error!r}")
@@ -412,5 +414,5 @@ class Runner:
     def _crashes(self, when: Literal["before", "after"], write: Record | Exit) -> bool:
         if not any(each.crashes(self.claim, when, write) for each in self.worker.observers):
             return False
-        self.abandon(Leave(self.claim.id, "queued", self.signals))
+        self.requeue()
         return True

@@ -99,21 +99,21 @@ async def perform(execution: "Execution") -> None:
     database, maker = execution.runner.worker.database, execution.runner.worker.settings.session
     pause, lost = 0.01, 0
     while True:
-        scope = _Session(maker) if maker else _Asyncpg(database)
+        tx = _Session(maker) if maker else _Asyncpg(database)
         broken = True
         try:
-            await scope.connect()
+            await tx.connect()
             async with asyncio.timeout(database.timeout):
-                await scope.begin()
+                await tx.begin()
         except Exception as error:
             database.note_failure(error)
         else:
             try:
-                await _step_and_record(execution, scope)
+                await _step_and_record(execution, tx)
                 broken = False
                 return
             except BaseException as error:
-                read_only = await _roll_back(scope, database)
+                read_only = await _roll_back(tx, database)
                 # A standby may have been promoted since it refused the write.
                 cut = read_only is None or _stems_from(error, asyncpg.ReadOnlySQLTransactionError)
                 broken = read_only or cut or (execution.committing and is_passing(error))
@@ -130,9 +130,9 @@ async def perform(execution: "Execution") -> None:
         finally:
             execution.committing = False
             execution.context._db = None
-            if scope.raw is not None:
+            if tx.raw is not None:
                 with suppress(Exception):
-                    await scope.release(broken)
+                    await tx.release(broken)
         if execution.runner.over:
             return
         await asyncio.sleep(pause)
@@ -155,12 +155,12 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-async def _roll_back(scope: _Asyncpg | _Session, database: Database) -> bool | None:
+async def _roll_back(tx: _Asyncpg | _Session, database: Database) -> bool | None:
     """Whether the server is read-only, or None if the connection is lost."""
     try:
         async with asyncio.timeout(database.timeout):
-            await scope.rollback()
-            return bool(await scope.raw.fetchval("show transaction_read_only") == "on")
+            await tx.rollback()
+            return bool(await tx.raw.fetchval("show transaction_read_only") == "on")
     except Exception:
         return None
 
@@ -171,21 +171,21 @@ def _explain_if_swallowed(execution: "Execution", error: Exception) -> None:
         raise _refusal(execution, problem) from None
 
 
-async def _step_and_record(execution: "Execution", scope: _Asyncpg | _Session) -> None:
+async def _step_and_record(execution: "Execution", tx: _Asyncpg | _Session) -> None:
     runner = execution.runner
     worker, database = runner.worker, runner.worker.database
-    if not scope.raw.is_in_transaction():
+    if not tx.raw.is_in_transaction():
         raise _refusal(execution, "needs a transaction, but the engine's session= autocommits")
-    execution.context._db = scope.db
+    execution.context._db = tx.db
     value = await execution.call()
     if execution.timed_out:
         raise TimeoutError
     try:
-        await scope.flush()
+        await tx.flush()
     except Exception as error:
         _explain_if_swallowed(execution, error)
         raise
-    if not scope.raw.is_in_transaction():
+    if not tx.raw.is_in_transaction():
         problem = "ended its transaction, so its writes cannot commit with its outcome"
         raise _refusal(execution, problem)
     while runner.outbox.published and not runner.over:
@@ -197,10 +197,10 @@ async def _step_and_record(execution: "Execution", scope: _Asyncpg | _Session) -
     try:
         async with asyncio.timeout(database.timeout):
             args = batch.arguments(runner.term.id, [_parcel(runner, record)], worker.lease.seconds)
-            reply = batch.reply_from(await scope.raw.fetchval(database.sql["commit"], *args))
-            await (scope.rollback() if reply.lost else scope.commit())
+            reply = batch.reply_from(await tx.raw.fetchval(database.sql["commit"], *args))
+            await (tx.rollback() if reply.lost else tx.commit())
     except Exception as error:
-        await _roll_back(scope, database)
+        await _roll_back(tx, database)
         reply, committed = await _settle(runner, record)
         if not committed:
             runner.end_direct(record, False, reply)

@@ -1,22 +1,12 @@
 """Chores that any worker may do at any time."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from everystep.logs import log
 from everystep.store.database import Database
 from everystep.worker import cron
 
 PURGE_BATCH = 200
-
-
-async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
-    while True:
-        await asyncio.sleep(seconds)
-        try:
-            await chore()
-        except Exception:
-            log.exception("upkeep.failed")
 
 
 async def purge(database: Database, age: float) -> int:

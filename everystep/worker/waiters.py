@@ -23,15 +23,16 @@ class Waiters:
         self._watchers: dict[str, set[asyncio.Event]] = {}
         self._by_tag: dict[int, set[str]] = {}
         self._recent: list[set[int]] = [set(), set()]
-        self._suspects: set[str] = set()
+        self._to_check: set[str] = set()
         self._wake = asyncio.Event()
 
     def add(self, id: str, *, is_new: bool) -> asyncio.Future[Settled]:
         future: asyncio.Future[Settled] = asyncio.get_running_loop().create_future()
         self._futures.setdefault(id, set()).add(future)
-        self._by_tag.setdefault(its := tag(id), set()).add(id)
+        self._by_tag.setdefault(run_tag := tag(id), set()).add(id)
         # A quick run's end can be heard of before the reply to its start.
-        if its in self._recent[0] or its in self._recent[1] or not (is_new or self._is_here(id)):
+        hinted = run_tag in self._recent[0] or run_tag in self._recent[1]
+        if hinted or not (is_new or self._is_here(id)):
             self.recheck(id)
         return future
 
@@ -56,10 +57,10 @@ class Waiters:
 
     def _forget(self, id: str) -> None:
         if id not in self._futures and id not in self._watchers:
-            ids = self._by_tag[its := tag(id)]
+            ids = self._by_tag[run_tag := tag(id)]
             ids.discard(id)
             if not ids:
-                del self._by_tag[its]
+                del self._by_tag[run_tag]
 
     def settle(self, id: str, status: str | None, result: str) -> bool:
         """Tell those who wait for this run, and say whether there were any."""
@@ -76,14 +77,14 @@ class Waiters:
     def recheck(self, id: str) -> None:
         self.changed(id)
         if id in self._futures:
-            self._suspects.add(id)
+            self._to_check.add(id)
             self._wake.set()
 
     def hinted(self, tags: list[int] | None) -> None:
         """None means that hints may have been missed."""
         self._recent[0].update(tags or ())
-        for its in self._by_tag if tags is None else tags:
-            for id in self._by_tag.get(its, ()):
+        for run_tag in self._by_tag if tags is None else tags:
+            for id in self._by_tag.get(run_tag, ()):
                 self.recheck(id)
 
     def fail_all(self, error: Callable[[], Exception]) -> None:
@@ -106,8 +107,8 @@ class Waiters:
                 next_round = time.monotonic() + interval()
                 self._recent = [set(), self._recent[0]]
                 away = self._database.away_since is not None
-                self._suspects.update(id for id in self._futures if away or not self._is_here(id))
-            ids, self._suspects = list(self._suspects), set()
+                self._to_check.update(id for id in self._futures if away or not self._is_here(id))
+            ids, self._to_check = list(self._to_check), set()
             for at in range(0, len(ids), _IDS_PER_CHECK):
                 await self._check(ids[at : at + _IDS_PER_CHECK])
 

@@ -95,7 +95,7 @@ class Waiting:
         if self._stale:  # a nudge during this read may have been held back by the barrier
             self.refresh()
         if not runner.over:
-            runner.resume()
+            runner.carry_on()
 
     def _answer_due(self) -> None:
         runner, waits = self._runner, self._waits

@@ -8,7 +8,7 @@ from service_kit import PATIENCE, reaches, run_sql, sessions, until
 from support.sql import connect, fetchval
 
 from everystep import RunConflict, RunFinished, RunNotFound, child, receive, workflow
-from everystep.worker import worker
+from everystep.worker import poller
 
 
 @workflow
@@ -87,7 +87,7 @@ async def test_an_event_exists_exactly_if_the_transaction_commits(engine, begin)
 async def test_a_commit_wakes_a_worker_without_waiting_for_its_poll(
     open_engine, begin, monkeypatch
 ):
-    monkeypatch.setattr(worker, "POLL_WITH_HINTS", 3600)
+    monkeypatch.setattr(poller, "POLL_WITH_HINTS", 3600)
     engine = await open_engine(listen)
     for n in range(2):
         async with begin() as tx:
