@@ -12,6 +12,8 @@ RULES = {
     "ES105": "a body awaits or starts something that is not an everystep operation",
     "ES106": "a workflow is awaited directly",
     "ES107": "a call is built and then dropped",
+    "ES108": "an operation is given the wrong kind of argument",
+    "ES109": "a call is used as its result, without await",
     "ES201": "a name is made from time, randomness, case conversion, replacement or free text",
     "ES202": "a name is too generic to say what the step does",
     "ES203": "one name is used for two different functions",
@@ -19,6 +21,7 @@ RULES = {
     "ES205": "a step or fork is unnamed in a workflow that parks",
     "ES206": "a whole workflow is wrapped in one retried step",
     "ES207": "a step calls other steps",
+    "ES208": "the source of a workflow or its helper cannot be read",
 }
 
 _ADVICE = {

@@ -10,6 +10,9 @@ from everystep.source.objects import LABELLED, is_a
 from everystep.source.places import Place
 from everystep.source.walk import Walk, walk
 
+# Given one argument, these lack their label.
+_LABEL_AND_MORE = ("sleep", "child", "once", "s.run")
+
 
 def check_body(function: Callable[..., object]) -> None:
     """Raise `DefinitionError` for the breaches that the body alone makes certain."""
@@ -31,11 +34,7 @@ def breaches(walked: Walk) -> Iterator[Finding]:
             continue
         is_label, node = place.kind in LABELLED, place.name_node
         if is_label and not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
-            yield place.finding(
-                "ES101",
-                f'the label of `{place.text}` must be a string literal: `{place.text}("label", '
-                "...)`. One label serves every turn of a loop and every branch of a fan-out",
-            )
+            yield place.finding("ES101", _label_advice(place))
             continue
         options = place.frame.options(node) if node and _is_fixed(node, place) else []
         if len(options) != 1 or (options[0] is None and place.kind != "step"):
@@ -58,6 +57,17 @@ def breaches(walked: Walk) -> Iterator[Finding]:
             continue
         both = f"{name!r} is used at {first.where} and again at {place.where}"
         yield place.finding(code, f"{both}. {rule}: rename one")
+
+
+def _label_advice(place: Place) -> str:
+    match place.node.args:
+        case [only] if place.kind in _LABEL_AND_MORE and not isinstance(only, ast.Starred):
+            rest = ", ".join(map(ast.unparse, [only, *place.node.keywords]))
+            return f'`{place.text}` takes a label first: write `{place.text}("label", {rest})`'
+    return (
+        f'the label of `{place.text}` must be a string literal: `{place.text}("label", ...)`. '
+        "One label serves every turn of a loop and every branch of a fan-out"
+    )
 
 
 def _is_fixed(node: ast.expr, place: Place) -> bool:

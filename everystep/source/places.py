@@ -4,11 +4,15 @@ import ast
 from dataclasses import dataclass
 from functools import cached_property
 from types import FunctionType
+from typing import Literal, Self
 
 from everystep.source.advice import Finding
 from everystep.source.frames import LEG, Expr, Frame, bound
 from everystep.source.objects import LABELLED, is_a, mark, operation
 from everystep.source.patterns import Pattern, patterns
+
+# "entered" is by `async with`, and "returned" is from an `async def`.
+Use = Literal["awaited", "entered", "returned", "dropped", ""]
 
 
 def finding(frame: Frame, node: ast.expr | ast.stmt, code: str, message: str) -> Finding:
@@ -23,8 +27,13 @@ class Place:
     callee: object
     scope: object = None  # shared by the calls that are certain to be awaited in one scope
     certain: bool = False  # `callee` is the only option, here and on the way here
-    use: str = ""  # "awaited", "entered" (by `async with`), "dropped" or ""
+    use: Use = ""
     is_leg: bool = False  # a saga's label is its key
+
+    @classmethod
+    def at(cls, node: ast.Call, frame: Frame) -> Self:
+        """A call on its own, with the first option for its callee."""
+        return cls(node, frame, frame.options(node.func)[0])
 
     @cached_property
     def kind(self) -> str | None:

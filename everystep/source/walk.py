@@ -9,7 +9,7 @@ from everystep.source.bindings import bindings
 from everystep.source.files import Def, source_of
 from everystep.source.frames import MAX_VISITS, Expr, Frame, bound
 from everystep.source.objects import dotted, is_a, is_helper, package, unwrap
-from everystep.source.places import Place
+from everystep.source.places import Place, Use
 
 _LEG = object()
 
@@ -41,14 +41,17 @@ class Walk:
         self._visits[key] += 1
         self.frames.append(frame)
 
-        def visit(node: ast.AST, into: object = None, use: str = "") -> None:
+        def visit(node: ast.AST, into: object = None, use: Use = "") -> None:
             match node:
                 case ast.Await():
                     visit(node.value, scope, "awaited")
                 case ast.Expr():
                     visit(node.value, None, "dropped")
                 case ast.Return(value=ast.expr() as value):
-                    visit(value, scope if isinstance(frame.node, ast.FunctionDef) else None)
+                    if isinstance(frame.node, ast.FunctionDef):
+                        visit(value, scope)
+                    else:
+                        visit(value, None, "returned")
                 case ast.AsyncWith():
                     for item in node.items:
                         visit(item.context_expr, None, "entered")
@@ -77,7 +80,7 @@ class Walk:
         node: ast.Call,
         frame: Frame,
         into: object,
-        use: str,
+        use: Use,
         certain: bool,
         visit: Callable[[ast.AST, object], None],
     ) -> None:

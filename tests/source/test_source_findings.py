@@ -45,6 +45,32 @@ FAILING = [
     ("ES107", "nap('a', 1)"),
     ("ES107", "receipt = charge()"),
     ("ES107", "async with saga() as s: s.run('a', charge())"),
+    ("ES107", "if x: return continue_as(other())"),
+    ("ES107", "return charge()"),
+    ("ES107", "return helper()"),
+    ("ES107", "async def again(): return continue_as(other())\nawait again()"),
+    ("ES108", "await parallel([charge(), refund()])"),
+    ("ES108", "await parallel(charge(n) for n in x)"),
+    ("ES108", "calls = [charge(n) for n in x]\nawait sequence(calls)"),
+    ("ES108", "await race('a', (charge(), refund()))"),
+    ("ES108", "await parallel(charge, refund())"),
+    ("ES108", "await step('s', charge(1))"),
+    ("ES108", "await once('s', helper())"),
+    ("ES108", "await step('s', other)"),
+    ("ES108 ES205", "await child('k', charge())"),
+    ("ES108", "await child('k', other)"),
+    ("ES108", "await spawn(helper())"),
+    ("ES108", "await continue_as(charge)"),
+    ("ES108", "await receive('a', 5)"),
+    ("ES109", "paid = charge(1)\nreturn paid['a']"),
+    ("ES109", "paid = charge(1)\nawait refund(paid.id, paid)"),
+    ("ES109", "paid = charge(1)\nif paid > 1: await refund(f'{paid}')"),
+    ("ES109", "await charge(1)['a']"),
+    ("ES109", "if patched('a'): await charge()"),
+    ("ES109", "while x and not helper(): pass"),
+    ("ES109", "a, b = parallel(charge(), refund())"),
+    ("ES109", "for each in charge(): await refund(each)"),
+    ("ES109", "return other() + 1"),
     ("ES201", "await step(f'a {await now()}', charge)"),
     ("ES201 ES204", "at = int(stamp())\nawait step(f'a {at}', charge)"),
     ("ES201 ES204", "await charge(everystep_id=f'a {uuid.uuid4().hex}')"),
@@ -96,6 +122,22 @@ PASSING = [
     "vm_id = await summarize()\nawait step(f'attach {vm_id}', charge)",
     "await everything(x); await charge()",
     "await step('a', lambda: charge(x))",
+    "return await continue_as(other())",
+    "async def build(): return charge()\nawait (await build())",
+    "def again(): return continue_as(other())\nawait again()",
+    "await parallel(*[charge(), refund()]); await race('a', *(charge(n) for n in x))",
+    "calls = [charge()]\ncalls = sequence(*calls)\nawait parallel(calls)",
+    "for call in [charge(), refund()]: await parallel(call)",
+    "await step('a', x.pick(1)); await step('b', charge, [1], other)",
+    "def build(): return other()\nawait spawn(build()); await spawn(x())",
+    "call = charge()\nprint(f'{call}', call in x)\nawait call",
+    "call = charge() if x else None\nif call: await call",
+    "paid = charge()\npaid = await paid\nreturn paid['a']",
+    "x['a']\nx = charge()\nawait x",
+    "call = helper()\ncall.close()",
+    "await (x and charge()); await {'a': charge()}['a']",
+    "legs = saga()\nasync with legs: await legs.run('a', charge())",
+    "async def pages(): yield await charge()\nawait pages().asend(None)",
     "time.time()  # everystep: ignore[ES204]",
     "await doze(time.time())  # noqa  # everystep: ignore[ES105, ES204]",
 ]
@@ -112,7 +154,34 @@ def test_good_code_is_not_reported(flow, body):
 
 
 def test_every_rule_has_a_failing_case():
-    assert {code for codes, _ in FAILING for code in codes.split()} == set(RULES)
+    without_source = {"ES208"}  # the next test
+    assert {code for codes, _ in FAILING for code in codes.split()} | without_source == set(RULES)
+
+
+def test_a_workflow_or_helper_without_source_is_reported_as_unchecked(flow):
+    hidden = "exec('async def hidden(): time.time()')"
+    caller = flow("await hidden()", hidden)
+    for function in caller, caller.__globals__["hidden"]:
+        (found,) = findings([function])
+        assert (found.code, found.severity) == ("ES208", "warning")
+        assert "`hidden` was not checked" in found.message
+
+
+@pytest.mark.parametrize(
+    ("body", "fix"),
+    [
+        ("await sleep(5)", '`sleep("label", 5)`'),
+        ("await child(other(1), id=x)", '`child("label", other(1), id=x)`'),
+        ("await sleep(x, 5)", "must be a string literal"),
+        ("await step('s', charge(1))", "`step('s', charge, ...)`"),
+        ("await parallel(charge(n) for n in x)", "not a generator: unpack it with `*`"),
+        ("return continue_as(other())", "`await continue_as(...)`"),
+        ("return charge().id", "`await charge(...)`"),
+    ],
+)
+def test_a_misused_operation_is_told_what_to_write(flow, body, fix):
+    (found,) = findings([flow(body)])
+    assert fix in found.message
 
 
 def test_a_finding_gives_its_place_and_its_fix(flow):

@@ -163,7 +163,7 @@ def test_without_source_the_string_constants_stand_in():
     found = outline(space["flow"])
     assert found.has_name("pay", "f") and found.has_name("nap", "")
     assert not found.has_name("gone", "f")
-    assert findings([space["flow"]]) == []
+    assert [each.code for each in findings([space["flow"]])] == ["ES208"]
     exec("async def helper(): await es.sleep('nap', 2)", space)
     assert outline(space["flow"]).version != found.version
 

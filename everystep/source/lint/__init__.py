@@ -6,13 +6,16 @@ from collections.abc import Iterable
 from everystep.source.advice import Finding
 from everystep.source.definition import breaches
 from everystep.source.files import read
-from everystep.source.lint import body, naming, steps
+from everystep.source.lint import body, calls, naming, steps
 from everystep.source.walk import walk
 
 _CHECKS = (
     body.foreign_awaits,
-    body.misused_calls,
     body.unrecorded_effects,
+    body.unreadable,
+    calls.never_run,
+    calls.wrong_arguments,
+    calls.taken_for_results,
     naming.unstable,
     naming.generic,
     naming.ambiguous,

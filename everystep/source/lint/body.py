@@ -1,4 +1,4 @@
-"""What a body may not do: await foreign things, drop calls, or have effects of its own."""
+"""What a body may not do: await foreign things, or have effects of its own."""
 
 import ast
 import inspect
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from types import FunctionType
 
 from everystep.source.advice import REPLACEMENTS, Finding, replacement
-from everystep.source.bindings import bindings, own_nodes
+from everystep.source.bindings import own_nodes
 from everystep.source.frames import bound
 from everystep.source.lint.effects import CLOCK, ENVIRONMENT, effect
 from everystep.source.objects import dotted, is_a, is_helper, standard, unwrap
@@ -39,49 +39,24 @@ def _is_foreign(place: Place, function: object) -> bool:
     )
 
 
-def misused_calls(walked: Walk) -> Iterator[Finding]:
-    for place in walked.places:
-        call = f"{place.text}(...)"
-        if place.kind == "@workflow" and (place.use == "awaited" or _is_dropped(place)):
-            yield place.finding(
-                "ES106" if place.use == "awaited" else "ES107",
-                f"`{call}` only builds a workflow's call: write "
-                f'`await child("label", {call})`, or `await spawn({call})` not to wait for it',
-            )
-        elif _is_dropped(place) and _builds_a_call(place):
-            fix = "async with" if place.kind == "saga" else "await"
-            yield place.finding("ES107", f"`{call}` never runs: write `{fix} {call}`")
-
-
-def _is_dropped(place: Place) -> bool:
-    """Is the result thrown away, or put in a variable that nothing reads?"""
-    function = place.frame.node
-    holders = {
-        name
-        for name, found in bindings(function).items()
-        if [place.node] == [b.node for b in found]
-    }
-    if holders:
-        names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
-        unread = not any(n.id in holders and isinstance(n.ctx, ast.Load) for n in names)
-        return unread and all(bindings(function)[name][0].how == "is" for name in holders)
-    return place.use == "dropped"
-
-
-def _builds_a_call(place: Place) -> bool:
-    if helper := place.frame.enter(place.callee):
-        return isinstance(helper.node, ast.AsyncFunctionDef)
-    return place.kind is not None
-
-
 def unrecorded_effects(walked: Walk) -> Iterator[Finding]:
     for place in walked.places:
         if what := effect(place.callee):
-            clock = what == CLOCK
-            fix = "use `await now()`" if clock else replacement(dotted(place.callee))
+            fix = "use `await now()`" if what == CLOCK else replacement(dotted(place.callee))
             yield place.finding("ES204", f"`{place.text}` {what}, anew on each replay: {fix}")
     for frame in walked.frames:
         for node in own_nodes(frame.node):
             if isinstance(node, ast.Name | ast.Attribute) and frame.options(node)[0] is os.environ:
                 message = f"this {ENVIRONMENT}, anew on each replay: read it in a step"
                 yield finding(frame, node, "ES204", message)
+
+
+def unreadable(walked: Walk) -> Iterator[Finding]:
+    # Plain functions are left out: libraries generate them, and lambdas can be ambiguous.
+    for function in filter(inspect.iscoroutinefunction, walked.sourceless):
+        code = function.__code__
+        message = (
+            f"`{code.co_name}` was not checked, since its source is missing or has changed since "
+            "it was imported: check it from its .py file"
+        )
+        yield Finding(code.co_filename, code.co_firstlineno, 1, "ES208", "warning", message)

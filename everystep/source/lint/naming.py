@@ -38,7 +38,7 @@ def _ingredients(node: ast.AST, frame: Frame, seen: set[Expr]) -> Iterator[str]:
             # What a step gives is recorded, whatever went into it.
             is_id = isinstance(node, ast.Name) and node.id.split("_")[-1] in ("id", "key")
             if isinstance(inner.value, ast.Call) and not is_id:
-                yield from _result(Place(inner.value, its, its.options(inner.value.func)[0]))
+                yield from _result(Place.at(inner.value, its))
             continue
         if isinstance(inner, ast.Call):
             callee, method = its.options(inner.func)[0], getattr(inner.func, "attr", "")

@@ -21,6 +21,8 @@ def too_large(walked: Walk) -> Iterator[Finding]:
     for place in walked.places:
         for step in place.steps:
             marked = mark(bound(step).function)
+            if marked and marked.kind == "workflow":  # ES108
+                continue
             inside = walk(marked.function) if marked else Walk(place.frame.enter(step))
             if alone and marked and marked.retry and _has_many_effects(inside):
                 yield place.finding(
