@@ -1,15 +1,24 @@
-"""`everystep bench`."""
+"""`bench`."""
 
 import asyncio
 from contextlib import nullcontext
+from dataclasses import dataclass
 
 import click
 
+from everystep.bench.scratch import scratch_engine
 from everystep.bench.suite import suite
-from everystep.cli import output
 from everystep.cli.exits import Problem
 from everystep.cli.options import json_option, required
+from everystep.cli.output import print_json, remark, table
 from everystep.embedded import SCHEME, embedded_postgres
+
+
+@dataclass
+class _Figure:
+    workload: str
+    figure: float
+    unit: str
 
 
 @click.command()
@@ -32,18 +41,22 @@ def bench(names: tuple[str, ...], url: str | None, full: bool, as_json: bool) ->
     url = required(url)
     figures = []
     with embedded_postgres(url) if url.startswith(SCHEME) else nullcontext(url) as address:
+        asyncio.run(_reach(address))
         for number, (name, unit, measure) in enumerate(chosen, 1):
-            output.remark(f"[{number}/{len(chosen)}] {name}")
-            figures.append(
-                {"workload": name, "figure": asyncio.run(measure(address)), "unit": unit}
-            )
+            remark(f"[{number}/{len(chosen)}] {name}")
+            figures.append(_Figure(name, asyncio.run(measure(address)), unit))
     if as_json:
-        output.print_json(figures)
+        print_json(figures)
     else:
-        rows = [(each["workload"], _rounded(each["figure"]), each["unit"]) for each in figures]
-        output.table(["WORKLOAD", "FIGURE", "UNIT"], rows)
+        rows = [(each.workload, _rounded(each.figure), each.unit) for each in figures]
+        table(["WORKLOAD", "FIGURE", "UNIT"], rows)
 
 
-def _rounded(figure: object) -> str:
-    assert isinstance(figure, float)
+async def _reach(url: str) -> None:
+    """So that a database that cannot be used is reported before any progress."""
+    async with scratch_engine(url, []):
+        pass
+
+
+def _rounded(figure: float) -> str:
     return f"{figure:,.0f}" if figure >= 100 else f"{figure:.2f}"
