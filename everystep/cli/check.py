@@ -71,14 +71,15 @@ def check(
 def _findings(modules: tuple[str, ...], url: str | None) -> tuple[list[Finding], bool]:
     """Also says whether every module could be imported."""
     refused: list[Finding] = []
+    loaded = {}
     for target in modules:
         try:
-            loading.load(loading.split(target)[0], url)
+            loaded[target] = loading.load(loading.split(target)[0], url)
         except DefinitionError as error:
             refused += _carried_by(error)
     if refused:
         return refused, False
-    return source.findings(loading.workflow_functions(modules)), True
+    return source.findings(loading.workflow_functions(loaded)), True
 
 
 def _carried_by(error: DefinitionError) -> list[Finding]:
@@ -112,9 +113,6 @@ async def _replay(engine: Engine) -> list[Group]:
 def _report(findings: list[Finding], groups: list[Group] | None) -> None:
     for finding in findings:
         say(str(finding))
-    errors = sum(each.severity == "error" for each in findings)
-    tally = f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}."
-    remark(tally if findings else "No findings.")
     for group in groups or ():
         words, severity = _VERDICTS[group.verdict]
         colour = {"error": "red", "warning": "yellow", None: None}[severity]
@@ -122,5 +120,12 @@ def _report(findings: list[Finding], groups: list[Group] | None) -> None:
         if group.verdict != "goes_on":
             say(f"  {group.message}")
             say(f"  such as: {', '.join(group.examples)}")
-    if groups is not None:
-        remark(f"Replayed {counted(sum(group.runs for group in groups), 'unfinished run')}.")
+    errors = sum(each.severity == "error" for each in findings)
+    tally = f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}"
+    if groups is None:
+        remark(f"{tally}." if findings else "No findings.")
+    else:
+        replayed = counted(sum(group.runs for group in groups), "unfinished run")
+        remark(
+            f"Replayed {replayed}. The source itself has {tally if findings else 'no findings'}."
+        )

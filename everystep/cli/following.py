@@ -1,6 +1,8 @@
 """`start` and `watch`, whose exit status tells how the run ended."""
 
 import asyncio
+import shlex
+from difflib import get_close_matches
 from typing import Any
 
 import click
@@ -23,7 +25,7 @@ _timeout_option = click.option(
 )
 
 
-async def settled(handle: Handle[Any], timeout: float | None = None) -> RunInfo:
+async def _settled(handle: Handle[Any], timeout: float | None) -> RunInfo:
     """Wait for the run to end or block, or for the timeout."""
     try:
         await handle.result(timeout)
@@ -44,10 +46,14 @@ def _insist_on_done(info: RunInfo) -> None:
         raise Problem(f"the run {info.id!r} {verb} {state}{why}", code)
 
 
-async def _look_at(handle: Handle[Any]) -> RunInfo:
+async def _look_at(engine: Engine, handle: Handle[Any]) -> RunInfo:
     info = await handle.info()
     if not info.served:
         remark(f"No live worker serves the workflow {info.workflow!r}. The run waits for one.")
+        served = {name for worker in await engine.workers() for name in worker.workflows}
+        for near in get_close_matches(info.workflow, served - {info.workflow}, 1):
+            cancel = f"everystep cancel {shlex.quote(info.id)}"
+            remark(f"Did you mean {near!r}? Then drop this run with `{cancel}`.")
     return info
 
 
@@ -80,9 +86,9 @@ async def start(
     handle = await engine.start_by_name(workflow, *read_arguments(arguments), **options)
     if wait and options["id"] is None:
         remark(f"Started {handle.id}.")
-    info = await _look_at(handle)
+    info = await _look_at(engine, handle)
     if wait:
-        info = await settled(handle, timeout)
+        info = await _settled(handle, timeout)
     if as_json:
         print_json(info)
     elif not wait:
@@ -107,7 +113,7 @@ async def watch(engine: Engine, id: str, after: int, timeout: float | None, as_j
     A blocked run has not ended. With --json, each value is a line of JSON.
     """
     handle = engine.handle(id)
-    if (info := await _look_at(handle)).status == "blocked" and info.error:
+    if (info := await _look_at(engine, handle)).status == "blocked" and info.error:
         remark(f"The run is blocked: {describe(info.error)}")
     limit = asyncio.timeout(None if info.ended_at else timeout)
     try:

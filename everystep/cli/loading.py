@@ -5,8 +5,8 @@ import re
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +15,7 @@ from typing import Any
 import everystep
 from everystep.check import defined_bodies
 from everystep.cli.exits import Problem
+from everystep.cli.text import listed
 from everystep.errors import EverystepError
 
 _NOT_THE_APPLICATION = (
@@ -22,6 +23,7 @@ _NOT_THE_APPLICATION = (
     os.path.dirname(everystep.__file__) + os.sep,
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib")),
 )
+_DECORATOR = re.compile(rb"^\s*@(\w+\.)?workflow\b", re.MULTILINE)
 
 
 def split(target: str) -> tuple[str, str | None]:
@@ -49,14 +51,17 @@ def load(target: str, url: str | None) -> ModuleType:
         os.environ["EVERYSTEP_URL"] = url
     _search_first(Path.cwd())
     path = Path(os.path.abspath(os.path.expanduser(target)))
-    is_path = target.endswith(".py") or os.sep in target or target == "."
-    name = _name_of(path) if is_path else target
+    name = _name_of(path) if _is_path(target) else target
     with blaming(f"import {target}"):
         module = import_module(name)
     origin = Path(getattr(module, "__file__", None) or os.sep).resolve()
-    if is_path and origin not in (each.resolve() for each in _files_for(path)):
+    if _is_path(target) and origin not in (each.resolve() for each in _files_for(path)):
         raise Problem(f"cannot import {target}: another module is named {name!r}. Rename the file")
     return module
+
+
+def _is_path(target: str) -> bool:
+    return target.endswith(".py") or os.sep in target or target == "."
 
 
 def _files_for(path: Path) -> list[Path]:
@@ -80,8 +85,21 @@ def _search_first(folder: Path) -> None:
         sys.path.insert(0, str(folder))
 
 
-def workflow_functions(targets: tuple[str, ...]) -> list[Callable[..., Any]]:
-    """The bodies of all the workflows that importing `targets` has defined."""
+def workflow_functions(loaded: Mapping[str, ModuleType]) -> list[Callable[..., Any]]:
+    """The bodies of all the workflows that importing these targets has defined."""
     if functions := defined_bodies():
         return functions
-    raise Problem(f"importing {', '.join(targets)} defines no @workflow. Name the module that does")
+    inside = [name for each in loaded.items() for name in _submodules_with_workflows(*each)]
+    move = "Name the module that does" + (f": {listed(inside)}" if inside else "")
+    raise Problem(f"importing {', '.join(loaded)} defines no @workflow. {move}")
+
+
+def _submodules_with_workflows(target: str, package: ModuleType) -> Iterator[str]:
+    """Spelled as `target` is. They are found by their text, since an import may have effects."""
+    for folder in vars(package).get("__path__", ()):
+        for file in sorted(Path(folder).rglob("*.py")):
+            parts = file.relative_to(folder).with_suffix("").parts
+            with suppress(OSError):
+                if all(map(str.isidentifier, parts)) and _DECORATOR.search(file.read_bytes()):
+                    name = ".".join([package.__name__, *parts]).removesuffix(".__init__")
+                    yield os.path.relpath(file) if _is_path(target) else name

@@ -62,6 +62,14 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(plain(value)))
 
 
+def confirm(as_json: bool, sentence: str, **facts: Any) -> None:
+    """Say what a command has done."""
+    if as_json:
+        print_json(facts)
+    else:
+        say(sentence)
+
+
 def describe(error: Mapping[str, Any]) -> str:
     if error["type"] == "RunBlocked":
         return str(error["message"])

@@ -10,7 +10,7 @@ from typing import Any
 
 import structlog
 
-from everystep import Engine
+from everystep import DatabaseError, Engine
 from everystep.cli.exits import Problem
 from everystep.cli.loading import blaming
 from everystep.cli.processes import hold_line
@@ -36,6 +36,17 @@ async def engine_from(entry: Any, name: str) -> AsyncIterator[Engine]:
         yield found
 
 
+async def _served_by(engine: Engine) -> list[str] | None:
+    """The workflows that this process has registered, or None if the database is away."""
+    try:
+        workers = await engine.workers()
+    except DatabaseError:
+        return None
+    here = socket.gethostname(), os.getpid()
+    # The newest, since a restarted container has the host and pid of a lease that is yet to end.
+    return next((each.workflows for each in workers[::-1] if (each.host, each.pid) == here), [])
+
+
 async def serve(source: AbstractAsyncContextManager[Engine], line: socket.socket | None) -> None:
     """`line` leads to the parent, if there is one, which alone decides to stop at once."""
     # `os._exit`, since a step in a thread cannot be interrupted. The lease then runs out.
@@ -43,7 +54,8 @@ async def serve(source: AbstractAsyncContextManager[Engine], line: socket.socket
         async with source as engine, AsyncExitStack() as stack:
             if not engine.healthy:  # a context may yield it open
                 await stack.enter_async_context(engine)
-            log.info("process.serving", pid=os.getpid(), schema=engine.schema)
+            workflows = await _served_by(engine)
+            log.info("process.serving", pid=os.getpid(), schema=engine.schema, workflows=workflows)
             held = asyncio.create_task(hold_line(line) if line else stop.wait())
             held.add_done_callback(lambda _: stop.set())
             try:

@@ -9,13 +9,15 @@ from everystep import Engine, Handle
 from everystep.cli.exits import Exit, Problem
 from everystep.cli.options import json_option, with_client
 from everystep.cli.output import describe, plain, print_json, remark, say
-from everystep.cli.text import one_line, shortened, span, timestamp, visible_lines
-from everystep.cli.tree import print_tree, value_text
-from everystep.views import Entry, RunInfo
+from everystep.cli.text import listed, one_line, shortened, span, timestamp, visible_lines
+from everystep.cli.tree import is_cut, print_tree, totals, value_text, wide_forks
+from everystep.views import Entry, RunInfo, Timeline
 
 _ALL = 2**31 - 1
 _MAX_VALUE = 4096
 _MAX_KEYS_NAMED = 10
+_MAX_COUNTED = 50_000
+_UNFIT = "the run's input does not fit"
 
 
 @click.command()
@@ -55,16 +57,31 @@ async def show(
     if timeline.entries:
         say()
         print_tree(timeline.entries)
+    if forks := wide_forks(timeline.entries):
+        is_whole = not (timeline.offset or unsettled)
+        await _print_totals(handle, forks, timeline if is_whole else None)
     if timeline.offset:
         remark(f"{timeline.offset:,} earlier keys are left out. For all, add --limit 0.")
+    if cut := [entry.key for entry in timeline.entries if is_cut(entry)]:
+        command = shlex.join(["everystep", "show", id, cut[-1]])
+        remark(f"Long values are cut. For the rest of one, add its key: {command}")
     if info.error and info.error["traceback"]:
         say()
         _print_lines(info.error["traceback"])
-    if moves := list(_moves(info)):
+    if moves := list(_moves(info, await _never_began(handle, info))):
         say()
         say("Next:", bold=True)
         for move in moves:
             say(f"  {move}")
+
+
+async def _print_totals(handle: Handle[object], forks: list[str], whole: Timeline | None) -> None:
+    timeline = whole or await handle.timeline(offset=-_MAX_COUNTED, limit=_MAX_COUNTED, max_value=0)
+    say()
+    for line in totals(forks, timeline.entries):
+        say(line)
+    if timeline.offset:
+        remark(f"The totals count only the run's last {_MAX_COUNTED:,} keys.")
 
 
 def _print_lines(text: str, indent: str = "") -> None:
@@ -78,16 +95,13 @@ def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
     yield "Status", info.status + (", cancelling" if info.cancelling else "")
     inputs = [value_text(each) for each in info.args]
     inputs += [f"{name}={value_text(each)}" for name, each in info.kwargs.items()]
-    waiting_on = info.waiting_on[:_MAX_KEYS_NAMED]
-    if more := len(info.waiting_on) - len(waiting_on):
-        waiting_on.append(f"and {more:,} more")
     optional = {
         "Input": shortened(", ".join(inputs), 300),
         "Parent": info.parent,
         "Priority": info.priority and str(info.priority),
         "Created": timestamp(info.created_at),
         "Ended" if info.ended_at else "Since": timestamp(info.ended_at or info.updated_at),
-        "Waiting on": ", ".join(waiting_on),
+        "Waiting on": listed(info.waiting_on, _MAX_KEYS_NAMED),
         "Unread": ", ".join(f"{name} ({count:,})" for name, count in info.unread.items()),
         "Wakes": info.status in ("queued", "parked") and info.wake_at and timestamp(info.wake_at),
         "Deadline": not info.ended_at and info.deadline and timestamp(info.deadline),
@@ -98,13 +112,25 @@ def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
     yield from ((name, text) for name, text in optional.items() if text)
 
 
-def _moves(info: RunInfo) -> Iterator[str]:
+async def _never_began(handle: Handle[object], info: RunInfo) -> bool:
+    """Is it blocked by an input that no code has accepted?"""
+    if info.status != "blocked" or not info.error or not info.error["message"].startswith(_UNFIT):
+        return False
+    return not (await handle.timeline(limit=1, max_value=0)).total
+
+
+def _moves(info: RunInfo, never_began: bool) -> Iterator[str]:
     id = shlex.quote(info.id)
     if not info.served:
         yield f"Start a worker for {info.workflow!r}. No live one serves it."
     if info.status == "failed" and info.resumable:
         yield f"everystep resume {id}"
     if info.status != "blocked" or not info.error:
+        return
+    if never_began:
+        yield "A run's input cannot be changed. Cancel it, and start another under a new id:"
+        yield f"everystep cancel {id} --force"  # unwinding would need the input
+        yield "If the input is right, deploy code that takes it, and the run goes on by itself."
         return
     reason, keys = info.error["attrs"]["reason"], info.error["attrs"]["keys"]
     if reason not in ("doubt", "undo"):

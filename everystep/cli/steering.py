@@ -8,17 +8,10 @@ from everystep import Engine, Handle, RunConflict, RunNotFound
 from everystep.cli.exits import Exit, Problem
 from everystep.cli.inputs import VALUES_HELP, TakesValues, read_value
 from everystep.cli.options import filter_options, json_option, matching, with_client
-from everystep.cli.output import print_json, remark, say
-from everystep.cli.text import counted
+from everystep.cli.output import confirm, remark, say
+from everystep.cli.text import counted, listed
 
 _RESUMABLE = "blocked", "failed"
-
-
-def _confirm(as_json: bool, sentence: str, **facts: Any) -> None:
-    if as_json:
-        print_json(facts)
-    else:
-        say(sentence)
 
 
 @click.command(cls=TakesValues, epilog=VALUES_HELP)
@@ -32,8 +25,23 @@ async def send(
     engine: Engine, id: str, event: str, value: str, event_id: str | None, as_json: bool
 ) -> None:
     """Send an event to a run. It is kept until the run receives it."""
-    await engine.handle(id).send(event, read_value(value), id=event_id)
-    _confirm(as_json, f"Sent {event} to {id}.", id=id, event=event)
+    handle, payload = engine.handle(id), read_value(value)
+    awaited = await _awaited_events(handle)  # first, since the event may move the run on
+    await handle.send(event, payload, id=event_id)
+    confirm(as_json, f"Sent {event} to {id}.", id=id, event=event)
+    if awaited and event not in awaited:
+        names = listed([repr(each) for each in awaited])
+        remark(f"{id} is waiting for {names}, not {event!r}. The event is kept.")
+
+
+async def _awaited_events(handle: Handle[Any]) -> list[str]:
+    """The names of the events that would wake the run, if it is parked."""
+    info = await handle.info(max_value=0, children=False)
+    if info.status != "parked" or not (keys := info.waiting_on):
+        return []
+    timeline = await handle.timeline(keys=keys, limit=len(keys), max_value=0)
+    waits = (wait for entry in timeline.entries for wait in entry.waits if not wait.ended_at)
+    return sorted({wait.target for wait in waits if wait.kind == "event" and wait.target})
 
 
 @click.command()
@@ -49,7 +57,7 @@ async def cancel(engine: Engine, id: str, force: bool, as_json: bool) -> None:
     if info.status in ("done", "failed"):
         raise Problem(f"the run {id!r} is {info.status}, so it was not cancelled", Exit.REFUSED)
     sentence = f"Cancelled {id}." if info.ended_at else f"Cancelling {id}. A worker will unwind it."
-    _confirm(as_json, sentence, id=id, status=info.status)
+    confirm(as_json, sentence, id=id, status=info.status)
 
 
 @click.command()
@@ -72,7 +80,7 @@ async def resume(
         raise click.UsageError("give either an ID, or --all or filters (and perhaps --dry-run)")
     if id is not None:
         await engine.handle(id).resume()
-        _confirm(as_json, f"Resumed {id}.", resumed=[id], refused={})
+        confirm(as_json, f"Resumed {id}.", resumed=[id], refused={})
         return Exit.OK
 
     filters["status"] = filters["status"] or ["blocked"]
@@ -83,14 +91,14 @@ async def resume(
     if dry_run:
         for each in () if as_json else ids:
             say(each)
-        _confirm(as_json, f"Would try to resume {counted(len(ids), 'run')}.", matching=ids)
+        confirm(as_json, f"Would try to resume {counted(len(ids), 'run')}.", matching=ids)
         return Exit.OK
     refused = {each: why for each in ids if (why := await _refusal(engine.handle(each)))}
     for why in refused.values():
         remark(why)
     resumed = [each for each in ids if each not in refused]
     sentence = f"Resumed {len(resumed):,} of {counted(len(ids), 'run')}."
-    _confirm(as_json, sentence, resumed=resumed, refused=refused)
+    confirm(as_json, sentence, resumed=resumed, refused=refused)
     return Exit.REFUSED if refused else Exit.OK
 
 
@@ -126,4 +134,4 @@ async def resolve(
         raise click.UsageError("give exactly one of --result, --error and --retry")
     answer = {"error": error, "retry": retry} if result is None else {"result": read_value(result)}
     await engine.handle(id).resolve(key, **answer)
-    _confirm(as_json, f"Resolved {key} of {id}.", id=id, key=key)
+    confirm(as_json, f"Resolved {key} of {id}.", id=id, key=key)

@@ -1,6 +1,7 @@
 """Stored text, made safe and short enough for a terminal."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 
@@ -25,6 +26,11 @@ def shortened(text: str, length: int) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    more = [f"and {len(names) - most:,} more"] if len(names) > most else []
+    return ", ".join([*names[:most], *more])
 
 
 def span(seconds: float) -> str:

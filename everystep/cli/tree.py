@@ -1,13 +1,15 @@
 """A run's keys as a table, with each fork's branches gathered under it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from everystep.cli.output import describe, spelled, table
-from everystep.cli.text import one_line, relative, shortened, span
+from everystep.cli.text import counted, one_line, relative, shortened, span
 from everystep.views import Entry, Omitted
 
 _DETAIL = 70
+_WIDE = 20
 
 
 def value_text(value: object) -> str:
@@ -16,6 +18,30 @@ def value_text(value: object) -> str:
 
 def print_tree(entries: Sequence[Entry], indent: str = "") -> None:
     table(["KEY", "WHAT", "STATUS", "TOOK", "TRIES", "DETAIL"], _rows(entries), indent)
+
+
+def is_cut(entry: Entry) -> bool:
+    """Does its row show only a part of its value or error?"""
+    return isinstance(entry.value, Omitted) or len(_outcome(entry)) > _DETAIL
+
+
+def wide_forks(entries: Sequence[Entry]) -> list[str]:
+    """The keys of the forks that have too many branches to take in row by row."""
+    keys = (key for entry in entries for key, index in _forks(entry) if index >= _WIDE)
+    return list(dict.fromkeys(keys))
+
+
+def totals(forks: Sequence[str], entries: Sequence[Entry]) -> Iterator[str]:
+    """A line for each fork, with how many of the keys inside it have each status."""
+    statuses: dict[str, Counter[str]] = {fork: Counter() for fork in forks}
+    for entry in entries:
+        for fork, _ in _forks(entry):
+            if fork in statuses:
+                statuses[fork][entry.status] += 1
+    for fork, counts in statuses.items():
+        each = ", ".join(f"{count:,} {status}" for status, count in sorted(counts.items()))
+        if counts:
+            yield f"{fork} has {counted(counts.total(), 'key')}: {each}"
 
 
 def _forks(entry: Entry) -> list[tuple[str, int]]:
@@ -64,8 +90,12 @@ def _detail(entry: Entry) -> str:
         if wait.until:
             verb = {"event": "times out", "backoff": "next try"}.get(wait.kind, "due")
             parts.append(f"{verb} {relative(wait.until)}")
-    if entry.error:
-        parts.append(shortened(one_line(describe(entry.error)), _DETAIL))
-    elif entry.value is not None and entry.operation != "spawn":
-        parts.append(shortened(value_text(entry.value), _DETAIL))
+    if outcome := _outcome(entry):
+        parts.append(shortened(outcome, _DETAIL))
     return ", ".join(parts)
+
+
+def _outcome(entry: Entry) -> str:
+    if entry.error:
+        return one_line(describe(entry.error))
+    return "" if entry.value is None or entry.operation == "spawn" else value_text(entry.value)

@@ -7,7 +7,7 @@ import click
 from everystep import Engine
 from everystep.cli.inputs import Duration
 from everystep.cli.options import client, database_options, json_option, with_client
-from everystep.cli.output import print_json, say
+from everystep.cli.output import confirm, say
 from everystep.cli.text import counted
 
 
@@ -35,7 +35,4 @@ def migrate(url: str | None, schema: str) -> None:
 async def purge(engine: Engine, older_than: float, as_json: bool) -> None:
     """Delete runs that ended long ago. Whatever a live run needs is kept."""
     deleted = await engine.purge(older_than)
-    if as_json:
-        print_json({"deleted": deleted})
-    else:
-        say(f"Deleted {counted(deleted, 'run')}.")
+    confirm(as_json, f"Deleted {counted(deleted, 'run')}.", deleted=deleted)

@@ -101,7 +101,7 @@ def worker(
             entry = attrgetter(str(loading.split(entries[0])[1]))(loaded[entries[0]])
         asyncio.run(serve(_own_engine(entry, entries[0], asked), line))
     else:
-        loading.workflow_functions(modules)
+        loading.workflow_functions(loaded)
         asyncio.run(serve(nullcontext(Engine(url, schema=schema, **settings)), line))
 
 

@@ -89,6 +89,29 @@ async def test_a_module_that_cannot_be_used_gets_one_line(cli, write, file, code
     assert words in result.stderr
 
 
+@pytest.mark.parametrize("command", ["check", "worker"])
+@pytest.mark.parametrize(
+    ("target", "names"),
+    [("shop", "shop.flows, shop.more"), ("./shop", "shop/flows.py, shop/more/__init__.py")],
+)
+def test_a_package_without_workflows_names_its_submodules(run, write, command, target, names):
+    for name in "__init__", "models":
+        write(f"shop/{name}.py", "")
+    for name in "flows", "more/__init__":
+        write(f"shop/{name}.py", FLOW.format("pass"))
+    result = run(command, target)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert result.stderr.endswith(f"Name the module that does: {names}\n")
+
+
+async def test_a_workflow_without_source_is_not_passed_as_clean(cli, write):
+    write("shop.py", f"exec({FLOW.format('pass')!r})")
+    result = await cli("check", "shop")
+    assert "ES208 `order` was not checked" in result.stdout
+    assert (result.exit_code, "No findings" in result.stderr) == (0, False)
+    assert (await cli("check", "shop", "--strict")).exit_code == 1
+
+
 async def test_a_live_check_fails_on_a_rename_that_would_block_runs(cli, client, write):
     write("shop.py", FLOW.format('await step("pack", pack)'))
     order = importlib.import_module("shop").order
@@ -103,6 +126,8 @@ async def test_a_live_check_fails_on_a_rename_that_would_block_runs(cli, client,
     renamed = await cli("check", "shop_v2", "--live")
     assert renamed.exit_code == 1
     assert all(words in renamed.stdout for words in ("1 run would block", "renamed=", "order-1"))
+    assert "No findings" not in renamed.stderr
+    assert renamed.output.endswith("1 unfinished run. The source itself has no findings.\n")
     assert (await handle.info()).status == "parked"
 
 

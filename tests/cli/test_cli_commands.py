@@ -87,6 +87,12 @@ async def cli_fork():
     )
 
 
+@workflow
+async def cli_wide():
+    packed = (step("pack", abs, number) for number in range(25))
+    await parallel(*packed, *(receive("approval") for _ in range(5)), everystep_id="level")
+
+
 @pytest.fixture
 def mended():
     return []
@@ -94,7 +100,7 @@ def mended():
 
 @pytest.fixture
 async def engine(database_url, schema, cli, mended):
-    served = cli_echo, cli_weigh, cli_wait, cli_fail, cli_doubt, cli_report, cli_fork
+    served = cli_echo, cli_weigh, cli_wait, cli_fail, cli_doubt, cli_report, cli_fork, cli_wide
     async with Engine(database_url, schema=schema, workflows=served, resources=mended) as engine:
         yield engine
 
@@ -127,6 +133,14 @@ async def test_start_prints_the_id_and_warns_if_no_worker_serves_the_run(client,
     assert "'typo', which has 1 queued run" in (await cli("workers")).stderr
 
 
+async def test_start_suggests_a_near_name_that_a_live_worker_serves(engine, cli):
+    typo = await cli("start", "cli_wiegh", "--id=t")
+    assert "Did you mean 'cli_weigh'?" in typo.stderr
+    assert "`everystep cancel t`" in typo.stderr
+    assert "Did you mean" not in (await cli("start", "provision")).stderr
+    assert (await cli("cancel", "t")).stdout == "Cancelled t.\n"
+
+
 async def test_the_exit_status_of_waiting_tells_how_the_run_ended(engine, cli):
     assert_mistake(await cli("start", "cli_fail", "--id=f", "--wait"), 1, "RunNotFound: broken")
     assert_mistake(await cli("start", "cli_doubt", "--id=b", "--wait"), 6, "is blocked")
@@ -153,6 +167,7 @@ async def test_a_mistake_gets_one_line(client, cli):
     for command, code, words in (
         (["show", "nobody"], 3, "no run with the id 'nobody'"),
         (["watch", "nobody"], 3, "nobody"),
+        (["send", "nobody", "approval"], 3, "nobody"),
         (["lst"], 2, "Try 'list'"),
         (["--url", "x", "list"], 2, "after the command"),
         (["list", "--status", "stuck"], 2, "'queued'"),
@@ -227,6 +242,40 @@ async def test_show_names_the_command_that_resolves_a_blocked_run(engine, cli):
     assert "everystep resolve pay 'charge card' --result" in (await cli("show", "pay")).stdout
     assert (await cli("resolve", "pay", "charge card", "--result", "null")).exit_code == 0
     assert await handle.result() is None
+
+
+async def test_show_advises_cancelling_a_run_whose_input_does_not_fit(engine, cli):
+    assert (await cli("start", "cli_weigh", "9.99", "--id=w", "--wait")).exit_code == 6
+    advice = (await cli("show", "w")).stdout.partition("Next:")[2]
+    assert "everystep cancel w --force" in advice and "resume" not in advice
+    assert (await cli("cancel", "w", "--force")).stdout == "Cancelled w.\n"
+
+
+async def test_show_says_how_to_see_the_rest_of_a_cut_value(engine, cli):
+    for id, size in ("short", 10), ("long", 100), ("omitted", 5000):
+        await engine.run(cli_report("the text", "x" * size), id=id)
+        hint = (await cli("show", id)).stderr
+        assert (f"everystep show {id} 'the text'" in hint) == (id != "short")
+        assert "x" * size in (await cli("show", id, "the text")).stdout
+
+
+async def test_show_totals_a_wide_fork_whatever_rows_it_prints(engine, cli):
+    await reach(await engine.start(cli_wide(), id="wide"), "parked")
+    for flags in [], ["-n10"], ["--unsettled"]:
+        shown = await cli("show", "wide", *flags)
+        assert "level has 30 keys: 25 done, 5 waiting\n" in shown.stdout
+    await reach(await engine.start(cli_fork(), id="narrow"), "parked")
+    assert " keys: " not in (await cli("show", "narrow")).stdout
+
+
+async def test_an_event_that_a_parked_run_does_not_wait_for_is_pointed_out(engine, cli):
+    handle = await reach(await engine.start(cli_fork(), id="w"), "parked")
+    wrong = await cli("send", "w", "approve")
+    assert (wrong.exit_code, wrong.stdout) == (0, "Sent approve to w.\n")
+    assert wrong.stderr == "w is waiting for 'approval', not 'approve'. The event is kept.\n"
+    assert "Unread      approve (1)\n" in (await cli("show", "w")).stdout
+    await reach(handle, "parked")
+    assert (await cli("send", "w", "approval")).stderr == ""
 
 
 async def test_send_delivers_a_value_once_for_each_event_id(engine, cli):

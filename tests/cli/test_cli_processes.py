@@ -121,7 +121,7 @@ async def test_a_dead_process_is_replaced_and_none_outlives_its_parent(launch, s
 async def test_a_worker_serves_with_the_applications_own_engine(launch, client, name, result):
     worker = launch("worker", f"app:{name}")
     assert await (await client.start_by_name("resources")).result() == result
-    read_until(worker.stderr, "process.serving")
+    assert "workflows=['resources', 'slow']" in read_until(worker.stderr, "process.serving")
     worker.terminate()
     assert worker.wait() == 0
 
