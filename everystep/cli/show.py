@@ -129,7 +129,7 @@ def _moves(info: RunInfo, never_began: bool) -> Iterator[str]:
         return
     if never_began:
         yield "A run's input cannot be changed. Cancel it, and start another under a new id:"
-        yield f"everystep cancel {id} --force"  # unwinding would need the input
+        yield f"everystep cancel {id}"
         yield "If the input is right, deploy code that takes it, and the run goes on by itself."
         return
     reason, keys = info.error["attrs"]["reason"], info.error["attrs"]["keys"]

@@ -247,8 +247,8 @@ async def test_show_names_the_command_that_resolves_a_blocked_run(engine, cli):
 async def test_show_advises_cancelling_a_run_whose_input_does_not_fit(engine, cli):
     assert (await cli("start", "cli_weigh", "9.99", "--id=w", "--wait")).exit_code == 6
     advice = (await cli("show", "w")).stdout.partition("Next:")[2]
-    assert "everystep cancel w --force" in advice and "resume" not in advice
-    assert (await cli("cancel", "w", "--force")).stdout == "Cancelled w.\n"
+    assert "everystep cancel w" in advice and "resume" not in advice
+    assert (await cli("cancel", "w")).stdout == "Cancelled w.\n"
 
 
 async def test_show_says_how_to_see_the_rest_of_a_cut_value(engine, cli):

@@ -148,8 +148,11 @@ language plpgsql as $$
 begin
     perform everystep.end_as_cancelled(array(
         select r.id from everystep.runs r
-        where r.id = any (ids) and r.ended_at is null and (r.claim = 0 or
-            r.quotas is not null and not r.admitted and r.retrial is null and not r.cancel)),
+        where r.id = any (ids) and r.ended_at is null and (
+            r.claim = 0
+            or r.quotas is not null and not r.admitted and r.retrial is null and not r.cancel
+            or r.block ->> 'reason' = 'code' and (
+                select 1 from everystep.records h where h.history = r.history limit 1) is null)),
         'cancel');
     update everystep.runs r
     set cancel = true, signals = r.signals + 1, ready = r.status <> 'running', wake_at = null,
