@@ -28,6 +28,9 @@ _pack = msgspec.msgpack.Encoder().encode
 
 def digest(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
     """Return 30 bits of a CRC of the scalars in the arguments, and of those just inside."""
+    # A lone id or index is the commonest argument, and needs no summing.
+    if len(args) == 1 and type(lone := args[0]) is int and not (kwargs or lone >> 30):
+        return lone
     for arg in args:
         # These are their own summary.
         if type(arg) is int:
