@@ -111,5 +111,5 @@ def body_branch(site: Site, what: str) -> Branch:
     branch = current.get()
     if type(branch) is not Branch:
         place = "outside any run" if branch is None else "in a step"
-        refuse(site, f"{what} works only in a workflow's body, and this is {place}")
+        refuse(site, f"{what}() works only in a workflow's body, and this is {place}")
     return branch

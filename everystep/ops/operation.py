@@ -33,7 +33,7 @@ class Operation(Call):
     def __await__(self) -> Generator[Any, Any, Any]:
         try:
             self.spend()
-            return (yield from self.perform(body_branch(self.site, self.describe())).__await__())
+            return (yield from self.perform(body_branch(self.site, self.what)).__await__())
         except BaseException:
             discard(self.parts)
             raise

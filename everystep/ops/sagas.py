@@ -33,7 +33,7 @@ class Saga:
     async def __aenter__(self) -> Self:
         if self._branch or self._last:
             refuse(self._site, "a saga is entered once. Call saga() again")
-        self._branch = body_branch(self._site, "saga()")
+        self._branch = body_branch(self._site, "saga")
         self._branch.sagas += 1
         return self
 

@@ -1,6 +1,7 @@
 """`sleep`, `now` and `receive`."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeVar, overload
 
 from everystep import values
@@ -8,7 +9,7 @@ from everystep.core import ids
 from everystep.core.branch import Branch
 from everystep.core.calls import caller
 from everystep.core.policies import Duration, seconds
-from everystep.core.records import BUILTIN, DONE, FAILED, WAITING, Awaited
+from everystep.core.records import BUILTIN, DONE, FAILED, WAITING, Awaited, Record
 from everystep.core.requests import Answer, Clock, Note, Request, Wait
 from everystep.errors import InvalidPayload, UndecodableValue, UnstorableValue
 from everystep.ops.operation import Pending, awaited_in, checking, enter_label, operation, waiting
@@ -16,12 +17,19 @@ from everystep.ops.operation import Pending, awaited_in, checking, enter_label, 
 T = TypeVar("T")
 
 
-async def _wait(request: Request, begin: Note | Clock, on_event: Any, on_time: Any) -> Any:
-    """Record what is awaited, so that no deadline restarts, and then wait for it."""
+def _begin(event: str | None, length: float | None) -> Note | Clock:
+    """Records what is awaited, so that no deadline restarts."""
+    if length is None:
+        return Note(*waiting(Awaited(event=event)))
+    return Clock(lambda now: waiting(Awaited(until=now + length, event=event)))
+
+
+async def _end(request: Request, record: Record, on_event: Any, on_time: Any) -> Any:
     branch = request.branch
-    record = await branch.ask(request, begin)
     if record.kind == WAITING:
-        record = await branch.ask(request, Wait(awaited_in(record), on_event, on_time))
+        record = branch.take(request) or await branch.ask(
+            request, Wait(awaited_in(record), on_event, on_time)
+        )
     return branch.outcome(request, record)
 
 
@@ -30,17 +38,15 @@ def sleep(label: str, until: Duration | datetime, /) -> Pending[None]:
     site = caller()
 
     async def perform(branch: Branch) -> None:
-        begin: Note | Clock
         with checking(site):
             if not isinstance(until, datetime):
-                length = seconds(until, "sleep")
-                begin = Clock(lambda now: waiting(Awaited(until=now + length)))
+                begin = _begin(None, seconds(until, "sleep"))
             elif until.utcoffset() is None:
                 raise ValueError(f"sleep needs a datetime with a time zone, and {until} has none")
             else:
                 begin = Note(*waiting(Awaited(until=until.timestamp())))
         request = enter_label(branch, label, BUILTIN + "sleep", 0, site)
-        await _wait(request, begin, None, lambda: (DONE, "null"))
+        await _end(request, await branch.ask(request, begin), None, lambda: (DONE, "null"))
 
     return operation("sleep", site, perform)  # type: ignore[no-any-return]
 
@@ -76,35 +82,34 @@ def receive(
     site = caller()
     name = label if event is None else event
 
-    def on_event(kind: str, payload: str) -> Answer:
-        if type is Any:
-            return DONE, payload
-        try:
-            try:
-                value = values.decode(payload)
-            except UndecodableValue:
-                value = values.preview(payload)
-            return DONE, values.encode(values.convert(value, type))
-        except (InvalidPayload, UnstorableValue) as error:
-            problem = InvalidPayload(f"the event {name!r} does not fit: {error}")
-            return FAILED, values.encode_error(problem)
-
-    def on_time() -> Answer:
-        return FAILED, values.encode_error(TimeoutError(f"no event {name!r} came in time"))
-
     async def perform(branch: Branch) -> Any:
-        begin: Note | Clock
-        with checking(site):
-            ids.check_id(name, "an event's name")
-            if isinstance(type, int | Duration | str):
-                raise TypeError(f"receive takes a type, not {type!r}. Write timeout= or event=")
-            if timeout is None:
-                begin = Note(*waiting(Awaited(event=name)))
-            else:
-                length = seconds(timeout, "receive's timeout")
-                begin = Clock(lambda now: waiting(Awaited(until=now + length, event=name)))
-        digest = values.digest((name,), {}) if event is not None else 0
+        digest = 0 if event is None else values.digest((name,), {})
         request = enter_label(branch, label, BUILTIN + "receive", digest, site)
-        return await _wait(request, begin, on_event, on_time)
+        if (record := branch.take(request)) is None:
+            with checking(site):
+                ids.check_id(name, "an event's name")
+                if isinstance(type, int | Duration | str):
+                    raise TypeError(f"receive takes a type, not {type!r}. Write timeout= or event=")
+                length = None if timeout is None else seconds(timeout, "receive's timeout")
+            record = await branch.ask(request, _begin(name, length))
+        return await _end(request, record, partial(_read, name, type), partial(_time_out, name))
 
     return operation("receive", site, perform)
+
+
+def _read(name: str, type: Any, kind: str, payload: str) -> Answer:
+    if type is Any:
+        return DONE, payload
+    try:
+        try:
+            value = values.decode(payload)
+        except UndecodableValue:
+            value = values.preview(payload)
+        return DONE, values.encode(values.convert(value, type))
+    except (InvalidPayload, UnstorableValue) as error:
+        problem = InvalidPayload(f"the event {name!r} does not fit: {error}")
+        return FAILED, values.encode_error(problem)
+
+
+def _time_out(name: str) -> Answer:
+    return FAILED, values.encode_error(TimeoutError(f"no event {name!r} came in time"))

@@ -321,7 +321,8 @@ class Runner:
                 self.exit(exits.ending(claim, run, self._cancel))
             return
         stuck = run.block or self._blocks
-        if stuck or not self._queue:
+        # The seat is kept while mail is read, or runs could be claimed faster than they park.
+        if stuck or not (self._queue or (waiting and waiting.is_busy)):
             self._give_seat_back()
         if self.stragglers:
             return
