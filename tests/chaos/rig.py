@@ -112,7 +112,7 @@ class Rig:
     async def strike(self, blow: Blow) -> None:
         """Do the fault, mend what it broke, and note it in the ledger if it landed."""
         self.striking = True
-        slot = await self._aim(blow.aim) if blow.kind != "lost-reply" else 0
+        slot = await self._aim(blow.aim, blow.aim_for) if blow.kind != "lost-reply" else 0
         everyone = blow.kind in ("crash", "failover", "lost-reply")
         victim, began = None if everyone else self._slots[slot].pid, time.time()
         ended = await getattr(self, f"_{blow.kind.replace('-', '_')}")(slot, blow)
@@ -130,11 +130,11 @@ class Rig:
                 return found
         return None
 
-    async def _aim(self, action: str) -> int:
+    async def _aim(self, action: str, seconds: float) -> int:
         """The worker that has just had this effect, and so has not yet committed it."""
         slots = {worker.pid: slot for slot, worker in enumerate(self._slots)}
         self._seen = self._ledger.size()
-        self._aimed = await self._watch(lambda e: type(e) is Effect and e.action == action, 1)
+        self._aimed = await self._watch(lambda e: type(e) is Effect and e.action == action, seconds)
         return slots.get(self._aimed.worker, 0) if self._aimed else 0
 
     async def _outlast_lease(self, slot: int, blow: Blow) -> None:

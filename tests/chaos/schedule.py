@@ -30,6 +30,7 @@ class Settings:
     faults: int = 24
     kinds: tuple[str, ...] = tuple(WEIGHTS)
     aims: tuple[str, ...] = ACTIONS  # where faults land, and which steps may be slow
+    aim_for: float = 1  # how long a fault waits for its aim, before it lands anywhere
     slow_share: float = 0.2
     lease: float = 1.5
     latency: float = 0
@@ -42,6 +43,7 @@ class Settings:
 @dataclass(frozen=True)
 class Blow:
     kind: str
+    aim_for: float
     aim: str  # it hits the next worker to have this effect
     write: bytes  # whose reply to lose
     extra: float  # seconds that it lasts beyond its minimum
@@ -67,7 +69,11 @@ def blows(settings: Settings) -> list[Blow]:
     kinds += dice.choices(kinds, [WEIGHTS[kind] for kind in kinds], k=settings.faults)
     return [
         Blow(
-            kind, dice.choice(settings.aims), dice.choice(WRITES), dice.uniform(0, settings.overrun)
+            kind,
+            settings.aim_for,
+            dice.choice(settings.aims),
+            dice.choice(WRITES),
+            dice.uniform(0, settings.overrun),
         )
         for kind in kinds[: settings.faults]
     ]

@@ -21,7 +21,7 @@ async def test_a_short_run_with_every_kind_of_fault_breaks_no_rule():
 async def is_caught(sabotage: str, rule: str, saying: str, **settings) -> bool:
     """Whether a fault lands in its window is chance, so a miss is followed by another seed."""
     for seed in range(1, 5):
-        verdict = await run(Settings(seed, sabotage=sabotage, patience=3, **settings))
+        verdict = await run(Settings(seed, sabotage=sabotage, patience=3, aim_for=15, **settings))
         if any(saying in violation for violation in verdict.violations[rule]):
             return True
     return False
