@@ -65,6 +65,7 @@ class Wait(Struct):
     on_event: Callable[[str, str], Answer] | None = None
     on_time: Callable[[], Answer] | None = None
     join: object = None  # a fork that has nothing to do until all such waits of its have ended
+    is_fresh: bool = False  # this pass has only just started the child, so no other heard its end
 
 
 class Request(Struct, eq=False):

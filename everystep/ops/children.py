@@ -58,8 +58,8 @@ async def run_child(
     """Start a child, unless that is recorded, and wait for the record of its end."""
     branch = request.branch
     facts = branch.run.facts
+    start = None
     if (record := branch.take(request)) is None:
-        start = None
         if request.key not in branch.run.unreached:
             try:
                 new = _new_run(request, call, id, facts.held, turn)
@@ -81,7 +81,7 @@ async def run_child(
         error = cancellation(str(awaited.child), value)
         return FAILED, values.encode_error(error, doubt=not gently)
 
-    return await branch.ask(request, Wait(awaited, on_event, None, join))
+    return await branch.ask(request, Wait(awaited, on_event, None, join, start is not None))
 
 
 def child(label: str, call: Run[R], /, id: str | None = None) -> Pending[R]:

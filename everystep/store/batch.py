@@ -39,6 +39,7 @@ class Ending(Struct, omit_defaults=True):
     result: str
     retrial: Retrial | None = None
     n: int = 0
+    parent: int = 0  # as `n`, for a parent that is told in memory
 
 
 class Leave(Struct, omit_defaults=True):
@@ -64,6 +65,9 @@ class Successor(Struct, omit_defaults=True):
     n: int = 0
 
 
+ROW = 4096
+MAX_WEIGHT = 2_000 * ROW
+
 Exit = Ending | Leave | Successor
 Extra = Published | CancelChild | NewRun | Exit
 
@@ -77,6 +81,8 @@ class Parcel(Struct):
     history: str
     records: Sequence[Record]
     extras: Sequence[Extra]
+    weight: int = 0  # its bytes, and `ROW` for each row
+    parent: tuple[str, int] | None = None  # the id and claim of one that is told its end in memory
     n: int = 0
 
 
@@ -101,6 +107,14 @@ def reply_from(text: str | None) -> Reply:
     return _ALL_WELL if text is None else _decode(text)
 
 
+def text_array(texts: list[str]) -> str:
+    """An array's literal, which costs a tenth of what the driver's encoding does."""
+    if not texts:
+        return "{}"
+    escaped = "\0".join(texts).replace("\\", "\\\\").replace('"', '\\"')
+    return '{"' + escaped.replace("\0", '","') + '"}'
+
+
 def arguments(
     worker: str | None, parcels: Sequence[Parcel], idle_timeout: float | None = None
 ) -> tuple[Any, ...]:
@@ -109,11 +123,13 @@ def arguments(
     claims: list[int] = []
     rows: list[tuple[Any, ...]] = []
     more: dict[str, Any] = {"idle_timeout": int(idle_timeout * 1000)} if idle_timeout else {}
+    children: list[Parcel] = []
+    n = 0
     for parcel in parcels:
         if parcel.claim:
             ids.append(parcel.id)
             claims.append(parcel.claim)
-            parcel.n = n = len(ids)
+            parcel.n = n = n + 1
             history = parcel.history
             for r in parcel.records:
                 micros = int(r.seconds * 1e6)
@@ -122,11 +138,30 @@ def arguments(
                 )
                 if r.effect is not None:
                     _add(more, parcel, r.effect, r.seq)
-        for extra in parcel.extras:
-            _add(more, parcel, extra, 0)
+        if parcel.extras:
+            for extra in parcel.extras:
+                _add(more, parcel, extra, 0)
+            if parcel.parent:
+                children.append(parcel)
+    if children:
+        _fence_parents(children, ids, claims)
+    if ids and not _LOCKING.isdisjoint(more):
+        more["lock"] = True
     entries = _encode(rows).decode() if rows else None
     rest = _encode(more).decode() if more else None
-    return worker, ids, _encode(claims).decode(), sum(claims), entries, rest
+    return worker, text_array(ids), _encode(claims).decode(), sum(claims), entries, rest
+
+
+def _fence_parents(children: list[Parcel], ids: list[str], claims: list[int]) -> None:
+    places = {run: n for n, run in enumerate(zip(ids, claims, strict=True), 1)}
+    for parcel in children:
+        parent, ending = parcel.parent, parcel.extras[-1]
+        assert parent is not None and type(ending) is Ending
+        if parent not in places:
+            ids.append(parent[0])
+            claims.append(parent[1])
+            places[parent] = len(ids)
+        ending.parent = places[parent]
 
 
 def _add(more: dict[str, Any], parcel: Parcel, item: Extra | Effect, seq: int) -> None:
@@ -152,6 +187,7 @@ def _add(more: dict[str, Any], parcel: Parcel, item: Extra | Effect, seq: int) -
     else:
         section = "cancels"
         entry = {"n": n, "child": item.awaited.child, "token": item.awaited.token}
-    more.setdefault(section, []).append(entry)
-    if n and section in _LOCKING:
-        more["lock"] = True
+    if section in more:
+        more[section].append(entry)
+    else:
+        more[section] = [entry]

@@ -137,8 +137,12 @@ class Database:
             except DRIVER_ERRORS:
                 pool.terminate()
 
-    async def connect(self) -> Connection:
-        return await asyncpg.connect(**self._options)
+    async def connect(self, **settings: str) -> Connection:
+        """A connection of one's own. Behind a pooler it does not get the settings."""
+        options = self._options
+        if not self.pooled:
+            options = {**options, "server_settings": options["server_settings"] | settings}
+        return await asyncpg.connect(**options)
 
     async def attempt(self, name: str, *args: Any, timeout: float | None = None) -> list[Any]:
         """Run a named statement once."""

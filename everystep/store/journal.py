@@ -11,12 +11,10 @@ from typing import Any, Protocol
 from anyio.abc import TaskGroup
 
 from everystep.store import batch
-from everystep.store.batch import Parcel, Reply
+from everystep.store.batch import MAX_WEIGHT, Parcel, Reply
 from everystep.store.database import DRIVER_ERRORS, Database, is_bad_data, is_contention
 from everystep.store.writer import Writer
 
-MAX_ROWS = 2_000
-MAX_BYTES = 8 << 20
 _PYTHON_PER_PARCEL = 25e-6
 
 
@@ -30,8 +28,7 @@ class Sender(Protocol):
     def wanted(self) -> bool:
         """False once nobody waits for the parcel any more."""
 
-    def pack(self) -> tuple[Parcel, int]:
-        """What to write, and about how many bytes that is."""
+    def pack(self) -> Parcel: ...
 
     def delivered(self, parcel: Parcel, reply: Reply) -> None: ...
 
@@ -108,16 +105,17 @@ class Journal:
         most = (active + 1) // 2 if active * _PYTHON_PER_PARCEL > self._round_trip else active
         parcels: list[Parcel] = []
         lease = None
-        rows = size = 0
-        while queue and len(parcels) < most and rows < MAX_ROWS and size < MAX_BYTES:
-            if (its_lease := queue[0].lease) != lease and its_lease is not None:
+        weight = 0
+        for _ in range(min(most, len(queue))):
+            sender = queue.popleft()
+            if (its_lease := sender.lease) != lease and its_lease is not None:
                 if lease is not None:
+                    queue.appendleft(sender)
                     break
                 lease = its_lease
-            parcel, length = queue.popleft().pack()
-            parcels.append(parcel)
-            rows += len(parcel.records) + len(parcel.extras)
-            size += length
+            parcels.append(parcel := sender.pack())
+            if (weight := weight + parcel.weight) >= MAX_WEIGHT:
+                break
         return lease, parcels
 
     async def _repeat(

@@ -10,7 +10,17 @@ select pg_backend_pid() as pid, current_setting('server_version_num')::integer a
 select everystep.now();
 
 -- name: commit
-select everystep.commit($1, $2, $3, $4, $5, $6);
+select everystep.commit($1, $2::text::text[], $3, $4, $5, $6);
+
+-- What `commit` comes to for the usual batch: new records alone, with nothing to tell. It writes
+-- all of them or none. It is for a direct connection, whose settings keep its plan to the index.
+-- name: append
+insert into everystep.records
+select history, at, seq, digest, attempt, seconds, key, kind, name, value
+from everystep.records_in($5) where (
+    select count(*) = json_array_length($3::text::json) and sum(r.claim) = $4 from everystep.runs r
+    where r.id = any ($2::text::text[]) and everystep.is_undisturbed(r)
+      and r.owner = (select w.id from everystep.workers w where w.id = $1 for key share));
 
 -- name: kind_of_record
 select kind from everystep.records where history = $1 and seq = $2;
@@ -32,6 +42,7 @@ cross join lateral (
 
 -- For each run a row without a name, and then its events: at most as many of each name as are
 -- awaited, and all that the engine sent. One snapshot, so the events match the count of signals.
+-- Last, with seq 0, those of the children in $6 whose end was handed over without an event.
 -- name: mail
 select r.id, null, r.signals::bigint, everystep.why_cancel(r), r.status, null,
        extract(epoch from everystep.now())::float8
@@ -43,7 +54,10 @@ cross join lateral (
     from everystep.events e
     where e.run = g.run and e.name = g.name and e.seq not in (select unnest($5::bigint[]))
     order by e.seq limit g.count
-) e;
+) e
+union all
+select c.parent, '', 0, c.status, c.result, left(c.waiters[1], 32), 0 from everystep.runs c
+where c.id = any ($6::text::text[]) and c.handed and c.ended_at is not null;
 
 -- name: owned
 select id, claim, signals, everystep.why_cancel(r) from everystep.runs r

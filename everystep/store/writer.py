@@ -1,8 +1,10 @@
-"""The journal's own connection, which runs one statement over and over."""
+"""The journal's own connection, which commits one batch after another."""
 
 import asyncio
 import math
 from typing import Any
+
+import asyncpg
 
 from everystep.store.database import Connection, Database, is_contention, is_passing, terminate
 
@@ -15,6 +17,8 @@ class Writer:
         self._loop = asyncio.get_running_loop()
         self._connection: Connection = None
         self._fetchval: Any = None
+        self._append: Any = None
+        self._is_calm = False  # the last batch had nothing to tell, so this one may well have none
         self._deadline = math.inf
         self._timer: asyncio.TimerHandle | None = None
         self._timed_out = False
@@ -26,7 +30,16 @@ class Writer:
             self._deadline = self._loop.time() + timeout
             if self._timer is None:
                 self._timer = self._loop.call_at(self._deadline, self._check)
-            return await self._fetchval(*args)
+            if self._is_calm and args[-1] is None and (append := self._append):
+                try:
+                    await append.fetch(*args[:-1])
+                    if append.get_statusmsg() != "INSERT 0 0":
+                        return None
+                except asyncpg.UniqueViolationError:
+                    pass
+            reply = await self._fetchval(*args)
+            self._is_calm = reply is None
+            return reply
         except BaseException as error:
             timed_out = self._timed_out
             if timed_out or not isinstance(error, Exception) or self._is_spoilt(error):
@@ -42,11 +55,14 @@ class Writer:
 
     async def _connect(self, timeout: float) -> None:
         database = self._database
-        self._connection = connection = await database.connect()
+        self._connection = connection = await database.connect(
+            plan_cache_mode="force_generic_plan", enable_bitmapscan="off"
+        )
         statement = database.sql["commit"]
         if database.pooled:
             self._fetchval = lambda *args: connection.fetchval(statement, *args)
         else:
+            self._append = await connection.prepare(database.sql["append"], timeout=timeout)
             self._fetchval = (await connection.prepare(statement, timeout=timeout)).fetchval
 
     def _check(self) -> None:
@@ -69,5 +85,5 @@ class Writer:
             self._timer.cancel()
         if self._connection is not None:
             terminate(self._connection)
-        self._connection = self._fetchval = self._timer = None
-        self._timed_out = False
+        self._connection = self._fetchval = self._append = self._timer = None
+        self._timed_out = self._is_calm = False

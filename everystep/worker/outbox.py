@@ -1,23 +1,26 @@
 """One run's writes on their way to the journal, and back in the order of their `seq`."""
 
-from collections import deque
+from bisect import bisect_right
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from everystep.core.records import FAILED, NewRun, Record
 from everystep.core.requests import Request
-from everystep.store.batch import Exit, Extra, Parcel, Published, Reply
-from everystep.store.journal import MAX_BYTES, MAX_ROWS
+from everystep.store.batch import MAX_WEIGHT, ROW, Ending, Exit, Extra, Parcel, Published, Reply
 
 if TYPE_CHECKING:
     from everystep.worker.runner import Runner
+    from everystep.worker.waiting import Waiting
 
 Answered = tuple[Request | None, Record]
+NEW_RUN = 0
+_seq = attrgetter("seq")
 
 
 class Outbox:
     __slots__ = (
-        "_busy", "_direct", "_exit", "_extras", "_journal", "_records", "_runner", "durable",
-        "lease", "published", "seq", "undelivered",
+        "_busy", "_direct", "_exit", "_extras", "_journal", "_parent", "_records", "_runner",
+        "durable", "lease", "published", "seq", "undelivered",
     )  # fmt: skip
     wanted = True
 
@@ -27,12 +30,13 @@ class Outbox:
         self.lease = runner.term.id
         self.seq = 0  # of the newest record
         self.durable = 0  # of the newest record that the journal has committed
-        self.undelivered: deque[Answered] = deque()
+        self.undelivered: list[Answered] = []
         self.published = 0  # rows of progress not yet committed
         self._records: list[Record] = []
         self._extras: list[Extra] = []
         self._exit: Exit | None = None
         self._direct: dict[int, bool] = {}  # records in steps' own transactions: committed yet?
+        self._parent: Waiting | None = None  # expects the ending that is under way
         self._busy = False
 
     def add(self, request: Request | None, record: Record) -> None:
@@ -61,7 +65,7 @@ class Outbox:
             self._direct[record.seq] = True
         else:
             del self._direct[record.seq]
-            self.undelivered = deque(each for each in self.undelivered if each[1] is not record)
+            self.undelivered = [each for each in self.undelivered if each[1] is not record]
 
     def discard_unsent(self) -> None:
         self._records, self._extras, self._exit = [], [], None
@@ -75,33 +79,47 @@ class Outbox:
             self._busy = True
             self._journal.enqueue(self)
 
-    def pack(self) -> tuple[Parcel, int]:
+    def pack(self) -> Parcel:
         """Progress goes before the records that followed it, and the exit after everything."""
-        size = count = 0
+        claim, records = self._runner.claim, self._records
+        weight = 0
         extras: list[Extra] = []
         if self._extras:
             for extra in self._extras:
-                if count == MAX_ROWS or size > MAX_BYTES:
+                extras.append(extra)
+                weight += ROW + (len(extra.value) if type(extra) is Published else 0)
+                if weight >= MAX_WEIGHT:
                     break
-                count += 1
-                size += len(extra.value) if isinstance(extra, Published) else 0
-            extras, self._extras, count = self._extras[:count], self._extras[count:], 0
-        records = [] if self._extras else self._records
+            del self._extras[: len(extras)]
+            if self._extras:
+                return Parcel(self, claim.id, claim.number, claim.history, (), extras, weight)
+        self._records = []
         for record in records:
-            if count == MAX_ROWS or size > MAX_BYTES:
+            weight += ROW + len(record.value)
+            if record.effect is not None and type(new := record.effect) is NewRun:
+                weight += NEW_RUN + len(new.input)
+                self._runner.worker.reserve(new)
+            if weight >= MAX_WEIGHT:
+                count = bisect_right(records, record.seq, key=_seq)
+                records, self._records = records[:count], records[count:]
                 break
-            count += 1
-            size += len(record.value)
-            if type(record.effect) is NewRun:
-                size += len(record.effect.input)
-                self._runner.worker.reserve(record.effect)
-        records, self._records = records[:count], self._records[count:]
-        if self._exit and not (self._records or self._extras):
-            size += len(getattr(self._exit, "result", ""))
-            extras.append(self._exit)
+        parcel = Parcel(self, claim.id, claim.number, claim.history, records, extras, weight)
+        if (exit := self._exit) is not None and not self._records:
+            extras.append(exit)
             self._exit = None
-        claim = self._runner.claim
-        return Parcel(self, claim.id, claim.number, claim.history, records, extras), size
+            parcel.weight += ROW
+            if type(exit) is Ending:
+                parcel.weight += len(exit.result)
+                if claim.parent:
+                    self._alert_parent(claim.parent, parcel)
+        return parcel
+
+    def _alert_parent(self, id: str, parcel: Parcel) -> None:
+        parent = self._runner.worker.runners.get(id)
+        # A first history's id is also the token that the parent waits for.
+        if parent and not parent.over and parent.waiting.expect(parcel.history):
+            self._parent = parent.waiting
+            parcel.parent = id, parent.claim.number
 
     def delivered(self, parcel: Parcel, reply: Reply) -> None:
         lost = parcel.n in reply.lost
@@ -114,12 +132,7 @@ class Outbox:
                     if verdict == "conflict" and new.conflict:  # as the database has it
                         record.kind, record.value = FAILED, new.conflict
                     self._runner.worker.started(new, verdict, self.lease)
-        exit = None
-        if parcel.extras:
-            exit = parcel.extras[-1] if isinstance(parcel.extras[-1], Exit) else None
-            if published := sum(isinstance(each, Published) for each in parcel.extras):
-                self.published -= published
-                self._runner.worker.published(parcel.id)
+        exit = self._extras_delivered(parcel, reply) if parcel.extras else None
         self._busy = False
         if lost:
             self.discard_unsent()
@@ -127,21 +140,41 @@ class Outbox:
             self._send()
         self._runner.on_reply(lost, reply.cancels.get(parcel.n), exit)
 
+    def _extras_delivered(self, parcel: Parcel, reply: Reply) -> Exit | None:
+        if self.published and (count := sum(type(each) is Published for each in parcel.extras)):
+            self.published -= count
+            self._runner.worker.published(parcel.id)
+        last = parcel.extras[-1]
+        if type(last) is Ending:
+            if parcel.n in reply.lost or last.parent in reply.lost:
+                last.parent = 0
+            self._tell_parent(parcel, last if last.parent else None)
+        return last if isinstance(last, Exit) else None
+
+    def _tell_parent(self, parcel: Parcel, ending: Ending | None) -> None:
+        if (parent := self._parent) is not None:
+            self._parent = None
+            parent.hear(parcel.history, ending)
+
     def refused(self, parcel: Parcel, error: BaseException) -> None:
         for record in parcel.records:
             if type(record.effect) is NewRun:
                 self._runner.worker.started(record.effect, "lost", self.lease)
+        self._tell_parent(parcel, None)
         self._busy = False
         self._runner.on_fault(error)
 
     def take_committed(self) -> list[Answered]:
         """Replay delivers by `seq`, so a live record waits for every one before it."""
         waiting, direct = self.undelivered, self._direct
-        ready = []
-        while waiting:
-            seq = waiting[0][1].seq
-            if not direct.get(seq, seq <= self.durable):
+        if self.durable == self.seq and not direct:
+            self.undelivered = []
+            return waiting
+        count = 0
+        for _, record in waiting:
+            if not direct.get(record.seq, record.seq <= self.durable):
                 break
-            direct.pop(seq, None)
-            ready.append(waiting.popleft())
-        return ready
+            direct.pop(record.seq, None)
+            count += 1
+        self.undelivered = waiting[count:]
+        return waiting[:count]

@@ -9,7 +9,7 @@ from everystep import values
 from everystep.core.records import NewRun
 from everystep.core.workflows import new_run
 from everystep.errors import DatabaseError, DatabaseUnavailable, RunConflict, UndecodableValue
-from everystep.store.batch import Parcel, Reply
+from everystep.store.batch import ROW, Parcel, Reply
 from everystep.store.database import Database, one_line
 from everystep.worker.waiters import Settled
 
@@ -53,10 +53,10 @@ class Start:
             self._lease = worker.lease.term.id
         return self._lease
 
-    def pack(self) -> tuple[Parcel, int]:
+    def pack(self) -> Parcel:
         if worker := self._node.worker:
             worker.reserve(self._run)
-        return Parcel(self, self._run.id, 0, "", (), (self._run,)), len(self._run.input)
+        return Parcel(self, self._run.id, 0, "", (), (self._run,), ROW + len(self._run.input))
 
     def delivered(self, parcel: Parcel, reply: Reply) -> None:
         node, run = self._node, self._run

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from everystep.core.requests import Request, Wait
-from everystep.store.batch import Leave
-from everystep.worker.mailroom import Mail
+from everystep.store.batch import Ending, Leave
+from everystep.worker.mailroom import Mail, Order
 from everystep.worker.waits import Event, Waits
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ class Waiting:
         self._stale = False  # the waits have changed, or a nudge has come, since the last order
         self._reading = False
         self._unasked = False  # a wait for an event began after the last order
+        self._expected = 0  # children whose ending is under way, and will leave no event
+        self._unsure: list[str] = []  # children that may have ended so, unheard
         self._events: deque[Event] = deque()  # of the last mail, and still behind the barrier
         self._read_at = 0.0  # the database's time in that mail
         self._timer: asyncio.TimerHandle | None = None
@@ -37,15 +39,55 @@ class Waiting:
 
     @property
     def is_busy(self) -> bool:
-        return self._stale or self._reading or self.barrier
+        return self._stale or self._reading or self.barrier or self._expected > 0
 
     def add(self, request: Request) -> None:
-        if isinstance(request.action, Wait):
-            self._waits.add(request, request.action)
-            self._unasked |= bool(request.action.awaited.event)
+        if type(wait := request.action) is Wait:
+            self._waits.add(request, wait)
+            if wait.awaited.event:
+                self._unasked = True
+            elif wait.awaited.child and not wait.is_fresh:
+                self._unsure.append(wait.awaited.child)
+            wait.is_fresh = False
         else:
             self._waits.clocks.append(request)
-        self.refresh()
+        if not self._stale:
+            self.refresh()
+
+    def expect(self, token: str) -> bool:
+        """Agree to `hear` of a child's end in memory. Until then the run does not park."""
+        request = self._waits.by_token.get(token)
+        # In a race the end has to take its turn among the events and the timers.
+        if request is None or request.branch.contested:
+            return False
+        self._expected += 1
+        return True
+
+    def hear(self, token: str, ending: Ending | None) -> None:
+        """With None, only the child's row can tell whether it has ended."""
+        self._expected -= 1
+        runner = self._runner
+        if runner.over:
+            return
+        try:
+            if ending is None and (request := self._waits.by_token.get(token)):
+                self._unsure.append(str(self._waits.open[request].awaited.child))
+                self.refresh()
+            elif ending is None or not self._answer_end(token, ending.status, ending.result):
+                runner.proceed()
+        except Exception as error:
+            runner.on_fault(error)
+
+    def _answer_end(self, token: str, status: str, result: str) -> bool:
+        """If the wait is not open now, it will ask for the child's row when it next is."""
+        request = self._waits.by_token.get(token)
+        if request is None or self._runner.run.block:
+            return False
+        on_event = self._waits.remove(request).on_event
+        assert on_event is not None
+        kind, value = on_event(status, result)
+        self._runner.write(request, kind, value)
+        return True
 
     def recall(self, requests: Iterable[Request]) -> Iterator[Request]:
         """Take back those of these requests that are open waits."""
@@ -59,14 +101,15 @@ class Waiting:
         if not self.barrier:  # else `poke` asks, once the events in hand are used up
             self._runner.worker.mailroom.ask(self)
 
-    def order(self) -> tuple[str, list[tuple[str, int]], list[int]] | None:
+    def order(self) -> Order | None:
         runner, waits = self._runner, self._waits
         if runner.over or runner.run is None:
             return None
         self._stale, self._unasked, self._reading = False, False, True
         durable = runner.outbox.durable
         waits.taken = {event: record for event, record in waits.taken.items() if record > durable}
-        return runner.claim.id, waits.wanted(), list(waits.taken)
+        unsure, self._unsure = self._unsure, []
+        return Order(runner.claim.id, waits.wanted(), list(waits.taken), unsure)
 
     def read(self, mail: Mail | None) -> None:
         runner = self._runner
@@ -87,6 +130,8 @@ class Waiting:
         # Events of one name go in the order of sending, even if their times disagree.
         self._events = deque(sorted(mail.events, key=lambda event: event.seq))
         self._read_at = mail.now
+        for end in mail.ends:
+            self._answer_end(str(end.token), end.kind, end.value)
         if not runner.run.block:
             for request, answer in waits.read_clocks(mail.now):
                 runner.write(request, *answer)

@@ -27,7 +27,7 @@ class Waits:
         self.open: dict[Request, Wait] = {}
         self.clocks: list[Request] = []
         self.taken: dict[int, int] = {}  # event to record, until the record is committed
-        self._by_token: dict[str, Request] = {}
+        self.by_token: dict[str, Request] = {}
         self._by_name: dict[str, dict[Request, None]] = {}
         self._timers: list[tuple[float, int, Request, Wait]] = []
         self._order = itertools.count()
@@ -36,26 +36,28 @@ class Waits:
         self.open[request] = wait
         awaited = wait.awaited
         if awaited.token:
-            self._by_token[awaited.token] = request
+            self.by_token[awaited.token] = request
         if awaited.event:
             self._by_name.setdefault(awaited.event, {})[request] = None
         if awaited.until is not None:
             heapq.heappush(self._timers, (awaited.until, next(self._order), request, wait))
 
-    def remove(self, request: Request) -> None:
-        awaited = self.open.pop(request).awaited
+    def remove(self, request: Request) -> Wait:
+        wait = self.open.pop(request)
+        awaited = wait.awaited
         if awaited.token:
-            del self._by_token[awaited.token]
+            del self.by_token[awaited.token]
         if awaited.event:
             waiting = self._by_name[awaited.event]
             del waiting[request]
             if not waiting:
                 del self._by_name[awaited.event]
+        return wait
 
     def wanted(self) -> list[tuple[str, int]]:
         """How many events of each name could be used. The engine's own have the empty name."""
         names = [(name, len(waiting)) for name, waiting in self._by_name.items()]
-        return [*names, ("", _ALL)] if self._by_token else names
+        return [*names, ("", _ALL)] if self.by_token else names
 
     def next_timer(self) -> float | None:
         timers = self._timers
@@ -77,7 +79,7 @@ class Waits:
             event = events[0]
             yield from self._expired(min(event.at, now))
             if event.token:
-                request = self._by_token.get(event.token)
+                request = self.by_token.get(event.token)
             else:
                 request = next(iter(self._by_name.get(event.name, ())), None)
             if request is not None:
@@ -90,8 +92,7 @@ class Waits:
             yield self._timers[0][2], None
 
     def answer(self, request: Request, event: Event | None) -> tuple[Answer, Consume | None]:
-        wait = self.open[request]
-        self.remove(request)
+        wait = self.remove(request)
         if event is None:
             assert wait.on_time is not None
             return wait.on_time(), None

@@ -164,7 +164,7 @@ class Worker:
         if ending.status == FAILED:
             error = values.describe_error(ending.result)["type"]
             log.warning("run.failed", run_id=shown(claim.id), workflow=claim.workflow, error=error)
-        if claim.parent:
+        if claim.parent and not ending.parent:
             self._wake(claim.parent)
         awaited_here = self._waiters.settle(claim.id, ending.status, ending.result)
         self._hints.changed(claim.id, urgent=not (awaited_here or claim.parent))

@@ -43,6 +43,7 @@ create table everystep.runs (
     by_name boolean not null,
     admitted boolean not null default false,
     limited boolean not null default false, -- has ever had a ticket
+    handed boolean not null default false,  -- its end went to its parent in memory, with no event
     id text collate "C" primary key,
     workflow text collate "C" not null,
     status text collate "C" not null,
@@ -70,7 +71,8 @@ create table everystep.runs (
 create index runs_ready on everystep.runs (workflow, priority desc, rank, created_at) where ready;
 create index runs_timers on everystep.runs (wake_at) where wake_at is not null;
 create index runs_browse on everystep.runs (status, workflow, created_at) include (id);
-create index runs_children on everystep.runs (parent) where parent is not null;
+create index runs_children on everystep.runs (parent)
+    where parent is not null and ended_at is null;
 create index runs_ended on everystep.runs (ended_at) include (status) where ended_at is not null;
 
 create table everystep.records (

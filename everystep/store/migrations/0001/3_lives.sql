@@ -94,7 +94,7 @@ begin
         insert into everystep.events (run, name, token, kind, value)
         select substr(w, 33), '', left(w, 32), r.status, r.result
         from everystep.runs r, unnest(r.waiters) w
-        where r.id = any (ended) and w = coalesce(just, w)
+        where r.id = any (ended) and w = coalesce(just, w) and not (r.handed and w = r.waiters[1])
         returning run
     )
     insert into everystep.nudges (run, kind) select run, 'child' from told;
@@ -102,7 +102,11 @@ end $$;
 
 -- The caller holds the rows' locks. Returns whether `poll` now has something to do, apart from
 -- waking a run's own parent, which the worker may have in memory.
-create function everystep.end_runs(endings jsonb) returns boolean
+--
+-- An ending with a `parent`, the place in the batch of a run that is locked and not `lost`, is
+-- handed to that run in memory, and leaves it no event. Should the pass be cut short, the next one
+-- reads the child's row: it cannot begin before this commit, because of that lock.
+create function everystep.end_runs(endings jsonb, lost integer[]) returns boolean
 language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
@@ -115,11 +119,13 @@ begin
         set status = e.status, result = e.result, retrial = e.retrial, ended_at = moment,
             since = moment, ready = false, wake_at = null, waiting_on = null, block = null,
             tried = null, admitted = false,
+            handed = e.parent is not null and e.parent <> all (lost),
             -- An owner that was overruled still has to hear of it.
             owner = case when e.result = '"force"' and e.status = 'cancelled' then r.owner end
-        from jsonb_to_recordset(endings) e (id text, status text, result text, retrial jsonb)
+        from jsonb_to_recordset(endings)
+            e (id text, status text, result text, retrial jsonb, parent integer)
         where r.id = any (array[e.id])
-        returning r.id, r.waiters is not null as awaited, r.limited,
+        returning r.id, cardinality(r.waiters) > r.handed::integer as awaited, r.limited,
                   cardinality(r.waiters) > (r.parent is not null)::integer as shared
     )
     select array_agg(e.id) filter (where e.awaited), array_agg(e.id) filter (where e.limited),
@@ -137,7 +143,7 @@ end $$;
 create function everystep.end_as_cancelled(ids text[], how text) returns boolean
 language sql as $$
     select everystep.end_runs(jsonb_agg(jsonb_build_object(
-        'id', id, 'status', 'cancelled', 'result', to_json(how)::text)))
+        'id', id, 'status', 'cancelled', 'result', to_json(how)::text)), '{}')
     from unnest(ids) id
 $$;
 

@@ -73,6 +73,20 @@ language sql stable as $$
                 when run.deadline <= everystep.now() then 'timeout' end
 $$;
 
+create function everystep.is_undisturbed(run everystep.runs) returns boolean
+language sql stable as $$
+    select run.ended_at is null and not run.cancel and (run.deadline <= everystep.now()) is not true
+$$;
+
+create function everystep.records_in(entries text) returns table (
+    n integer, history uuid, at timestamptz, seq integer, key text, kind text, name text,
+    digest integer, attempt integer, seconds float8, value text)
+language sql stable as $$
+    select (e -> 0)::integer, (e ->> 1)::uuid, everystep.now(), (e -> 2)::integer, e ->> 3, e ->> 4,
+           e ->> 5, (e -> 6)::integer, (e -> 7)::integer, (e -> 8)::bigint / 1e6::float8, e ->> 9
+    from (select jsonb_array_elements(entries::jsonb)) given (e)
+$$;
+
 -- One batch. `ids` lists its runs and `claims` their claim numbers, as JSON. `entries` holds
 -- records and `more` all that is rarer; each item names its run by `n`, its place in `ids`. JSON
 -- costs Python a tenth of what arrays do. Returns null if there is nothing to tell.
@@ -100,21 +114,14 @@ begin
     -- The fence. Reaping deletes the lease's row, so it waits for us or we find the row gone; a
     -- stronger lock would hold up the renewal. Claim numbers only grow, so if their sum is right,
     -- each of them is.
-    if claims_sum > 0 and (extra ? 'lock') is not true then
-        select count(*) = cardinality(ids) and sum(r.claim) = claims_sum into all_well
-        from everystep.runs r
-        where r.id = any (ids) and r.ended_at is null and not r.cancel
-          and (r.deadline <= everystep.now()) is not true
-          and r.owner = (select w.id from everystep.workers w where w.id = me for key share);
-    elsif claims_sum > 0 then
+    if extra ? 'lock' then
         -- Ending, leaving and starting children must not cross with a forced cancel.
-        select count(*) = cardinality(ids) and sum(r.claim) = claims_sum
-               and bool_and(not r.cancel and (r.deadline <= everystep.now()) is not true)
+        select count(*) = cardinality(ids) and sum(r.claim) = claims_sum and bool_and(r.is_well)
         into all_well from (
-            select r.claim, r.cancel, r.deadline from everystep.runs r
+            select r.claim, everystep.is_undisturbed(r) from everystep.runs r
             where r.id = any (ids) and r.ended_at is null
               and r.owner = (select w.id from everystep.workers w where w.id = me for key share)
-            order by r.id for no key update) r;
+            order by r.id for no key update) r (claim, is_well);
     end if;
     if me is not null and all_well is not true then
         perform from everystep.workers w where w.id = me for key share;
@@ -131,6 +138,8 @@ begin
                   and r.claim = g.claim::integer
                 limit 1
             ) r (why) on true;
+        end if;
+        if lost <> '{}' then
             select jsonb_object_agg(key, case when jsonb_typeof(value) = 'array'
                 then everystep.not_lost(value, lost) else value end)
             into extra from jsonb_each(extra);
@@ -157,16 +166,9 @@ begin
 
     if entries is not null then
         insert into everystep.records
-            (history, seq, key, kind, name, digest, attempt, seconds, value, at)
-        select (e ->> 1)::uuid, (e -> 2)::integer, e ->> 3, e ->> 4, e ->> 5, (e -> 6)::integer,
-               (e -> 7)::integer, (e -> 8)::bigint / 1e6::float8, e ->> 9, everystep.now()
-        from (select jsonb_array_elements(entries::jsonb)) given (e)
-        where lost = '{}' or (e -> 0)::integer <> all (lost)
+        select history, at, seq, digest, attempt, seconds, key, kind, name, value
+        from everystep.records_in(entries) where lost = '{}' or n <> all (lost)
         on conflict do nothing;
-    end if;
-
-    if extra is null and all_well then
-        return null;
     end if;
 
     if extra ? 'starts' then
@@ -224,7 +226,7 @@ begin
         end if;
     end if;
     if extra ? 'endings' then
-        stirred := everystep.end_runs(extra -> 'endings') or stirred;
+        stirred := everystep.end_runs(extra -> 'endings', lost) or stirred;
     end if;
 
     if leased is not false and lost = '{}' and coalesce(cancels, verdicts) is null
