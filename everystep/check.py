@@ -162,8 +162,8 @@ def _known(request: Request) -> Answer | None:
             return kind, value
         case Clock(answer):
             return answer(time.time())
-        case Wait(on_time=on_time, awaited=awaited) if on_time and not awaited.event:
-            return on_time()
+        case Wait(awaited) as wait if not (awaited.event or awaited.child):
+            return wait.time_out()
         case Attempt(spec) if _returns_none(spec.function):
             return DONE, "null"
     return None

@@ -175,7 +175,12 @@ class Engine:
     async def _insert(self, run: NewRun, tx: Any) -> Handle[Any]:
         node = self._open_node()
         if tx is None:
-            conflict = await starts.Start(node, run, waits=False).committed
+            starts.Start(node, run, committed := node.loop.create_future())
+            try:
+                await committed
+                conflict = False
+            except starts.OtherInput:
+                conflict = True
         else:
             args = msgspec.json.encode([run]).decode(), self.schema, hints.WORK
             verdicts = await outside.fetchval(node.database, tx, "start_in_transaction", *args)
@@ -229,17 +234,21 @@ class Engine:
         run = self._complete(self._new_run(call, id, "engine.run"), None, priority)
         patience = None if timeout is None else seconds(timeout, "timeout")
         node = self._open_node()
-        start = starts.Start(node, run, waits=True)
+        handle: Handle[R] = Handle(self._open_node, run.id)
+        result = node.loop.create_future()
+        committed = result if patience is None else node.loop.create_future()
+        starts.Start(node, run, committed, result)
         try:
-            if await start.committed:
-                await starts.raise_unless_same(node.database, run)
-                start.result = node.waiters.add(run.id, is_new=False)
+            if committed is not result:  # the timeout counts from here
+                await committed
+            return await handle._await(node, result, patience)
+        except starts.OtherInput:
+            pass
         except BaseException:
-            if start.result:
-                node.waiters.remove(run.id, start.result)
+            node.waiters.remove(run.id, result)
             raise
-        assert start.result is not None
-        return await Handle[R](self._open_node, run.id)._await(node, start.result, patience)
+        await starts.raise_unless_same(node.database, run)
+        return await handle.result(patience)
 
     def handle(self, id: str) -> Handle[Any]:
         """The handle of a run. An unknown id raises `RunNotFound` when it is used."""

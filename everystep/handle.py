@@ -52,7 +52,8 @@ class Handle(Generic[R]):
         """
         patience = None if timeout is None else seconds(timeout, "timeout")
         node = self._node()
-        return await self._await(node, node.waiters.add(self.id, is_new=False), patience)
+        node.waiters.add(self.id, future := node.loop.create_future(), is_new=False)
+        return await self._await(node, future, patience)
 
     async def _await(self, node: Node, future: asyncio.Future[Settled], timeout: float | None) -> R:
         try:

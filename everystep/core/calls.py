@@ -51,7 +51,12 @@ class Call(Struct, eq=False):
         if self.state is not None:
             refuse(self.site, f"{self.describe()} was used twice. A call is single-use: call again")
         self.state = True
-        hand_on(self)
+        self.hand_on()
+
+    def hand_on(self) -> None:
+        branch = current.get()
+        if type(branch) is Branch:
+            branch.run.unused.pop(self, None)
 
     def __bool__(self) -> bool:
         branch = current.get()
@@ -84,12 +89,6 @@ def built(call: C) -> C:
     if type(branch) is Branch:
         branch.run.unused[call] = None
     return call
-
-
-def hand_on(call: object) -> None:
-    branch = current.get()
-    if type(branch) is Branch and isinstance(call, Call):
-        branch.run.unused.pop(call, None)
 
 
 def discard(parts: Iterable[object]) -> None:

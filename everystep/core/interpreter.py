@@ -9,6 +9,7 @@ import heapq
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import Context
+from types import CoroutineType
 from typing import Any, NoReturn
 
 from msgspec import Struct
@@ -51,10 +52,10 @@ class Facts(Struct):
 
 class Interpreter:
     __slots__ = (
-        "_awaited", "_cursor", "_open", "_ready", "_refusals", "_requests", "block",
-        "cancel_coming", "cancel_record", "closed", "delivered", "drift", "ended", "facts",
-        "failures", "history", "horizon", "labels", "notes", "owed", "renames", "root", "seen",
-        "successor", "unreached", "unused",
+        "_awaited", "_cursor", "_drift", "_failures", "_open", "_ready", "_refusals", "_requests",
+        "block", "cancel_coming", "cancel_record", "closed", "delivered", "ended", "facts",
+        "history", "horizon", "labels", "notes", "owed", "renames", "root", "seen", "successor",
+        "unreached", "unused",
     )  # fmt: skip
 
     def __init__(self, facts: Facts, records: list[Record]) -> None:
@@ -65,8 +66,8 @@ class Interpreter:
         self.seen: dict[str, Record] = {}  # each key's latest delivered record
         self.delivered = 0
         self.horizon = 0  # a branch may take a record below this `seq` without yielding
-        self.drift = Drift(self)
-        self.failures = Failures()
+        self._drift: Drift | None = None
+        self._failures: Failures | None = None
         self.unused: dict[Call, None] = {}
         self.labels: dict[str, Site] = {}
 
@@ -88,6 +89,16 @@ class Interpreter:
         self.root = Branch(self, Context())
         self._launch(self.root, self._main())
 
+    @property
+    def drift(self) -> Drift:
+        self._drift = self._drift or Drift(self)
+        return self._drift
+
+    @property
+    def failures(self) -> Failures:
+        self._failures = self._failures or Failures()
+        return self._failures
+
     async def _main(self) -> Any:
         facts = self.facts
         try:
@@ -103,11 +114,12 @@ class Interpreter:
 
     def advance(self, answers: Sequence[tuple[Request | None, Record]] = ()) -> list[Request]:
         """Deliver newly committed records, in order, and replay as far as possible."""
-        drifting = bool(self.unreached)
+        drifting = len(self.unreached)
         guard.guarded(self._deliver, answers)
         requests, self._requests = self._requests, []
-        if self.block is None and (drifting or self.ended or self._may_be_full(requests)):
-            self.block = self._review(requests)
+        crowded = len(self.seen) + len(requests) > MAX_OUTCOMES
+        if (drifting or self.ended or crowded) and self.block is None:
+            self.block = self._review(requests, crowded)
         return requests
 
     def _deliver(self, answers: Sequence[tuple[Request | None, Record]]) -> None:
@@ -118,11 +130,14 @@ class Interpreter:
             if request is not None:
                 self.seen[record.key] = record
                 self.delivered += 1
-                request.branch.request = request.action = None
-                self._ready.append((request.branch, record))
+                branch = request.branch
+                branch.request = request.action = None
+                self.horizon = _NO_HORIZON if self.cancel_record is None else 0
+                self._resume(branch, record)
             elif record.kind == CANCEL:
                 self.cancel_record = record
-            self._drain()
+            if self._ready or self._awaited or self.cancel_record is not None:
+                self._drain()
 
     def is_behind(self) -> bool:
         """Is there recorded work that this pass has yet to reach?"""
@@ -135,7 +150,7 @@ class Interpreter:
         """A cancel waits until the scopes that it covers have caught up with their records."""
         return branch.owed and not (self.unreached and self.drift.has_passed(branch, owed=True))
 
-    def _review(self, requests: list[Request]) -> Block | None:
+    def _review(self, requests: list[Request], crowded: bool) -> Block | None:
         if self.ended:
             error = self.root.error
             if self.unreached and (block := self.drift.review_end(error)):
@@ -143,7 +158,7 @@ class Interpreter:
             for call in self.unused if error is None else ():
                 problem = f"{call.describe()} was called but never awaited, so it did not run"
                 return Block("code", f"{where(call.site)}: {problem}. Put `await` before it")
-        elif self._may_be_full(requests) and self._is_full(requests):
+        elif crowded and self._is_full(requests):
             advice = (
                 "Use continue_as to go on with an empty history, or split the work into children"
             )
@@ -151,9 +166,6 @@ class Interpreter:
         elif self.unreached and requests:
             return self.drift.review(requests)
         return None
-
-    def _may_be_full(self, requests: list[Request]) -> bool:
-        return len(self.seen) + len(requests) > MAX_OUTCOMES
 
     def _is_full(self, requests: list[Request]) -> bool:
         # Undos are let through: a saga must be able to unwind.
@@ -238,7 +250,7 @@ class Interpreter:
                 self.block = self.block or Block("code", problem)
 
     def _launch(self, branch: Branch, part: Any) -> None:
-        branch.body = part.__await__() if isinstance(part, Call) else part
+        branch.body = part if type(part) is CoroutineType else part.__await__()
         branch.context.run(current.set, branch)
         self._open[branch] = None
         self._ready.append((branch, None))
@@ -272,7 +284,8 @@ class Interpreter:
         if fork.stop_on and not fork.decider and _decides(fork, branch):
             fork.decider = branch
             self._owe(fork.branches)
-        self._fill(fork)
+        if not fork.open or len(fork.branches) < len(fork.parts):
+            self._fill(fork)
 
     def _owe(self, branches: list[Branch]) -> None:
         todo = deque(branches)
@@ -308,7 +321,8 @@ class Interpreter:
             guard.guarded(Interpreter._unwind, self)
         # Without its reference cycles, a finished pass is freed at once and not by the collector.
         self.facts.publish = None
-        del self.root, self.drift, self.failures
+        self._drift = self._failures = None
+        del self.root
 
     def _unwind(self) -> None:
         while self._open:

@@ -119,7 +119,9 @@ class Renaming:
 
     def original(self, key: str) -> str:
         """What ids are derived from: it stays as declarations come and go, and is never shared."""
-        return self._originals.get(key) or self._unused(key)
+        if self._taken or self._reference.entries or self._dropped.entries:
+            return self._originals.get(key) or self._unused(key)
+        return key
 
     def _unused(self, key: str) -> str:
         original = self._reference.original(key)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from everystep.core.policies import Limit, Retry
-from everystep.core.records import Awaited, Block, Effect
+from everystep.core.records import READY, Awaited, Block, Effect
 from everystep.core.sites import Site
 
 if TYPE_CHECKING:
@@ -62,10 +62,15 @@ class Wait(Struct):
     """Commit a record once an event or a deadline comes."""
 
     awaited: Awaited
-    on_event: Callable[[str, str], Answer] | None = None
-    on_time: Callable[[], Answer] | None = None
     join: object = None  # a fork that has nothing to do until all such waits of its have ended
     is_fresh: bool = False  # this pass has only just started the child, so no other heard its end
+
+    def answer(self, request: "Request", kind: str, value: str) -> Answer:
+        """The record for an event."""
+        return kind, value
+
+    def time_out(self) -> Answer:
+        return READY, "null"
 
 
 class Request(Struct, eq=False):

@@ -18,12 +18,8 @@ from everystep.core.records import (
     Record,
     Ticket,
 )
-from everystep.core.requests import Answer, Attempt, Clock, Note, Request, StepSpec, Wait
+from everystep.core.requests import Attempt, Clock, Note, Request, StepSpec, Wait
 from everystep.ops.operation import awaited_in, waiting
-
-
-def _ready(kind: str = READY, value: str = "null") -> Answer:
-    return kind, value
 
 
 class Attempts:
@@ -96,7 +92,7 @@ class Attempts:
         if kind == RETRYING:
             return back_off(self._retry, self._failures)
         if last and kind == WAITING:
-            return Wait(awaited_in(last), _ready, _ready)
+            return Wait(awaited_in(last))
         if spec.limits and request.ticket is None and kind != STARTED:
             return self._queue_for_slots()
         return Note(STARTED) if self._marks else self._attempt()
@@ -127,4 +123,4 @@ def back_off(retry: Retry | None, failures: int) -> Clock:
 async def sit_out(request: Request, retry: Retry, failures: int) -> Record:
     """One back-off, for attempts that are not a step's."""
     record = await request.branch.ask(request, back_off(retry, failures))
-    return await request.branch.ask(request, Wait(awaited_in(record), _ready, _ready))
+    return await request.branch.ask(request, Wait(awaited_in(record)))

@@ -6,8 +6,8 @@ from typing import Any, NoReturn, TypeVar
 
 from everystep import values
 from everystep.core import ids
-from everystep.core.branch import Branch, Fork
-from everystep.core.calls import caller, refuse
+from everystep.core.branch import Branch
+from everystep.core.calls import built, caller, refuse
 from everystep.core.records import (
     BUILTIN,
     CANCELLED,
@@ -24,7 +24,7 @@ from everystep.core.requests import Answer, Note, Request, Wait
 from everystep.core.sites import Site
 from everystep.core.workflows import Run, WorkflowCall, workflow_call
 from everystep.errors import RunConflict
-from everystep.ops.operation import Pending, awaited_in, enter_label, operation, waiting
+from everystep.ops.operation import Operation, Pending, awaited_in, enter_label, operation, waiting
 
 R = TypeVar("R")
 
@@ -52,55 +52,66 @@ def _new_run(
     return new
 
 
-async def run_child(
+@coroutine
+def run_child(
     request: Request, call: WorkflowCall, id: str | None = None, turn: int = 1, join: object = None
-) -> Record:
+) -> Generator[Request, Record, Record]:
     """Start a child, unless that is recorded, and wait for the record of its end."""
     branch = request.branch
-    facts = branch.run.facts
-    start = None
-    if (record := branch.take(request)) is None:
-        if request.key not in branch.run.unreached:
-            try:
-                new = _new_run(request, call, id, facts.held, turn)
-                new.parent, new.token = facts.id, new.origin
-                start = Note(*waiting(Awaited(token=new.token, child=new.id)), new, call.spec)
-            except Exception as error:
-                start = Note(FAILED, values.encode_error(error))
-        record = await branch.ask(request, start)
+    if is_fresh := request.key not in branch.run.unreached:
+        request.action = _start(request, call, id, turn)
+        record = yield request
+    else:
+        record = branch.take(request) or (yield request)
     if record.kind != WAITING:
         return record
-    awaited = awaited_in(record)
+    if request.key in branch.run.unreached:
+        return branch.take(request) or (yield request)
+    request.action = _ChildWait(awaited_in(record), join=join, is_fresh=is_fresh)
+    return (yield request)
 
-    def on_event(status: str, value: str) -> Answer:
+
+def _start(request: Request, call: WorkflowCall, id: str | None, turn: int) -> Note:
+    facts = request.branch.run.facts
+    try:
+        new = _new_run(request, call, id, facts.held, turn)
+    except Exception as error:
+        return Note(FAILED, values.encode_error(error))
+    new.parent, new.token = facts.id, new.origin
+    return Note(*waiting(Awaited(token=new.token, child=new.id)), new, call.spec)
+
+
+class _ChildWait(Wait):
+    def answer(self, request: Request, status: str, value: str) -> Answer:
         if status != CANCELLED:
             return status, value
         gently = value == '"cancel"'
-        if gently and branch.run.is_cancelled(request):
+        if gently and request.branch.run.is_cancelled(request):
             return CANCELLED, "null"
-        error = cancellation(str(awaited.child), value)
+        error = cancellation(str(self.awaited.child), value)
         return FAILED, values.encode_error(error, doubt=not gently)
 
-    return await branch.ask(request, Wait(awaited, on_event, None, join, start is not None))
+
+class _Child(Operation):
+    label: str
+    flow: WorkflowCall
+    id: str | None
+
+    def __await__(self) -> Generator[Any, Any, Any]:
+        branch, flow = self.begin(), self.flow
+        digest = values.digest(flow.args, flow.kwargs)
+        request = enter_label(branch, self.label, CHILD + flow.spec.name, digest, self.site)
+        fork = branch.outer
+        alone = fork and not (fork.limit or fork.stop_on) and fork.parts[branch.index] is self
+        record = yield from run_child(request, flow, self.id, 1, alone and fork)
+        return branch.outcome(request, record)
 
 
 def child(label: str, call: Run[R], /, id: str | None = None) -> Pending[R]:
     """Start a child run and park until it ends: its result, its exception, or `RunCancelled`."""
     site = caller()
     flow = _accept("child", site, call)
-
-    async def perform(branch: Branch) -> Any:
-        digest = values.digest(flow.args, flow.kwargs)
-        request = enter_label(branch, label, CHILD + flow.spec.name, digest, site)
-        fork = branch.outer
-        alone = fork and not (fork.limit or fork.stop_on) and _site_of(fork, branch) is site
-        return branch.outcome(request, await run_child(request, flow, id, 1, alone and fork))
-
-    return operation("child", site, perform)  # type: ignore[no-any-return]
-
-
-def _site_of(fork: Fork, branch: Branch) -> Site | None:
-    return getattr(fork.parts[branch.index], "site", None)
+    return built(_Child(site, None, "child", label, flow, id))
 
 
 def spawn(call: Run[Any], /, id: str | None = None) -> Pending[str]:

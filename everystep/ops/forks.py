@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from everystep import values
 from everystep.core.branch import Branch, Fork
-from everystep.core.calls import Call, caller, discard, hand_on, refuse
+from everystep.core.calls import Call, caller, discard, refuse
 from everystep.core.policies import check_count
 from everystep.core.records import BUILTIN, DONE
 from everystep.core.requests import Note, Request
@@ -36,7 +36,7 @@ class _Options(TypedDict, total=False):
 def _accept(what: str, site: Site, parts: tuple[Any, ...]) -> None:
     for part in parts:
         if isinstance(part, Call):
-            hand_on(part)
+            part.hand_on()
         elif not inspect.iscoroutine(part):
             discard(parts)
             if isinstance(part, list | tuple) or inspect.isgenerator(part):

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 import msgspec
 
 from everystep.core.branch import Branch
-from everystep.core.calls import Call, body_branch, built, discard, refuse
+from everystep.core.calls import Call, body_branch, built, current, discard, refuse
 from everystep.core.records import WAITING, Awaited, Record
 from everystep.core.requests import Answer, Request
 from everystep.core.sites import Site, same_place, where
@@ -24,16 +24,30 @@ Pending: TypeAlias = Coroutine[OfOperation, Any, R]
 
 class Operation(Call):
     what: str
-    perform: Callable[[Branch], Coroutine[Any, Any, Any]]
-    parts: tuple[Any, ...]  # branches that were handed to it
 
     def describe(self) -> str:
         return f"{self.what}()"
 
+    def begin(self) -> Branch:
+        """The first thing that `__await__` does. Gives the branch that awaits it."""
+        branch = current.get()
+        if type(branch) is Branch and self.state is None:
+            self.state = True
+            branch.run.unused.pop(self, None)
+            return branch
+        self.spend()
+        return body_branch(self.site, self.what)
+
+
+class _Enclosed(Operation):
+    """Handy, but a fan-out's worth of closures is too much work for the garbage collector."""
+
+    perform: Callable[[Branch], Coroutine[Any, Any, Any]]
+    parts: tuple[Any, ...]  # branches that were handed to it
+
     def __await__(self) -> Generator[Any, Any, Any]:
         try:
-            self.spend()
-            return (yield from self.perform(body_branch(self.site, self.what)).__await__())
+            return (yield from self.perform(self.begin()).__await__())
         except BaseException:
             discard(self.parts)
             raise
@@ -49,7 +63,7 @@ def operation(
     perform: Callable[[Branch], Coroutine[Any, Any, Any]],
     parts: tuple[Any, ...] = (),
 ) -> Any:
-    return built(Operation(site, None, what, perform, parts))
+    return built(_Enclosed(site, None, what, perform, parts))
 
 
 @contextmanager
@@ -74,7 +88,7 @@ def check_label(branch: Branch, label: Any, site: Site) -> None:
 
 def enter_label(branch: Branch, label: str, name: str, digest: int, site: Site) -> Request:
     check_label(branch, label, site)
-    return branch.enter(label, name, digest, site)
+    return branch.at(branch.next_key(label, site), label, name, digest, site)
 
 
 def waiting(awaited: Awaited) -> Answer:

@@ -5,7 +5,7 @@ from types import TracebackType
 from typing import Any, Self, TypeVar
 
 from everystep.core.branch import Branch
-from everystep.core.calls import body_branch, caller, hand_on, refuse
+from everystep.core.calls import Call, body_branch, caller, refuse
 from everystep.core.policies import ErrorClasses, error_classes
 from everystep.core.records import BUILTIN, DONE, Record
 from everystep.core.requests import Note, Request
@@ -54,7 +54,8 @@ class Saga:
         """
         site = caller()
         leg = accept(site, call, "a leg")
-        hand_on(undo)
+        if isinstance(undo, Call):
+            undo.hand_on()
         undoer = None if undo is None else Undo(site, undo)
         doubtful: tuple[type[BaseException], ...] = ()
         if in_doubt != ():

@@ -90,22 +90,21 @@ class StepCall(Call):
                 return _decode(record.value)
             except UndecodableValue as error:
                 branch.cannot_read(record, error)
+        spec = self.spec
         if record is not None:
             run.unreached[key] = record
-        return (yield from self._perform(branch, key, digest))
-
-    def _perform(self, branch: Branch, key: str, digest: int) -> Generator[Any, Any, Any]:
-        spec, args, kwargs = self.spec, self.args, self.kwargs
         if self.labelled:
             check_label(branch, self.own, self.site)
         request = branch.at(key, self.own, spec.name, digest, self.site)
-        record = branch.take(request)
+        if record is not None:
+            record = branch.take(request)
         if record is None and not (spec.once or spec.limits):
             retry = spec.retry if spec.retry and spec.retry.attempts > 1 else None
-            request.action = Attempt(spec, args, kwargs, 1, retry)
+            request.action = Attempt(spec, self.args, self.kwargs, 1, retry)
             record = yield request
         if record is None or record.kind != DONE:
-            record = yield from Attempts(request, spec, args, kwargs).finish(record).__await__()
+            attempts = Attempts(request, spec, self.args, self.kwargs)
+            record = yield from attempts.finish(record).__await__()
         return branch.outcome(request, record)
 
     def _plain_call(self) -> Generator[Any, Any, Any]:

@@ -1,20 +1,30 @@
 """`sleep`, `now` and `receive`."""
 
+from collections.abc import Generator
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any, TypeVar, overload
 
 from everystep import values
 from everystep.core import ids
 from everystep.core.branch import Branch
-from everystep.core.calls import caller
+from everystep.core.calls import built, caller
 from everystep.core.policies import Duration, seconds
 from everystep.core.records import BUILTIN, DONE, FAILED, WAITING, Awaited, Record
 from everystep.core.requests import Answer, Clock, Note, Request, Wait
 from everystep.errors import InvalidPayload, UndecodableValue, UnstorableValue
-from everystep.ops.operation import Pending, awaited_in, checking, enter_label, operation, waiting
+from everystep.ops.operation import (
+    Operation,
+    Pending,
+    awaited_in,
+    checking,
+    enter_label,
+    operation,
+    waiting,
+)
 
 T = TypeVar("T")
+
+_RECEIVE = BUILTIN + "receive"
 
 
 def _begin(event: str | None, length: float | None) -> Note | Clock:
@@ -24,13 +34,9 @@ def _begin(event: str | None, length: float | None) -> Note | Clock:
     return Clock(lambda now: waiting(Awaited(until=now + length, event=event)))
 
 
-async def _end(request: Request, record: Record, on_event: Any, on_time: Any) -> Any:
-    branch = request.branch
-    if record.kind == WAITING:
-        record = branch.take(request) or await branch.ask(
-            request, Wait(awaited_in(record), on_event, on_time)
-        )
-    return branch.outcome(request, record)
+class _Sleep(Wait):
+    def time_out(self) -> Answer:
+        return DONE, "null"
 
 
 def sleep(label: str, until: Duration | datetime, /) -> Pending[None]:
@@ -46,7 +52,10 @@ def sleep(label: str, until: Duration | datetime, /) -> Pending[None]:
             else:
                 begin = Note(*waiting(Awaited(until=until.timestamp())))
         request = enter_label(branch, label, BUILTIN + "sleep", 0, site)
-        await _end(request, await branch.ask(request, begin), None, lambda: (DONE, "null"))
+        record = await branch.ask(request, begin)
+        if record.kind == WAITING:
+            record = branch.take(request) or await branch.ask(request, _Sleep(awaited_in(record)))
+        branch.outcome(request, record)
 
     return operation("sleep", site, perform)  # type: ignore[no-any-return]
 
@@ -79,37 +88,57 @@ def receive(
     `event` is the name, if it is not the label. Raises `TimeoutError` after `timeout`, and
     `InvalidPayload` for a value that does not fit.
     """
-    site = caller()
-    name = label if event is None else event
-
-    async def perform(branch: Branch) -> Any:
-        digest = 0 if event is None else values.digest((name,), {})
-        request = enter_label(branch, label, BUILTIN + "receive", digest, site)
-        if (record := branch.take(request)) is None:
-            with checking(site):
-                ids.check_id(name, "an event's name")
-                if isinstance(type, int | Duration | str):
-                    raise TypeError(f"receive takes a type, not {type!r}. Write timeout= or event=")
-                length = None if timeout is None else seconds(timeout, "receive's timeout")
-            record = await branch.ask(request, _begin(name, length))
-        return await _end(request, record, partial(_read, name, type), partial(_time_out, name))
-
-    return operation("receive", site, perform)
+    return built(_Receive(caller(), None, "receive", label, type, event, timeout))
 
 
-def _read(name: str, type: Any, kind: str, payload: str) -> Answer:
-    if type is Any:
-        return DONE, payload
-    try:
+class _Receive(Operation):
+    label: str
+    type: Any
+    event: str | None
+    timeout: Duration | None
+
+    def __await__(self) -> Generator[Any, Any, Any]:
+        branch = self.begin()
+        digest = 0 if self.event is None else values.digest((self.event,), {})
+        request = enter_label(branch, self.label, _RECEIVE, digest, self.site)
+        record = branch.take(request) or (yield from branch.ask(request, self._opening()))
+        if record.kind == WAITING:
+            record = branch.take(request) or (yield from branch.ask(request, self._wait(record)))
+        return branch.outcome(request, record)
+
+    @property
+    def name(self) -> str:
+        return self.label if self.event is None else self.event
+
+    def _opening(self) -> Note | Clock:
+        type, timeout = self.type, self.timeout
+        with checking(self.site):
+            ids.check_id(self.name, "an event's name")
+            if isinstance(type, int | Duration | str):
+                raise TypeError(f"receive takes a type, not {type!r}. Write timeout= or event=")
+            length = None if timeout is None else seconds(timeout, "receive's timeout")
+        return _begin(self.name, length)
+
+    def _wait(self, record: Record) -> Wait:
+        return _EventWait(awaited_in(record), name=self.name, type=self.type)
+
+
+class _EventWait(Wait, kw_only=True):
+    name: str
+    type: Any
+
+    def answer(self, request: Request, kind: str, payload: str) -> Answer:
+        if self.type is Any:
+            return DONE, payload
         try:
-            value = values.decode(payload)
-        except UndecodableValue:
-            value = values.preview(payload)
-        return DONE, values.encode(values.convert(value, type))
-    except (InvalidPayload, UnstorableValue) as error:
-        problem = InvalidPayload(f"the event {name!r} does not fit: {error}")
-        return FAILED, values.encode_error(problem)
+            try:
+                value = values.decode(payload)
+            except UndecodableValue:
+                value = values.preview(payload)
+            return DONE, values.encode(values.convert(value, self.type))
+        except (InvalidPayload, UnstorableValue) as error:
+            problem = InvalidPayload(f"the event {self.name!r} does not fit: {error}")
+            return FAILED, values.encode_error(problem)
 
-
-def _time_out(name: str) -> Answer:
-    return FAILED, values.encode_error(TimeoutError(f"no event {name!r} came in time"))
+    def time_out(self) -> Answer:
+        return FAILED, values.encode_error(TimeoutError(f"no event {self.name!r} came in time"))

@@ -50,10 +50,11 @@ class _Refusal(Exception):
         return f"cannot store value{''.join(steps)}: this {type_name(type(value))} {reason}"
 
 
-def encode(value: object) -> str:
+def encode(value: Any) -> str:
     """Return JSON text that decodes to an equal value, or raise `UnstorableValue`."""
     try:
-        data = _write(_walk(value, MAX_DEPTH, [MAX_BYTES]))
+        walk = _walk_dict if type(value) is dict else _walk
+        data = _write(walk(value, MAX_DEPTH, [MAX_BYTES]))
         if len(data) > MAX_BYTES:
             raise _Refusal(value, _TOO_LARGE)
     except _Refusal as refusal:
@@ -81,7 +82,7 @@ def _walk(value: Any, depth: int, room: list[int]) -> Any:
     """
     cls = type(value)
     if cls is dict:
-        return _walk_dict(value, depth, room)
+        return _walk_dict(value, depth, room) if value or not depth else value
     if cls is str:
         if len(value) > room[0]:
             raise _Refusal(value, _TOO_LARGE)
@@ -106,6 +107,8 @@ def _walk_list(value: list[Any], depth: int, room: list[int]) -> list[Any]:
         raise _Refusal(value, _TOO_LARGE if depth else _TOO_DEEP)
     result = value
     for index, item in enumerate(value):
+        if type(item) is int and -0x3FFFFFFF <= item <= 0x3FFFFFFF:
+            continue
         try:
             walked = _walk(item, depth - 1, room)
         except _Refusal as refusal:
@@ -124,19 +127,16 @@ def _walk_dict(value: dict[Any, Any], depth: int, room: list[int], owner: object
     if room[0] < 0 or not depth:
         raise _Refusal(value if owner is None else owner, _TOO_LARGE if depth else _TOO_DEEP)
     result, size = value, 0
-    for key in value:
+    for key, item in value.items():
         if not (type(key) is str and key.isascii() and key != TAG) and not _is_json_key(key):
             room[0] -= size
             return _walk_pairs(value, depth, room, result)
-        item = value[key]
         cls = type(item)
+        size += len(key)
         # The commonest items are settled here, because a call would double their cost.
-        if cls is str and item.isascii() and len(item) < 1000:
-            size += len(key) + len(item)
-        elif cls is int and -0x3FFFFFFF <= item <= 0x3FFFFFFF:
-            size += len(key)
-        else:
-            size += len(key)
+        if cls is str and item.isascii() and (length := len(item)) < 1000:
+            size += length
+        elif not (cls is int and -0x3FFFFFFF <= item <= 0x3FFFFFFF):
             try:
                 walked = _walk(item, depth - 1, room)
             except _Refusal as refusal:

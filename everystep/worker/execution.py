@@ -11,11 +11,13 @@ import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
+
 from everystep import logs, values
 from everystep.core.calls import current
 from everystep.core.context import Context
 from everystep.core.records import DONE, DOUBTED, FAILED, RETRYING
-from everystep.core.requests import Answer, Attempt, Request
+from everystep.core.requests import Answer, Attempt, Request, StepSpec
 from everystep.errors import UnstorableValue
 from everystep.logs import log, shown
 from everystep.worker import transaction
@@ -28,36 +30,28 @@ class _BadResult(UnstorableValue):
     """The step had its effect, so it is never retried."""
 
 
-class Execution:
-    __slots__ = (
-        "_in_thread",
-        "_timer",
-        "attempt",
-        "committing",
-        "context",
-        "request",
-        "runner",
-        "seconds",
-        "spec",
-        "task",
-        "timed_out",
-    )
+class Execution(Struct, eq=False):
+    runner: "Runner"
+    request: Request
+    attempt: Attempt
+    spec: StepSpec
+    context: Context
+    task: asyncio.Task[None] = None  # type: ignore[assignment]  # until `start`
+    seconds: float = 0.0
+    timed_out: bool = False
+    committing: bool = False  # in its own transaction, and past the point of interrupting
+    _in_thread: bool = False
 
-    def __init__(self, runner: "Runner", request: Request, attempt: Attempt) -> None:
-        self.runner = runner
-        self.request = request
-        self.attempt = attempt
-        self.spec = attempt.spec
-        self.context = Context(request.branch, request.key, attempt.number)
-        self.seconds = 0.0
-        self.timed_out = False
-        self.committing = False  # in its own transaction, and past the point of interrupting
-        self._in_thread = False
-        self._timer: asyncio.TimerHandle | None = None
+    @staticmethod
+    def start(runner: "Runner", request: Request, attempt: Attempt) -> None:
+        branch = request.branch
+        context = Context(branch, request.key, attempt.number)
+        self = Execution(runner, request, attempt, attempt.spec, context)
         # Not through the loop's task factory: an eager one would run the step right here.
         self.task = asyncio.Task(
-            self._run(), loop=runner.worker.loop, name="step", context=request.branch.context.copy()
+            self._run(), loop=runner.worker.loop, name="step", context=branch.context.copy()
         )
+        runner.executions.add(self)
 
     def interrupt(self) -> None:
         if not self.committing:
@@ -71,8 +65,9 @@ class Execution:
         try:
             if self.attempt.after_stragglers and runner.stragglers:
                 await asyncio.wait([each.task for each in runner.stragglers])
-            for observer in worker.observers:
-                self.spec = observer.substitute(self.spec)
+            if worker.observers:
+                for observer in worker.observers:
+                    self.spec = observer.substitute(self.spec)
             if self.spec.transaction:
                 await transaction.perform(self)
                 answer = None
@@ -97,8 +92,7 @@ class Execution:
         # A worker that was paused or cut off may have been replaced, and must not start anything.
         while (began := time.monotonic()) > runner.term.good_until:
             await asyncio.sleep(0.05)
-        if spec.timeout:
-            self._timer = runner.worker.loop.call_later(spec.timeout, self._time_out)
+        timer = spec.timeout and runner.worker.loop.call_later(spec.timeout, self._time_out)
         try:
             if spec.is_async and not runner.worker.observers:
                 result = await spec.function(*attempt.args, **attempt.kwargs)
@@ -106,8 +100,8 @@ class Execution:
                 result = await self._call_slowly()
         finally:
             self.seconds = time.monotonic() - began
-            if self._timer:
-                self._timer.cancel()
+            if timer:
+                timer.cancel()
         try:
             return values.encode(result)
         except UnstorableValue as error:

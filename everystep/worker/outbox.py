@@ -55,7 +55,7 @@ class Outbox:
         self._exit = exit
         self._send()
 
-    def add_direct(self, request: Request, record: Record) -> None:
+    def add_direct(self, request: Request | None, record: Record) -> None:
         """Keep the place of a record that a step's own transaction is about to commit."""
         self.undelivered.append((request, record))
         self._direct[record.seq] = False

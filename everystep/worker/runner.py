@@ -109,17 +109,16 @@ class Runner:
 
     # Requests ------------------------------------------------------------------------------------
 
-    def _advance(self, answers: list[Answered]) -> None:
-        for _, record in answers if self.worker.observers or self.on_progress else ():
+    def _report(self, answers: list[Answered]) -> bool:
+        """False if an observer has crashed the pass."""
+        for _, record in answers:
             for observer in self.worker.observers:
                 observer.committed(self.claim, record)
             if self.on_progress and record.kind != STARTED:
                 self.on_progress()
             if self._crashes("after", record):
-                return
-        if self._holding and answers and answers[-1][1].seq >= self._holding:
-            self._holding = 0
-        self._take(self.run.advance(answers) if answers else ())
+                return False
+        return True
 
     def _take(self, requests: Iterable[Request]) -> None:
         run = self.run
@@ -129,7 +128,7 @@ class Runner:
         for request in requests:
             if request.marked:  # held back now, it would look cut off to the next pass
                 assert isinstance(request.action, Attempt)
-                self.executions.add(Execution(self, request, request.action))
+                Execution.start(self, request, request.action)
             else:
                 self._queue.append(request)
         if run.notes and not run.block:
@@ -165,8 +164,8 @@ class Runner:
         if type(action) is Attempt:
             if not (self._seat or self._get_seat()):
                 return False
-            self.executions.add(Execution(self, request, action))
-        elif isinstance(action, Note):
+            Execution.start(self, request, action)
+        elif type(action) is Note:
             if request.undo and self.stragglers:  # its leg may yet have its effect
                 return False
             if action.kind == STARTED and not (self._seat or self._get_seat()):
@@ -174,7 +173,7 @@ class Runner:
             if action.workflow and not self._prepare(action.workflow, action.effect):
                 return False
             self.write(request, action.kind, action.value, action.effect)
-        elif isinstance(action, Wait | Clock):
+        elif isinstance(action, (Wait, Clock)):
             self.waiting.add(request)
         else:
             self._blocks.append(request)
@@ -222,45 +221,45 @@ class Runner:
 
     # Records -------------------------------------------------------------------------------------
 
-    def _record(
-        self, request: Request | None, kind: str, value: str, by: Execution | None
-    ) -> Record:
-        self.outbox.seq = seq = self.outbox.seq + 1
-        if request is None:
-            return Record(seq, "", kind, "", 0, value)
-        attempt, took = (by.attempt.number, by.seconds) if by else (0, 0.0)
-        record = Record(seq, request.key, kind, request.name, request.digest, value, attempt, took)
-        if request.ticket and kind not in (WAITING, READY, STARTED):
-            record.effect = Release(request.ticket)
-        return record
-
     def write(
         self,
         request: Request | None,
         kind: str,
         value: str,
         effect: Effect | None = None,
-        *,
         by: Execution | None = None,
         awaited: bool = True,
+        direct: bool = False,
     ) -> Record:
-        record = self._record(request, kind, value, by)
-        if effect is not None:
-            record.effect = effect
+        """Number a record, and send it to the journal. A `direct` one is left to its step."""
+        outbox = self.outbox
+        outbox.seq = seq = outbox.seq + 1
+        if request is None:
+            record = Record(seq, "", kind, "", 0, value)
+        else:
+            if request.ticket and effect is None and kind not in (WAITING, READY, STARTED):
+                effect = Release(request.ticket)
+            number, took = (0, 0.0) if by is None else (by.attempt.number, by.seconds)
+            record = Record(
+                seq, request.key, kind, request.name, request.digest, value, number, took, effect
+            )
         if not (self.over or (self.worker.observers and self._crashes("before", record))):
-            self.outbox.add(request if awaited else None, record)
+            if direct:
+                outbox.add_direct(request, record)
+            else:
+                outbox.add(request if awaited else None, record)
         return record
 
     def on_attempt_ended(self, execution: Execution, answer: Answer | None) -> None:
         if self.over:
             return
-        if execution in self.stragglers or answer is None:
+        if answer is None or execution in self.stragglers:
             self.executions.discard(execution)
             self.stragglers.discard(execution)
             self.guarded(self.proceed)
             return
         self.executions.remove(execution)
-        self.write(execution.request, answer[0], answer[1], by=execution)
+        self.write(execution.request, answer[0], answer[1], None, execution)
 
     def on_straggler(self, execution: Execution, answer: Answer) -> None:
         self.on_attempt_ended(execution, answer)
@@ -268,11 +267,8 @@ class Runner:
 
     def begin_direct(self, execution: Execution, value: str) -> Record | None:
         """Number a record that a step's own transaction commits. None if the pass is over."""
-        record = self._record(execution.request, DONE, value, execution)
-        if self.over or self._crashes("before", record):
-            return None
-        self.outbox.add_direct(execution.request, record)
-        return record
+        record = self.write(execution.request, DONE, value, by=execution, direct=True)
+        return None if self.over else record
 
     def end_direct(self, record: Record, committed: bool, reply: Reply) -> None:
         self.outbox.end_direct(record, committed)
@@ -288,7 +284,12 @@ class Runner:
             elif not self.over:
                 if cancel:
                     self.heed(cancel)
-                self._advance(self.outbox.take_committed())
+                answers = self.outbox.take_committed()
+                if (self.worker.observers or self.on_progress) and not self._report(answers):
+                    return
+                if self._holding and answers and answers[-1][1].seq >= self._holding:
+                    self._holding = 0
+                self._take(self.run.advance(answers) if answers else ())
         except Exception as error:
             self.on_fault(error)
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from everystep import values
 from everystep.core.records import NewRun
@@ -30,19 +30,32 @@ async def raise_unless_same(database: Database, run: NewRun) -> None:
     )
 
 
+class OtherInput(Exception):
+    """The id is taken, by a run with another fingerprint."""
+
+
 class Start:
-    """If its caller is cancelled, it goes on: the caller cannot know that it did not."""
+    """If its caller is cancelled, it goes on: the caller cannot know that it did not.
 
-    __slots__ = ("_lease", "_node", "_run", "began", "committed", "result", "waits", "wanted")
+    `result` is to get the run's end. A caller that has no use for the moment of the commit passes
+    it as `committed` too, and is woken only once.
+    """
 
-    def __init__(self, node: "Node", run: NewRun, waits: bool) -> None:
+    __slots__ = ("_committed", "_lease", "_node", "_result", "_run", "began", "wanted")
+
+    def __init__(
+        self,
+        node: "Node",
+        run: NewRun,
+        committed: asyncio.Future[Any],
+        result: asyncio.Future[Settled] | None = None,
+    ) -> None:
         self._node = node
         self._run = run
+        self._committed = committed
+        self._result = result
         self._lease: str | None = None
         self.wanted = True
-        self.waits = waits
-        self.result: asyncio.Future[Settled] | None = None
-        self.committed: asyncio.Future[bool] = node.loop.create_future()  # True for a conflict
         self.began = time.monotonic()
         node.starts[self] = None
         node.journal.enqueue(self)
@@ -61,15 +74,19 @@ class Start:
     def delivered(self, parcel: Parcel, reply: Reply) -> None:
         node, run = self._node, self._run
         verdict = reply.verdict(run)
-        if verdict != "conflict" and self.waits and not self.committed.done():
+        if verdict != "conflict" and self._result is not None and not self._committed.done():
             # Before the run begins, so that its end cannot be missed.
-            self.result = node.waiters.add(run.id, is_new=verdict == "created")
+            node.waiters.add(run.id, self._result, is_new=verdict == "created")
         if node.worker:
             node.worker.started(run, verdict, self._lease)
         else:
             node.hints.work()
-        # The caller wakes a turn later, once the run's first write is on its way.
-        node.loop.call_soon(self.end, verdict == "conflict")
+        if verdict == "conflict":
+            self.end(OtherInput())
+        elif self._committed is self._result:
+            node.starts.pop(self, None)
+        else:  # the caller wakes a turn later, once the run's first write is on its way
+            node.loop.call_soon(self.end, None)
 
     def refused(self, parcel: Parcel, error: BaseException) -> None:
         self.end(DatabaseError(f"the run {self._run.id!r} was refused: {one_line(error)}"))
@@ -89,12 +106,12 @@ class Start:
             )
         )
 
-    def end(self, outcome: Exception | bool) -> None:
+    def end(self, error: Exception | None) -> None:
         self.wanted = False
         self._node.starts.pop(self, None)
-        if self.committed.done():
+        if self._committed.done():
             return
-        if isinstance(outcome, bool):
-            self.committed.set_result(outcome)
+        if error is None:
+            self._committed.set_result(None)
         else:
-            self.committed.set_exception(outcome)
+            self._committed.set_exception(error)

@@ -26,21 +26,20 @@ class Waiters:
         self._to_check: set[str] = set()
         self._wake = asyncio.Event()
 
-    def add(self, id: str, *, is_new: bool) -> asyncio.Future[Settled]:
-        future: asyncio.Future[Settled] = asyncio.get_running_loop().create_future()
+    def add(self, id: str, future: asyncio.Future[Settled], *, is_new: bool) -> None:
         self._futures.setdefault(id, set()).add(future)
         self._by_tag.setdefault(run_tag := tag(id), set()).add(id)
         # A quick run's end can be heard of before the reply to its start.
         hinted = run_tag in self._recent[0] or run_tag in self._recent[1]
         if hinted or not (is_new or self._is_here(id)):
             self.recheck(id)
-        return future
 
     def remove(self, id: str, future: asyncio.Future[Settled]) -> None:
-        self._futures[id].discard(future)
-        if not self._futures[id]:
-            del self._futures[id]
-            self._forget(id)
+        if futures := self._futures.get(id):
+            futures.discard(future)
+            if not futures:
+                del self._futures[id]
+                self._forget(id)
 
     @contextmanager
     def watching(self, id: str) -> Iterator[asyncio.Event]:

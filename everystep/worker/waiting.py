@@ -42,7 +42,7 @@ class Waiting:
         return self._stale or self._reading or self.barrier or self._expected > 0
 
     def add(self, request: Request) -> None:
-        if type(wait := request.action) is Wait:
+        if isinstance(wait := request.action, Wait):
             self._waits.add(request, wait)
             if wait.awaited.event:
                 self._unasked = True
@@ -83,9 +83,7 @@ class Waiting:
         request = self._waits.by_token.get(token)
         if request is None or self._runner.run.block:
             return False
-        on_event = self._waits.remove(request).on_event
-        assert on_event is not None
-        kind, value = on_event(status, result)
+        kind, value = self._waits.remove(request).answer(request, status, result)
         self._runner.write(request, kind, value)
         return True
 

@@ -94,10 +94,8 @@ class Waits:
     def answer(self, request: Request, event: Event | None) -> tuple[Answer, Consume | None]:
         wait = self.remove(request)
         if event is None:
-            assert wait.on_time is not None
-            return wait.on_time(), None
-        assert wait.on_event is not None
-        return wait.on_event(event.kind, event.value), Consume(event.name, event.seq)
+            return wait.time_out(), None
+        return wait.answer(request, event.kind, event.value), Consume(event.name, event.seq)
 
     def read_clocks(self, now: float) -> Iterator[tuple[Request, Answer]]:
         clocks, self.clocks = self.clocks, []
