@@ -82,6 +82,7 @@ class Parcel(Struct):
     records: Sequence[Record]
     extras: Sequence[Extra]
     weight: int = 0  # its bytes, and `ROW` for each row
+    is_part: bool = False  # its sender has more records ready
     parent: tuple[str, int] | None = None  # the id and claim of one that is told its end in memory
     n: int = 0
 

@@ -86,7 +86,7 @@ class Journal:
                     tasks.start_soon(self._isolate, tasks, lease, parcels, error)
                     continue
                 self._round_trip = min(self._round_trip * 1.01, time.perf_counter() - began)
-                answered = len(parcels)
+                answered = max(len(parcels), len(parcels[0].records))  # as for a fork
                 if self._queue:  # let Postgres start on the next batch first
                     loop.call_soon(self._deliver, parcels, text)
                 else:

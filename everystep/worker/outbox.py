@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from everystep.worker.waiting import Waiting
 
 Answered = tuple[Request | None, Record]
-NEW_RUN = 0
+_MOST_STARTS = 100  # in one parcel, so that Python begins them while Postgres inserts the next
 _seq = attrgetter("seq")
 
 
@@ -82,9 +82,10 @@ class Outbox:
     def pack(self) -> Parcel:
         """Progress goes before the records that followed it, and the exit after everything."""
         claim, records = self._runner.claim, self._records
-        weight = 0
-        extras: list[Extra] = []
+        weight = starts = 0
+        extras: list[Extra] | tuple[()] = ()
         if self._extras:
+            extras = []
             for extra in self._extras:
                 extras.append(extra)
                 weight += ROW + (len(extra.value) if type(extra) is Published else 0)
@@ -97,15 +98,18 @@ class Outbox:
         for record in records:
             weight += ROW + len(record.value)
             if record.effect is not None and type(new := record.effect) is NewRun:
-                weight += NEW_RUN + len(new.input)
+                starts += 1
+                weight += len(new.input)
                 self._runner.worker.reserve(new)
-            if weight >= MAX_WEIGHT:
+            if weight >= MAX_WEIGHT or starts == _MOST_STARTS:
                 count = bisect_right(records, record.seq, key=_seq)
                 records, self._records = records[:count], records[count:]
                 break
         parcel = Parcel(self, claim.id, claim.number, claim.history, records, extras, weight)
-        if (exit := self._exit) is not None and not self._records:
-            extras.append(exit)
+        if self._records:
+            parcel.is_part = True
+        elif (exit := self._exit) is not None:
+            parcel.extras = *extras, exit
             self._exit = None
             parcel.weight += ROW
             if type(exit) is Ending:
@@ -121,8 +125,12 @@ class Outbox:
             self._parent = parent.waiting
             parcel.parent = id, parent.claim.number
 
-    def delivered(self, parcel: Parcel, reply: Reply) -> None:
+    def delivered(self, parcel: Parcel, reply: Reply, is_followed: bool = False) -> None:
         lost = parcel.n in reply.lost
+        if parcel.is_part and not (lost or is_followed):
+            self._journal.enqueue(self)  # let Postgres start on the next part first
+            self._runner.worker.loop.call_soon(self.delivered, parcel, reply, True)
+            return
         for record in parcel.records:
             self.durable = record.seq
             if (new := record.effect) is not None:
@@ -133,7 +141,7 @@ class Outbox:
                         record.kind, record.value = FAILED, new.conflict
                     self._runner.worker.started(new, verdict, self.lease)
         exit = self._extras_delivered(parcel, reply) if parcel.extras else None
-        self._busy = False
+        self._busy = is_followed
         if lost:
             self.discard_unsent()
         elif self._records or self._extras or self._exit:
