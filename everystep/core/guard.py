@@ -13,6 +13,7 @@ from everystep.core.calls import current, discard
 from everystep.source import replacement
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 _get_loop, _set_loop = asyncio._get_running_loop, asyncio._set_running_loop
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
@@ -87,12 +88,12 @@ def _never_finalize(generator: object) -> None:
     """The loop would finish a dropped async generator in a task, where its steps would run."""
 
 
-def guarded(action: Callable[[T], None], argument: T) -> None:
+def guarded(action: Callable[[T], R], argument: T) -> R:
     loop, hooks = _get_loop(), sys.get_asyncgen_hooks()
     _set_loop(_TRAP)
     sys.set_asyncgen_hooks(None, _never_finalize)
     try:
-        action(argument)
+        return action(argument)
     finally:
         sys.set_asyncgen_hooks(*hooks)
         _set_loop(loop)

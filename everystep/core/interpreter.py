@@ -114,15 +114,18 @@ class Interpreter:
 
     def advance(self, answers: Sequence[tuple[Request | None, Record]] = ()) -> list[Request]:
         """Deliver newly committed records, in order, and replay as far as possible."""
-        drifting = len(self.unreached)
-        guard.guarded(self._deliver, answers)
+        guard.guarded(self.feed, answers)
+        return self.take_requests()
+
+    def take_requests(self) -> list[Request]:
         requests, self._requests = self._requests, []
         crowded = len(self.seen) + len(requests) > MAX_OUTCOMES
-        if (drifting or self.ended or crowded) and self.block is None:
+        if (self.unreached or self.ended or crowded) and self.block is None:
             self.block = self._review(requests, crowded)
         return requests
 
-    def _deliver(self, answers: Sequence[tuple[Request | None, Record]]) -> None:
+    def feed(self, answers: Sequence[tuple[Request | None, Record]]) -> None:
+        """The half of `advance` that runs the body. The caller has raised the guard."""
         if not answers:
             self._drain()
         for request, record in answers:

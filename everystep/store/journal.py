@@ -41,7 +41,8 @@ def _is_someones_fault(error: BaseException) -> bool:
 
 
 class Journal:
-    def __init__(self, database: Database, on_reply: Callable[[Reply], None]) -> None:
+    def __init__(self, database: Database, on_reply: Callable[[list[Parcel], Reply], None]) -> None:
+        """`on_reply` is to call `delivered` on each parcel's sender."""
         self._database = database
         self._on_reply = on_reply
         self._writer = Writer(database)
@@ -155,7 +156,4 @@ class Journal:
             self._deliver(parcels, text)
 
     def _deliver(self, parcels: list[Parcel], text: str | None) -> None:
-        reply = batch.reply_from(text)
-        for parcel in parcels:
-            parcel.sender.delivered(parcel, reply)
-        self._on_reply(reply)
+        self._on_reply(parcels, batch.reply_from(text))

@@ -4,14 +4,14 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import Self
 
 import anyio
 
 from everystep.errors import EverystepError
 from everystep.logs import log
-from everystep.store.batch import Reply
+from everystep.store.batch import Parcel, Reply
 from everystep.store.database import Database
 from everystep.store.hints import Hint, Hints
 from everystep.store.journal import Journal
@@ -45,7 +45,10 @@ class Node:
     def _is_here(self, id: str) -> bool:
         return self.worker is not None and id in self.worker.runners
 
-    def _on_reply(self, reply: Reply) -> None:
+    def _on_reply(self, parcels: list[Parcel], reply: Reply) -> None:
+        with self.worker.turns if self.worker else nullcontext():
+            for parcel in parcels:
+                parcel.sender.delivered(parcel, reply)
         if self.worker:
             self.worker.on_reply(reply)
 

@@ -129,7 +129,7 @@ class Outbox:
         lost = parcel.n in reply.lost
         if parcel.is_part and not (lost or is_followed):
             self._journal.enqueue(self)  # let Postgres start on the next part first
-            self._runner.worker.loop.call_soon(self.delivered, parcel, reply, True)
+            self._runner.worker.loop.call_soon(self._part_delivered, parcel, reply)
             return
         for record in parcel.records:
             self.durable = record.seq
@@ -147,6 +147,10 @@ class Outbox:
         elif self._records or self._extras or self._exit:
             self._send()
         self._runner.on_reply(lost, reply.cancels.get(parcel.n), exit)
+
+    def _part_delivered(self, parcel: Parcel, reply: Reply) -> None:
+        with self._runner.worker.turns:
+            self.delivered(parcel, reply, is_followed=True)
 
     def _extras_delivered(self, parcel: Parcel, reply: Reply) -> Exit | None:
         if self.published and (count := sum(type(each) is Published for each in parcel.extras)):

@@ -79,11 +79,12 @@ class Poller:
             return
         runners = [worker.add(term, claim, worker.capacity.take()) for claim in claims]
         unloaded = []
-        for runner in runners:
-            if runner.claim.input is None:
-                unloaded.append(runner)
-            else:
-                runner.begin(runner.claim.input, [])
+        with worker.turns:
+            for runner in runners:
+                if runner.claim.input is None:
+                    unloaded.append(runner)
+                else:
+                    runner.begin(runner.claim.input, [])
         if not unloaded:
             return
         ids = [runner.claim.id for runner in unloaded]

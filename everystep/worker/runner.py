@@ -49,9 +49,9 @@ def _put_in_doubt(requests: list[Request]) -> None:
 
 class Runner:
     __slots__ = (
-        "_blocks", "_cancel", "_deadline", "_exit", "_holding", "_queue", "_seat", "_waiting",
-        "claim", "executions", "on_progress", "outbox", "over", "run", "signals", "spec",
-        "stragglers", "term", "worker",
+        "_blocks", "_cancel", "_deadline", "_exit", "_holding", "_is_new", "_queue", "_seat",
+        "_waiting", "claim", "executions", "on_progress", "outbox", "over", "run", "signals",
+        "spec", "stragglers", "term", "worker",
     )  # fmt: skip
 
     def __init__(
@@ -76,6 +76,7 @@ class Runner:
         self._holding = 0  # nothing new starts until the record with this `seq` is delivered
         self._deadline: asyncio.TimerHandle | None = None
         self._exit: Exit | None = None
+        self._is_new = True  # its first turn is still to come
 
     def begin(self, input: str, records: list[Record]) -> None:
         if self.over:
@@ -95,30 +96,48 @@ class Runner:
             run.cancel_coming = bool(self._cancel) and not run.history.cancel
             if claim.time_left is not None and not self._cancel:
                 self._deadline = worker.loop.call_later(claim.time_left + 0.005, self.nudge)
-            requests = run.advance()
-            if claim.crashes and claim.parent:  # to its parent, it may be a leg that was cut off
-                _put_in_doubt(requests)
-            declared = run.renames.entries
-            if declared != run.history.renaming.declared and not (run.block or run.ended):
-                self.write(None, RENAMED, values.encode(declared))
-            if self._waiting:  # nudged while its history was loading
-                self._waiting.refresh()
-            self._take(requests)
         except Exception as error:
             self.on_fault(error)
+        else:
+            worker.turns.give(self)
+
+    def _after_replay(self, requests: list[Request]) -> None:
+        run = self.run
+        if self.claim.crashes and self.claim.parent:  # to its parent, it may be a cut-off leg
+            _put_in_doubt(requests)
+        declared = run.renames.entries
+        if declared != run.history.renaming.declared and not (run.block or run.ended):
+            self.write(None, RENAMED, values.encode(declared))
+        if self._waiting:  # nudged while its history was loading
+            self._waiting.refresh()
 
     # Requests ------------------------------------------------------------------------------------
 
-    def _report(self, answers: list[Answered]) -> bool:
-        """False if an observer has crashed the pass."""
+    def collect(self) -> list[Answered]:
+        """The records that the body may have now."""
+        answers = self.outbox.take_committed()
+        if self.worker.observers or self.on_progress:
+            self._report(answers)
+        if self._holding and answers and answers[-1][1].seq >= self._holding:
+            self._holding = 0
+        return answers
+
+    def _report(self, answers: list[Answered]) -> None:
         for _, record in answers:
             for observer in self.worker.observers:
                 observer.committed(self.claim, record)
             if self.on_progress and record.kind != STARTED:
                 self.on_progress()
             if self._crashes("after", record):
-                return False
-        return True
+                return
+
+    def act(self) -> None:
+        """The body has gone as far as it can."""
+        requests = self.run.take_requests()
+        if self._is_new:
+            self._is_new = False
+            self._after_replay(requests)
+        self._take(requests)
 
     def _take(self, requests: Iterable[Request]) -> None:
         run = self.run
@@ -284,12 +303,7 @@ class Runner:
             elif not self.over:
                 if cancel:
                     self.heed(cancel)
-                answers = self.outbox.take_committed()
-                if (self.worker.observers or self.on_progress) and not self._report(answers):
-                    return
-                if self._holding and answers and answers[-1][1].seq >= self._holding:
-                    self._holding = 0
-                self._take(self.run.advance(answers) if answers else ())
+                self.worker.turns.give(self)
         except Exception as error:
             self.on_fault(error)
 

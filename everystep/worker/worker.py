@@ -25,6 +25,7 @@ from everystep.worker.poller import Poller
 from everystep.worker.runner import Runner
 from everystep.worker.settings import Settings
 from everystep.worker.threads import Threads
+from everystep.worker.turns import Turns
 from everystep.worker.upkeep import Upkeep
 from everystep.worker.waiters import Waiters
 
@@ -49,6 +50,7 @@ class Worker:
         self.capacity = Capacity(settings.concurrency, self.poller.poke)
         self.mailroom = Mailroom(database)
         self.threads = Threads()
+        self.turns = Turns()
         self.upkeep = Upkeep(database, settings.retention, self.stir)
         self.lease = Lease(
             database, settings.lease, lambda: list(catalog.specs), self._on_new_term, self.stir

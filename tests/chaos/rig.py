@@ -76,7 +76,7 @@ class Rig:
                 await _in_thread(self._add_standby)
             await execute(self.url, bank.TABLES)
             for _ in range(WORKERS + 1):
-                proxy = Proxy(self.url, delay=self.settings.latency)
+                proxy = Proxy(self.url)
                 self._proxies.append(await stack.enter_async_context(proxy))
             stack.enter_context(self._workers)
             self._slots = [self._workers.spawn(url=each.url) for each in self._proxies[:WORKERS]]

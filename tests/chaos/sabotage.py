@@ -1,9 +1,13 @@
 """Taking one safeguard out of a worker process's engine, to show that the checker notices."""
 
+import asyncio
+
 from everystep.core.records import STARTED
 from everystep.core.requests import Note
 from everystep.ops.attempts import Attempts
 from everystep.store import sql
+from everystep.store.batch import Leave
+from everystep.worker.outbox import Outbox
 
 NAMES = ("fence", "wake-up-guard", "once-mark")
 
@@ -28,6 +32,14 @@ def fence() -> None:
 
 def wake_up_guard() -> None:
     _edit_schema({"r.signals <> l.signals": "false", "r.signals = l.signals": "true"})
+    original = Outbox.add_exit
+
+    def add_exit(self: Outbox, exit) -> None:
+        """Widens the gap between deciding to park and parking, as a busy journal would."""
+        pause = 0.1 if isinstance(exit, Leave) else 0
+        asyncio.get_running_loop().call_later(pause, original, self, exit)
+
+    Outbox.add_exit = add_exit
 
 
 def once_mark() -> None:

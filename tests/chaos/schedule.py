@@ -33,7 +33,6 @@ class Settings:
     aim_for: float = 1  # how long a fault waits for its aim, before it lands anywhere
     slow_share: float = 0.2
     lease: float = 1.5
-    latency: float = 0
     overrun: float = 0.2  # the most that a fault lasts beyond its minimum
     window: int = 600  # transfers in flight
     patience: float = 30  # with no fault in force and nothing moving, before giving up

@@ -34,8 +34,7 @@ async def test_without_the_fence_a_paused_workers_outcome_displaces_its_heirs():
 
 
 async def test_without_the_wake_up_guard_a_run_stays_parked():
-    # Latency widens the gap between deciding to park and parking.
-    assert await is_caught("wake-up-guard", "stuck", "parked", sagas=400, faults=0, latency=0.01)
+    assert await is_caught("wake-up-guard", "stuck", "parked", sagas=200, faults=0)
 
 
 async def test_without_the_once_mark_a_receipt_is_issued_twice():

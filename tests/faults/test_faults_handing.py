@@ -1,0 +1,138 @@
+"""A child's end that goes to its parent in memory leaves no event, and yet is never lost."""
+
+import asyncio
+import os
+
+import pytest
+from support.workers import until
+
+from everystep import RunCancelled, child, parallel, workflow
+from everystep.core.records import CHILD, DONE
+from everystep.worker import waiting
+from everystep.worker.observer import Observer
+from faults import flows
+from faults.probes import ask
+
+PID = os.getpid()
+HANDED = "select count(*) from everystep.runs where handed"
+
+
+@workflow
+async def held() -> int:
+    await flows.hold(everystep_id="held")
+    return await flows.mark(everystep_id="last")
+
+
+@workflow
+async def guardian(children: int) -> tuple[int, ...]:
+    return await parallel(*(child("kid", held()) for _ in range(children)))
+
+
+@workflow
+async def sharer() -> int:
+    return await child("kid", held(), id="shared")
+
+
+@pytest.fixture
+def worker_at(engine_at, monkeypatch):
+    monkeypatch.setattr(waiting, "LINGER", 10)
+    return lambda url, **options: engine_at(url, workflows=[guardian, sharer, held], **options)
+
+
+async def test_children_that_end_beside_their_parent_write_no_event(worker_at, database_url, scene):
+    async with worker_at(database_url) as engine:
+        handle = await engine.start(guardian(250))
+        await scene.reached("held", 250)
+        scene.open("all")
+        assert await handle.result(timeout=60) == (PID,) * 250
+        assert await ask(engine, HANDED) == 250
+        assert not await ask(engine, "select is_called from everystep.events_seq_seq")
+
+
+async def test_a_parent_that_crashes_before_recording_the_end_finds_it_again(
+    worker_at, database_url, scene
+):
+    class Crash(Observer):
+        count = 0
+
+        def crashes(self, run, when, write):
+            ends = getattr(write, "kind", "") == DONE and write.name.startswith(CHILD)
+            self.count += (hit := ends and when == "before" and not self.count)
+            return hit
+
+    async with worker_at(database_url, observers=[crash := Crash()]) as engine:
+        handle = await engine.start(guardian(3))
+        await scene.reached("held", 3)
+        scene.open("all")
+        assert await handle.result(timeout=20) == (PID,) * 3
+        assert crash.count == 1
+        assert await ask(engine, HANDED) > 0
+    assert scene.counts() == {"held": 3, "last": 3}
+
+
+async def test_an_end_whose_reply_is_lost_still_reaches_the_parent(worker_at, proxy, scene):
+    async with worker_at(proxy.url) as engine:
+        handle = await engine.start(guardian(1))
+        await scene.reached("held")
+        lost = proxy.lose_reply(b'"endings"')
+        scene.open("all")
+        assert await handle.result(timeout=20) == (PID,)
+        assert lost.is_set()
+        assert await ask(engine, HANDED) == 1
+
+
+async def test_a_parent_does_not_park_while_the_end_is_on_its_way(
+    worker_at, proxy, scene, monkeypatch
+):
+    monkeypatch.setattr(waiting, "LINGER", 1)
+    lingered, original = asyncio.Event(), waiting.Waiting._lingered
+    monkeypatch.setattr(
+        waiting.Waiting, "_lingered", lambda *args: (original(*args), lingered.set())
+    )
+    async with worker_at(proxy.url) as engine:
+        proxy.hold(b'"endings"', until=lingered)
+        scene.open("all")
+        assert await engine.run(guardian(1), timeout=20) == (PID,)
+        assert await ask(engine, HANDED) == 1
+
+
+async def test_a_parent_that_was_taken_away_meanwhile_gets_an_event(
+    worker_at, client, proxy, scene
+):
+    async with worker_at(proxy.url) as engine:
+        handle = await engine.start(guardian(1))
+        await scene.reached("held")
+        arrived = proxy.hold(b'"endings"', until=(taken := asyncio.Event()))
+        scene.open("all")
+        await arrived.wait()
+        # As if a later pass had looked for the child's end, found none, and parked.
+        elsewhere = "update everystep.runs set claim = 2, owner = null, status = 'parked'"
+        await ask(client, f"{elsewhere} where id = $1", handle.id)
+        taken.set()
+        assert await handle.result(timeout=20) == (PID,)
+        assert await ask(client, HANDED) == 0
+
+
+async def test_a_second_waiter_for_the_same_child_is_told_too(worker_at, database_url, scene):
+    async with worker_at(database_url) as engine:
+        first = await engine.start(sharer())
+        await scene.reached("held")
+        second = await engine.start(sharer())
+        waiters = "select cardinality(waiters) = 2 from everystep.runs where id = 'shared'"
+        await until(lambda: ask(engine, waiters))
+        scene.open("all")
+        assert [await each.result(timeout=20) for each in (first, second)] == [PID, PID]
+        assert await ask(engine, HANDED) == 1
+        assert await ask(engine, "select count(*) from everystep.events") == 0
+
+
+async def test_a_cancel_reaches_children_whose_parent_is_in_memory(worker_at, database_url, scene):
+    async with worker_at(database_url) as engine:
+        handle = await engine.start(guardian(2))
+        await scene.reached("held", 2)
+        await handle.cancel()
+        await until(lambda: ask(engine, "select bool_and(cancel) from everystep.runs"))
+        scene.open("all")
+        with pytest.raises(RunCancelled):
+            await handle.result(timeout=20)
+    assert scene.counts() == {"held": 2}
