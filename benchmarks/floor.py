@@ -2,7 +2,8 @@
 
 A run is a row inserted at its start and updated at its end, and a row for each step. Every write
 is committed before its coroutine resumes. One connection sends them in batches, each one round
-trip and one commit, fenced by a lock on a lease row. Nothing is retried, checked or claimed.
+trip and one commit, fenced by a lock on a lease row. A lone step is one plain INSERT.
+Nothing is retried, checked or claimed.
 """
 
 import asyncio
@@ -24,6 +25,10 @@ from everystep.bench import workloads
 _START, _STEP, _END = range(3)
 _WIDTHS = (2, 9, 2)
 _COMMIT = f"SELECT commit_batch({', '.join(f'${n + 1}' for n in range(sum(_WIDTHS)))})"
+_LONE_STEP = (
+    "INSERT INTO records SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9 "
+    "FROM leases WHERE id = 1 FOR KEY SHARE"
+)
 _LOAD = "SELECT seq, key, kind, name, digest, value FROM records WHERE history = $1 ORDER BY seq"
 
 
@@ -85,6 +90,7 @@ class _Journal:
 
     async def flush_forever(self) -> None:
         commit = await self.connection.prepare(_COMMIT)
+        lone_step = await self.connection.prepare(_LONE_STEP)
         resuming = 0
         while True:
             if not self._waiting:
@@ -94,16 +100,23 @@ class _Journal:
             # With half of the callers in each batch, Python and Postgres work at the same time.
             size = (len(self._waiting) + resuming + 1) // 2
             batch, self._waiting = self._waiting[:size], self._waiting[size:]
-            tables: tuple[list[Any], ...] = ([], [], [])
-            for table, row, _ in batch:
-                tables[table].append(row)
-            columns: list[Any] = []
-            for rows, width in zip(tables, _WIDTHS, strict=True):
-                columns += zip(*rows, strict=True) if rows else [None] * width
-            await commit.fetch(*columns)
+            if len(batch) == 1 and batch[0][0] == _STEP:
+                await lone_step.fetch(*batch[0][1])
+            else:
+                await commit.fetch(*_columns(batch))
             for _, _, committed in batch:
                 committed.set_result(None)
             resuming = len(batch)
+
+
+def _columns(batch: list[tuple[int, tuple[Any, ...], Any]]) -> list[Any]:
+    tables: tuple[list[Any], ...] = ([], [], [])
+    for table, row, _ in batch:
+        tables[table].append(row)
+    columns: list[Any] = []
+    for rows, width in zip(tables, _WIDTHS, strict=True):
+        columns += zip(*rows, strict=True) if rows else [None] * width
+    return columns
 
 
 @asynccontextmanager
