@@ -63,7 +63,7 @@ class Wait(Struct):
 
     awaited: Awaited
     join: object = None  # a fork that has nothing to do until all such waits of its have ended
-    is_fresh: bool = False  # this pass has only just started the child, so no other heard its end
+    started: int = 0  # the `seq` at which this pass has just started the child, if it has
 
     def answer(self, request: "Request", kind: str, value: str) -> Answer:
         """The record for an event."""

@@ -67,7 +67,7 @@ def run_child(
         return record
     if request.key in branch.run.unreached:
         return branch.take(request) or (yield request)
-    request.action = _ChildWait(awaited_in(record), join=join, is_fresh=is_fresh)
+    request.action = _ChildWait(awaited_in(record), join, record.seq if is_fresh else 0)
     return (yield request)
 
 

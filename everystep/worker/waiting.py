@@ -31,6 +31,7 @@ class Waiting:
         self._expected = 0  # children whose ending is under way, and will leave no event
         self._unsure: list[str] = []  # children that may have ended so, unheard
         self._events: deque[Event] = deque()  # of the last mail, and still behind the barrier
+        self._read_through = 0  # the newest record's `seq` when the last mail came
         self._read_at = 0.0  # the database's time in that mail
         self._timer: asyncio.TimerHandle | None = None
         self._timer_is_near = False
@@ -44,11 +45,13 @@ class Waiting:
     def add(self, request: Request) -> None:
         if isinstance(wait := request.action, Wait):
             self._waits.add(request, wait)
+            started, wait.started = wait.started, 0
             if wait.awaited.event:
                 self._unasked = True
-            elif wait.awaited.child and not wait.is_fresh:
+            elif wait.awaited.child and not started:
                 self._unsure.append(wait.awaited.child)
-            wait.is_fresh = False
+            elif started > self._read_through and not self._reading:
+                return  # no read can have passed over the nudge for this child's end
         else:
             self._waits.clocks.append(request)
         if not self._stale:
@@ -111,7 +114,7 @@ class Waiting:
 
     def read(self, mail: Mail | None) -> None:
         runner = self._runner
-        self._reading = False
+        self._reading, self._read_through = False, runner.outbox.seq
         if runner.over:
             return
         if mail is None or mail.status != "running":
