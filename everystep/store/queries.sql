@@ -43,6 +43,7 @@ cross join lateral (
 -- For each run a row without a name, and then its events: at most as many of each name as are
 -- awaited, and all that the engine sent. One snapshot, so the events match the count of signals.
 -- Last, with seq 0, those of the children in $6 whose end was handed over without an event.
+-- Testing `ended_at` there would tempt the planner to its index.
 -- name: mail
 select r.id, null, r.signals::bigint, everystep.why_cancel(r), r.status, null,
        extract(epoch from everystep.now())::float8
@@ -57,7 +58,7 @@ cross join lateral (
 ) e
 union all
 select c.parent, '', 0, c.status, c.result, left(c.waiters[1], 32), 0 from everystep.runs c
-where c.id = any ($6::text::text[]) and c.handed and c.ended_at is not null;
+where c.id = any ($6::text::text[]) and c.handed and c.result is not null;
 
 -- name: owned
 select id, claim, signals, everystep.why_cancel(r) from everystep.runs r

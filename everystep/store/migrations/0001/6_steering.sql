@@ -49,8 +49,11 @@ begin
             exit;
         end if;
         perform everystep.end_as_cancelled(level, 'force');
+        -- In one step, the order would tempt the planner to walk the whole primary key.
         level := array(
-            select r.id from everystep.runs r where r.parent = any (level) and r.ended_at is null
+            select r.id from everystep.runs r where r.ended_at is null and r.id = any (array(
+                select c.id from everystep.runs c
+                where c.parent = any (level) and c.ended_at is null))
             order by r.id for no key update);
     end loop;
     return 'ok';
