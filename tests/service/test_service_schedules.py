@@ -1,14 +1,18 @@
 """`engine.schedule`. The sandbox's clock only goes forward, so the dates are far ahead."""
 
 import asyncio
+from bisect import bisect_right
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
+from cronsim import CronSim
 from service_kit import until
 from structlog.testing import capture_logs
 from support.sql import execute
 
 from everystep import Engine, Limit, receive, workflow
+from everystep.worker import cron as crontab
 
 PARIS = "Europe/Paris"  # in 2090, 02:00 to 03:00 is skipped on 26 March and repeated on 29 October
 
@@ -138,3 +142,36 @@ async def test_a_mistaken_schedule_is_refused_when_it_is_declared(sandbox):
         with pytest.raises((ValueError, TypeError), match=message):
             await sandbox.schedule("bad", report(), **options)
     assert not await sandbox.unschedule("bad")
+
+
+@pytest.mark.parametrize("expression", ["0 * * * *", "*/20 2 * * *", "45 */2 * * *", "* 1 * * *"])
+@pytest.mark.parametrize(
+    ("tz", "change"),
+    [
+        (PARIS, "03-26T01:00"),
+        (PARIS, "10-29T01:00"),
+        ("Australia/Lord_Howe", "04-01T15:00"),  # back by half an hour
+        ("Australia/Lord_Howe", "09-30T15:30"),
+        ("Antarctica/Troll", "10-29T01:00"),  # back by two hours
+    ],
+)
+def test_real_time_ticks_are_all_the_moments_at_which_the_clocks_match(expression, tz, change):
+    zone, minute = ZoneInfo(tz), timedelta(minutes=1)
+    assert at(change).astimezone(zone).dst() != (at(change) - minute).astimezone(zone).dst()
+    fields = CronSim(expression, at(change))
+    moments = [at(change) + n * minute for n in range(-3000, 3000)]
+    matching = [
+        moment
+        for moment in moments
+        if (wall := moment.astimezone(zone)).hour in fields.hours and wall.minute in fields.minutes
+    ]
+    for now in moments[2800:3200:5]:
+        following = bisect_right(matching, now)
+        expected = matching[following - 1], matching[following]
+        assert crontab._ticks_around(expression, tz, moments[0], now) == expected
+        assert crontab.tick_after(expression, tz, now) == expected[1]
+
+
+def test_times_that_are_always_skipped_are_refused():
+    with pytest.raises(ValueError, match="never comes due"):
+        crontab.tick_after("* 2 * 3 0L", PARIS, at("01-01T00:00"))
