@@ -30,7 +30,7 @@ VALUES_HELP = """A value is JSON, or else a string. @FILE reads JSON from a file
 To make a string of something like 42 or @ana, put it in double quotes: '"42"'."""
 
 
-class Duration(click.ParamType[float]):
+class Duration(click.ParamType):  # type: ignore[type-arg]  # generic only in newer click
     """Seconds. Where a slip would delete runs, a bare number is refused."""
 
     name = "duration"
