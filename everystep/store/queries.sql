@@ -14,7 +14,7 @@ select everystep.commit($1, $2::text::text[], $3, $4, $5, $6);
 
 -- What `commit` comes to for the usual batch: new records alone, with nothing to tell. It writes
 -- all of them or none. It is for a direct connection, whose settings keep its plan to the index.
--- name: append
+-- name: commit_records
 insert into everystep.records
 select history, at, seq, digest, attempt, seconds, key, kind, name, value
 from everystep.records_in($5) where (

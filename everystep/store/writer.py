@@ -8,6 +8,13 @@ import asyncpg
 
 from everystep.store.database import Connection, Database, is_contention, is_passing, terminate
 
+# What the `commit` function sets for itself, and a plain statement cannot.
+_SETTINGS = {
+    "plan_cache_mode": "force_generic_plan",
+    "enable_bitmapscan": "off",
+    "lock_timeout": "100ms",
+}
+
 
 class Writer:
     """Its timeout is one lazy timer, since a timer for each commit is a twentieth of its cost."""
@@ -17,7 +24,7 @@ class Writer:
         self._loop = asyncio.get_running_loop()
         self._connection: Connection = None
         self._fetchval: Any = None
-        self._append: Any = None
+        self._records: Any = None
         self._is_calm = False  # the last batch had nothing to tell, so this one may well have none
         self._deadline = math.inf
         self._timer: asyncio.TimerHandle | None = None
@@ -30,15 +37,10 @@ class Writer:
             self._deadline = self._loop.time() + timeout
             if self._timer is None:
                 self._timer = self._loop.call_at(self._deadline, self._check)
-            if self._is_calm and args[-1] is None and (append := self._append):
-                try:
-                    await append.fetch(*args[:-1])
-                    if append.get_statusmsg() != "INSERT 0 0":
-                        return None
-                except asyncpg.UniqueViolationError:
-                    pass
+            if self._is_calm and args[-1] is None and await self._commit_records(args):
+                return None
             reply = await self._fetchval(*args)
-            self._is_calm = reply is None
+            self._is_calm = reply is None and not self._database.pooled
             return reply
         except BaseException as error:
             timed_out = self._timed_out
@@ -50,19 +52,26 @@ class Writer:
         finally:
             self._deadline = math.inf
 
+    async def _commit_records(self, args: tuple[Any, ...]) -> bool:
+        """The quick way, for a batch with nothing but records. False if it wrote none."""
+        if self._records is None:
+            self._records = await self._connection.prepare(self._database.sql["commit_records"])
+        try:
+            await self._records.fetch(*args[:-1])
+        except asyncpg.UniqueViolationError:
+            return False
+        return bool(self._records.get_statusmsg() != "INSERT 0 0")
+
     def _is_spoilt(self, error: Exception) -> bool:
         return self._fetchval is None or (is_passing(error) and not is_contention(error))
 
     async def _connect(self, timeout: float) -> None:
         database = self._database
-        self._connection = connection = await database.connect(
-            plan_cache_mode="force_generic_plan", enable_bitmapscan="off"
-        )
+        self._connection = connection = await database.connect(**_SETTINGS)
         statement = database.sql["commit"]
         if database.pooled:
             self._fetchval = lambda *args: connection.fetchval(statement, *args)
         else:
-            self._append = await connection.prepare(database.sql["append"], timeout=timeout)
             self._fetchval = (await connection.prepare(statement, timeout=timeout)).fetchval
 
     def _check(self) -> None:
@@ -85,5 +94,5 @@ class Writer:
             self._timer.cancel()
         if self._connection is not None:
             terminate(self._connection)
-        self._connection = self._fetchval = self._append = self._timer = None
+        self._connection = self._fetchval = self._records = self._timer = None
         self._timed_out = self._is_calm = False

@@ -103,7 +103,8 @@ class Outbox:
                 self._runner.worker.reserve(new)
             if weight >= MAX_WEIGHT or starts == _MOST_STARTS:
                 count = bisect_right(records, record.seq, key=_seq)
-                records, self._records = records[:count], records[count:]
+                records, self._records = records[:count], records
+                del self._records[:count]
                 break
         parcel = Parcel(self, claim.id, claim.number, claim.history, records, extras, weight)
         if self._records:
@@ -188,5 +189,6 @@ class Outbox:
                 break
             direct.pop(record.seq, None)
             count += 1
-        self.undelivered = waiting[count:]
-        return waiting[:count]
+        ready = waiting[:count]
+        del waiting[:count]
+        return ready

@@ -45,17 +45,20 @@ class Waiting:
     def add(self, request: Request) -> None:
         if isinstance(wait := request.action, Wait):
             self._waits.add(request, wait)
-            started, wait.started = wait.started, 0
-            if wait.awaited.event:
-                self._unasked = True
-            elif wait.awaited.child and not started:
-                self._unsure.append(wait.awaited.child)
-            elif started > self._read_through and not self._reading:
-                return  # no read can have passed over the nudge for this child's end
+            self._unasked |= bool(wait.awaited.event)
+            if wait.awaited.child and not self._may_have_missed(wait, wait.awaited.child):
+                return
         else:
             self._waits.clocks.append(request)
         if not self._stale:
             self.refresh()
+
+    def _may_have_missed(self, wait: Wait, child: str) -> bool:
+        """Could the child's end have gone by, while this wait was not open?"""
+        started, wait.started = wait.started, 0  # it may be recalled, and opened again
+        if not started:
+            self._unsure.append(child)
+        return started <= self._read_through or self._reading
 
     def expect(self, token: str) -> bool:
         """Agree to `hear` of a child's end in memory. Until then the run does not park."""
@@ -73,11 +76,12 @@ class Waiting:
         if runner.over:
             return
         try:
+            if ending is not None and self._answer_end(token, ending.status, ending.result):
+                return
             if ending is None and (request := self._waits.by_token.get(token)):
                 self._unsure.append(str(self._waits.open[request].awaited.child))
                 self.refresh()
-            elif ending is None or not self._answer_end(token, ending.status, ending.result):
-                runner.proceed()
+            runner.proceed()
         except Exception as error:
             runner.on_fault(error)
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+from collections import Counter
+from contextlib import suppress
 
 import pytest
 from support.workers import until
 
-from everystep import RunCancelled, child, parallel, workflow
+from everystep import RunCancelled, child, parallel, step, workflow
 from everystep.core.records import CHILD, DONE
 from everystep.worker import waiting
 from everystep.worker.observer import Observer
@@ -33,10 +35,42 @@ async def sharer() -> int:
     return await child("kid", held(), id="shared")
 
 
+@step
+async def fail_at_first() -> int:
+    flows.scene().note()
+    if (tries := len(flows.scene().ran("flaky"))) < 3:
+        raise LookupError(tries)
+    return PID
+
+
+@workflow
+async def fussy() -> int:
+    await flows.hold(everystep_id="held")
+    return await fail_at_first(everystep_id="flaky")
+
+
+@workflow
+async def patient() -> int:
+    return await child("kid", fussy())
+
+
+class Crash(Observer):
+    """Drops the parent's pass as it is about to record a child's end."""
+
+    def __init__(self, times: int) -> None:
+        self.times = times
+
+    def crashes(self, run, when, write):
+        ends = getattr(write, "kind", "") == DONE and write.name.startswith(CHILD)
+        self.times -= (hit := ends and when == "before" and self.times > 0)
+        return hit
+
+
 @pytest.fixture
 def worker_at(engine_at, monkeypatch):
     monkeypatch.setattr(waiting, "LINGER", 10)
-    return lambda url, **options: engine_at(url, workflows=[guardian, sharer, held], **options)
+    served = [guardian, sharer, held, fussy, patient]
+    return lambda url, **options: engine_at(url, workflows=served, **options)
 
 
 async def test_children_that_end_beside_their_parent_write_no_event(worker_at, database_url, scene):
@@ -52,20 +86,12 @@ async def test_children_that_end_beside_their_parent_write_no_event(worker_at, d
 async def test_a_parent_that_crashes_before_recording_the_end_finds_it_again(
     worker_at, database_url, scene
 ):
-    class Crash(Observer):
-        count = 0
-
-        def crashes(self, run, when, write):
-            ends = getattr(write, "kind", "") == DONE and write.name.startswith(CHILD)
-            self.count += (hit := ends and when == "before" and not self.count)
-            return hit
-
-    async with worker_at(database_url, observers=[crash := Crash()]) as engine:
+    async with worker_at(database_url, observers=[crash := Crash(times=1)]) as engine:
         handle = await engine.start(guardian(3))
         await scene.reached("held", 3)
         scene.open("all")
         assert await handle.result(timeout=20) == (PID,) * 3
-        assert crash.count == 1
+        assert crash.times == 0
         assert await ask(engine, HANDED) > 0
     assert scene.counts() == {"held": 3, "last": 3}
 
@@ -136,3 +162,46 @@ async def test_a_cancel_reaches_children_whose_parent_is_in_memory(worker_at, da
         with pytest.raises(RunCancelled):
             await handle.result(timeout=20)
     assert scene.counts() == {"held": 2}
+
+
+async def test_purge_keeps_an_end_that_its_parent_has_yet_to_record(worker_at, database_url, scene):
+    async with worker_at(database_url, observers=[crash := Crash(times=10**9)]) as engine:
+        handle = await engine.start(guardian(3))
+        await scene.reached("held", 3)
+        scene.open("all")
+        await until(lambda: ask(engine, "select count(result) = 3 from everystep.runs"))
+        assert await ask(engine, HANDED) > 0
+        assert await engine.purge(older_than=0) == 0
+        crash.times = 0
+        assert await handle.result(timeout=20) == (PID,) * 3
+
+
+async def test_a_handed_failure_is_not_found_again_after_resume(worker_at, database_url, scene):
+    scene.open("all")
+    async with worker_at(database_url) as engine:
+        handle = await engine.start(patient())
+        for attempt in "12":
+            with pytest.raises(LookupError, match=attempt):
+                await handle.result(timeout=20)
+            await handle.resume()
+        assert await handle.result(timeout=20) == PID
+    assert scene.counts() == {"held": 1, "flaky": 3}
+
+
+@pytest.mark.parametrize("fault", ["lost reply", "close", "cancel", "force"])
+async def test_a_fan_out_that_starts_in_parts_repeats_nothing_and_strands_no_child(
+    worker_at, proxy, client, scene, fault
+):
+    scene.open("all")
+    async with worker_at(proxy.url, drain_timeout=30) as engine:
+        handle = client.handle((await engine.start(guardian(450))).id)
+        if fault == "lost reply":
+            await proxy.lose_reply(b'"starts"').wait()
+        await scene.reached("held")
+        if fault in ("cancel", "force"):
+            await handle.cancel(force=fault == "force")
+    async with worker_at(proxy.url):
+        with suppress(*[RunCancelled] if fault in ("cancel", "force") else []):
+            assert await handle.result(timeout=60) == (PID,) * 450
+        await until(lambda: ask(client, "select count(result) = count(*) from everystep.runs"))
+    assert set(Counter((each.run, each.key) for each in scene.ran()).values()) == {1}

@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from support.sql import connect
 from support.workers import until
 
 from faults import flows
@@ -80,3 +81,16 @@ async def test_workers_whose_clocks_are_four_minutes_apart_keep_their_leases(cli
 
     assert len(leases) == 2
     assert await ask(client, LEASES) == leases
+
+
+async def test_a_lock_on_the_records_holds_up_no_start(engine_at, client, database_url, scene):
+    async with engine_at(database_url) as engine, connect(database_url) as indexer:
+        handle = await engine.start(flows.gated())
+        await scene.reached("held")
+        async with indexer.transaction():
+            await indexer.execute(f"lock table {engine.schema}.records in share mode")
+            scene.open("all")
+            await until(lambda: ask(client, "select bool_or(not granted) from pg_locks"))
+            for starter in engine, client:
+                await asyncio.wait_for(starter.start(flows.quick(), delay=60), 8)
+        await handle.result(timeout=60)

@@ -130,3 +130,18 @@ async def test_a_join_is_woken_once_and_not_once_per_child(database_url):
             await sandbox.settle()
         assert await handle.result() == 45
     assert passes.count == 2
+
+
+@pytest.mark.parametrize("id", ['a"b', "a\\", '","', "{x,y}", "NULL", " s ", "é𝄞\n", '\\"'])
+async def test_an_id_may_hold_what_an_array_would_have_to_quote(sandbox, note, id):
+    @workflow
+    async def parent():
+        await note("first")
+        await note("second")
+        return await child("kid", waits(1), id=id + id)
+
+    handle = await sandbox.start(parent(), id=id)
+    await sandbox.settle()
+    await sandbox.handle(id + id).send("go", 2)
+    assert await handle.result(timeout=60) == 3
+    assert (await handle.info()).children == {"kid": id + id}

@@ -4,7 +4,7 @@
 --
 -- Nothing waits for a lock on another worker's run. To reach one (an event, a child's end, a
 -- cancel, a granted slot) a writer leaves a row in `nudges`, and `poll` applies it with
--- SKIP LOCKED.
+-- SKIP LOCKED. A child's end needs none if the same worker has its parent in memory.
 --
 -- Values are `text` that holds JSON: `jsonb` would reorder keys and refuse NUL. Functions allow
 -- only index scans, or a plan cached while a table was tiny would stay as it grew.
