@@ -17,12 +17,13 @@ class History:
         self.cancel: Record | None = None
         self.records = records
         self.by_key = {record.key: record for record in records}
-        if renames.entries or len(self.by_key) < len(records) or "" in self.by_key:
+        if is_marked := bool(renames.entries) or "" in self.by_key:
             self.records = self._sift(records, renames)
-            self.by_key = {}
+        if is_marked or len(self.by_key) < len(records):
+            self.by_key = by_key = {}
             for record in reversed(self.records):
-                record.next = self.by_key.get(record.key)
-                self.by_key[record.key] = record
+                record.next = by_key.get(key := record.key)
+                by_key[key] = record
 
     def _sift(self, records: list[Record], renames: Renames) -> list[Record]:
         kept, renamed = [], bool(renames.entries)

@@ -40,7 +40,7 @@ class Operation(Call):
 
 
 class _Enclosed(Operation):
-    """Handy, but a fan-out's worth of closures is too much work for the garbage collector."""
+    """An operation given as a closure. Those that come in thousands have a lighter class."""
 
     perform: Callable[[Branch], Coroutine[Any, Any, Any]]
     parts: tuple[Any, ...]  # branches that were handed to it
@@ -88,7 +88,7 @@ def check_label(branch: Branch, label: Any, site: Site) -> None:
 
 def enter_label(branch: Branch, label: str, name: str, digest: int, site: Site) -> Request:
     check_label(branch, label, site)
-    return branch.at(branch.next_key(label, site), label, name, digest, site)
+    return branch.enter(label, name, digest, site)
 
 
 def waiting(awaited: Awaited) -> Answer:

@@ -65,6 +65,7 @@ class Successor(Struct, omit_defaults=True):
     n: int = 0
 
 
+# A batch is cut at 2,000 rows or 8 MB, or at a mix of the two.
 ROW = 4096
 MAX_WEIGHT = 2_000 * ROW
 
@@ -109,7 +110,7 @@ def reply_from(text: str | None) -> Reply:
 
 
 def text_array(texts: list[str]) -> str:
-    """An array's literal, which costs a tenth of what the driver's encoding does."""
+    """An array's literal, since the driver is slow to encode arrays. No text may hold NUL."""
     if not texts:
         return "{}"
     escaped = "\0".join(texts).replace("\\", "\\\\").replace('"', '\\"')

@@ -87,7 +87,8 @@ class Journal:
                     tasks.start_soon(self._isolate, tasks, lease, parcels, error)
                     continue
                 self._round_trip = min(self._round_trip * 1.01, time.perf_counter() - began)
-                answered = max(len(parcels), len(parcels[0].records))  # as for a fork
+                # One run's many records, as from a fork, make as much work as many runs do.
+                answered = max(len(parcels), len(parcels[0].records))
                 if self._queue:  # let Postgres start on the next batch first
                     loop.call_soon(self._deliver, parcels, text)
                 else:

@@ -113,7 +113,7 @@ declare
 begin
     -- The fence. Reaping deletes the lease's row, so it waits for us or we find the row gone; a
     -- stronger lock would hold up the renewal. Claim numbers only grow, so if their sum is right,
-    -- each of them is.
+    -- each of them is. Otherwise, or with nothing to lock, the runs are checked one by one.
     if extra ? 'lock' then
         -- Ending, leaving and starting children must not cross with a forced cancel.
         select count(*) = cardinality(ids) and sum(r.claim) = claims_sum and bool_and(r.is_well)
