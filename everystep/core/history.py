@@ -20,7 +20,8 @@ class History:
         if is_marked := bool(renames.entries) or "" in self.by_key:
             self.records = self._sift(records, renames)
         if is_marked or len(self.by_key) < len(records):
-            self.by_key = by_key = {}
+            by_key: dict[str, Record] = {}
+            self.by_key = by_key
             for record in reversed(self.records):
                 record.next = by_key.get(key := record.key)
                 by_key[key] = record
