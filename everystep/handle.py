@@ -138,8 +138,10 @@ class Handle(Generic[R]):
                     raise self._missing()
                 ended, news = rows[0][0], [row for row in rows if row[1] is not None]
                 if not (ended or news):
+                    # Python 3.11's `wait_for` would swallow a cancel that comes with the news.
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(changed.wait(), 3 * node.poll_interval())
+                        async with asyncio.timeout(3 * node.poll_interval()):
+                            await changed.wait()
             for _, after, value, step_id, attempt in news:
                 yield Progress(after, values.preview(value), step_id, attempt)
             if ended and len(news) < _PROGRESS_PAGE:

@@ -103,7 +103,8 @@ class Hints:
             self._on_hint(None)
             while not broken.is_set():
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(broken.wait(), database.timeout)
+                    async with asyncio.timeout(database.timeout):
+                        await broken.wait()
                 await connection.execute("select", timeout=database.timeout)
         finally:
             self.listening = False

@@ -192,3 +192,21 @@ async def test_an_unstorable_value_fails_the_step_that_publishes_it(sandbox):
 async def test_watching_an_unknown_run_is_an_error(sandbox):
     with pytest.raises(RunNotFound):
         await published(sandbox.handle("nobody"))
+
+
+@pytest.mark.parametrize("turns", range(4))
+async def test_a_watcher_that_is_cancelled_just_as_news_comes_stops(sandbox, turns):
+    @workflow
+    async def quiet():
+        await receive("never")
+
+    handle = await sandbox.start(quiet())
+    await sandbox.settle()
+    watcher = asyncio.ensure_future(anext(handle.watch()))
+    await asyncio.sleep(0.1)
+    sandbox._open_node().waiters.changed(handle.id)
+    for _ in range(turns):
+        await asyncio.sleep(0)
+    watcher.cancel()
+    await asyncio.wait([watcher], timeout=3)
+    assert watcher.cancelled()
