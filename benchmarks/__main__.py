@@ -11,7 +11,7 @@ from rich.console import Console
 from benchmarks.database import connect
 from benchmarks.measure import MODULES, measure
 from benchmarks.report import COMPARISONS, UNITS, summarize, table
-from everystep.embedded import SCHEME, embedded_postgres
+from everystep.store.embedded import SCHEME, embedded_postgres
 
 
 @click.command()

@@ -10,9 +10,9 @@ import click
 import psutil
 
 from everystep import Engine, receive, step, workflow
-from everystep.bench.scratch import scratch_engine
 from everystep.check import check_live
-from everystep.embedded import SCHEME, embedded_postgres
+from everystep.store.embedded import SCHEME, embedded_postgres
+from everystep.tools.bench.scratch import scratch_engine
 
 OUTCOMES = 20
 GOAL = 2_000

@@ -20,7 +20,7 @@ from asyncpg.pgproto.pgproto import UUID
 from msgspec import json
 
 from benchmarks.database import connect, scratch_schema
-from everystep.bench import workloads
+from everystep.tools.bench import workloads
 
 _START, _STEP, _END = range(3)
 _WIDTHS = (2, 9, 2)

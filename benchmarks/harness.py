@@ -12,7 +12,7 @@ from typing import Any
 import structlog
 
 from everystep import Engine
-from everystep.embedded import SCHEME, embedded_postgres
+from everystep.store.embedded import SCHEME, embedded_postgres
 
 
 def quiet() -> None:

@@ -7,7 +7,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 
 MODULES = {
-    "everystep": "everystep.bench.standard",
+    "everystep": "everystep.tools.bench.standard",
     "floor": "benchmarks.floor",
     "dbos": "benchmarks.peers.dbos",
     "absurd": "benchmarks.peers.absurd",

@@ -8,9 +8,9 @@ import psutil
 
 from benchmarks import floor, harness
 from everystep import receive, step, workflow
-from everystep.bench import standard, workloads
-from everystep.bench.scratch import scratch_engine
-from everystep.bench.standard import leaf, parent
+from everystep.tools.bench import standard, workloads
+from everystep.tools.bench.scratch import scratch_engine
+from everystep.tools.bench.standard import leaf, parent
 
 PARKED = 100_000
 

@@ -12,9 +12,9 @@ from fastapi import FastAPI, Request
 
 from benchmarks import harness
 from everystep import Engine, Limit, receive, workflow
-from everystep.bench import standard, workloads
-from everystep.bench.scratch import scratch_engine
-from everystep.bench.standard import steps
+from everystep.tools.bench import standard, workloads
+from everystep.tools.bench.scratch import scratch_engine
+from everystep.tools.bench.standard import steps
 
 CONNECTIONS = 50
 ROUNDS = 3

@@ -4,9 +4,9 @@ import psutil
 
 from benchmarks import harness
 from benchmarks.database import connect
-from everystep.bench import workloads
-from everystep.bench.scratch import scratch_engine
-from everystep.bench.standard import steps
+from everystep.tools.bench import workloads
+from everystep.tools.bench.scratch import scratch_engine
+from everystep.tools.bench.standard import steps
 
 MINUTES = 5
 _SIZE = "select pg_total_relation_size('{0}')::float8 / count(*) from {0}"

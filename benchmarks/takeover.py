@@ -18,7 +18,7 @@ import structlog
 
 from benchmarks.database import scratch_schema
 from everystep import Engine, context, step, workflow
-from everystep.embedded import embedded_postgres
+from everystep.store.embedded import embedded_postgres
 
 _PATIENCE = 60
 

@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from everystep import context as context
-    from everystep.core.policies import Limit as Limit
-    from everystep.core.policies import Retry as Retry
-    from everystep.core.workflows import workflow as workflow
+    from everystep.codec import register as register
     from everystep.engine import Engine as Engine
     from everystep.errors import Cancelled as Cancelled
     from everystep.errors import DatabaseError as DatabaseError
@@ -25,6 +23,8 @@ if TYPE_CHECKING:
     from everystep.errors import UndecodableValue as UndecodableValue
     from everystep.errors import UnstorableValue as UnstorableValue
     from everystep.handle import Handle as Handle
+    from everystep.model.policies import Limit as Limit
+    from everystep.model.policies import Retry as Retry
     from everystep.ops.children import child as child
     from everystep.ops.children import continue_as as continue_as
     from everystep.ops.children import spawn as spawn
@@ -39,12 +39,12 @@ if TYPE_CHECKING:
     from everystep.ops.waits import now as now
     from everystep.ops.waits import receive as receive
     from everystep.ops.waits import sleep as sleep
-    from everystep.values import register as register
+    from everystep.replay.workflows import workflow as workflow
 else:
     # Loaded on first use, so that the command line starts quickly.
     _HOMES = {
-        "core.policies": "Limit Retry",
-        "core.workflows": "workflow",
+        "model.policies": "Limit Retry",
+        "replay.workflows": "workflow",
         "engine": "Engine",
         "errors": "Cancelled DatabaseError DatabaseUnavailable DefinitionError EverystepError "
         "InvalidPayload RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted "
@@ -56,7 +56,7 @@ else:
         "ops.sagas": "Saga saga",
         "ops.steps": "once step",
         "ops.waits": "now receive sleep",
-        "values": "register",
+        "codec": "register",
     }
     _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
     __all__ = sorted([*_HOME_OF, "context"])

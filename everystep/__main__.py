@@ -1,6 +1,6 @@
 """`python -m everystep`."""
 
-from everystep.cli import main
+from everystep.tools.cli import main
 
 if __name__ == "__main__":
     main(prog_name="everystep")

@@ -1,5 +1,5 @@
 """`context.current()`: the run and the step that the calling code is part of."""
 
-from everystep.core.context import Context, current
+from everystep.replay.context import Context, current
 
 __all__ = ["Context", "current"]

@@ -10,17 +10,18 @@ from typing import Any, Self, TypeVar
 import msgspec
 
 from everystep import reports, views
-from everystep.core import calls, ids, workflows
-from everystep.core.branch import Branch
-from everystep.core.policies import Duration, check_count, positive_seconds, seconds
-from everystep.core.records import NewRun
-from everystep.core.workflows import Run
-from everystep.embedded import embedded_postgres
 from everystep.errors import DatabaseError, EverystepError
 from everystep.handle import Handle
 from everystep.lifetime import Lifetime
+from everystep.model import ids
+from everystep.model.policies import Duration, check_count, positive_seconds, seconds
+from everystep.model.records import NewRun
+from everystep.replay import calls, workflows
+from everystep.replay.branch import Branch
+from everystep.replay.workflows import Run
 from everystep.store import hints, outside, sql
 from everystep.store.database import Database
+from everystep.store.embedded import embedded_postgres
 from everystep.store.migrate import migrate
 from everystep.views import Overview, RunSummary, ScheduleInfo, Status, WorkerInfo
 from everystep.worker import cron as crontab

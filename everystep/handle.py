@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-from everystep import reports, timeline, values
-from everystep.core import ids
-from everystep.core.outcomes import Outcome, outcome_of
-from everystep.core.policies import Duration, check_count, seconds
-from everystep.core.records import CANCELLED, DONE, FAILED, READY, Record, cancellation
+from everystep import codec, reports, timeline
 from everystep.errors import RunBlocked, RunConflict, RunFinished, RunNotFound, StillRunning
+from everystep.model import ids
+from everystep.model.policies import Duration, check_count, seconds
+from everystep.model.records import CANCELLED, DONE, FAILED, READY, Record, cancellation
+from everystep.replay.outcomes import Outcome, outcome_of
 from everystep.store import hints, outside
 from everystep.views import Progress, RunInfo, Timeline
 from everystep.worker.node import Node
@@ -72,9 +72,9 @@ class Handle(Generic[R]):
             future.cancel()
             node.waiters.remove(self.id, future)
         if status == DONE:
-            return values.decode(stored)  # type: ignore[no-any-return]
+            return codec.decode(stored)  # type: ignore[no-any-return]
         if status == FAILED:
-            raise values.decode_error(stored)
+            raise codec.decode_error(stored)
         if status == CANCELLED:
             raise cancellation(self.id, stored)
         if status is None:
@@ -125,7 +125,7 @@ class Handle(Generic[R]):
         """Every outcome so far, by key, in the order of their commits."""
         if not (rows := await self._node().database.fetch("outcomes", self.id)):
             raise self._missing()
-        return {row[1]: outcome_of(Record(*row), values.preview) for row in rows if row[0]}
+        return {row[1]: outcome_of(Record(*row), codec.preview) for row in rows if row[0]}
 
     async def watch(self, after: int = 0) -> AsyncIterator[Progress]:
         """Each value that the run publishes after the cursor `after`, until the run ends."""
@@ -143,7 +143,7 @@ class Handle(Generic[R]):
                         async with asyncio.timeout(3 * node.poll_interval()):
                             await changed.wait()
             for _, after, value, step_id, attempt in news:
-                yield Progress(after, values.preview(value), step_id, attempt)
+                yield Progress(after, codec.preview(value), step_id, attempt)
             if ended and len(news) < _PROGRESS_PAGE:
                 return
 
@@ -156,7 +156,7 @@ class Handle(Generic[R]):
         """
         node = self._node()
         id = ids.new_id() if id is None else ids.check_id(id, "an event's id")
-        args = self.id, ids.check_id(event, "an event's name"), values.encode(value), id
+        args = self.id, ids.check_id(event, "an event's name"), codec.encode(value), id
         database = node.database
         if tx is None:
             verdict = await database.fetchval("send", *args)
@@ -195,9 +195,9 @@ class Handle(Generic[R]):
             raise TypeError("resolve takes exactly one of result=, error= and retry=True")
         if error is not None:
             failure = error if isinstance(error, BaseException) else RuntimeError(error)
-            answer = FAILED, values.encode_error(failure)
+            answer = FAILED, codec.encode_error(failure)
         else:
-            answer = (READY, "null") if retry else (DONE, values.encode(result))
+            answer = (READY, "null") if retry else (DONE, codec.encode(result))
         refusal = await self._act("resolve", ids.new_id(), key, *answer)
         if refusal == "key":
             keys = (await self.info()).waiting_on

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from everystep import values
-from everystep.core.records import OUTCOMES, Awaited, Block
+from everystep import codec
+from everystep.model.records import OUTCOMES, Awaited, Block
 from everystep.store.database import Database
 from everystep.views import Omitted, Overview, Period, RunInfo, RunSummary
 
@@ -16,13 +16,13 @@ _MAX_WINDOW = timedelta(days=3650)
 
 
 def error_view(text: str) -> dict[str, Any]:
-    return {**values.describe_error(text), "traceback": values.error_traceback(text)}
+    return {**codec.describe_error(text), "traceback": codec.error_traceback(text)}
 
 
 def value_view(text: str | None, size: int | None) -> Any:
     if size is None:
         return None
-    return Omitted(size) if text is None else values.preview(text)
+    return Omitted(size) if text is None else codec.preview(text)
 
 
 def _summary_fields(row: Any) -> tuple[Any, ...]:

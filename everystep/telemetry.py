@@ -10,9 +10,9 @@ from types import TracebackType
 
 from msgspec import Struct
 
-from everystep import values
-from everystep.core.records import FAILED, Record
+from everystep import codec
 from everystep.extras import missing_extra
+from everystep.model.records import FAILED, Record
 from everystep.store.batch import Ending, Exit, Leave
 from everystep.worker.claims import Claim
 from everystep.worker.observer import Observer
@@ -123,7 +123,7 @@ class OpenTelemetry(Observer):
             age = max(time.time() - run.created_at, 0)
             self._run_duration.record(age, {**labels, "everystep.status": status}, inside)
             if status == FAILED:
-                _mark_failed(span, values.describe_error(how.result)["type"])
+                _mark_failed(span, codec.describe_error(how.result)["type"])
         elif isinstance(how, Leave):
             status = how.status
             if how.block:

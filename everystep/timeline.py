@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from everystep import values
-from everystep.core import records
-from everystep.core.records import BUILTIN, OUTCOMES, Awaited
+from everystep import codec
+from everystep.model import records
+from everystep.model.records import BUILTIN, OUTCOMES, Awaited
 from everystep.reports import error_view, value_view
 from everystep.views import Attempt, Entry, EntryStatus, Mark, Timeline, Wait
 
@@ -26,7 +26,7 @@ def timeline_of(rows: list[Any]) -> Timeline:
         if key:
             entries.append(_Key(list(group)).entry())
         elif key is not None:
-            marks += [Mark(row["kind"], row["at"], values.preview(row["value"])) for row in group]
+            marks += [Mark(row["kind"], row["at"], codec.preview(row["value"])) for row in group]
     return Timeline(entries, rows[0]["skipped"], rows[0]["total"], marks, rows[0]["now"])
 
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 import pytest
 from support.sql import execute
 
-from everystep.embedded import embedded_postgres
+from everystep.store.embedded import embedded_postgres
 from everystep.testing import Sandbox
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks import floor
 from benchmarks.report import COMPARISONS, summarize
-from everystep.bench import workloads
+from everystep.tools.bench import workloads
 
 
 @pytest.fixture(autouse=True)

@@ -29,12 +29,13 @@ from typing import NamedTuple
 import click
 import pytest
 
-from everystep import source, values
-from everystep.cli import main as cli
-from everystep.cli.exits import Exit
-from everystep.core.workflows import defined
-from everystep.embedded import embedded_postgres
+from everystep import codec, source
+from everystep.replay.workflows import defined
+from everystep.store.embedded import embedded_postgres
 from everystep.testing import Sandbox
+from everystep.tools.cli import main as cli
+from everystep.tools.cli.exits import Exit
+from everystep.tools.lint import findings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -179,7 +180,7 @@ def test_shell_commands_parse(page):
 @each_page("json")
 def test_stored_values_are_shown_as_they_are_written(page):
     for block in blocks(page, "json"):
-        assert json.loads(values.encode(values.decode(block.text))) == json.loads(block.text)
+        assert json.loads(codec.encode(codec.decode(block.text))) == json.loads(block.text)
 
 
 @each_page("mermaid")
@@ -261,7 +262,7 @@ def run_page(paths):
         for number, line in enumerate(path.read_text().splitlines(), 1)
         for code in re.findall(r"# a mistake: (ES\d+)$", line)
     }
-    found = source.findings(spec.function for spec in defined())
+    found = findings(spec.function for spec in defined())
     assert {(each.file, each.line, each.code) for each in found} == intended, found
 
 

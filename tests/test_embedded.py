@@ -13,13 +13,13 @@ import pytest
 from support.network import Target
 from support.sql import execute, fetchval
 
-from everystep import embedded
-from everystep.embedded import embedded_postgres
 from everystep.errors import DatabaseError, EverystepError
+from everystep.store import embedded
+from everystep.store.embedded import embedded_postgres
 
 USER = """
 import sys
-from everystep.embedded import embedded_postgres
+from everystep.store.embedded import embedded_postgres
 with embedded_postgres(sys.argv[1]) as url:
     print(url, flush=True)
     sys.stdin.read()

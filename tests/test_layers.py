@@ -8,19 +8,21 @@ PACKAGE = Path(everystep.__file__).parent
 # A module imports only from its own part and from rows above it.
 LAYERS = [
     {"errors", "logs"},
-    {"values", "extras"},
+    {"extras"},
+    {"model", "views"},
+    {"codec"},
     {"source"},
-    {"core"},
-    {"ops", "store", "context"},
+    {"replay"},
+    {"ops", "context"},
+    {"store"},
     {"worker"},
-    {"views", "embedded", "lifetime"},
-    {"reports"},
+    {"lifetime", "reports"},
     {"timeline"},
     {"handle"},
     {"engine"},
-    {"check", "testing", "telemetry", "dashboard"},
-    {"bench", "pytest_plugin"},
-    {"cli"},
+    {"testing", "telemetry"},
+    {"tools"},
+    {"check", "dashboard", "pytest_plugin"},
     {"__main__", "__init__"},
 ]
 ROW = {part: row for row, parts in enumerate(LAYERS) for part in parts}
@@ -49,5 +51,5 @@ def test_imports_go_one_way():
 
 
 def test_the_core_does_no_io():
-    for path in [*(PACKAGE / "core").glob("*.py"), *(PACKAGE / "ops").glob("*.py")]:
+    for path in [*(PACKAGE / "replay").glob("*.py"), *(PACKAGE / "ops").glob("*.py")]:
         assert "asyncpg" not in path.read_text(), path

@@ -19,7 +19,7 @@ from absurd_sdk import AsyncAbsurd, AsyncTaskContext
 from absurdctl import BUNDLED_SCHEMA_SQL
 
 from benchmarks.database import connect, scratch_schema
-from everystep.bench import workloads
+from everystep.tools.bench import workloads
 
 _CONCURRENCY = 16
 _POLL_SECONDS = 0.001

@@ -15,7 +15,7 @@ from dbos import DBOS, AsyncSQLAlchemyDatasource
 from sqlalchemy import text
 
 from benchmarks.database import connect, scratch_schema
-from everystep.bench import workloads
+from everystep.tools.bench import workloads
 
 _POOL = {"pool_size": 20, "max_overflow": 0, "pool_pre_ping": False}
 

@@ -9,9 +9,9 @@ from support.proxy import Proxy
 from benchmarks import harness
 from benchmarks.wide import kinds
 from everystep import Engine, Limit, context, sleep, step, workflow
-from everystep.bench import workloads
-from everystep.bench.scratch import execute, scratch_engine
-from everystep.bench.standard import item, steps
+from everystep.tools.bench import workloads
+from everystep.tools.bench.scratch import execute, scratch_engine
+from everystep.tools.bench.standard import item, steps
 
 _DRAINED = 10_000
 
@@ -90,7 +90,7 @@ async def full_tables(url: str, size: int) -> float:
             url,
             f"""insert into {engine.schema}.records
                 select lpad(to_hex(i / 10), 32, '0')::uuid, now(), i % 10, i, 1, 0, i % 10, 'done',
-                    'everystep.bench.workloads.item', '{{"n":1,"ref":"item-1"}}'
+                    'everystep.tools.bench.workloads.item', '{{"n":1,"ref":"item-1"}}'
                 from generate_series(1, {size}) i;
                 checkpoint""",
         )

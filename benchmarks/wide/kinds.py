@@ -13,10 +13,10 @@ from opentelemetry.sdk.trace import TracerProvider
 
 from benchmarks import harness
 from everystep import Retry, context, saga, step, workflow
-from everystep.bench import workloads
-from everystep.bench.scratch import execute, scratch_engine
-from everystep.bench.standard import insert_item, item
 from everystep.telemetry import OpenTelemetry
+from everystep.tools.bench import workloads
+from everystep.tools.bench.scratch import execute, scratch_engine
+from everystep.tools.bench.standard import insert_item, item
 
 
 @dataclass

@@ -7,9 +7,9 @@ from typing import Any
 
 from benchmarks import harness
 from everystep import context, parallel, receive, step, workflow
-from everystep.bench import workloads
-from everystep.bench.scratch import scratch_engine
-from everystep.bench.standard import item
+from everystep.tools.bench import workloads
+from everystep.tools.bench.scratch import scratch_engine
+from everystep.tools.bench.standard import item
 
 
 @workflow

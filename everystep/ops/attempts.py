@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from everystep import values
-from everystep.core import ids
-from everystep.core.policies import Retry, quotas
-from everystep.core.records import (
+from everystep import codec
+from everystep.model import ids
+from everystep.model.policies import Retry
+from everystep.model.records import (
     DOUBTED,
     FAILED,
     OUTCOMES,
@@ -18,8 +18,9 @@ from everystep.core.records import (
     Record,
     Ticket,
 )
-from everystep.core.requests import Attempt, Clock, Note, Request, StepSpec, Wait
 from everystep.ops.operation import awaited_in, waiting
+from everystep.replay.limits import quotas
+from everystep.replay.requests import Attempt, Clock, Note, Request, StepSpec, Wait
 
 
 class Attempts:
@@ -100,7 +101,7 @@ class Attempts:
     def _attempt(self) -> Attempt:
         retry = self._retry if self._retry and self._failures + 1 < self._retry.attempts else None
         later = self._number > 1 or self._request.undo
-        doubt = self.cut_off or any(map(values.is_doubtful, self.errors[-1:]))
+        doubt = self.cut_off or any(map(codec.is_doubtful, self.errors[-1:]))
         return Attempt(self._spec, self._args, self._kwargs, self._number, retry, later, doubt)
 
     def _queue_for_slots(self) -> Note:
@@ -110,7 +111,7 @@ class Attempts:
                 f"step {spec.name}", spec.limits, spec.function, self._args, self._kwargs
             )
         except Exception as error:
-            return Note(FAILED, values.encode_error(error))
+            return Note(FAILED, codec.encode_error(error))
         ticket = Ticket(ids.new_id(), needed)
         return Note(*waiting(Awaited(token=ticket.token)), ticket)
 

@@ -4,11 +4,10 @@ from collections.abc import Generator
 from types import coroutine
 from typing import Any, NoReturn, TypeVar
 
-from everystep import values
-from everystep.core import ids
-from everystep.core.branch import Branch
-from everystep.core.calls import built, caller, refuse
-from everystep.core.records import (
+from everystep import codec
+from everystep.errors import RunConflict
+from everystep.model import ids
+from everystep.model.records import (
     BUILTIN,
     CANCELLED,
     CHILD,
@@ -20,11 +19,12 @@ from everystep.core.records import (
     Record,
     cancellation,
 )
-from everystep.core.requests import Answer, Note, Request, Wait
-from everystep.core.sites import Site
-from everystep.core.workflows import Run, WorkflowCall, workflow_call
-from everystep.errors import RunConflict
+from everystep.model.sites import Site
 from everystep.ops.operation import Operation, Pending, awaited_in, enter_label, operation, waiting
+from everystep.replay.branch import Branch
+from everystep.replay.calls import built, caller, refuse
+from everystep.replay.requests import Answer, Note, Request, Wait
+from everystep.replay.workflows import Run, WorkflowCall, workflow_call
 
 R = TypeVar("R")
 
@@ -48,7 +48,7 @@ def _new_run(
         new.id = history[:12] + ids.derived_id(history, f"{key}\0{turn}")[:20]
     else:
         conflict = RunConflict(f"the run {id!r} exists already, with another workflow or input")
-        new.conflict = values.encode_error(conflict)
+        new.conflict = codec.encode_error(conflict)
     return new
 
 
@@ -76,7 +76,7 @@ def _start(request: Request, call: WorkflowCall, id: str | None, turn: int) -> N
     try:
         new = _new_run(request, call, id, facts.held, turn)
     except Exception as error:
-        return Note(FAILED, values.encode_error(error))
+        return Note(FAILED, codec.encode_error(error))
     new.parent, new.token = facts.id, new.origin
     return Note(*waiting(Awaited(token=new.token, child=new.id)), new, call.spec)
 
@@ -89,7 +89,7 @@ class _ChildWait(Wait):
         if gently and request.branch.run.is_cancelled(request):
             return CANCELLED, "null"
         error = cancellation(str(self.awaited.child), value)
-        return FAILED, values.encode_error(error, doubt=not gently)
+        return FAILED, codec.encode_error(error, doubt=not gently)
 
 
 class _Child(Operation):
@@ -99,7 +99,7 @@ class _Child(Operation):
 
     def __await__(self) -> Generator[Any, Any, Any]:
         branch, flow = self.begin(), self.flow
-        digest = values.digest(flow.args, flow.kwargs)
+        digest = codec.digest(flow.args, flow.kwargs)
         request = enter_label(branch, self.label, CHILD + flow.spec.name, digest, self.site)
         fork = branch.outer
         alone = fork and not (fork.limit or fork.stop_on) and fork.parts[branch.index] is self
@@ -120,14 +120,14 @@ def spawn(call: Run[Any], /, id: str | None = None) -> Pending[str]:
     flow = _accept("spawn", site, call)
 
     async def perform(branch: Branch) -> Any:
-        digest = values.digest(flow.args, flow.kwargs)
+        digest = codec.digest(flow.args, flow.kwargs)
         request = branch.enter(None, f"{BUILTIN}spawn {flow.spec.name}", digest, site)
         if (record := branch.take(request)) is None:
             try:
                 new = _new_run(request, flow, id, None)
-                start = Note(DONE, values.encode(new.id), new, flow.spec)
+                start = Note(DONE, codec.encode(new.id), new, flow.spec)
             except Exception as error:
-                start = Note(FAILED, values.encode_error(error))
+                start = Note(FAILED, codec.encode_error(error))
             record = await branch.ask(request, start)
         return branch.outcome(request, record)
 

@@ -5,15 +5,15 @@ from collections.abc import Coroutine, Generator
 from types import coroutine
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
-from everystep import values
-from everystep.core.branch import Branch, Fork
-from everystep.core.calls import Call, caller, discard, refuse
-from everystep.core.policies import check_count
-from everystep.core.records import BUILTIN, DONE
-from everystep.core.requests import Note, Request
-from everystep.core.sites import Site
+from everystep import codec
 from everystep.errors import Cancelled
+from everystep.model.policies import check_count
+from everystep.model.records import BUILTIN, DONE
+from everystep.model.sites import Site
 from everystep.ops.operation import Pending, checking, enter_label, operation
+from everystep.replay.branch import Branch, Fork
+from everystep.replay.calls import Call, caller, discard, refuse
+from everystep.replay.requests import Note, Request
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -69,7 +69,7 @@ def _with_others(fork: Fork, error: BaseException) -> BaseException:
     failed = [each for each in others if not isinstance(each.error, Cancelled)]
     for each in failed[:_MAX_NOTES]:
         assert each.error is not None
-        told = values.describe_error(values.encode_error(each.error))
+        told = codec.describe_error(codec.encode_error(each.error))
         error.add_note(f"Branch {each.prefix[:-1]} also failed: {told['type']}: {told['message']}")
     if len(failed) > _MAX_NOTES:
         error.add_note(f"{len(failed) - _MAX_NOTES:,} more branches failed")

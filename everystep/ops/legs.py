@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from everystep import values
-from everystep.core.calls import Call, discard, refuse
-from everystep.core.policies import Retry
-from everystep.core.records import CHILD, DONE, FAILED, READY, Block, Record
-from everystep.core.requests import Request
-from everystep.core.sites import Site
-from everystep.core.workflows import WorkflowCall
+from everystep import codec
+from everystep.model.policies import Retry
+from everystep.model.records import CHILD, DONE, FAILED, READY, Block, Record
+from everystep.model.sites import Site
 from everystep.ops.attempts import Attempts, sit_out
 from everystep.ops.children import run_child
 from everystep.ops.steps import StepCall
+from everystep.replay.calls import Call, discard, refuse
+from everystep.replay.requests import Request
+from everystep.replay.workflows import WorkflowCall
 
 UNDO_RETRY = Retry(8, delay=1, factor=2)
 
@@ -27,7 +27,7 @@ def accept(site: Site, call: object, what: str) -> StepCall | WorkflowCall:
 
 def identify(call: StepCall | WorkflowCall) -> tuple[str, int]:
     name = call.spec.name if isinstance(call, StepCall) else CHILD + call.spec.name
-    return name, values.digest(call.args, call.kwargs)
+    return name, codec.digest(call.args, call.kwargs)
 
 
 class Effort:
@@ -77,9 +77,9 @@ class Effort:
         return record
 
     def is_in_doubt(self, classes: tuple[type[BaseException], ...]) -> bool:
-        if classes and any(isinstance(values.decode_error(e), classes) for e in self._errors):
+        if classes and any(isinstance(codec.decode_error(e), classes) for e in self._errors):
             return True
         if isinstance(self._call, StepCall) and self._call.spec.transaction:
             return False  # it has no outcome, so it was rolled back
         cut_off = self._attempts is not None and self._attempts.cut_off
-        return cut_off or any(map(values.is_doubtful, self._errors))
+        return cut_off or any(map(codec.is_doubtful, self._errors))

@@ -6,11 +6,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 
-from everystep.core.branch import Branch
-from everystep.core.calls import Call, body_branch, built, current, discard, refuse
-from everystep.core.records import WAITING, Awaited, Record
-from everystep.core.requests import Answer, Request
-from everystep.core.sites import Site, same_place, where
+from everystep.model.records import WAITING, Awaited, Record
+from everystep.model.sites import Site, same_place, where
+from everystep.replay.branch import Branch
+from everystep.replay.calls import Call, body_branch, built, current, discard, refuse
+from everystep.replay.requests import Answer, Request
 
 R = TypeVar("R")
 

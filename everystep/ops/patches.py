@@ -1,10 +1,10 @@
 """`patched`: letting runs that are already past a place keep to the old code."""
 
-from everystep.core.branch import Branch
-from everystep.core.calls import caller
-from everystep.core.records import DONE, PATCHED, Record
-from everystep.core.requests import Note
+from everystep.model.records import DONE, PATCHED, Record
 from everystep.ops.operation import Pending, enter_label, operation
+from everystep.replay.branch import Branch
+from everystep.replay.calls import caller
+from everystep.replay.requests import Note
 
 
 def patched(label: str, /) -> Pending[bool]:

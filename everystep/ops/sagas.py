@@ -4,18 +4,18 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
-from everystep.core.branch import Branch
-from everystep.core.calls import Call, body_branch, caller, refuse
-from everystep.core.policies import ErrorClasses, error_classes
-from everystep.core.records import BUILTIN, DONE, Record
-from everystep.core.requests import Note, Request
-from everystep.core.sites import Site
-from everystep.core.workflows import Run
 from everystep.errors import Cancelled
+from everystep.model.policies import ErrorClasses, error_classes
+from everystep.model.records import BUILTIN, DONE, Record
+from everystep.model.sites import Site
 from everystep.ops.legs import Effort, accept, identify
 from everystep.ops.operation import Pending, checking, enter_label, operation
 from everystep.ops.steps import Work
 from everystep.ops.undos import Undo, needs_result, undo_failed
+from everystep.replay.branch import Branch
+from everystep.replay.calls import Call, body_branch, caller, refuse
+from everystep.replay.requests import Note, Request
+from everystep.replay.workflows import Run
 
 R = TypeVar("R")
 Action = Work[Any] | Run[Any]

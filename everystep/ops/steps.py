@@ -9,17 +9,18 @@ from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeAlias, TypeV
 import anyio.to_thread
 import msgspec
 
-from everystep import values
-from everystep.core.branch import Branch
-from everystep.core.calls import Call, built, caller, current, refuse
-from everystep.core.policies import Duration, Limits, Retry, as_limits, positive_seconds
-from everystep.core.records import DONE
-from everystep.core.requests import Attempt, StepSpec
-from everystep.core.sites import Site
-from everystep.core.workflows import WorkflowSpec
+from everystep import codec
 from everystep.errors import DefinitionError, UndecodableValue
+from everystep.model.policies import Duration, Limits, Retry, positive_seconds
+from everystep.model.records import DONE
+from everystep.model.sites import Site
 from everystep.ops.attempts import Attempts
 from everystep.ops.operation import check_label
+from everystep.replay.branch import Branch
+from everystep.replay.calls import Call, built, caller, current, refuse
+from everystep.replay.limits import as_limits
+from everystep.replay.requests import Attempt, StepSpec
+from everystep.replay.workflows import WorkflowSpec
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")
@@ -117,7 +118,7 @@ class StepCall(Call):
         return await result if inspect.isawaitable(result) else result
 
 
-_digest, _decode, _current = values.digest, values.decode, current.get
+_digest, _decode, _current = codec.digest, codec.decode, current.get
 _frame, _handling = sys._getframe, sys.exception
 
 
@@ -136,7 +137,7 @@ def _named_call(site: Site, own: str, function: Any, args: Any, kwargs: Any) -> 
     if spec and inspect.ismethod(function) and function.__func__ is spec.entry:
         args = (function.__self__, *args)
     elif not spec or function is not spec.entry:  # `functools.wraps` copies the attribute
-        spec = StepSpec(function, values.qualified_name(function), is_async(function))
+        spec = StepSpec(function, codec.qualified_name(function), is_async(function))
     return built(StepCall(site, None, spec, args, kwargs, own))
 
 
@@ -150,7 +151,7 @@ def _define(
     transaction: bool = False,
     limit: Limits = None,
 ) -> Any:
-    name = values.qualified_name(function)
+    name = codec.qualified_name(function)
     if retry is not None and not isinstance(retry, Retry):
         raise DefinitionError(f"{name}: retry= takes Retry(attempts, ...), not {retry!r}")
     if once and retry:

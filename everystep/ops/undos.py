@@ -4,13 +4,13 @@ import inspect
 from types import FunctionType
 from typing import Any
 
-from everystep import values
-from everystep.core.calls import refuse
-from everystep.core.records import Block, Record
-from everystep.core.sites import Site
-from everystep.core.workflows import WorkflowCall
+from everystep import codec
+from everystep.model.records import Block, Record
+from everystep.model.sites import Site
 from everystep.ops.legs import accept
 from everystep.ops.steps import StepCall
+from everystep.replay.calls import refuse
+from everystep.replay.workflows import WorkflowCall
 
 
 class Undo:
@@ -23,7 +23,7 @@ class Undo:
         if not callable(given):
             self._given = accept(site, given, "an undo")
         elif inspect.iscoroutinefunction(given):
-            refuse(site, f"the undo {values.qualified_name(given)} must be a @step or a @workflow")
+            refuse(site, f"the undo {codec.qualified_name(given)} must be a @step or a @workflow")
         elif (required := _required_arguments(given)) > 1:
             refuse(site, "an undo function takes nothing, or the leg's result alone")
         else:
@@ -60,7 +60,7 @@ def needs_result(record: Record) -> Block:
 
 
 def undo_failed(record: Record) -> Block:
-    error = values.describe_error(record.value)
+    error = codec.describe_error(record.value)
     message = (
         f"the undo {record.key!r} failed with {error['type']}: {error['message']}. Resume the run "
         "to try it again, or undo it by hand and resolve it with a result"

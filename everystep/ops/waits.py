@@ -4,14 +4,11 @@ from collections.abc import Generator
 from datetime import UTC, datetime
 from typing import Any, TypeVar, overload
 
-from everystep import values
-from everystep.core import ids
-from everystep.core.branch import Branch
-from everystep.core.calls import built, caller
-from everystep.core.policies import Duration, seconds
-from everystep.core.records import BUILTIN, DONE, FAILED, WAITING, Awaited, Record
-from everystep.core.requests import Answer, Clock, Note, Request, Wait
+from everystep import codec
 from everystep.errors import InvalidPayload, UndecodableValue, UnstorableValue
+from everystep.model import ids
+from everystep.model.policies import Duration, seconds
+from everystep.model.records import BUILTIN, DONE, FAILED, WAITING, Awaited, Record
 from everystep.ops.operation import (
     Operation,
     Pending,
@@ -21,6 +18,9 @@ from everystep.ops.operation import (
     operation,
     waiting,
 )
+from everystep.replay.branch import Branch
+from everystep.replay.calls import built, caller
+from everystep.replay.requests import Answer, Clock, Note, Request, Wait
 
 T = TypeVar("T")
 
@@ -66,7 +66,7 @@ def now() -> Pending[datetime]:
 
     async def perform(branch: Branch) -> Any:
         request = branch.enter(None, BUILTIN + "now", 0, site)
-        read = Clock(lambda now: (DONE, values.encode(datetime.fromtimestamp(now, UTC))))
+        read = Clock(lambda now: (DONE, codec.encode(datetime.fromtimestamp(now, UTC))))
         return branch.outcome(request, await branch.ask(request, read))
 
     return operation("now", site, perform)  # type: ignore[no-any-return]
@@ -99,7 +99,7 @@ class _Receive(Operation):
 
     def __await__(self) -> Generator[Any, Any, Any]:
         branch = self.begin()
-        digest = 0 if self.event is None else values.digest((self.event,), {})
+        digest = 0 if self.event is None else codec.digest((self.event,), {})
         request = enter_label(branch, self.label, _RECEIVE, digest, self.site)
         record = branch.take(request) or (yield from branch.ask(request, self._opening()))
         if record.kind == WAITING:
@@ -132,13 +132,13 @@ class _EventWait(Wait, kw_only=True):
             return DONE, payload
         try:
             try:
-                value = values.decode(payload)
+                value = codec.decode(payload)
             except UndecodableValue:
-                value = values.preview(payload)
-            return DONE, values.encode(values.convert(value, self.type))
+                value = codec.preview(payload)
+            return DONE, codec.encode(codec.convert(value, self.type))
         except (InvalidPayload, UnstorableValue) as error:
             problem = InvalidPayload(f"the event {self.name!r} does not fit: {error}")
-            return FAILED, values.encode_error(problem)
+            return FAILED, codec.encode_error(problem)
 
     def time_out(self) -> Answer:
-        return FAILED, values.encode_error(TimeoutError(f"no event {self.name!r} came in time"))
+        return FAILED, codec.encode_error(TimeoutError(f"no event {self.name!r} came in time"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import NamedTuple
 
+from everystep.codec import qualified_name
 from everystep.source.definition import enforce
 from everystep.source.files import strings
 from everystep.source.frames import Expr
@@ -14,7 +15,6 @@ from everystep.source.patterns import Pattern
 from everystep.source.places import Place
 from everystep.source.version import version
 from everystep.source.walk import walk
-from everystep.values import qualified_name
 
 
 class Spot(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from everystep.core.records import (
+from everystep.model.records import (
     Awaited,
     Block,
     Consume,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise, starmap
 
-from everystep.core.records import Record
+from everystep.model.records import Record
 from everystep.store.database import Database
 
 

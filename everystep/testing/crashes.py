@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from everystep.core.records import DONE, FAILED, Record
+from everystep.model.records import DONE, FAILED, Record
 from everystep.store.batch import Exit, Leave
 from everystep.worker.claims import Claim
 from everystep.worker.observer import Observer

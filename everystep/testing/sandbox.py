@@ -11,15 +11,15 @@ from contextlib import ExitStack, asynccontextmanager
 from datetime import datetime, timedelta
 from typing import Any, Literal, Self
 
-from everystep import values
-from everystep.core import ids
-from everystep.core.policies import Duration, seconds
-from everystep.core.records import DONE
-from everystep.core.workflows import Run
-from everystep.embedded import embedded_postgres
+from everystep import codec
 from everystep.engine import Engine
 from everystep.handle import Handle
+from everystep.model import ids
+from everystep.model.policies import Duration, seconds
+from everystep.model.records import DONE
+from everystep.replay.workflows import Run
 from everystep.store.database import Database, close
+from everystep.store.embedded import embedded_postgres
 from everystep.testing.crashes import Crasher, CrashReport
 from everystep.testing.stubs import SandboxCatalog, Stubs
 from everystep.worker.node import Node
@@ -243,9 +243,9 @@ class Sandbox(Engine):
             if (record := self._crasher.dropped.get((run.id, key))) is None:
                 await handle.resolve(key, retry=True)
             elif record.kind == DONE:
-                await handle.resolve(key, result=values.decode(record.value))
+                await handle.resolve(key, result=codec.decode(record.value))
             else:
-                await handle.resolve(key, error=values.decode_error(record.value))
+                await handle.resolve(key, error=codec.decode_error(record.value))
 
 
 def _new_schema() -> str:
@@ -256,4 +256,4 @@ def _ending(result: Any, error: Exception | None) -> tuple[Any, ...]:
     """Ids that everystep made up differ from run to run, and are left out."""
     if error is not None:
         return type(error), _ID.sub("", str(error))
-    return (values.fingerprint(_ID.sub("", values.encode(result))),)
+    return (codec.fingerprint(_ID.sub("", codec.encode(result))),)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from everystep import values
-from everystep.core import calls
-from everystep.core.context import Context
-from everystep.core.outcomes import Outcomes
-from everystep.core.records import DONE, FAILED, Record
+from everystep import codec
+from everystep.model.records import DONE, FAILED, Record
+from everystep.replay import calls
+from everystep.replay.context import Context
+from everystep.replay.outcomes import Outcomes
 
 
 class StepContext(Context):
@@ -25,13 +25,13 @@ class StepContext(Context):
         self.published: list[Any] = []
 
     def publish(self, value: Any) -> None:
-        self.published.append(values.decode(values.encode(value)))
+        self.published.append(codec.decode(codec.encode(value)))
 
 
 def _record(key: str, value: Any) -> Record:
     if isinstance(value, Exception):
-        return Record(0, key, FAILED, key, 0, values.encode_error(value))
-    return Record(0, key, DONE, key, 0, values.encode(value))
+        return Record(0, key, FAILED, key, 0, codec.encode_error(value))
+    return Record(0, key, DONE, key, 0, codec.encode(value))
 
 
 @contextmanager

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from everystep.core import workflows
-from everystep.core.requests import StepSpec
-from everystep.core.workflows import WorkflowSpec
 from everystep.ops.steps import is_async
+from everystep.replay import workflows
+from everystep.replay.requests import StepSpec
+from everystep.replay.workflows import WorkflowSpec
 from everystep.store.batch import Exit, Successor
 from everystep.worker.catalog import Catalog
 from everystep.worker.claims import Claim

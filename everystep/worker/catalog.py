@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from everystep import values
-from everystep.core import workflows
-from everystep.core.workflows import WorkflowSpec
+from everystep import codec
 from everystep.errors import DefinitionError
 from everystep.logs import log
+from everystep.replay import workflows
+from everystep.replay.workflows import WorkflowSpec
 
 
 class Catalog:
@@ -55,4 +55,4 @@ class Catalog:
 
 
 def _origin(spec: WorkflowSpec) -> str:
-    return values.qualified_name(spec.function)
+    return codec.qualified_name(spec.function)

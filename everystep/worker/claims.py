@@ -5,7 +5,7 @@ import time
 import msgspec
 from msgspec import Struct
 
-from everystep.core.records import NewRun, Quota
+from everystep.model.records import NewRun, Quota
 
 
 class Claim(Struct, array_like=True):

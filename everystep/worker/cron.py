@@ -14,8 +14,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import msgspec
 from cronsim import CronSim, CronSimError
 
-from everystep.core import ids
 from everystep.logs import log
+from everystep.model import ids
 from everystep.store.database import Database
 
 MAX_NAME_BYTES = 200  # leaves room for the tick's time in a run's id

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from everystep import logs, values
-from everystep.core.calls import current
-from everystep.core.context import Context
-from everystep.core.records import DONE, DOUBTED, FAILED, RETRYING
-from everystep.core.requests import Answer, Attempt, Request, StepSpec
+from everystep import codec, logs
 from everystep.errors import UnstorableValue
 from everystep.logs import log, shown
+from everystep.model.records import DONE, DOUBTED, FAILED, RETRYING
+from everystep.replay.calls import current
+from everystep.replay.context import Context
+from everystep.replay.requests import Answer, Attempt, Request, StepSpec
 from everystep.worker import transaction
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Execution(Struct, eq=False):
             if timer:
                 timer.cancel()
         try:
-            return values.encode(result)
+            return codec.encode(result)
         except UnstorableValue as error:
             step = f"the step {self.request.key!r} ({spec.name})"
             raise _BadResult(f"{step} returned a value that cannot be stored: {error}") from None
@@ -148,11 +148,11 @@ class Execution(Struct, eq=False):
                 kind = RETRYING if retry.covers(error) else FAILED
             except Exception as problem:
                 error.add_note(f"Not retried, because Retry's on= raised {problem!r}")
-        stored = values.encode_error(error)
-        if self.spec.once and not isinstance(error, UnstorableValue) and values.is_doubtful(stored):
+        stored = codec.encode_error(error)
+        if self.spec.once and not isinstance(error, UnstorableValue) and codec.is_doubtful(stored):
             kind = DOUBTED
         elif self.attempt.doubt and not self.spec.transaction:
-            stored = values.encode_error(error, doubt=True)
+            stored = codec.encode_error(error, doubt=True)
         log.warning(
             "step.retrying" if kind == RETRYING else "step.failed",
             run_id=shown(self.runner.claim.id),

@@ -1,11 +1,11 @@
 """How a pass ends, as the write that lets go of the run."""
 
-from everystep import values
-from everystep.core.interpreter import Interpreter
-from everystep.core.records import CANCELLED, CHILD, DONE, FAILED, WAITING, Block, Retrial
-from everystep.core.requests import Request
+from everystep import codec
 from everystep.errors import Cancelled, UnstorableValue
+from everystep.model.records import CANCELLED, CHILD, DONE, FAILED, WAITING, Block, Retrial
 from everystep.ops.operation import awaited_in
+from everystep.replay.interpreter import Interpreter
+from everystep.replay.requests import Request
 from everystep.store.batch import Ending, Successor
 from everystep.worker.claims import Claim
 
@@ -33,15 +33,15 @@ def ending(claim: Claim, run: Interpreter, why_cancelled: str | None) -> Ending 
             successor = run.successor.new_run(None, claim.held)
             return Successor(claim.id, successor, why_cancelled if run.root.cancelled else None)
         if error is None:
-            return Ending(claim.id, DONE, values.encode(run.root.result))
+            return Ending(claim.id, DONE, codec.encode(run.root.result))
     except UnstorableValue as problem:
         what = "continued with" if run.successor else "returned"
         error = UnstorableValue(f"the workflow {claim.workflow!r} {what} a bad value: {problem}")
     except Exception as problem:
         error = problem
     if isinstance(error, Cancelled):
-        return Ending(claim.id, CANCELLED, values.encode(why_cancelled or "cancel"))
-    return Ending(claim.id, FAILED, values.encode_error(error), _retrial(run, error))
+        return Ending(claim.id, CANCELLED, codec.encode(why_cancelled or "cancel"))
+    return Ending(claim.id, FAILED, codec.encode_error(error), _retrial(run, error))
 
 
 def _retrial(run: Interpreter, error: BaseException) -> Retrial | None:

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from everystep.core import ids
 from everystep.logs import log
+from everystep.model import ids
 from everystep.store.database import DRIVER_ERRORS, Database
 from everystep.store.line import Line
 

@@ -3,8 +3,8 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
-from everystep.core.records import Record
-from everystep.core.requests import StepSpec
+from everystep.model.records import Record
+from everystep.replay.requests import StepSpec
 from everystep.store.batch import Exit
 from everystep.worker.claims import Claim
 

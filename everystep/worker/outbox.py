@@ -4,8 +4,8 @@ from bisect import bisect_right
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from everystep.core.records import FAILED, NewRun, Record
-from everystep.core.requests import Request
+from everystep.model.records import FAILED, NewRun, Record
+from everystep.replay.requests import Request
 from everystep.store.batch import MAX_WEIGHT, ROW, Ending, Exit, Extra, Parcel, Published, Reply
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import threading
 from typing import TYPE_CHECKING, Any
 
-from everystep import values
+from everystep import codec
 from everystep.store.batch import Published
 
 if TYPE_CHECKING:
@@ -32,10 +32,10 @@ class Publisher:
                 return
             self._heard = run.delivered
         if threading.get_ident() == runner.worker.thread:
-            self._add(values.encode(value), step_id, attempt)
+            self._add(codec.encode(value), step_id, attempt)
         else:
             runner.worker.loop.call_soon_threadsafe(
-                self._add, values.encode(value), step_id, attempt
+                self._add, codec.encode(value), step_id, attempt
             )
 
     def _add(self, text: str, step_id: str | None, attempt: int) -> None:

@@ -8,9 +8,10 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Literal
 
-from everystep import values
-from everystep.core.interpreter import Facts, Interpreter
-from everystep.core.records import (
+from everystep import codec
+from everystep.errors import DefinitionError
+from everystep.logs import log, shown
+from everystep.model.records import (
     CANCEL,
     CANCELLED,
     DONE,
@@ -24,10 +25,9 @@ from everystep.core.records import (
     Record,
     Release,
 )
-from everystep.core.requests import Answer, Attempt, Clock, Note, Request, Wait
-from everystep.core.workflows import WorkflowSpec
-from everystep.errors import DefinitionError
-from everystep.logs import log, shown
+from everystep.replay.interpreter import Facts, Interpreter
+from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
+from everystep.replay.workflows import WorkflowSpec
 from everystep.store.batch import CancelChild, Exit, Leave, Reply
 from everystep.worker import exits
 from everystep.worker.claims import Claim
@@ -92,7 +92,7 @@ class Runner:
             self.run = run = Interpreter(facts, records)
             self.outbox.seq = self.outbox.durable = run.history.last_seq
             if run.history.cancel:
-                self._cancel = values.decode(run.history.cancel.value)
+                self._cancel = codec.decode(run.history.cancel.value)
             run.cancel_coming = bool(self._cancel) and not run.history.cancel
             if claim.time_left is not None and not self._cancel:
                 self._deadline = worker.loop.call_later(claim.time_left + 0.005, self.nudge)
@@ -107,7 +107,7 @@ class Runner:
             _put_in_doubt(requests)
         declared = run.renames.entries
         if declared != run.history.renaming.declared and not (run.block or run.ended):
-            self.write(None, RENAMED, values.encode(declared))
+            self.write(None, RENAMED, codec.encode(declared))
         if self._waiting:  # nudged while its history was loading
             self._waiting.refresh()
 
@@ -142,7 +142,7 @@ class Runner:
     def _take(self, requests: Iterable[Request]) -> None:
         run = self.run
         if run.cancel_coming and not (run.cancel_record or self._holding or run.ended or run.block):
-            self.write(None, CANCEL, values.encode(self._cancel))
+            self.write(None, CANCEL, codec.encode(self._cancel))
             self._holding = self.outbox.seq
         for request in requests:
             if request.marked:  # held back now, it would look cut off to the next pass

@@ -5,10 +5,10 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from everystep import values
-from everystep.core.records import NewRun
-from everystep.core.workflows import new_run
+from everystep import codec
 from everystep.errors import DatabaseError, DatabaseUnavailable, RunConflict, UndecodableValue
+from everystep.model.records import NewRun
+from everystep.replay.workflows import new_run
 from everystep.store.batch import ROW, Parcel, Reply
 from everystep.store.database import Database, one_line
 from everystep.worker.waiters import Settled
@@ -21,7 +21,7 @@ async def raise_unless_same(database: Database, run: NewRun) -> None:
     """The fingerprints differ, but the stored input may only lack a newer default field."""
     for workflow, stored in await database.fetch("input_of", run.id):
         with suppress(UndecodableValue):
-            args, kwargs = values.decode(stored)
+            args, kwargs = codec.decode(stored)
             if new_run(workflow, args, kwargs, run.id).fingerprint == run.fingerprint:
                 return
     raise RunConflict(

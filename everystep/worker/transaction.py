@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import asyncpg
 
-from everystep.core.records import DONE, VOID, Record
 from everystep.errors import DefinitionError, EverystepError
+from everystep.model.records import DONE, VOID, Record
 from everystep.store import batch
 from everystep.store.batch import Parcel, Reply
 from everystep.store.database import Database, is_passing, terminate

@@ -4,7 +4,7 @@ import asyncio
 
 import anyio
 
-from everystep.core.records import Block, Record
+from everystep.model.records import Block, Record
 from everystep.store.database import Database
 from everystep.worker.runner import Runner
 

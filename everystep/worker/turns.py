@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from everystep.core import guard
+from everystep.replay import guard
 
 if TYPE_CHECKING:
     from everystep.worker.outbox import Answered

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from everystep.core.requests import Request, Wait
+from everystep.replay.requests import Request, Wait
 from everystep.store.batch import Ending, Leave
 from everystep.worker.mailroom import Mail, Order
 from everystep.worker.waits import Event, Waits

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from everystep.core.records import Consume
-from everystep.core.requests import Answer, Clock, Request, Wait
+from everystep.model.records import Consume
+from everystep.replay.requests import Answer, Clock, Request, Wait
 
 _ALL = 2**31 - 1
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 import anyio
 from anyio.abc import TaskGroup
 
-from everystep import values
-from everystep.core.records import FAILED, NewRun
-from everystep.core.workflows import WorkflowSpec
+from everystep import codec
 from everystep.logs import log, shown
+from everystep.model.records import FAILED, NewRun
+from everystep.replay.workflows import WorkflowSpec
 from everystep.store.batch import Ending, Exit, Leave, Reply
 from everystep.store.database import DRIVER_ERRORS, Database
 from everystep.store.hints import Hints
@@ -164,7 +164,7 @@ class Worker:
 
     def _report_end(self, claim: Claim, ending: Ending) -> None:
         if ending.status == FAILED:
-            error = values.describe_error(ending.result)["type"]
+            error = codec.describe_error(ending.result)["type"]
             log.warning("run.failed", run_id=shown(claim.id), workflow=claim.workflow, error=error)
         if claim.parent and not ending.parent:
             self._wake(claim.parent)

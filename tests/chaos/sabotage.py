@@ -2,9 +2,9 @@
 
 import asyncio
 
-from everystep.core.records import STARTED
-from everystep.core.requests import Note
+from everystep.model.records import STARTED
 from everystep.ops.attempts import Attempts
+from everystep.replay.requests import Note
 from everystep.store import sql
 from everystep.store.batch import Leave
 from everystep.worker.outbox import Outbox

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from structlog.testing import capture_logs
 
 from everystep import Engine
-from everystep.cli import logs, main
+from everystep.tools.cli import logs, main
 
 
 @pytest.fixture

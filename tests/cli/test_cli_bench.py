@@ -3,7 +3,7 @@ import json
 import pytest
 from support.network import free_port
 
-from everystep.bench import scratch, workloads
+from everystep.tools.bench import scratch, workloads
 
 
 @pytest.fixture(autouse=True)

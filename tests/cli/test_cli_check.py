@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from everystep import Engine
-from everystep.core import workflows
+from everystep.replay import workflows
 
 FLOW = """
 import asyncio, time
@@ -132,5 +132,5 @@ async def test_a_live_check_fails_on_a_rename_that_would_block_runs(cli, client,
 
 
 def test_the_demos_workflows_have_no_finding(run):
-    result = run("check", "everystep.cli.demo.trips", "--strict")
+    result = run("check", "everystep.tools.cli.demo.trips", "--strict")
     assert (result.returncode, result.stdout) == (0, "")

@@ -18,7 +18,7 @@ from everystep import (
     step,
     workflow,
 )
-from everystep.cli import options
+from everystep.tools.cli import options
 
 NASTY = "[red]<b>\x1b]0;title\x07\x1b[2J\x9b\u202e\r"
 

@@ -8,8 +8,8 @@ from decimal import Decimal
 import click
 import pytest
 
-from everystep.cli.inputs import Duration, read_arguments, read_value
-from everystep.cli.output import plain, table
+from everystep.tools.cli.inputs import Duration, read_arguments, read_value
+from everystep.tools.cli.output import plain, table
 
 
 @pytest.mark.parametrize(

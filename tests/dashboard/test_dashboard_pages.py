@@ -16,7 +16,7 @@ from dashboard_flows import (
     dash_trip,
 )
 
-from everystep.dashboard.gantt import Gantt
+from everystep.tools.dashboard.gantt import Gantt
 
 
 def links(response, pattern='(?:href|src)="([^"]*)"'):

@@ -3,7 +3,7 @@ import sys
 import pytest_asyncio
 from deploying import MODULE, App
 
-from everystep.core import workflows
+from everystep.replay import workflows
 from everystep.testing import Sandbox
 
 

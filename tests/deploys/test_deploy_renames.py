@@ -3,7 +3,7 @@
 import pytest
 
 from everystep import DefinitionError
-from everystep.core.renames import Renames
+from everystep.replay.renames import Renames
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

@@ -4,11 +4,11 @@ import cProfile
 
 import pytest
 
-from everystep import values
-from everystep.check import _judge
-from everystep.core.interpreter import Facts
-from everystep.core.records import DONE, Record
-from everystep.core.workflows import spec_of
+from everystep import codec
+from everystep.model.records import DONE, Record
+from everystep.replay.interpreter import Facts
+from everystep.replay.workflows import spec_of
+from everystep.tools.check import _judge
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -37,7 +37,7 @@ def replay(app, edit, size):
     body, key = EDITS[edit]
     facts = Facts("run", "history", spec_of(app.load(body.format(size=size))), "[[],{}]")
     records = [
-        Record(i + 1, key(i), DONE, "shop.a", values.digest((i,), {}), "null")
+        Record(i + 1, key(i), DONE, "shop.a", codec.digest((i,), {}), "null")
         for i in range(size)
         if key(i)
     ]

@@ -9,7 +9,7 @@ import pytest
 from support.workers import until
 
 from everystep import RunCancelled, child, parallel, step, workflow
-from everystep.core.records import CHILD, DONE
+from everystep.model.records import CHILD, DONE
 from everystep.worker import waiting
 from everystep.worker.observer import Observer
 from faults import flows

@@ -17,7 +17,7 @@ from everystep import (
     sleep,
     workflow,
 )
-from everystep.core.interpreter import Interpreter
+from everystep.replay.interpreter import Interpreter
 from everystep.worker.waiting import Waiting
 
 

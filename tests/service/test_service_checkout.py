@@ -18,7 +18,7 @@ import pytest
 from service_kit import PATIENCE, until
 from support.sql import connect, execute
 
-from everystep.source import findings
+from everystep.tools.lint import findings
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from everystep.core import workflows
+from everystep.replay import workflows
 
 PRELUDE = """\
 import asyncio, contextlib, datetime, functools, os, pathlib, random, re, time, uuid

@@ -1,7 +1,8 @@
 import pytest
 
 from everystep.errors import DefinitionError
-from everystep.source import check_body, findings, name_problem, outline
+from everystep.source import check_body, name_problem, outline
+from everystep.tools.lint import findings
 
 
 def refusal(check, function):

@@ -1,6 +1,7 @@
 import pytest
 
-from everystep.source import RULES, findings, replacement
+from everystep.source import RULES, replacement
+from everystep.tools.lint import findings
 
 REST = """
     import httpx

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 import everystep
-from everystep.source import check_body, findings, outline
+from everystep.source import check_body, outline
+from everystep.tools.lint import findings
 
 REST = """
     import enum

@@ -13,7 +13,7 @@ from typing import Self
 
 import psutil
 
-from everystep.embedded import as_owner, runnable_binaries, scratch_folder
+from everystep.store.embedded import as_owner, runnable_binaries, scratch_folder
 from support.network import free_port
 
 

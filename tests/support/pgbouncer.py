@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from everystep.embedded import as_owner, scratch_folder
+from everystep.store.embedded import as_owner, scratch_folder
 from support.network import Target, free_port
 from support.programs import require
 

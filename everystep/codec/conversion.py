@@ -1,0 +1,151 @@
+"""From plain data to a declared type."""
+
+import dataclasses
+import json
+import sys
+import types
+import typing
+from collections import abc
+from contextlib import suppress
+from typing import Annotated, Any, Union, get_args, get_origin
+
+import msgspec
+
+from everystep.codec.classes import derives_from
+from everystep.codec.names import type_name
+from everystep.codec.standard import STANDARD
+from everystep.errors import InvalidPayload
+
+_COLLECTIONS: dict[Any, type] = {
+    list: list,
+    tuple: tuple,
+    set: set,
+    frozenset: frozenset,
+    abc.Sequence: list,
+    abc.Set: frozenset,
+}
+
+
+def convert(value: Any, type: Any) -> Any:
+    """Return the value as an instance of `type`, or raise `InvalidPayload`."""
+    try:
+        return _convert(value, type)
+    except Exception as error:
+        raise InvalidPayload(f"not a valid {_spell(type)}: {error}") from error
+
+
+def _convert(value: Any, target: Any) -> Any:
+    """Containers and unions are taken apart here, since their members may be of either library."""
+    if target is Any or _is_instance(value, target):
+        return value
+    origin, args = get_origin(target), get_args(target)
+    if origin is Union or origin is types.UnionType:
+        return _convert_union(value, args)
+    if origin in _COLLECTIONS and args and type(value) in (list, tuple, set, frozenset):
+        if origin is not tuple or args[-1] is ...:
+            args = args[:1] * len(value)
+        if len(args) != len(value):
+            raise ValueError(f"expected {len(args)} items, got {len(value)}")
+        items = [_convert_at(i, *pair) for i, pair in enumerate(zip(value, args, strict=True))]
+        return (type(value) if isinstance(value, origin) else _COLLECTIONS[origin])(items)
+    if origin in (dict, abc.Mapping) and args and isinstance(value, dict):
+        return {_convert_key(k, args[0]): _convert_at(k, v, args[1]) for k, v in value.items()}
+    if _needs_pydantic(target):
+        return _validate(value, target)
+    if origin is Annotated and not any(isinstance(note, msgspec.Meta) for note in args[1:]):
+        return _convert(value, args[0])
+    if dataclasses.is_dataclass(origin) and _is_instance(value, origin):
+        return value
+    try:
+        return msgspec.convert(value, target, dec_hook=_convert_other)
+    except TypeError:
+        # msgspec refuses some annotations outright, such as a union of two dataclasses.
+        if not isinstance(value, dict) or not _takes_fields(target):
+            raise
+    hints = typing.get_type_hints(target, include_extras=True)
+    return target(**{k: _convert_at(k, v, hints[k]) for k, v in value.items() if k in hints})
+
+
+def _convert_at(place: object, value: Any, target: Any) -> Any:
+    try:
+        return _convert(value, target)
+    except Exception as error:
+        raise ValueError(f"at [{place!r}]: {error}") from error
+
+
+def _convert_key(key: Any, target: Any) -> Any:
+    try:
+        return _convert(key, target)
+    except msgspec.ValidationError:
+        # JSON spells every key as a string.
+        return msgspec.convert(key, target, strict=False)
+
+
+def _convert_union(value: Any, members: tuple[Any, ...]) -> Any:
+    if any(_is_instance(value, member) for member in members):
+        return value
+    reasons = []
+    for member in members:
+        try:
+            return _convert(value, member)
+        except Exception as error:
+            reasons.append(f"as {_spell(member)}: {error}")
+    raise ValueError("; ".join(reasons))
+
+
+def _convert_other(target: Any, value: Any) -> Any:
+    """Called by msgspec for each type that it does not know."""
+    if _is_instance(value, target):
+        return value
+    if _needs_pydantic(target):
+        return _validate(value, target)
+    for cls, codec in STANDARD.items():
+        if codec.dump is str and issubclass(cls, get_origin(target) or target):
+            return codec.load(msgspec.convert(value, str))
+    raise ValueError(f"expected {_spell(target)}, got {type_name(type(value))}")
+
+
+def _validate(value: Any, target: Any) -> Any:
+    adapter = sys.modules["pydantic"].TypeAdapter(target)
+    try:
+        return adapter.validate_python(value)
+    except ValueError:
+        # A strict model takes a string for a date or a UUID only if it is told that this is JSON.
+        with suppress(TypeError, ValueError):
+            return adapter.validate_json(json.dumps(value))
+        raise
+
+
+def _needs_pydantic(target: Any) -> bool:
+    if "pydantic" not in sys.modules:
+        return False
+    if get_origin(target) is Annotated:
+        return any(
+            hasattr(note, "__get_pydantic_core_schema__")
+            or derives_from(type(note), "pydantic.fields", "FieldInfo")
+            or type(note).__module__.startswith(("annotated_types", "pydantic."))
+            for note in get_args(target)[1:]
+        )
+    return hasattr(target, "__pydantic_validator__") or hasattr(
+        target, "__get_pydantic_core_schema__"
+    )
+
+
+def _takes_fields(target: Any) -> bool:
+    return isinstance(target, type) and (
+        dataclasses.is_dataclass(target) or issubclass(target, msgspec.Struct)
+    )
+
+
+def _is_instance(value: Any, target: Any) -> bool:
+    if target is int and type(value) is bool:
+        return False
+    try:
+        return isinstance(target, type) and isinstance(value, target)
+    except TypeError:
+        # A TypedDict or a protocol.
+        return False
+
+
+def _spell(target: Any) -> str:
+    return type_name(target) if isinstance(target, type) else str(target)

@@ -1,0 +1,102 @@
+"""Options that users put on steps and workflows."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from datetime import timedelta
+from typing import Any
+
+Duration = float | timedelta
+ErrorClasses = type[BaseException] | tuple[type[BaseException], ...]
+
+# Keeps every deadline inside what both Postgres and `datetime` can hold.
+LONGEST = timedelta(days=365_000).total_seconds()
+
+
+def seconds(duration: Duration, what: str) -> float:
+    """A duration as seconds. One that has already passed counts as none."""
+    if isinstance(duration, timedelta):
+        duration = duration.total_seconds()
+    if isinstance(duration, bool) or not isinstance(duration, int | float):
+        raise TypeError(f"{what} takes seconds or a timedelta, not {duration!r}")
+    if math.isnan(duration) or duration > LONGEST:
+        raise ValueError(f"{what} must be at most 1,000 years, not {duration!r} seconds")
+    return max(float(duration), 0.0)
+
+
+def positive_seconds(duration: Duration | None, what: str) -> float | None:
+    if duration is None:
+        return None
+    if not (length := seconds(duration, what)):
+        raise ValueError(f"{what} must be more than zero, not {duration!r}")
+    return length
+
+
+def check_count(count: int, what: str) -> None:
+    if isinstance(count, bool) or not isinstance(count, int) or not 0 < count < 2**31:
+        raise ValueError(f"{what} must be a whole number from 1 up, not {count!r}")
+
+
+def error_classes(given: Any, what: str) -> tuple[type[BaseException], ...]:
+    classes = tuple(given) if isinstance(given, tuple | list | set) else (given,)
+    if not all(isinstance(each, type) and issubclass(each, BaseException) for each in classes):
+        raise TypeError(f"{what} takes exception classes, not {given!r}")
+    return classes
+
+
+@dataclass(frozen=True)
+class Retry:
+    """Try a step up to `attempts` times in all.
+
+    `on` is exception classes, or a predicate of the exception. The pause starts at `delay`, grows
+    by `factor` up to `max_delay`, and is shortened by up to a quarter at random.
+    """
+
+    attempts: int
+    _: KW_ONLY
+    on: ErrorClasses | Callable[[Exception], bool] = Exception
+    delay: Duration = 1
+    factor: float = 2
+    max_delay: Duration | None = None
+
+    def __post_init__(self) -> None:
+        check_count(self.attempts, "Retry's attempts")
+        if not self.factor >= 1:
+            raise ValueError(f"Retry's factor must be 1 or more, not {self.factor!r}")
+        if isinstance(self.on, type) or not callable(self.on):
+            object.__setattr__(self, "on", error_classes(self.on, "Retry's on"))
+        self.pause(1)
+
+    def covers(self, error: Exception) -> bool:
+        return isinstance(error, self.on) if isinstance(self.on, tuple) else bool(self.on(error))
+
+    def pause(self, failures: int) -> float:
+        cap = LONGEST if self.max_delay is None else seconds(self.max_delay, "Retry's max_delay")
+        growth = math.exp(min(math.log(self.factor) * (failures - 1), 100))
+        return min(seconds(self.delay, "Retry's delay") * growth, cap) * _jitter.uniform(0.75, 1)
+
+
+# Its own generator: a body that seeds `random` must draw the same numbers on every pass.
+_jitter = random.SystemRandom()
+
+
+@dataclass(frozen=True)
+class Limit:
+    """At most `n` at once across all workers or, with `per`, at most `n` starts in any such period.
+
+    `by` gets the call's arguments and returns a key; each key then has its own allowance.
+    """
+
+    n: int
+    per: Duration | None = None
+    by: Callable[..., object] | None = None
+
+    def __post_init__(self) -> None:
+        check_count(self.n, "Limit's n")
+        positive_seconds(self.per, "Limit's per")
+        if self.by is not None and not callable(self.by):
+            raise TypeError(f"Limit's by takes a function of the arguments, not {self.by!r}")
+
+
+Limits = Limit | Sequence[Limit] | None

@@ -1,0 +1,114 @@
+"""Calls: what `@step`, `@workflow` and the operations return, to await or hand on."""
+
+import copy
+import sys
+from collections.abc import Generator, Iterable
+from contextvars import ContextVar
+from types import CoroutineType
+from typing import Any, NoReturn, TypeVar
+
+from msgspec import Struct
+
+from everystep.errors import DefinitionError
+from everystep.model.sites import Site, where
+from everystep.replay.branch import Branch
+
+# The `Branch` in a body, the step's `Context` in a step, else None.
+current: ContextVar[object] = ContextVar("everystep", default=None)
+
+
+class Call(Struct, eq=False):
+    """Single-use. It has a coroutine's methods, so asyncio accepts one outside a run."""
+
+    site: Site
+    state: Any  # None until used; then True, or the generator that `send` drives
+
+    def __await__(self) -> Generator[Any, Any, Any]:
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+    def send(self, value: Any) -> Any:
+        return self._driven().send(value)
+
+    def throw(self, *error: Any) -> Any:
+        return self._driven().throw(*error)
+
+    def close(self) -> None:
+        if isinstance(self.state, Generator):
+            self.state.close()
+
+    def _driven(self) -> Generator[Any, Any, Any]:
+        if not isinstance(self.state, Generator):
+            self.spend()
+            twin = copy.copy(self)
+            twin.state = None
+            self.state = twin.__await__()
+        return self.state
+
+    def spend(self) -> None:
+        if self.state is not None:
+            refuse(self.site, f"{self.describe()} was used twice. A call is single-use: call again")
+        self.state = True
+        self.hand_on()
+
+    def hand_on(self) -> None:
+        branch = current.get()
+        if type(branch) is Branch:
+            branch.run.unused.pop(self, None)
+
+    def __bool__(self) -> bool:
+        branch = current.get()
+        if type(branch) is Branch and self in branch.run.unused:
+            self._mistaken_for_result()
+        return True
+
+    def __getitem__(self, key: object) -> NoReturn:
+        self._mistaken_for_result()
+
+    def _mistaken_for_result(self) -> NoReturn:
+        refuse(self.site, f"{self.describe()} is used as its result. Put `await` before the call")
+
+    def __repr__(self) -> str:
+        return f"<call of {self.describe()}>"
+
+
+C = TypeVar("C", bound=Call)
+
+
+def caller() -> Site:
+    """The place that called the function that calls this."""
+    frame = sys._getframe(2)
+    return frame.f_code, frame.f_lasti
+
+
+def built(call: C) -> C:
+    """Note a new call, so that a body cannot return having forgotten it."""
+    branch = current.get()
+    if type(branch) is Branch:
+        branch.run.unused[call] = None
+    return call
+
+
+def discard(parts: Iterable[object]) -> None:
+    """Drop branches that will never start, without Python's "never awaited" warning."""
+    for part in parts:
+        if isinstance(part, Call | CoroutineType):
+            part.close()
+
+
+def refuse(site: Site, problem: str) -> NoReturn:
+    """Report misuse. In a body this blocks the run, since failing it would start undos."""
+    branch = current.get()
+    if type(branch) is Branch:
+        branch.run.halt(f"{where(site)}: {problem}")
+    raise DefinitionError(f"{where(site)}: {problem}")
+
+
+def body_branch(site: Site, what: str) -> Branch:
+    branch = current.get()
+    if type(branch) is not Branch:
+        place = "outside any run" if branch is None else "in a step"
+        refuse(site, f"{what}() works only in a workflow's body, and this is {place}")
+    return branch

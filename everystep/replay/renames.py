@@ -1,0 +1,161 @@
+"""`renamed={"old": "new", "gone": None}`: reading old keys under today's names."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from everystep import codec
+from everystep.model.records import DONE, RENAMED, Record
+from everystep.replay.branch import BRANCH_INDEX
+
+Entries = dict[str, str | None]
+
+# What may follow a name inside a key: a turn, a branch index, a saga's suffix, or nothing.
+_BOUNDARY = re.compile(r"#\d+(?=\.|$)|\.\d+\.|\.(?:undo|end)$|$", re.ASCII)
+_POSITION = re.compile(r"\d+(\.|$)", re.ASCII)
+_REUSED = "\0"  # no name holds it
+
+
+class Renames:
+    """One declaration. All entries apply at once, so two names can swap and positions can shift."""
+
+    def __init__(self, entries: Mapping[str, str | None]) -> None:
+        self.entries = dict(entries)
+
+    @cached_property
+    def _back(self) -> Entries:
+        return {new: old for old, new in reversed(self.entries.items()) if new is not None}
+
+    @cached_property
+    def _kept(self) -> Entries:
+        return {old: None for old, new in self.entries.items() if old == new}
+
+    def forward(self, key: str) -> str | None:
+        """Today's key for a stored one, or None if it is gone."""
+        return _rewrite(key, self.entries)
+
+    def original(self, key: str) -> str:
+        """The key before any rename. An old name in new use is kept apart from its former self."""
+        old = _rewrite(key, self._back)
+        return old if old is not None and self.forward(old) == key else key + _REUSED
+
+    def keeps(self, key: str) -> bool:
+        """Is this key vouched for, as `{"same": "same"}`?"""
+        return _rewrite(key, self._kept) is None
+
+    def function(self, recorded: str) -> str:
+        """Today's name for a function that may have moved."""
+        return self.entries.get(recorded) or recorded
+
+    def since(self, earlier: Entries) -> "Renames":
+        """What is left to apply to keys that were written under an earlier declaration."""
+        left = {old: new for old, new in self.entries.items() if old not in earlier}
+        for old, then in earlier.items():
+            if then is not None and self.entries.get(old, then) != then:
+                left[then] = self.entries[old]
+        return Renames(left)
+
+    def followed_by(self, change: Entries) -> Entries:
+        """One declaration that does this one's work, and then `change` to today's keys."""
+        merged = {old: new and _rewrite(new, change) for old, new in self.entries.items()}
+        for key, new in change.items():
+            if key not in self._back:
+                merged.setdefault(key, new)
+                merged.setdefault(self.original(key).removesuffix(_REUSED), new)
+        return merged
+
+
+_NOTHING = Renames({})
+
+
+class Renaming:
+    """One history, read under today's declaration.
+
+    The history marks each declaration that it was continued under. An entry does not apply to what
+    was written under it, since the old name may be in new use.
+    """
+
+    __slots__ = (
+        "_dropped", "_originals", "_reference", "_taken", "_today", "ambiguous", "clash",
+        "declared",
+    )  # fmt: skip
+
+    def __init__(self, today: Renames) -> None:
+        self.declared: Entries = {}  # what the newest records were written under
+        self.clash: tuple[str, str] | None = None  # two stored keys that are now read as one
+        # Names whose entry has been dropped, or else rolled back: then they mean another call.
+        self.ambiguous: frozenset[str] = frozenset()
+        self._today = self._reference = today
+        self._dropped = _NOTHING
+        self._originals: dict[str, str] = {}
+        self._taken: set[str] = set()
+
+    def apply(self, records: list[Record]) -> list[Record]:
+        """Give records today's keys, and drop those that are gone, and the marks."""
+        kept, left = [], self._today
+        finished: dict[str, str] = {}
+        self._reference = _NOTHING
+        for record in records:
+            if record.kind == RENAMED:
+                self.declared = codec.decode(record.value)
+                left = self._today.since(self.declared)
+                self._refer_to(self.declared)
+                self.ambiguous |= self.declared.keys() - self._today.entries.keys()
+                continue
+            key = left.forward(record.key)
+            if key not in self._originals:
+                self._taken.add(original := self._unused(record.key))
+                if key is not None:
+                    self._originals[key] = original
+            if key is not None:
+                if finished.get(key, record.key) != record.key:
+                    self.clash = self.clash or (finished[key], record.key)
+                if record.kind == DONE:
+                    finished[key] = record.key
+                record.key = key
+                kept.append(record)
+        self._refer_to(self._today.entries)
+        return kept
+
+    def original(self, key: str) -> str:
+        """What ids are derived from: it stays as declarations come and go, and is never shared."""
+        if self._taken or self._reference.entries or self._dropped.entries:
+            return self._originals.get(key) or self._unused(key)
+        return key
+
+    def _unused(self, key: str) -> str:
+        original = self._reference.original(key)
+        if original == key:
+            original = self._dropped.original(key).removesuffix(_REUSED)
+        while original in self._taken:
+            original += _REUSED
+        return original
+
+    def _refer_to(self, entries: Entries) -> None:
+        # A dropped entry still tells where its new name came from. Not so one of a swap or a shift,
+        # which may as well have been rolled back.
+        before = self._dropped.entries | self._reference.entries
+        plain = {old: new for old, new in before.items() if new not in before}
+        self._dropped = Renames({old: new for old, new in plain.items() if old not in entries})
+        self._reference = Renames(entries)
+
+
+def _rewrite(key: str, table: Entries) -> str | None:
+    """Replace names and whole prefixes. A position matches only from the start of the key."""
+    if not table:
+        return key
+    done, at = "", 0
+    while True:
+        if not (at and _POSITION.match(key, at)) and (old := _longest(key, at, table)):
+            if (new := table[old]) is None:
+                return None
+            done, at = done + new, at + len(old)
+        if not (dot := BRANCH_INDEX.search(key, at)):
+            return done + key[at:]
+        scope_end = key.index(".", dot.end()) + 1
+        done, at = done + key[at:scope_end], scope_end
+
+
+def _longest(key: str, at: int, table: Entries) -> str | None:
+    fits = (old for old in table if key.startswith(old, at) and _BOUNDARY.match(key, at + len(old)))
+    return max(fits, key=len, default=None)

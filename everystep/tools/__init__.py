@@ -1,0 +1,1 @@
+"""What is built on the engine: `check`, the command line, the dashboard and `bench`."""

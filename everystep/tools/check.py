@@ -1,0 +1,169 @@
+"""Replaying live runs against new code, executing and writing nothing."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator, Callable, Iterable
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from everystep.engine import Engine
+from everystep.model.records import DONE, Block, Record
+from everystep.replay.interpreter import Facts, Interpreter
+from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
+from everystep.replay.workflows import defined
+from everystep.store import histories
+from everystep.store.database import Database
+from everystep.worker.catalog import Catalog
+
+Verdict = Literal["blocks", "uncertain", "unserved", "needs_operator", "goes_on"]
+_ORDER: tuple[Verdict, ...] = "blocks", "uncertain", "unserved", "needs_operator", "goes_on"
+_PAGE = 200
+_MAX_GROUPS = 200
+_MAX_EXAMPLES = 5
+_MAX_GUESSES = 200_000
+
+
+class Group(Struct):
+    """Runs of one workflow with one verdict, for one reason.
+
+    - `blocks`: the code would block them. `message` says what to declare.
+    - `uncertain`: whether they block depends on what a newly added step returns.
+    - `unserved`: the code has no workflow of this name, so they would stay queued.
+    - `needs_operator`: they wait for `resolve` or `resume`, whatever the code.
+    - `goes_on`: nothing is repeated, and nothing blocks.
+    """
+
+    verdict: Verdict
+    workflow: str
+    message: str
+    runs: int
+    examples: list[str]
+
+
+def defined_bodies() -> list[Callable[..., Any]]:
+    """The body of each workflow in this process, for `findings`."""
+    return [spec.function for spec in defined()]
+
+
+async def check_live(
+    engine: Engine,
+    workflows: Iterable[Any] | None = None,
+    *,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[Group]:
+    """Say what `workflows`, by default all in the process, would do with each unfinished run.
+
+    Give it an open pure client: `Engine(url, workflows=[], migrate=False)`. `on_progress` gets the
+    number of runs checked and the total. The worst verdicts come first.
+    """
+    catalog = Catalog(workflows)
+    catalog.open()
+    database = engine._open_node().database
+    total, checked = await database.fetchval("count_live_runs"), 0
+    groups: dict[tuple[str, ...], Group] = {}
+    async for page in _pages(database):
+        for (name, _, id, history, accepted, by_name), (input, records) in page:
+            if input is None:  # it has just moved on to an empty history
+                continue
+            verdict: tuple[Verdict, str] = "unserved", "this code has no workflow of that name"
+            if spec := catalog.specs.get(name):
+                resources = engine._settings.resources
+                facts = Facts(id, history, spec, input, accepted, by_name, resources=resources)
+                verdict = _judge(facts, records)
+            kind = (verdict[0], name, re.sub(r"\d+", "", verdict[1]))
+            if kind not in groups and len(groups) >= _MAX_GROUPS:
+                kind = kind[:2]  # type: ignore[assignment]
+            group = groups.setdefault(kind, Group(verdict[0], name, verdict[1], 0, []))
+            group.runs += 1
+            if len(group.examples) < _MAX_EXAMPLES:
+                group.examples.append(id)
+        checked += len(page)
+        if on_progress:
+            on_progress(checked, max(total, checked))
+    return sorted(groups.values(), key=lambda group: (_ORDER.index(group.verdict), -group.runs))
+
+
+async def _pages(database: Database) -> AsyncIterator[list[Any]]:
+    cursor: Any = "", datetime.fromtimestamp(0, UTC), ""
+    while rows := await database.fetch("live_runs", *cursor, _PAGE):
+        ids, history_ids = [row[2] for row in rows], [row[3] for row in rows]
+        loaded = await histories.load(database, ids, history_ids, insist=False)
+        yield list(zip(rows, loaded, strict=True))
+        cursor = rows[-1][:3]
+        await asyncio.sleep(0)
+
+
+def _judge(facts: Facts, records: list[Record]) -> tuple[Verdict, str]:
+    """A new step cannot be run here, so its result is guessed in order to replay what follows.
+
+    A verdict that two different guesses both lead to is taken not to depend on the guess.
+    """
+    stored = [(record, record.key) for record in records]
+    block, guessed = _replay(facts, records, "null")
+    if guessed:
+        afresh = [msgspec.structs.replace(record, key=key, next=None) for record, key in stored]
+        other = _replay(facts, afresh, '"a guess"')[0]
+        if block and other != block:
+            return "uncertain", f"if a new step returns None: {block.message}"
+        if other and not block:
+            return "uncertain", f"if a new step returns a value: {other.message}"
+    if block is None:
+        return "goes_on", ""
+    return "needs_operator" if block.reason in ("doubt", "undo") else "blocks", block.message
+
+
+def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | None, bool]:
+    """What stops the run short of its history's end, and whether `result` was used."""
+    run = Interpreter(facts, records)
+    try:
+        requests, seq, guessed = run.advance(), run.history.last_seq, False
+        waits: list[Request] = []
+        while not run.block and seq < run.history.last_seq + _MAX_GUESSES:
+            for request in requests:
+                if isinstance(request.action, Block):
+                    return request.action, guessed
+            if not run.is_behind():
+                break
+            # As in a real run, work goes ahead of waits, which might otherwise win a race.
+            waits += [each for each in requests if isinstance(each.action, Wait)]
+            requests = [each for each in requests if not isinstance(each.action, Wait)]
+            if not requests:
+                requests, waits = waits, []
+            if not requests:
+                break
+            answers = []
+            for request in requests:
+                seq += 1
+                known = _known(request)
+                guessed |= known is None
+                kind, value = known or (DONE, result)
+                answers.append((request, Record(seq, request.key, kind, request.name, 0, value)))
+            requests = run.advance(answers)
+        return run.block, guessed
+    finally:
+        run.close()
+
+
+def _returns_none(function: object) -> bool:
+    try:
+        return function.__annotations__["return"] in (None, "None")
+    except (AttributeError, KeyError, NameError):
+        return False
+
+
+def _known(request: Request) -> Answer | None:
+    """The answer, where it takes no guess."""
+    match request.action:
+        case Note(kind, value):
+            return kind, value
+        case Clock(answer):
+            return answer(time.time())
+        case Wait(awaited) as wait if not (awaited.event or awaited.child):
+            return wait.time_out()
+        case Attempt(spec) if _returns_none(spec.function):
+            return DONE, "null"
+    return None

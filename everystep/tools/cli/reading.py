@@ -1,0 +1,97 @@
+"""`list`, `workers` and `schedules`."""
+
+from typing import Any
+
+import click
+
+from everystep import Engine
+from everystep.tools.cli.options import filter_options, json_option, matching, with_client
+from everystep.tools.cli.output import describe, print_json, remark, say, table
+from everystep.tools.cli.text import counted, one_line, relative, shortened, timestamp
+
+
+@click.command("list")
+@filter_options
+@click.option(
+    "-n",
+    "--limit",
+    metavar="N",
+    type=click.IntRange(0),
+    default=50,
+    show_default=True,
+    help="The most runs to list, or 0 for all.",
+)
+@click.option("-q", "--quiet", is_flag=True, help="Print ids alone.")
+@json_option
+@with_client
+async def list_runs(engine: Engine, limit: int, quiet: bool, as_json: bool, **filters: Any) -> None:
+    """List runs, newest first.
+
+    \b
+      everystep list --status blocked,failed --newer-than 2h
+    """
+    found = [run async for run in matching(engine, filters, limit + 1 if limit else None)]
+    runs = found[: limit or None]
+    if as_json:
+        print_json(runs)
+    elif quiet:
+        for run in runs:
+            say(run.id)
+    elif runs:
+        table(
+            ["ID", "WORKFLOW", "STATUS", "CREATED", "CHANGED", "ERROR"],
+            (
+                [
+                    *(run.id, run.workflow, run.status),
+                    *(relative(run.created_at), relative(run.updated_at)),
+                    shortened(one_line(describe(run.error)), 60) if run.error else "",
+                ]
+                for run in runs
+            ),
+        )
+    else:
+        remark("No runs match.")
+    if len(found) > len(runs):
+        remark(f"More than {limit:,} match. For all, add --limit 0.")
+
+
+@click.command()
+@json_option
+@with_client
+async def workers(engine: Engine, as_json: bool) -> None:
+    """List the live workers, and warn of queued runs that none of them serves."""
+    live = await engine.workers()
+    if as_json:
+        print_json(live)
+    elif live:
+        table(
+            ["ID", "HOST", "PID", "RUNNING", "STARTED", "WORKFLOWS"],
+            (
+                [
+                    *(each.id, each.host, each.pid, each.running),
+                    *(relative(each.started_at), ", ".join(sorted(each.workflows))),
+                ]
+                for each in live
+            ),
+        )
+    else:
+        remark("No live workers.")
+    for workflow, runs in (await engine.overview(window=60)).unserved.items():
+        remark(f"No live worker serves {workflow!r}, which has {counted(runs, 'queued run')}.")
+
+
+@click.command()
+@json_option
+@with_client
+async def schedules(engine: Engine, as_json: bool) -> None:
+    """List the schedules, with the next tick of each."""
+    found = await engine.schedules()
+    if as_json:
+        print_json(found)
+    elif found:
+        table(
+            ["NAME", "WORKFLOW", "CRON", "ZONE", "NEXT"],
+            ([e.name, e.workflow, e.cron, e.tz, timestamp(e.next_at)] for e in found),
+        )
+    else:
+        remark("No schedules.")

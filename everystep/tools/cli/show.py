@@ -1,0 +1,172 @@
+"""`show`."""
+
+import shlex
+from collections.abc import Iterator
+
+import click
+
+from everystep import Engine, Handle
+from everystep.tools.cli.exits import Exit, Problem
+from everystep.tools.cli.options import json_option, with_client
+from everystep.tools.cli.output import describe, plain, print_json, remark, say
+from everystep.tools.cli.text import listed, one_line, shortened, span, timestamp, visible_lines
+from everystep.tools.cli.tree import is_cut, print_tree, totals, value_text, wide_forks
+from everystep.views import Entry, RunInfo, Timeline
+
+_ALL = 2**31 - 1
+_MAX_VALUE = 4096
+_MAX_KEYS_NAMED = 10
+_MAX_COUNTED = 50_000
+_UNFIT = "the run's input does not fit"
+
+
+@click.command()
+@click.argument("id")
+@click.argument("key", required=False)
+@click.option(
+    "-n",
+    "--limit",
+    metavar="N",
+    type=click.IntRange(0, _ALL),
+    help="Only the last N keys, or 0 for all.  [default: 200, and all with --json]",
+)
+@click.option("--unsettled", is_flag=True, help="Only keys that are not done.")
+@json_option
+@with_client
+async def show(
+    engine: Engine, id: str, key: str | None, limit: int | None, unsettled: bool, as_json: bool
+) -> None:
+    """Show a run: its state, each key's outcome, and what to do if it is stuck.
+
+    With KEY, show that key alone, with its whole value and every attempt's traceback.
+    """
+    handle = engine.handle(id)
+    if key is not None:
+        return await _show_key(handle, key, as_json)
+    limit = (200 if limit is None and not as_json else limit) or _ALL
+    max_value = None if as_json else _MAX_VALUE
+    info = await handle.info(max_value=max_value)
+    timeline = await handle.timeline(
+        offset=-limit, limit=limit, unsettled=unsettled, max_value=max_value
+    )
+    if as_json:
+        return print_json({**plain(info), "timeline": timeline})
+
+    for name, text in _facts(info):
+        say(f"{name:<11} {text}")
+    if timeline.entries:
+        say()
+        print_tree(timeline.entries)
+    if forks := wide_forks(timeline.entries):
+        is_whole = not (timeline.offset or unsettled)
+        await _print_totals(handle, forks, timeline if is_whole else None)
+    if timeline.offset:
+        remark(f"{timeline.offset:,} earlier keys are left out. For all, add --limit 0.")
+    if cut := [entry.key for entry in timeline.entries if is_cut(entry)]:
+        command = shlex.join(["everystep", "show", id, cut[-1]])
+        remark(f"Long values are cut. For the rest of one, add its key: {command}")
+    if info.error and info.error["traceback"]:
+        say()
+        _print_lines(info.error["traceback"])
+    if moves := list(_moves(info, await _never_began(handle, info))):
+        say()
+        say("Next:", bold=True)
+        for move in moves:
+            say(f"  {move}")
+
+
+async def _print_totals(handle: Handle[object], forks: list[str], whole: Timeline | None) -> None:
+    timeline = whole or await handle.timeline(offset=-_MAX_COUNTED, limit=_MAX_COUNTED, max_value=0)
+    say()
+    for line in totals(forks, timeline.entries):
+        say(line)
+    if timeline.offset:
+        remark(f"The totals count only the run's last {_MAX_COUNTED:,} keys.")
+
+
+def _print_lines(text: str, indent: str = "") -> None:
+    for line in visible_lines(text):
+        say(indent + line)
+
+
+def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
+    yield "Run", info.id
+    yield "Workflow", info.workflow
+    yield "Status", info.status + (", cancelling" if info.cancelling else "")
+    inputs = [value_text(each) for each in info.args]
+    inputs += [f"{name}={value_text(each)}" for name, each in info.kwargs.items()]
+    optional = {
+        "Input": shortened(", ".join(inputs), 300),
+        "Parent": info.parent,
+        "Priority": info.priority and str(info.priority),
+        "Created": timestamp(info.created_at),
+        "Ended" if info.ended_at else "Since": timestamp(info.ended_at or info.updated_at),
+        "Waiting on": listed(info.waiting_on, _MAX_KEYS_NAMED),
+        "Unread": ", ".join(f"{name} ({count:,})" for name, count in info.unread.items()),
+        "Wakes": info.status in ("queued", "parked") and info.wake_at and timestamp(info.wake_at),
+        "Deadline": not info.ended_at and info.deadline and timestamp(info.deadline),
+        "Progress": info.progress is not None and shortened(value_text(info.progress), 300),
+        "Result": info.status == "done" and shortened(value_text(info.result), 300),
+        "Why": info.error and shortened(one_line(describe(info.error)), 2000),
+    }
+    yield from ((name, text) for name, text in optional.items() if text)
+
+
+async def _never_began(handle: Handle[object], info: RunInfo) -> bool:
+    """Is it blocked by an input that no code has accepted?"""
+    if info.status != "blocked" or not info.error or not info.error["message"].startswith(_UNFIT):
+        return False
+    return not (await handle.timeline(limit=1, max_value=0)).total
+
+
+def _moves(info: RunInfo, never_began: bool) -> Iterator[str]:
+    id = shlex.quote(info.id)
+    if not info.served:
+        yield f"Start a worker for {info.workflow!r}. No live one serves it."
+    if info.status == "failed" and info.resumable:
+        yield f"everystep resume {id}"
+    if info.status != "blocked" or not info.error:
+        return
+    if never_began:
+        yield "A run's input cannot be changed. Cancel it, and start another under a new id:"
+        yield f"everystep cancel {id}"
+        yield "If the input is right, deploy code that takes it, and the run goes on by itself."
+        return
+    reason, keys = info.error["attrs"]["reason"], info.error["attrs"]["keys"]
+    if reason not in ("doubt", "undo"):
+        yield "Deploy a fix or roll back, and it goes on by itself. To try the same code again:"
+    if reason != "doubt":
+        yield f"everystep resume {id}"
+    for key in keys[:_MAX_KEYS_NAMED] if reason in ("doubt", "undo") else ():
+        answers = " | --error MESSAGE | --retry" if reason == "doubt" else ""
+        yield f"everystep resolve {id} {shlex.quote(key)} --result VALUE{answers}"
+
+
+async def _show_key(handle: Handle[object], key: str, as_json: bool) -> None:
+    entries = (await handle.timeline(keys=[key], max_value=None)).entries
+    if not entries:
+        raise Problem(f"the run {handle.id!r} has recorded nothing at {key!r}", Exit.NOT_FOUND)
+    if as_json:
+        print_json(entries[0])
+    else:
+        _print_entry(entries[0])
+
+
+def _print_entry(entry: Entry) -> None:
+    print_tree([entry])
+    for attempt in entry.attempts:
+        took = attempt.ended_at - attempt.started_at if attempt.ended_at else None
+        say()
+        say(
+            f"Attempt {attempt.number}: {attempt.status}, began {timestamp(attempt.started_at)}"
+            + ("" if took is None else f", took {span(took.total_seconds())}"),
+            bold=True,
+        )
+        if attempt.error:
+            _print_lines(attempt.error["traceback"] or describe(attempt.error), "  ")
+    if entry.error and not entry.attempts:
+        say()
+        _print_lines(entry.error["traceback"] or describe(entry.error))
+    if entry.status == "done":
+        say()
+        say(value_text(entry.value))
