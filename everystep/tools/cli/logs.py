@@ -2,22 +2,28 @@
 
 import logging
 import sys
+from contextlib import suppress
+from typing import TextIO, cast
 
 import structlog
-from structlog.typing import EventDict, Processor
+from structlog.typing import Processor
 
-from everystep.tools.cli.text import visible, visible_lines
+from everystep.logs import make_safe
 
 FORMATS = "console", "json"
 LEVELS = "debug", "info", "warning", "error", "critical"
 
 
-def _escape(logger: object, level: str, event: EventDict) -> EventDict:
-    """The console renderer quotes fields, but prints these two as they are."""
-    event["event"] = visible(str(event.get("event", "")))
-    if "exception" in event:
-        event["exception"] = "\n".join(visible_lines(str(event["exception"])))
-    return event
+class _Stderr:
+    """Loses what it cannot write, so that a broken pipe fails no step that logs."""
+
+    def write(self, text: str) -> None:
+        with suppress(OSError, ValueError):
+            sys.stderr.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError, ValueError):
+            sys.stderr.flush()
 
 
 def _processors(format: str) -> list[Processor]:
@@ -25,7 +31,7 @@ def _processors(format: str) -> list[Processor]:
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper("iso"),
-        structlog.processors.format_exc_info,
+        make_safe,
     ]
     if format == "json":
         return [*shared, structlog.processors.JSONRenderer()]
@@ -34,14 +40,15 @@ def _processors(format: str) -> list[Processor]:
         repr_native_str=True,
         exception_formatter=structlog.dev.plain_traceback,
     )
-    return [*shared, _escape, console]
+    return [*shared, console]
 
 
 def configure(format: str, level: str) -> None:
+    writer = structlog.WriteLogger(cast(TextIO, _Stderr()))
     structlog.configure(
         processors=_processors(format),
         wrapper_class=structlog.make_filtering_bound_logger(getattr(logging, level.upper())),
-        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
+        logger_factory=lambda *_: writer,
     )
 
 

@@ -12,12 +12,9 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
-import structlog
-
+from everystep.logs import log
 from everystep.tools.cli.exits import Exit
 from everystep.tools.cli.signals import stop_requests, until
-
-log = structlog.get_logger("everystep")
 
 _FIRST_PAUSE = 0.1
 _LONGEST_PAUSE = 30.0

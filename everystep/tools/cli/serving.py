@@ -8,15 +8,12 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any
 
-import structlog
-
 from everystep import DatabaseError, Engine
+from everystep.logs import log
 from everystep.tools.cli.exits import Problem
 from everystep.tools.cli.loading import blaming
 from everystep.tools.cli.processes import hold_line
 from everystep.tools.cli.signals import stop_requests, until
-
-log = structlog.get_logger("everystep")
 
 
 @asynccontextmanager
