@@ -3,6 +3,7 @@
 import asyncio
 from bisect import bisect_right
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -12,7 +13,7 @@ from structlog.testing import capture_logs
 from support.sql import execute
 
 from everystep import Engine, Limit, receive, workflow
-from everystep.worker import cron as crontab
+from everystep.model import cron as crontab
 
 PARIS = "Europe/Paris"  # in 2090, 02:00 to 03:00 is skipped on 26 March and repeated on 29 October
 
@@ -168,10 +169,43 @@ def test_real_time_ticks_are_all_the_moments_at_which_the_clocks_match(expressio
     for now in moments[2800:3200:5]:
         following = bisect_right(matching, now)
         expected = matching[following - 1], matching[following]
-        assert crontab._ticks_around(expression, tz, moments[0], now) == expected
+        assert crontab.ticks_around(expression, tz, moments[0], now) == expected
         assert crontab.tick_after(expression, tz, now) == expected[1]
 
 
 def test_times_that_are_always_skipped_are_refused():
     with pytest.raises(ValueError, match="never comes due"):
         crontab.tick_after("* 2 * 3 0L", PARIS, at("01-01T00:00"))
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("0 9 ? * Monday", "0 9 * * 1"),
+        ("0 0 9 15 * ?", "0 9 15 * *"),
+        ("0 9 * * SAT-SUN", "0 9 * * 0,6"),
+        ("0 9 * * mon-sun", "0 9 * * *"),
+        ("0 9 * * Friday-Monday", "0 9 * * 0,1,5,6"),
+        ("0 9 * * 7-2", "0 9 * * 0-2"),
+        ("0 9 * * FRI-TUE/2", "0 9 * * 5,0,2"),
+        ("0 9 * * Tues, Thurs", "0 9 * * 2,4"),
+        ("0 9 * * FRIL", "0 9 * * 5L"),
+        ("0 9 * * Monday#2", "0 9 * * 1#2"),
+        ("0 9 L November-feb *", "0 9 L 11,12,1,2 *"),
+        ("0 9 1 April,JUL,Sept *", "0 9 1 4,7,9 *"),
+        ("0 22-2 * * *", "0 22,23,0,1,2 * * *"),
+    ],
+)
+def test_other_spellings_of_an_expression_mean_the_same_ticks(written, plain):
+    moment = at("01-01T00:00")
+    for expected in islice(CronSim(plain, moment), 30):
+        moment = crontab.tick_after(written, "UTC", moment)
+        assert moment == expected
+
+
+@pytest.mark.parametrize(
+    "written", ["0 12 * * ? *", "0 9 * * Mondays", "0 9 * Monday *", "0 24-2 * * *", "0 9 * * 8-1"]
+)
+def test_an_expression_that_only_looks_right_is_refused(written):
+    with pytest.raises(ValueError, match="not a cron expression"):
+        crontab.tick_after(written, "UTC", at("01-01T00:00"))
