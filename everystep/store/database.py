@@ -1,246 +1,210 @@
-"""Connections, and riding out the times when there are none."""
+"""Running named statements, and riding out the times when that fails."""
 
 import asyncio
-import random
-import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+import os
+from collections.abc import Awaitable, Callable, Hashable, Mapping
+from contextlib import ExitStack
 from typing import Any, TypeVar
-from urllib.parse import parse_qs, urlsplit
-
-import asyncpg
+from weakref import WeakValueDictionary
 
 from everystep.errors import DatabaseError, DatabaseUnavailable
-from everystep.logs import log
 from everystep.store import sql
-from everystep.store.url import connect_options, redacted
+from everystep.store.backoff import Backoff
+from everystep.store.connector import Connection, Connector, close, terminate
+from everystep.store.failures import (
+    DRIVER_ERRORS,
+    is_bad_data,
+    is_contention,
+    is_passing,
+    one_line,
+    spoils_connection,
+)
+from everystep.store.health import Health
+from everystep.store.password import Password
+
+__all__ = [
+    "DRIVER_ERRORS",
+    "Connection",
+    "Database",
+    "close",
+    "is_bad_data",
+    "is_contention",
+    "is_passing",
+    "one_line",
+    "spoils_connection",
+    "terminate",
+]
 
 T = TypeVar("T")
-Connection = Any
 
-DRIVER_ERRORS = (
-    OSError,
-    ValueError,  # an argument that cannot be encoded
-    asyncpg.PostgresError,
-    asyncpg.InterfaceError,
-    asyncpg.InternalClientError,
-)
-# Connection, rollback, resources, operator intervention, system; read-only, lock not available.
-_PASSING = ("08", "40", "53", "57", "58", "25006", "25P03", "55P03")
-_CONTENTION = ("40", "55P03")
-_MOST_PATIENCE = 12  # times the usual timeout, for a statement that keeps timing out
-_jitter = random.Random()  # our own, so that a program's seeded sequence is left alone
-_DIRECT_SETTINGS = {
-    "default_transaction_isolation": "read committed",
-    # A prepared statement's plan outlives the table's being small.
-    "enable_seqscan": "off",
-    "jit": "off",
-    "max_parallel_workers_per_gather": "0",
-}
-
-
-def _state(error: BaseException) -> str:
-    return getattr(error, "sqlstate", None) or ""
-
-
-def is_passing(error: BaseException) -> bool:
-    """Might the same statement work later, or on another connection?"""
-    if isinstance(error, asyncpg.PostgresError):
-        return _state(error).startswith(_PASSING)
-    return isinstance(error, DRIVER_ERRORS) and not isinstance(error, ValueError)
-
-
-def is_contention(error: BaseException) -> bool:
-    return _state(error).startswith(_CONTENTION)
-
-
-def is_bad_data(error: BaseException) -> bool:
-    return _state(error).startswith(("22", "23", "54")) or isinstance(error, ValueError)
-
-
-def one_line(error: BaseException) -> str:
-    return (str(error).strip().splitlines() or [type(error).__name__])[0]
-
-
-async def _keep_no_state(connection: Connection) -> None:
-    """The pool's usual reset would cost a round trip."""
+_LONGEST_TIMEOUT = 12  # times the usual one, for a statement that keeps timing out
+_CALLS_PER_RUN = 2
+# A caller that meets a lock gives its connection to the next, and tries again later.
+_CALLERS_LOCK_TIMEOUT = "250ms"
 
 
 class Database:
-    """Every statement that goes through here is safe to repeat."""
+    """Every statement that goes through here is safe to repeat.
 
-    def __init__(self, url: str, schema: str, outage_timeout: float, pool_size: int) -> None:
+    Callers (`fetch`), the engine itself (`attempt`, `insist`) and transactional steps each have
+    their own pool, so that none can starve another.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        schema: str,
+        outage_timeout: float,
+        pool_size: int,
+        *,
+        password: Password | None = None,
+        pooler: bool | None = None,
+        environment: Mapping[str, str] = os.environ,
+    ) -> None:
         self.schema = schema
         self.sql = sql.statements(schema)
         self.outage_timeout = outage_timeout
         self.timeout = outage_timeout / 3
         self.pooled = False
-        self.away_since: float | None = None
-        self.last_error = "no answer"
-        self._where = redacted(url)
-        self._pool_size = pool_size
-        self._given = {"timeout": self.timeout, **connect_options(url)}
-        self._options = self._given
-        self._pool: Any = None
-        # For `transaction=True` steps, which must not be able to starve the engine.
+        self.health = Health()
         self.step_pool: Any = None
-        self._next_warning = 0.0
+        self._connector = Connector(url, self.timeout, password, pooler, environment)
+        self._pool_size = pool_size
+        self._own_size = max(1, pool_size * 2 // 5)
+        self._callers_size = max(1, pool_size - self._own_size)
+        self._own_pool: Any = None
+        self._callers_pool: Any = None
+        self._queues: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
     async def open(self) -> None:
-        try:
-            connection = await asyncpg.connect(**{**self._given, "statement_cache_size": 0})
-            try:
-                facts = await connection.fetchrow(self.sql["probe"], timeout=self.timeout)
-                # A pooler makes up the process id that it reports to its clients.
-                self.pooled = facts["pid"] != connection.get_server_pid()
-            finally:
-                await close(connection)
-        except DRIVER_ERRORS as error:
-            kind = DatabaseUnavailable if is_passing(error) else DatabaseError
-            raise kind(f"cannot connect to {self._where}: {one_line(error)}") from None
-        self._configure(facts)
-        self._pool = await self._new_pool(self._options, reset=_keep_no_state)
-        self.step_pool = await self._new_pool(self._given, command_timeout=2 * self.outage_timeout)
-
-    def _configure(self, facts: Any) -> None:
-        if facts["version"] < 150000:
-            raise DatabaseError(f"{self._where} is older than Postgres 15")
-        if facts["encoding"] not in ("UTF8", "SQL_ASCII"):
-            raise DatabaseError(
-                f"{self._where} must use the UTF8 encoding, not {facts['encoding']}"
-            )
-        durable = {"synchronous_commit": "on"} if facts["synchronous_commit"] == "off" else {}
-        if self.pooled:
-            if durable or facts["isolation"] != "read committed":
-                raise DatabaseError(
-                    f"{self._where} is behind a pooler, so its role must default to read committed "
-                    "and to synchronous_commit = on. Set them with ALTER ROLE"
-                )
-            # Older poolers would run another client's prepared statement of the same name.
-            self._options = self._given = {**self._given, "statement_cache_size": 0}
-            return
-        # asyncpg lets `server_settings` override the URL, where the user's own name should win.
-        named = "application_name" in parse_qs(urlsplit(self._given["dsn"]).query)
-        own = {} if named else {"application_name": "everystep"}
-        own |= self._given.get("server_settings", {}) | durable
-        self._given = {**self._given, "server_settings": own}
-        self._options = {**self._given, "server_settings": own | _DIRECT_SETTINGS}
-
-    async def _new_pool(self, options: dict[str, Any], **more: Any) -> Any:
-        return await asyncpg.create_pool(min_size=0, max_size=self._pool_size, **options, **more)
+        connector = self._connector
+        await connector.open()
+        self.pooled = connector.pooled
+        self._own_pool = await connector.pool(self._own_size)
+        self._callers_pool = await connector.pool(
+            self._callers_size, lock_timeout=_CALLERS_LOCK_TIMEOUT
+        )
+        self.step_pool = await connector.step_pool(self._pool_size, 2 * self.outage_timeout)
 
     async def close(self) -> None:
-        for pool in filter(None, (self._pool, self.step_pool)):
+        for pool in filter(None, (self._own_pool, self._callers_pool, self.step_pool)):
             try:
                 async with asyncio.timeout(1):
                     await pool.close()
             except DRIVER_ERRORS:
                 pool.terminate()
 
+    @property
+    def healthy(self) -> bool:
+        """False during an outage, and for as long as any statement keeps failing."""
+        return self.health.is_good
+
+    @property
+    def away_since(self) -> float | None:
+        return self.health.away_since
+
+    @property
+    def last_error(self) -> str:
+        return self.health.last_error
+
     async def connect(self, **settings: str) -> Connection:
         """A connection of one's own. Behind a pooler it does not get the settings."""
-        options = self._options
-        if not self.pooled:
-            options = {**options, "server_settings": options["server_settings"] | settings}
-        return await asyncpg.connect(**options)
+        return await self._connector.connect(**settings)
 
     async def attempt(self, name: str, *args: Any, timeout: float | None = None) -> list[Any]:
-        """Run a named statement once."""
-        connection = await self._pool.acquire()
-        try:
-            rows: list[Any] = await connection.fetch(
-                self.sql[name], *args, timeout=timeout or self.timeout
-            )
-            return rows
-        except BaseException as error:
-            if spoils_connection(error):
-                terminate(connection)
-            raise
-        finally:
-            await self._pool.release(connection)
+        """Run one of the engine's own statements once."""
+        return await self._run(self._own_pool, name, args, timeout or self.timeout)
+
+    async def insist(self, name: str, *args: Any) -> list[Any]:
+        """Run one of the engine's own statements until it works."""
+        return await self.persist(lambda timeout: self._run(self._own_pool, name, args, timeout))
 
     async def fetch(self, name: str, *args: Any) -> list[Any]:
         """For callers: retry through a short outage, and then say what is wrong."""
+        # No one statement, and no one run, may take up all of the callers' connections.
+        most = max(1, self._callers_size * 2 // 3)
+        subject = next((arg for arg in args if isinstance(arg, str)), None)
+        same_run = self._queue((name, subject), _CALLS_PER_RUN if subject else most)
+        same_statement = self._queue(name, most)
+        backoff, cause = Backoff(), None
         try:
             async with asyncio.timeout(self.outage_timeout):
-                return await self.persist(
-                    lambda _: self.attempt(name, *args), unless=lambda error: not is_passing(error)
-                )
+                while True:
+                    try:
+                        async with same_run, same_statement:
+                            return await self._run(self._callers_pool, name, args, self.timeout)
+                    except DRIVER_ERRORS as error:
+                        cause = one_line(error)
+                        if not is_passing(error):
+                            raise DatabaseError(f"{self._connector.where}: {cause}") from error
+                    await backoff.wait()
         except TimeoutError:
-            raise self.unavailable() from None
-        except DRIVER_ERRORS as error:
-            raise DatabaseError(f"{self._where}: {one_line(error)}") from error
+            raise self._timed_out(cause or self.last_error) from None
 
     async def fetchval(self, name: str, *args: Any) -> Any:
         rows = await self.fetch(name, *args)
         return rows[0][0] if rows else None
 
-    async def insist(self, name: str, *args: Any) -> list[Any]:
-        """For workers: retry until it works."""
-        return await self.persist(lambda timeout: self.attempt(name, *args, timeout=timeout))
+    def _queue(self, key: Hashable, width: int) -> asyncio.Semaphore:
+        return self._queues.get(key) or self._queues.setdefault(key, asyncio.Semaphore(width))
+
+    async def _run(self, pool: Any, name: str, args: tuple[Any, ...], timeout: float) -> list[Any]:
+        connection = None
+        try:
+            connection = await pool.acquire()
+            rows: list[Any] = await connection.fetch(self.sql[name], *args, timeout=timeout)
+        except BaseException as error:
+            if connection is not None and spoils_connection(error):
+                terminate(connection)
+            self.note_failure(error, name)
+            raise
+        finally:
+            if connection is not None:
+                await pool.release(connection)
+        self.health.worked(name)
+        return rows
 
     async def persist(
         self,
         action: Callable[[float], Awaitable[T]],
         unless: Callable[[BaseException], bool] = lambda error: False,
     ) -> T:
-        """Retry with back-off. `action` is given its timeout."""
-        pause, timeout = 0.01, self.timeout
-        while True:
-            try:
-                result = await action(timeout)
-            except DRIVER_ERRORS as error:
-                if unless(error):
-                    raise
-                if not is_contention(error):
-                    self.note_failure(error)
-                if isinstance(error, TimeoutError):
-                    # It may be a huge value. The cap lets a long silence end in a fresh connection.
-                    timeout = min(timeout * 1.5, _MOST_PATIENCE * self.timeout)
-                await asyncio.sleep(pause * _jitter.uniform(0.5, 1))
-                pause = min(pause * 2, 0.5)
-            else:
-                if self.away_since is not None:
-                    self._note_recovery()
-                return result
+        """Retry with back-off, and count as unhealthy meanwhile. `action` is given its timeout."""
+        backoff, timeout, is_stuck = Backoff(), self.timeout, False
+        with ExitStack() as stack:
+            while True:
+                try:
+                    result = await action(timeout)
+                    break
+                except DRIVER_ERRORS as error:
+                    if unless(error):
+                        raise
+                    if not is_contention(error):
+                        self.health.failed(error, None)
+                        if not is_stuck:
+                            is_stuck = True
+                            stack.enter_context(self.health.retrying())
+                    if isinstance(error, TimeoutError):
+                        # It may be a huge value. The cap lets a silence end in a new connection.
+                        timeout = min(timeout * 1.5, _LONGEST_TIMEOUT * self.timeout)
+                await backoff.wait()
+        self.health.worked(None)
+        return result
 
-    def note_failure(self, error: BaseException) -> None:
-        now = time.monotonic()
-        self.last_error = one_line(error)
-        self.away_since = self.away_since or now
-        if now >= self._next_warning:
-            self._next_warning = now + 60
-            log.warning("database.unavailable", error=self.last_error)
+    def note_failure(
+        self, error: BaseException, statement: str | None = None, linger: float = 0
+    ) -> None:
+        """Count it against `healthy`, unless it is only one call's bad luck or bad data."""
+        if isinstance(error, Exception) and not (is_contention(error) or is_bad_data(error)):
+            self.health.failed(error, statement, linger)
 
-    def _note_recovery(self) -> None:
-        assert self.away_since is not None
-        away, self.away_since = time.monotonic() - self.away_since, None
-        if away > 1:
-            log.info("database.recovered", seconds=round(away, 1))
+    def unavailable(self) -> DatabaseError:
+        """The error for a caller who has waited `outage_timeout` in vain."""
+        if self.health.needs_mending:
+            return DatabaseError(f"{self._connector.where}: {self.last_error}")
+        return self._timed_out(self.last_error)
 
-    def unavailable(self) -> DatabaseUnavailable:
+    def _timed_out(self, cause: str) -> DatabaseUnavailable:
         return DatabaseUnavailable(
-            f"{self._where} did not answer within {self.outage_timeout:g} s: {self.last_error}"
+            f"{self._connector.where} did not answer within {self.outage_timeout:g} s: {cause}"
         )
-
-
-def spoils_connection(error: BaseException) -> bool:
-    """After a timeout or a cancel, asyncpg would wait without limit for the server to confirm it.
-
-    A read-only server may have been replaced, so that too calls for a new connection.
-    """
-    return not isinstance(error, asyncpg.PostgresError) or (
-        is_passing(error) and not is_contention(error)
-    )
-
-
-def terminate(connection: Connection) -> None:
-    with suppress(asyncpg.InterfaceError):  # it had died, and gone back to its pool
-        connection.terminate()
-
-
-async def close(connection: Connection) -> None:
-    try:
-        await connection.close(timeout=1)
-    except DRIVER_ERRORS:
-        terminate(connection)

@@ -13,14 +13,18 @@ class Line:
         self._connection: Connection = None
 
     async def fetchval(self, name: str, *args: Any, timeout: float) -> Any:
-        if self._connection is None:
-            self._connection = await self._database.connect()
+        database = self._database
         try:
-            return await self._connection.fetchval(self._database.sql[name], *args, timeout=timeout)
+            if self._connection is None:
+                self._connection = await database.connect()
+            value = await self._connection.fetchval(database.sql[name], *args, timeout=timeout)
         except BaseException as error:
             if spoils_connection(error):
                 self.drop()
+            database.note_failure(error, name, linger=timeout)
             raise
+        database.health.worked(name)
+        return value
 
     def drop(self) -> None:
         connection, self._connection = self._connection, None

@@ -13,6 +13,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from everystep.logs import log
+from everystep.store.backoff import Backoff
 from everystep.tools.cli.exits import Exit
 from everystep.tools.cli.signals import stop_requests, until
 
@@ -101,7 +102,7 @@ class Supervisor:
             worker.kill()
 
     async def _keep(self, place: int, stop: asyncio.Event) -> None:
-        clock, pause = asyncio.get_running_loop().time, _FIRST_PAUSE
+        clock, backoff = asyncio.get_running_loop().time, Backoff(_FIRST_PAUSE, _LONGEST_PAUSE)
         while not stop.is_set():
             began = clock()
             async with worker_process(self._args, self._env) as worker:
@@ -114,10 +115,10 @@ class Supervisor:
                 self._status = status if status > 0 else Exit.FAILED
                 return stop.set()
             if clock() - began > _LONGEST_PAUSE:
-                pause = _FIRST_PAUSE
+                backoff.reset()
+            pause = round(backoff.next_pause(), 2)
             log.warning("process.exited", pid=worker.process.pid, status=status, restart_in=pause)
             await until(stop, asyncio.sleep(pause))
-            pause = min(pause * 2, _LONGEST_PAUSE)
 
     async def _attend(self, worker: WorkerProcess) -> None:
         if await worker.comes_up():

@@ -1,0 +1,68 @@
+"""What the driver's errors say about their cause."""
+
+import asyncpg
+
+from everystep.logs import masked
+
+DRIVER_ERRORS = (
+    OSError,
+    ValueError,  # an argument that cannot be encoded
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+)
+# Classes and codes of SQLSTATE.
+_OUTAGE = ("08", "57P", "53300", "25006", "25P03")  # connection, shutdown, full, read-only, idle
+_CONTENTION = ("40", "55P03")  # deadlock, lock not available
+_STRAIN = ("53", "57", "58")  # disk or memory, cancelled, I/O
+_BAD_DATA = ("22", "23", "54")  # value, constraint, limit
+
+
+class CannotConnect(ConnectionError):
+    """Whatever kept a connection from being made. No statement is to blame for it."""
+
+
+class LoginRefused(CannotConnect):
+    """The server or the driver turned down the login or its settings, and would do so again."""
+
+
+def sqlstate(error: BaseException) -> str:
+    return getattr(error, "sqlstate", None) or ""
+
+
+def is_outage(error: BaseException) -> bool:
+    """Is no server there to take statements? Otherwise one has turned this statement down."""
+    if isinstance(error, asyncpg.PostgresError):
+        return sqlstate(error).startswith(_OUTAGE)
+    if isinstance(error, OSError):  # first, since a bad certificate is a ValueError too
+        return not isinstance(error, LoginRefused)
+    return isinstance(error, DRIVER_ERRORS) and not isinstance(error, ValueError)
+
+
+def is_contention(error: BaseException) -> bool:
+    return sqlstate(error).startswith(_CONTENTION)
+
+
+def is_passing(error: BaseException) -> bool:
+    """Might the same statement work later, or on another connection, with nothing mended?"""
+    return is_outage(error) or sqlstate(error).startswith(_CONTENTION + _STRAIN)
+
+
+def is_bad_data(error: BaseException) -> bool:
+    """Are the statement's arguments to blame?"""
+    if isinstance(error, OSError | asyncpg.ClientConfigurationError):
+        return False
+    return sqlstate(error).startswith(_BAD_DATA) or isinstance(error, ValueError)
+
+
+def spoils_connection(error: BaseException) -> bool:
+    """After a timeout or a cancel, asyncpg would wait without limit for the server to confirm it.
+
+    A read-only server may have been replaced, so that too calls for a new connection.
+    """
+    return not isinstance(error, asyncpg.PostgresError) or is_outage(error)
+
+
+def one_line(error: BaseException) -> str:
+    """Without Postgres's detail, which may quote a row."""
+    return masked((str(error).strip().splitlines() or [type(error).__name__])[0])
