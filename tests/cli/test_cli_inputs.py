@@ -115,3 +115,25 @@ def test_every_kind_of_stored_value_prints_as_strict_json():
 def test_columns_line_up_after_wide_characters(capsys):
     table(["A", "B"], [["東京", "x"], ["Oslo", "y"]])
     assert capsys.readouterr().out == "A     B\n東京  x\nOslo  y\n"
+
+
+@pytest.mark.parametrize("text", ["6M2d", "1M 15d", "2w 6M", "1M2H", "1M and 3 days"])
+def test_a_duration_that_may_mean_months_is_refused(text):
+    with pytest.raises(click.BadParameter, match="minutes or months"):
+        Duration()(text)
+
+
+def test_a_capital_m_beside_hours_or_seconds_is_minutes():
+    assert [Duration()(text) for text in ("1H30M", "5M30S")] == [5400, 330]
+
+
+@pytest.mark.parametrize("number", ["12e345", "-1e999", "1e-400", "NaN", "-Infinity"])
+def test_a_number_that_a_float_cannot_hold_is_refused_by_name(number, tmp_path):
+    (tmp_path / "in.json").write_text(nested := f'{{"commit": {number}}}')
+    for text in number, nested, f"@{tmp_path}/in.json":
+        with pytest.raises(click.UsageError, match=f"{number} is not a number"):
+            read_value(text)
+
+
+def test_text_that_only_begins_like_such_a_number_is_a_string():
+    assert [read_value(text) for text in ("12e345f", "NaNa", "0e9")] == ["12e345f", "NaNa", 0]

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, suppress
 
 import pytest
 from service_kit import PATIENCE, reaches, run_sql, sessions, until
+from sqlalchemy.ext.asyncio import async_scoped_session
 from support.sql import connect, fetchval
 
 from everystep import RunConflict, RunFinished, RunNotFound, child, receive, workflow
@@ -171,3 +172,24 @@ async def test_what_is_not_an_open_transaction_is_refused(engine, database_url):
         with pytest.raises(ValueError, match="autocommits"):
             await engine.start(echo(1), tx=session)
     assert await engine.list() == []
+
+
+@pytest.mark.parametrize("autobegin", [True, False])
+@pytest.mark.parametrize("scoped", [True, False])
+async def test_any_kind_of_session_decides_whether_the_run_exists(
+    engine, database_url, stack, scoped, autobegin
+):
+    maker = await stack.enter_async_context(sessions(database_url))
+    maker.configure(autobegin=autobegin)
+    tx = async_scoped_session(maker, asyncio.current_task) if scoped else maker()
+    if not autobegin:
+        with pytest.raises(ValueError, match="needs an open transaction"):
+            await engine.start(listen(), tx=tx)
+    for id, end in ("dropped", tx.rollback), ("kept", tx.commit):
+        if not autobegin:
+            await tx.begin()
+        handle = await engine.start(listen(), id=id, tx=tx)
+        await handle.send("word", id, tx=tx)
+        await end()
+    assert await handle.result(PATIENCE) == "kept"
+    assert [run.id for run in await engine.list()] == ["kept"]

@@ -1,6 +1,7 @@
 """Durations and values, as people type them."""
 
 import json
+import math
 import re
 from datetime import timedelta
 from typing import Any
@@ -48,7 +49,7 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # generic only in ne
             return float(text)
         if re.fullmatch(_DURATION, text, re.IGNORECASE):
             parts = re.findall(_PART, text, re.IGNORECASE)
-            if [unit for _, unit in parts] == ["M"]:
+            if _may_mean_months([unit for _, unit in parts]):
                 self.fail(f"{text} could be minutes or months. Use m, or days", param, ctx)
             if all(unit.lower() in _UNITS for _, unit in parts):
                 return sum(float(number) * _UNITS[unit.lower()] for number, unit in parts)
@@ -58,6 +59,28 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # generic only in ne
             self.fail(f"{text!r} is not like 90s, 15m, 1h30m, 7d or '2 weeks'", param, ctx)
 
 
+def _may_mean_months(units: list[str]) -> bool:
+    """A capital M is taken for minutes only right after hours or right before seconds."""
+    lengths = [None, *(_UNITS.get(unit.lower()) for unit in units), None]
+    return any(
+        unit == "M" and before != 3600 and after != 1
+        for unit, before, after in zip(units, lengths, lengths[2:], strict=False)
+    )
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    is_zero = not re.search("[1-9]", text.lower().partition("e")[0])
+    if not math.isfinite(number) or (number == 0 and not is_zero):
+        raise ValueError(f"{text:.60} is not a number that a float can hold")
+    return number
+
+
+def _parse(text: str | bytes) -> Any:
+    """Python's parser would take NaN, and make 12e345 infinity."""
+    return json.loads(text, parse_float=_finite, parse_constant=_finite)
+
+
 def read_value(text: str) -> Any:
     """See `VALUES_HELP`."""
     if text == "-":
@@ -65,21 +88,25 @@ def read_value(text: str) -> Any:
     if text.startswith("@"):
         return _read_json(text[1:], text[1:])
     text = text.removeprefix("\ufeff")
+    as_string = "For a string, put it in double quotes"
     try:
-        return json.loads(text)
+        json.loads(text, parse_int=str)  # a string such as 12e345f only begins like a number
     except (json.JSONDecodeError, RecursionError) as error:
-        as_string = "For a string, put it in double quotes"
         if word := _PYTHON_WORDS.get(text.strip()):
             raise click.UsageError(f"{text} is not JSON: write {word}. {as_string}") from None
         if re.match(_LOOKS_LIKE_JSON, text):
             raise click.UsageError(f"{text!r:.60} is not JSON: {error}. {as_string}") from None
         return text
+    try:
+        return _parse(text)
+    except ValueError as error:
+        raise click.UsageError(f"{error}. {as_string}") from None
 
 
 def _read_json(path: str, name: str) -> Any:
     try:
         with click.open_file(path, "rb") as file:
-            return json.loads(file.read())
+            return _parse(file.read())
     except OSError as error:
         move = "For a string that starts with @, put it in double quotes"
         raise click.UsageError(f"cannot read {name!r}: {error.strerror}. {move}") from None
