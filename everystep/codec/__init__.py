@@ -1,32 +1,56 @@
 """Values and errors as readable JSON text, and the hashes that compare them."""
 
+from everystep.codec.annotations import annotation, signature
+from everystep.codec.chains import chain
 from everystep.codec.conversion import convert
+from everystep.codec.copies import isolate
 from everystep.codec.decoding import decode, preview
 from everystep.codec.digests import digest
-from everystep.codec.encoding import encode
+from everystep.codec.encoding import encode, encode_input
 from everystep.codec.error_decoding import (
     decode_error,
     describe_error,
     error_traceback,
+    is_bug,
     is_doubtful,
+    restore_error,
 )
 from everystep.codec.error_encoding import encode_error
+from everystep.codec.fine_digests import fine_digest
 from everystep.codec.fingerprints import fingerprint
+from everystep.codec.frozen import add_note, displaced
+from everystep.codec.masking import mask
 from everystep.codec.names import qualified_name
+from everystep.codec.refusals import SecretValue
 from everystep.codec.registry import register
+from everystep.codec.shapes import check_shape, shape_of
 
 __all__ = [
+    "SecretValue",
+    "add_note",
+    "annotation",
+    "chain",
+    "check_shape",
     "convert",
     "decode",
     "decode_error",
     "describe_error",
     "digest",
+    "displaced",
     "encode",
     "encode_error",
+    "encode_input",
     "error_traceback",
+    "fine_digest",
     "fingerprint",
+    "is_bug",
     "is_doubtful",
+    "isolate",
+    "mask",
     "preview",
     "qualified_name",
     "register",
+    "restore_error",
+    "shape_of",
+    "signature",
 ]

@@ -24,3 +24,5 @@ class Codec:
     extras: Callable[[Any], dict[str, Any] | None] | None = None
     # The payload's keys are attribute names, which is how an error spells the path.
     has_fields: bool = False
+    # The payload must never be stored in clear.
+    secret: bool = False

@@ -4,14 +4,15 @@ import dataclasses
 import json
 import sys
 import types
-import typing
 from collections import abc
 from contextlib import suppress
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
 
 import msgspec
 
+from everystep.codec.annotations import field_types
 from everystep.codec.classes import derives_from
+from everystep.codec.fields import is_named_tuple
 from everystep.codec.names import type_name
 from everystep.codec.standard import STANDARD
 from everystep.errors import InvalidPayload
@@ -41,6 +42,8 @@ def _convert(value: Any, target: Any) -> Any:
     origin, args = get_origin(target), get_args(target)
     if origin is Union or origin is types.UnionType:
         return _convert_union(value, args)
+    if origin is Required or origin is NotRequired:
+        return _convert(value, args[0])
     if origin in _COLLECTIONS and args and type(value) in (list, tuple, set, frozenset):
         if origin is not tuple or args[-1] is ...:
             args = args[:1] * len(value)
@@ -50,7 +53,7 @@ def _convert(value: Any, target: Any) -> Any:
         return (type(value) if isinstance(value, origin) else _COLLECTIONS[origin])(items)
     if origin in (dict, abc.Mapping) and args and isinstance(value, dict):
         return {_convert_key(k, args[0]): _convert_at(k, v, args[1]) for k, v in value.items()}
-    if _needs_pydantic(target):
+    if needs_pydantic(target):
         return _validate(value, target)
     if origin is Annotated and not any(isinstance(note, msgspec.Meta) for note in args[1:]):
         return _convert(value, args[0])
@@ -58,12 +61,24 @@ def _convert(value: Any, target: Any) -> Any:
         return value
     try:
         return msgspec.convert(value, target, dec_hook=_convert_other)
-    except TypeError:
-        # msgspec refuses some annotations outright, such as a union of two dataclasses.
-        if not isinstance(value, dict) or not _takes_fields(target):
+    except (TypeError, NameError):
+        # msgspec refuses some annotations outright: a union of two dataclasses, or a name that is
+        # imported only for type checkers.
+        if not _takes_fields(origin or target):
             raise
-    hints = typing.get_type_hints(target, include_extras=True)
-    return target(**{k: _convert_at(k, v, hints[k]) for k, v in value.items() if k in hints})
+    return _convert_fields(value, origin or target)
+
+
+def _convert_fields(value: Any, cls: Any) -> Any:
+    hints = field_types(cls)
+    if is_named_tuple(cls) and isinstance(value, list | tuple):
+        value = dict(zip(hints, value, strict=len(value) > len(hints)))
+    if not isinstance(value, dict):
+        raise ValueError(f"expected an object, got {type_name(type(value))}")
+    for name in getattr(cls, "__required_keys__", ()):
+        if name not in value and get_origin(hints[name]) is not NotRequired:
+            raise ValueError(f"the field {name!r} is missing")
+    return cls(**{k: _convert_at(k, v, hints[k]) for k, v in value.items() if k in hints})
 
 
 def _convert_at(place: object, value: Any, target: Any) -> Any:
@@ -97,7 +112,7 @@ def _convert_other(target: Any, value: Any) -> Any:
     """Called by msgspec for each type that it does not know."""
     if _is_instance(value, target):
         return value
-    if _needs_pydantic(target):
+    if needs_pydantic(target):
         return _validate(value, target)
     for cls, codec in STANDARD.items():
         if codec.dump is str and issubclass(cls, get_origin(target) or target):
@@ -116,7 +131,7 @@ def _validate(value: Any, target: Any) -> Any:
         raise
 
 
-def _needs_pydantic(target: Any) -> bool:
+def needs_pydantic(target: Any) -> bool:
     if "pydantic" not in sys.modules:
         return False
     if get_origin(target) is Annotated:
@@ -133,7 +148,10 @@ def _needs_pydantic(target: Any) -> bool:
 
 def _takes_fields(target: Any) -> bool:
     return isinstance(target, type) and (
-        dataclasses.is_dataclass(target) or issubclass(target, msgspec.Struct)
+        dataclasses.is_dataclass(target)
+        or issubclass(target, msgspec.Struct)
+        or is_named_tuple(target)
+        or hasattr(target, "__required_keys__")
     )
 
 

@@ -17,13 +17,13 @@ import msgspec
 
 from everystep.codec.fields import NO_DEFAULT, Field, fields_of
 
-_MAX_ITEMS = 32
-_MAX_TEXT = 256
+MAX_ITEMS = 32
+MAX_TEXT = 256
 _SAMPLE = 64
-_PRINTABLE = (UUID, Decimal, date, time, timedelta, PurePath)
-_OPAQUE = ("object",)
+PRINTABLE = (UUID, Decimal, date, time, timedelta, PurePath)
+OPAQUE = ("object",)
 
-_pack = msgspec.msgpack.Encoder().encode
+pack = msgspec.msgpack.Encoder().encode
 
 
 def digest(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
@@ -36,44 +36,46 @@ def digest(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
         if type(arg) is int:
             if arg <= 0x3FFFFFFF and arg >= -0x3FFFFFFF:
                 continue
-        elif type(arg) is str and len(arg) <= _MAX_TEXT and arg.isascii():
+        elif type(arg) is str and len(arg) <= MAX_TEXT and arg.isascii():
             continue
         break
     else:
-        if not kwargs and len(args) <= _MAX_ITEMS:
-            return crc32(_pack(args)) >> 2
-    return crc32(_pack(_summarize(args, kwargs))) >> 2
+        if not kwargs and len(args) <= MAX_ITEMS:
+            return crc32(pack(args)) >> 2
+    return crc32(pack(_summarize(args, kwargs))) >> 2
 
 
 def _summarize(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
-    summary = [_argument(arg) for arg in args[:_MAX_ITEMS]]
-    if len(args) > _MAX_ITEMS:
+    summary = [sample_argument(arg) for arg in args[:MAX_ITEMS]]
+    if len(args) > MAX_ITEMS:
         summary.append(len(args))
-    for name in sorted(kwargs)[:_MAX_ITEMS]:
-        summary.append(("keyword", _scalar(name), _argument(kwargs[name])))
+    for name in sorted(kwargs)[:MAX_ITEMS]:
+        summary.append(("keyword", sample_scalar(name), sample_argument(kwargs[name])))
     return summary
 
 
-def _argument(value: Any) -> Any:
+def sample_argument(value: Any) -> Any:
     cls: Any = type(value)
     try:
         if cls is list or cls is tuple:
-            return ("list", *map(_scalar, value)) if len(value) <= _MAX_ITEMS else _OPAQUE
+            return ("list", *map(sample_scalar, value)) if len(value) <= MAX_ITEMS else OPAQUE
         if cls is set or cls is frozenset:
-            return _unordered("set", map(_scalar, value)) if len(value) <= _MAX_ITEMS else _OPAQUE
+            return (
+                unordered("set", map(sample_scalar, value)) if len(value) <= MAX_ITEMS else OPAQUE
+            )
         if cls is dict:
-            pairs = ((_scalar(key), _scalar(item)) for key, item in value.items())
-            return _unordered("dict", pairs) if len(value) <= _MAX_ITEMS else _OPAQUE
-        summary = _scalar(value)
-        if summary is _OPAQUE and (fields := _summed_fields(cls)) is not None:
+            pairs = ((sample_scalar(key), sample_scalar(item)) for key, item in value.items())
+            return unordered("dict", pairs) if len(value) <= MAX_ITEMS else OPAQUE
+        summary = sample_scalar(value)
+        if summary is OPAQUE and (fields := _summed_fields(cls)) is not None:
             return _record(value, fields)
         return summary
     except Exception:
-        return _OPAQUE
+        return OPAQUE
 
 
-def _unordered(kind: str, items: Iterable[Any]) -> Any:
-    return (kind, *sorted(map(_pack, items)))
+def unordered(kind: str, items: Iterable[Any]) -> Any:
+    return (kind, *sorted(map(pack, items)))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -93,16 +95,16 @@ def _record(value: Any, fields: list[Field]) -> Any:
     for field in fields:
         if given is not None and field.name not in given:
             continue
-        item = _scalar(getattr(value, field.name, NO_DEFAULT))
-        if item is not _OPAQUE and (field.fill is None or item != _scalar(field.default)):
+        item = sample_scalar(getattr(value, field.name, NO_DEFAULT))
+        if item is not OPAQUE and (field.fill is None or item != sample_scalar(field.default)):
             summary.append((field.name, item))
     return summary
 
 
-def _scalar(value: Any) -> Any:
+def sample_scalar(value: Any) -> Any:
     cls = type(value)
     if cls is str:
-        if len(value) <= _MAX_TEXT and value.isascii():
+        if len(value) <= MAX_TEXT and value.isascii():
             return value
         return ("str", len(value), _sample(value).encode(errors="surrogatepass"))
     if cls is int:
@@ -116,13 +118,13 @@ def _scalar(value: Any) -> Any:
     if cls is bytes or cls is bytearray:
         return ("bytes", len(value), _sample(value))
     if issubclass(cls, Enum):
-        return ("enum", _scalar(value._value_ if issubclass(cls, Flag) else value._name_))
-    if issubclass(cls, _PRINTABLE):
-        return ("text", _scalar(str(value)))
-    return _OPAQUE
+        return ("enum", sample_scalar(value._value_ if issubclass(cls, Flag) else value._name_))
+    if issubclass(cls, PRINTABLE):
+        return ("text", sample_scalar(str(value)))
+    return OPAQUE
 
 
 def _sample(data: Any) -> Any:
-    if len(data) <= _MAX_TEXT:
+    if len(data) <= MAX_TEXT:
         return data
     return data[:_SAMPLE] + data[:: len(data) // _SAMPLE] + data[-_SAMPLE:]

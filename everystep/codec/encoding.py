@@ -5,89 +5,105 @@ walked by exact type. A list or dict that needs no tag is passed on as it is, wi
 """
 
 import reprlib
+from collections.abc import Mapping, Sequence
 from itertools import islice, takewhile
 from typing import Any
 
 import msgspec
 
 from everystep.codec.codec import PAYLOAD, TAG
-from everystep.codec.names import type_name
+from everystep.codec.refusals import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    SECRET,
+    TOO_DEEP,
+    TOO_LARGE,
+    Refusal,
+    why_unstorable,
+)
 from everystep.codec.registry import codec_for
 from everystep.errors import UnstorableValue
 
-MAX_BYTES = 16 * 1024 * 1024
-MAX_DEPTH = 100
-
-_TOO_LARGE = "takes the whole past the limit of 16 MiB; store it elsewhere, and pass a reference"
-_TOO_DEEP = f"is nested more than {MAX_DEPTH} deep"
-_UNKNOWN = "is not a storable type; convert it to plain data, or add it with everystep.register"
-_SHOWN_STEPS = 12
 # Measured before their codecs copy them.
 _COPIED = frozenset({bytes, bytearray, tuple, set, frozenset})
+# An argument lies in a list or a dict, inside a list.
+_ARGUMENT_DEPTH = MAX_DEPTH - 2
 
 _write = msgspec.json.Encoder().encode
 
 
-class _Refusal(Exception):
-    """Gathers the path to a value on the way out, so that a walk that succeeds pays nothing."""
-
-    def __init__(self, value: object, reason: str) -> None:
-        self.value = value
-        self.reason = reason
-        self.trail: list[tuple[object, str]] = []
-
-    def explain(self) -> str:
-        value, reason, seen = self.value, self.reason, set[int]()
-        steps: list[str] = []
-        for container, step in reversed(self.trail):
-            if id(container) in seen:
-                value, reason = container, "contains itself"
-                break
-            seen.add(id(container))
-            steps.append(step)
-        if len(steps) > _SHOWN_STEPS:
-            steps[_SHOWN_STEPS // 2 : -_SHOWN_STEPS // 2] = ["..."]
-        return f"cannot store value{''.join(steps)}: this {type_name(type(value))} {reason}"
+class _Walk(msgspec.Struct, gc=False):
+    room: int
+    # Only for text that is masked or encrypted before it is stored.
+    takes_secrets: bool = False
 
 
 def encode(value: Any) -> str:
     """Return JSON text that decodes to an equal value, or raise `UnstorableValue`."""
     try:
-        walk = _walk_dict if type(value) is dict else _walk
-        data = _write(walk(value, MAX_DEPTH, [MAX_BYTES]))
-        if len(data) > MAX_BYTES:
-            raise _Refusal(value, _TOO_LARGE)
-    except _Refusal as refusal:
-        raise UnstorableValue(refusal.explain()) from refusal.__cause__
-    except (RuntimeError, TypeError, ValueError) as error:
-        # Another thread changed the value during the walk, or the stack was nearly used up.
-        raise UnstorableValue(_Refusal(value, f"could not be read: {error}").explain()) from error
-    return data.decode()
+        return _encode(value, MAX_DEPTH).decode()
+    except Refusal as refusal:
+        raise refusal.error("value") from refusal.__cause__
 
 
-def encode_within(value: object, limit: int) -> bytes | None:
-    """The value's JSON, or None if it is unstorable or takes more than `limit` bytes."""
+def encode_input(args: Sequence[Any], kwargs: Mapping[str, Any], names: Sequence[str]) -> str:
+    """`encode([list(args), dict(kwargs)])`, with errors that name the parameter.
+
+    `names` are those of the positional parameters, as far as they are known.
+    """
     try:
-        data = _write(_walk(value, MAX_DEPTH, [limit]))
+        return _encode([list(args), dict(kwargs)], MAX_DEPTH).decode()
+    except Refusal:
+        pass
+    places = [*names, *(f"args[{index}]" for index in range(len(names), len(args)))]
+    sizes = []
+    for name, value in (*zip(places, args, strict=False), *kwargs.items()):
+        try:
+            sizes.append((len(_encode(value, _ARGUMENT_DEPTH)), name))
+        except Refusal as refusal:
+            raise refusal.argument_error(name) from refusal.__cause__
+    size, name = max(sizes)
+    raise UnstorableValue(
+        f"cannot store the arguments: together they pass the limit of 16 MiB. The largest is "
+        f"{name}, at {size:,} bytes; store it elsewhere, and pass a reference"
+    )
+
+
+def encode_for_masking(value: object, limit: int) -> bytes | None:
+    """The value's JSON, secrets and all, or None if it is unstorable or over `limit` bytes."""
+    try:
+        data = _write(_walk(value, MAX_DEPTH, _Walk(limit, takes_secrets=True)))
     except Exception:
         return None
     return data if len(data) <= limit else None
 
 
-def _walk(value: Any, depth: int, room: list[int]) -> Any:
+def _encode(value: Any, depth: int) -> bytes:
+    try:
+        walk = _walk_dict if type(value) is dict else _walk
+        data = _write(walk(value, depth, _Walk(MAX_BYTES)))
+    except (RuntimeError, TypeError, ValueError) as error:
+        # Another thread changed the value during the walk, or the stack was nearly used up.
+        raise Refusal(value, f"could not be read: {error}") from error
+    if len(data) > MAX_BYTES:
+        raise Refusal(value, TOO_LARGE)
+    return data
+
+
+def _walk(value: Any, depth: int, walk: _Walk) -> Any:
     """Return the value as JSON types.
 
-    `room[0]` falls by no more than the bytes that will be written. It stops the walk of a huge
+    `walk.room` falls by no more than the bytes that will be written. It stops the walk of a huge
     value early, also of one that is small in memory because its parts are shared.
     """
     cls = type(value)
     if cls is dict:
-        return _walk_dict(value, depth, room) if value or not depth else value
+        return _walk_dict(value, depth, walk) if value or not depth else value
     if cls is str:
-        if len(value) > room[0]:
-            raise _Refusal(value, _TOO_LARGE)
+        if len(value) > walk.room:
+            raise Refusal(value, TOO_LARGE)
         if value.isascii() or _is_utf8(value):
-            room[0] -= len(value)
+            walk.room -= len(value)
             return value
     elif cls is int:
         if -0x8000000000000000 <= value <= 0x7FFFFFFFFFFFFFFF:
@@ -95,23 +111,23 @@ def _walk(value: Any, depth: int, room: list[int]) -> Any:
     elif value is None or cls is bool:
         return value
     elif cls is list:
-        return _walk_list(value, depth, room)
+        return _walk_list(value, depth, walk)
     elif cls is float and value - value == 0.0:
         return value
-    return _walk_tagged(value, depth, room)
+    return _walk_tagged(value, depth, walk)
 
 
-def _walk_list(value: list[Any], depth: int, room: list[int]) -> list[Any]:
-    room[0] -= 2 * len(value) + 1
-    if room[0] < 0 or not depth:
-        raise _Refusal(value, _TOO_LARGE if depth else _TOO_DEEP)
+def _walk_list(value: list[Any], depth: int, walk: _Walk) -> list[Any]:
+    walk.room -= 2 * len(value) + 1
+    if walk.room < 0 or not depth:
+        raise Refusal(value, TOO_LARGE if depth else TOO_DEEP)
     result = value
     for index, item in enumerate(value):
         if type(item) is int and -0x3FFFFFFF <= item <= 0x3FFFFFFF:
             continue
         try:
-            walked = _walk(item, depth - 1, room)
-        except _Refusal as refusal:
+            walked = _walk(item, depth - 1, walk)
+        except Refusal as refusal:
             refusal.trail.append((value, f"[{index}]"))
             raise
         if walked is not item:
@@ -121,16 +137,16 @@ def _walk_list(value: list[Any], depth: int, room: list[int]) -> list[Any]:
     return result
 
 
-def _walk_dict(value: dict[Any, Any], depth: int, room: list[int], owner: object = None) -> Any:
+def _walk_dict(value: dict[Any, Any], depth: int, walk: _Walk, owner: object = None) -> Any:
     """Walk a dict, which holds the fields of `owner` if that is given."""
-    room[0] -= 5 * len(value)
-    if room[0] < 0 or not depth:
-        raise _Refusal(value if owner is None else owner, _TOO_LARGE if depth else _TOO_DEEP)
+    walk.room -= 5 * len(value)
+    if walk.room < 0 or not depth:
+        raise Refusal(value if owner is None else owner, TOO_LARGE if depth else TOO_DEEP)
     result, size = value, 0
     for key, item in value.items():
         if not (type(key) is str and key.isascii() and key != TAG) and not _is_json_key(key):
-            room[0] -= size
-            return _walk_pairs(value, depth, room, result)
+            walk.room -= size
+            return _walk_pairs(value, depth, walk, result)
         cls = type(item)
         size += len(key)
         # The commonest items are settled here, because a call would double their cost.
@@ -138,59 +154,67 @@ def _walk_dict(value: dict[Any, Any], depth: int, room: list[int], owner: object
             size += length
         elif not (cls is int and -0x3FFFFFFF <= item <= 0x3FFFFFFF):
             try:
-                walked = _walk(item, depth - 1, room)
-            except _Refusal as refusal:
+                walked = _walk(item, depth - 1, walk)
+            except Refusal as refusal:
                 refusal.trail.append((value, _index(key)) if owner is None else (owner, f".{key}"))
                 raise
             if walked is not item:
                 if result is value:
                     result = value.copy()
                 result[key] = walked
-    room[0] -= size
-    if room[0] < 0:
-        raise _Refusal(value if owner is None else owner, _TOO_LARGE)
+    walk.room -= size
+    if walk.room < 0:
+        raise Refusal(value if owner is None else owner, TOO_LARGE)
     return result
 
 
-def _walk_pairs(value: dict[Any, Any], depth: int, room: list[int], begun: Any) -> Any:
+def _walk_pairs(value: dict[Any, Any], depth: int, walk: _Walk, begun: Any) -> Any:
     """Walk a dict with a key that JSON cannot hold. The items before it are done, in `begun`."""
     pairs = list(takewhile(lambda pair: _is_json_key(pair[0]), begun.items()))
     for key, item in islice(value.items(), len(pairs), None):
         is_key = True
         try:
-            walked_key = _walk(key, depth - 1, room)
+            walked_key = _walk(key, depth - 1, walk)
             is_key = False
-            pairs.append((walked_key, _walk(item, depth - 1, room)))
-        except _Refusal as refusal:
+            pairs.append((walked_key, _walk(item, depth - 1, walk)))
+        except Refusal as refusal:
             refusal.trail.append((value, ".keys()" if is_key else _index(key)))
             raise
     return {TAG: "dict", PAYLOAD: pairs}
 
 
-def _walk_tagged(value: Any, depth: int, room: list[int]) -> dict[str, Any]:
+def _walk_tagged(value: Any, depth: int, walk: _Walk) -> dict[str, Any]:
     cls: Any = type(value)
     try:
         codec = codec_for(cls)
         if codec is None:
-            raise _Refusal(value, _UNKNOWN)
-        room[0] -= len(codec.tag) + 12
-        if room[0] < 0 or (cls in _COPIED and len(value) > room[0]):
-            raise _Refusal(value, _TOO_LARGE)
+            raise Refusal(value, why_unstorable(value))
+        if codec.secret and not walk.takes_secrets:
+            raise Refusal(value, SECRET)
+        walk.room -= len(codec.tag) + 12
+        if walk.room < 0 or (cls in _COPIED and len(value) > walk.room):
+            raise Refusal(value, TOO_LARGE)
         payload = codec.dump(value)
         extras = codec.extras(value) if codec.extras else None
-    except _Refusal:
+    except Refusal:
         raise
     except Exception as error:
-        raise _Refusal(value, f"could not be encoded: {error}") from error
+        raise Refusal(value, f"could not be encoded: {error}") from error
     if codec.has_fields:
-        tagged = {TAG: codec.tag, PAYLOAD: _walk_dict(payload, depth, room, value)}
+        tagged = {TAG: codec.tag, PAYLOAD: _walk_dict(payload, depth, walk, value)}
     else:
-        tagged = {TAG: codec.tag, PAYLOAD: _walk(payload, depth, room)}
+        try:
+            tagged = {TAG: codec.tag, PAYLOAD: _walk(payload, depth, walk)}
+        except Refusal as refusal:
+            # The caller knows the value, and not the text or the list that stands for it.
+            if refusal.value is payload and not refusal.trail and refusal.reason == TOO_LARGE:
+                refusal.value = value
+            raise
     if extras:
         for name, extra in extras.items():
             is_state = type(extra) is dict
             tagged[name] = (
-                _walk_dict(extra, depth, room, value) if is_state else _walk(extra, depth, room)
+                _walk_dict(extra, depth, walk, value) if is_state else _walk(extra, depth, walk)
             )
     return tagged
 

@@ -22,6 +22,7 @@ class _Stored(msgspec.Struct):
     attrs: dict[str, Any] = {}
     traceback: str = ""
     doubt: bool = False
+    bug: bool = False
     classes: list[str] = []
     args: list[dict[str, Any]] | None = None
     notes: list[str] = []
@@ -58,6 +59,10 @@ def is_doubtful(text: str) -> bool:
     return _parse(text).doubt
 
 
+def is_bug(text: str) -> bool:
+    return _parse(text).bug
+
+
 def _parse(text: str) -> _Stored:
     try:
         return _read(text)
@@ -69,7 +74,7 @@ def _rebuild(stored: _Stored, traceback: str) -> Exception:
     error = Exception(stored.message)
     with suppress(Exception):
         error = _Rebuilder(stored, traceback).error()
-    vars(error)[ORIGIN] = Origin(stored.type, stored.classes, traceback, stored.doubt)
+    vars(error)[ORIGIN] = Origin(stored.type, stored.classes, traceback, stored.doubt, stored.bug)
     if stored.notes:
         vars(error)["__notes__"] = stored.notes
     return error
@@ -141,3 +146,8 @@ def _loaded(references: list[str]) -> Iterator[type[Exception]]:
             cls = find_class(reference, plausible)
             if issubclass(cls, Exception):
                 yield cls
+
+
+def restore_error(text: str) -> BaseException:
+    """Rebuild the error for a body."""
+    return decode_error(text)

@@ -8,7 +8,7 @@ import msgspec
 
 from everystep.codec.classes import reference_to
 from everystep.codec.doubt import leaves_doubt
-from everystep.codec.encoding import encode_within
+from everystep.codec.encoding import encode_for_masking
 from everystep.codec.error_libraries import (
     is_validation_error,
     summarize_http,
@@ -29,7 +29,7 @@ _MAX_ERRORS = 200
 _MAX_NESTING = 16
 
 
-def encode_error(exc: BaseException, *, doubt: bool = False) -> str:
+def encode_error(exc: BaseException, *, doubt: bool = False, bug: bool = False) -> str:
     """Return the error as JSON text. Whatever cannot be stored is left out; it never raises."""
     node: dict[str, Any] = {
         "type": clip(type_name(type(exc)), 1000),
@@ -43,6 +43,8 @@ def encode_error(exc: BaseException, *, doubt: bool = False) -> str:
         node |= _ErrorEncoder().error(exc, _MAX_NESTING)
     if doubt:
         node["doubt"] = True
+    if bug or ((origin := origin_of(exc)) and origin.bug):
+        node["bug"] = True
     return msgspec.json.encode(node).decode()
 
 
@@ -133,7 +135,7 @@ class _ErrorEncoder:
         return {"unstorable": parts}
 
     def _value(self, value: Any) -> msgspec.Raw | None:
-        data = encode_within(value, min(_MAX_VALUE, max(self._room, _MIN_TEXT)))
+        data = encode_for_masking(value, min(_MAX_VALUE, max(self._room, _MIN_TEXT)))
         if data is None:
             return None
         self._room -= len(data) + len('{"value":},')

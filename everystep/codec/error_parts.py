@@ -16,6 +16,7 @@ class Origin:
     classes: list[str]
     traceback: str
     doubt: bool
+    bug: bool
 
 
 def origin_of(error: BaseException) -> Origin | None:

@@ -21,6 +21,8 @@ class Field:
     fill: Callable[[dict[str, Any]], Any] | None = None
     # False for a field that the class works out itself, or leaves out of `==`.
     significant: bool = True
+    # What makes a new default for each instance, if anything does.
+    factory: Callable[..., Any] | None = None
 
 
 def is_model(cls: type) -> bool:
@@ -43,6 +45,17 @@ def fields_of(cls: Any) -> list[Field] | None:
     if dataclasses.is_dataclass(cls):
         return [_dataclass_field(field) for field in dataclasses.fields(cls)]
     return None
+
+
+def attrs_fields(cls: Any) -> list[Field]:
+    """The fields of a class made with attrs, which is data, though not storable."""
+    fields = []
+    for each in cls.__attrs_attrs__:
+        is_required = type(each.default).__name__ == "_Nothing"
+        factory = getattr(each.default, "factory", None)
+        field = _field(each.name, NO_DEFAULT if is_required else each.default, factory)
+        fields.append(dataclasses.replace(field, significant=bool(each.init and each.eq)))
+    return fields
 
 
 def complete(fields: list[Field], stored: dict[str, Any]) -> dict[str, Any]:
@@ -73,7 +86,7 @@ def cached_properties(cls: type) -> frozenset[str]:
 
 def _field(name: str, default: Any = NO_DEFAULT, factory: Callable[[], Any] | None = None) -> Field:
     if factory is not None:
-        return Field(name, fill=lambda _: factory())
+        return Field(name, fill=lambda _: factory(), factory=factory)
     return Field(name) if default is NO_DEFAULT else Field(name, default, lambda _: default)
 
 
@@ -111,4 +124,5 @@ def _pydantic_field(name: str, info: Any) -> Field:
             return info.default_factory(others)
         return info.get_default(call_default_factory=True)
 
-    return Field(name, NO_DEFAULT if info.default_factory else info.default, fill)
+    factory = info.default_factory
+    return Field(name, NO_DEFAULT if factory else info.default, fill, factory=factory)

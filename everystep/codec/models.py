@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from everystep.codec.classes import derives_from
+from everystep.codec.classes import derives_from, reference_to
 from everystep.codec.codec import Codec
 from everystep.codec.fields import Field, complete
 
@@ -77,15 +77,18 @@ def _with_private_defaults(cls: Any, private: dict[str, Any], values: dict[str, 
     return private
 
 
-def field_type_codec(tag: str, cls: Any) -> Codec | None:
+def field_type_codec(cls: Any) -> Codec | None:
     """The codec, if this is one of pydantic's own field types."""
     if any(derives_from(cls, "pydantic.types", name) for name in _SECRETS):
         # The mark lets `preview` hide the value even where pydantic is not loaded.
         mark = {"secret": True}
-        return Codec(tag, cls.get_secret_value, lambda value, secret: cls(value), lambda _: mark)
+        dump, load = cls.get_secret_value, lambda value, secret: cls(value)
+        return Codec(reference_to(cls), dump, load, lambda _: mark, secret=True)
     if derives_from(cls, "pydantic.networks", "NameEmail"):
-        return Codec(tag, lambda value: [value.name, value.email], lambda parts: cls(*parts))
+        return Codec(
+            reference_to(cls), lambda value: [value.name, value.email], lambda parts: cls(*parts)
+        )
     for base, dump in _WRAPPERS.items():
         if derives_from(cls, *base):
-            return Codec(tag, dump, cls)
+            return Codec(reference_to(cls), dump, cls)
     return None

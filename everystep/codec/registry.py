@@ -34,6 +34,10 @@ def register(cls: type[T], *, encode: Callable[[T], Any], decode: Callable[[Any]
     codec_for.cache_clear()
 
 
+def registered(cls: type) -> Codec | None:
+    return _registered.get(cls)
+
+
 # Bounded, because a class defined inside a step is a new class each time.
 @functools.lru_cache(maxsize=2048)
 def codec_for(cls: type) -> Codec | None:
@@ -41,10 +45,10 @@ def codec_for(cls: type) -> Codec | None:
         return codec
     if derives_from(cls, "asyncpg.pgproto.pgproto", "UUID"):
         return STANDARD[UUID]
-    tag = reference_to(cls)
     if issubclass(cls, Enum):
-        return enum_codec(tag, cls)
+        return enum_codec(reference_to(cls), cls)
     fields = fields_of(cls)
     if fields is None:
-        return field_type_codec(tag, cls)
+        return field_type_codec(cls)
+    tag = reference_to(cls)
     return model_codec(tag, cls, fields) if is_model(cls) else record_codec(tag, cls, fields)

@@ -19,7 +19,7 @@ import pydantic
 import pytest
 from asyncpg.pgproto import pgproto
 
-from everystep.codec import decode, encode, fingerprint, preview, register
+from everystep.codec import decode, encode, fingerprint, register
 
 T = TypeVar("T")
 PARIS = ZoneInfo("Europe/Paris")
@@ -305,9 +305,6 @@ def test_a_model_keeps_its_extras_private_attributes_and_set_fields():
 
 def test_pydantic_field_types_come_back():
     class Settings(pydantic.BaseModel):
-        password: pydantic.SecretStr = "hunter2"
-        key: pydantic.SecretBytes = b"key"
-        pin: pydantic.Secret[int] = 1234
         site: pydantic.HttpUrl = "https://example.com/a?b=1"
         dsn: pydantic.PostgresDsn = "postgres://u:p@a.example,b.example/db"
         size: pydantic.ByteSize = "1KiB"
@@ -317,8 +314,6 @@ def test_pydantic_field_types_come_back():
     back = round_trip(Settings())
     assert back == Settings()
     assert back.model_dump_json() == Settings().model_dump_json()
-    assert back.password.get_secret_value() == "hunter2"
-    assert "hunter2" not in repr(preview(encode(back)))
 
 
 def test_a_registered_class_comes_back():
