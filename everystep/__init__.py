@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from everystep import context as context
+    from everystep.client.handle import Handle as Handle
     from everystep.codec import register as register
     from everystep.engine import Engine as Engine
     from everystep.errors import Cancelled as Cancelled
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from everystep.errors import StillRunning as StillRunning
     from everystep.errors import UndecodableValue as UndecodableValue
     from everystep.errors import UnstorableValue as UnstorableValue
-    from everystep.handle import Handle as Handle
     from everystep.model.policies import Limit as Limit
     from everystep.model.policies import Retry as Retry
     from everystep.ops.children import child as child
@@ -49,7 +49,7 @@ else:
         "errors": "Cancelled DatabaseError DatabaseUnavailable DefinitionError EverystepError "
         "InvalidPayload RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted "
         "StillRunning UndecodableValue UnstorableValue",
-        "handle": "Handle",
+        "client.handle": "Handle",
         "ops.children": "child continue_as spawn",
         "ops.forks": "parallel race sequence",
         "ops.patches": "patched",

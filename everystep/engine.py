@@ -1,40 +1,32 @@
 """`Engine`: the one object that an application holds."""
 
 import asyncio
-import builtins
 import os
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from typing import Any, Self, TypeVar
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, Self
 
-import msgspec
-
-from everystep import reports, views
+from everystep.client.client import AsyncClient
+from everystep.client.link import Link
 from everystep.errors import DatabaseError, EverystepError
-from everystep.handle import Handle
 from everystep.lifetime import Lifetime
-from everystep.model import ids
 from everystep.model.policies import Duration, check_count, positive_seconds, seconds
-from everystep.model.records import NewRun
-from everystep.replay import calls, workflows
+from everystep.replay import calls
 from everystep.replay.branch import Branch
-from everystep.replay.workflows import Run
-from everystep.store import hints, outside, sql
+from everystep.replay.workflows import WorkflowSpec
+from everystep.store import sql
 from everystep.store.database import Database
 from everystep.store.embedded import embedded_postgres
 from everystep.store.migrate import migrate
-from everystep.views import Overview, RunSummary, ScheduleInfo, Status, WorkerInfo
-from everystep.worker import cron as crontab
-from everystep.worker import starts, transaction, upkeep
+from everystep.store.store import Store
+from everystep.worker import transaction
 from everystep.worker.catalog import Catalog
-from everystep.worker.node import Node
 from everystep.worker.observer import Observer
 from everystep.worker.settings import Settings
+from everystep.worker.worker import Worker
 
-R = TypeVar("R")
 
-
-class Engine:
+class Engine(AsyncClient):
     """Starts runs, and serves workflows while it is open: `async with Engine(url) as engine`.
 
     Args:
@@ -95,8 +87,9 @@ class Engine:
         self._outage_timeout = positive_seconds(outage_timeout, "outage_timeout") or 30
         self._pool_size = pool_size
         self._migrate = migrate
-        self._lifetime: Lifetime[Node] | None = None
-        self._node: Node | None = None
+        self._lifetime: Lifetime[Link] | None = None
+        self._link: Link | None = None
+        self._worker: Worker | None = None
 
     async def __aenter__(self) -> Self:
         if self._lifetime:
@@ -118,7 +111,7 @@ class Engine:
                 self._lifetime = None
 
     @asynccontextmanager
-    async def _opened(self) -> AsyncIterator[Node]:
+    async def _opened(self) -> AsyncIterator[Link]:
         async with AsyncExitStack() as stack:
             if self._given_url.startswith("embedded:"):
                 server = embedded_postgres(self._given_url)
@@ -128,20 +121,31 @@ class Engine:
             stack.push_async_callback(database.close)
             await database.open()
             await migrate(database, apply=self._migrate)
-            stack.callback(setattr, self, "_node", None)
-            self._node = await stack.enter_async_context(self._running(database))
-            yield self._node
+            stack.callback(setattr, self, "_link", None)
+            self._link = await stack.enter_async_context(self._running(Store(database)))
+            yield self._link
 
-    def _running(self, database: Database) -> AbstractAsyncContextManager[Node]:
-        return Node(database, self._catalog, self._settings).running()
+    @asynccontextmanager
+    async def _running(self, store: Store) -> AsyncIterator[Link]:
+        link = Link(store)
+        async with link.running() as tasks:
+            if self._catalog.is_client:
+                yield link
+                return
+            link.worker = self._worker = Worker(self._settings, self._catalog, link)
+            try:
+                async with self._worker.running(tasks):
+                    yield link
+            finally:
+                self._worker = None
 
-    def _open_node(self) -> Node:
-        node = self._node
-        if node and node.loop is asyncio.get_running_loop() and node.pid == os.getpid():
-            return node
+    def _open_link(self) -> Link:
+        link = self._link
+        if link and link.loop is asyncio.get_running_loop() and link.pid == os.getpid():
+            return link
         if type(branch := calls.current.get()) is Branch:
             branch.run.halt("a workflow's body may not use the engine. Use child, spawn or a step")
-        if node is None:
+        if link is None:
             raise EverystepError("the engine is not open. Use it inside `async with engine:`")
         raise EverystepError(
             "the engine was opened in another process or on another event loop. Open one engine "
@@ -151,170 +155,25 @@ class Engine:
     @property
     def healthy(self) -> bool:
         """Whether it is open, not draining, and in touch with the database. Does no I/O."""
-        return self._node is not None and self._node.is_healthy()
+        if self._link is None or not self._link.store.database.healthy:
+            return False
+        return self._worker is None or self._worker.is_healthy()
 
     async def wait_closed(self) -> None:
         """Wait for as long as the engine is open. Raises if a fault has stopped it."""
         if self._lifetime:
             await asyncio.shield(self._lifetime.task)
 
-    def _new_run(self, call: Run[Any], id: str | None, what: str) -> NewRun:
-        flow = workflows.workflow_call(call, what)
-        self._catalog.meet(flow.spec)
-        return flow.new_run(id)
+    def _meet(self, spec: WorkflowSpec) -> None:
+        self._catalog.meet(spec)
 
-    def _complete(self, run: NewRun, delay: Duration | None, priority: int) -> NewRun:
-        if type(priority) is not int or abs(priority) >= 2**31:
-            raise ValueError(f"priority must be a whole number of 32 bits, not {priority!r}")
-        run.priority = priority
-        if delay is not None:
-            run.delay = seconds(delay, "delay") or None
+    def _trace(self) -> str | None:
+        trace = None
         for observer in self._settings.observers:
-            run.trace = observer.carrier(None) or run.trace
-        return run
+            trace = observer.carrier(None) or trace
+        return trace
 
-    async def _insert(self, run: NewRun, tx: Any) -> Handle[Any]:
-        node = self._open_node()
-        if tx is None:
-            starts.Start(node, run, committed := node.loop.create_future())
-            try:
-                await committed
-                conflict = False
-            except starts.OtherInput:
-                conflict = True
-        else:
-            args = msgspec.json.encode([run]).decode(), self.schema, hints.WORK
-            verdicts = await outside.fetchval(node.database, tx, "start_in_transaction", *args)
-            conflict = "conflict" in msgspec.json.decode(verdicts or "{}").values()
-        if conflict:
-            await starts.raise_unless_same(node.database, run)
-        return Handle(self._open_node, run.id)
 
-    async def start(
-        self,
-        call: Run[R],
-        *,
-        id: str | None = None,
-        delay: Duration | None = None,
-        priority: int = 0,
-        tx: Any = None,
-    ) -> Handle[R]:
-        """Start a run, and give its handle once that is committed.
-
-        The same `id` and input attaches to the existing run; another input raises `RunConflict`.
-        With `tx`, an asyncpg connection or an `AsyncSession`, the run exists only if that commits.
-        """
-        run = self._new_run(call, id, "engine.start")
-        return await self._insert(self._complete(run, delay, priority), tx)
-
-    async def start_by_name(
-        self,
-        workflow: str,
-        args: Sequence[Any] = (),
-        kwargs: Mapping[str, Any] | None = None,
-        *,
-        id: str | None = None,
-        delay: Duration | None = None,
-        priority: int = 0,
-    ) -> Handle[Any]:
-        """`start`, for a caller without the workflow's code. Plain data converts by annotations."""
-        name = ids.check_id(workflow, "a workflow's name")
-        run = workflows.new_run(name, args, kwargs or {}, id)
-        run.by_name = True
-        return await self._insert(self._complete(run, delay, priority), None)
-
-    async def run(
-        self,
-        call: Run[R],
-        *,
-        id: str | None = None,
-        priority: int = 0,
-        timeout: Duration | None = None,
-    ) -> R:
-        """Start a run and await its result. A timeout or cancel here never touches the run."""
-        run = self._complete(self._new_run(call, id, "engine.run"), None, priority)
-        patience = None if timeout is None else seconds(timeout, "timeout")
-        node = self._open_node()
-        handle: Handle[R] = Handle(self._open_node, run.id)
-        result = node.loop.create_future()
-        committed = result if patience is None else node.loop.create_future()
-        starts.Start(node, run, committed, result)
-        try:
-            if committed is not result:  # the timeout counts from here
-                await committed
-            return await handle._await(node, result, patience)
-        except starts.OtherInput:
-            pass
-        except BaseException:
-            node.waiters.remove(run.id, result)
-            raise
-        await starts.raise_unless_same(node.database, run)
-        return await handle.result(patience)
-
-    def handle(self, id: str) -> Handle[Any]:
-        """The handle of a run. An unknown id raises `RunNotFound` when it is used."""
-        return Handle(self._open_node, ids.check_id(id, "a run's id"))
-
-    async def list(
-        self,
-        *,
-        status: Status | Iterable[Status] | None = None,
-        workflow: Any = None,
-        id_prefix: str = "",
-        newer_than: Duration | None = None,
-        older_than: Duration | None = None,
-        after: RunSummary | None = None,
-        limit: int = 100,
-    ) -> builtins.list[RunSummary]:
-        """Runs, newest first. For the next page, pass the last one as `after`."""
-        statuses = [status] if isinstance(status, str) else status and [*status]
-        for each in statuses or ():
-            if each not in views.STATUSES:
-                raise ValueError(f"{each!r} is not a status. Use {', '.join(views.STATUSES)}")
-        if workflow is not None:
-            name = workflow if isinstance(workflow, str) else workflows.spec_of(workflow).name
-            workflow = ids.check_id(name, "a workflow's name")
-        check_count(limit, "limit")
-        rows = await self._open_node().database.fetch(
-            "list",
-            statuses,
-            workflow,
-            id_prefix and ids.check_id(id_prefix, "an id's prefix"),
-            None if newer_than is None else seconds(newer_than, "newer_than"),
-            None if older_than is None else seconds(older_than, "older_than"),
-            after and after.created_at,
-            after.id if after else "",
-            limit,
-        )
-        return [reports.summary_of(row) for row in rows]
-
-    async def overview(self, window: Duration = 3600) -> Overview:
-        """Counts by status, how runs ended over the last `window`, and what no worker serves."""
-        return await reports.overview(self._open_node().database, seconds(window, "window"))
-
-    async def workers(self) -> builtins.list[WorkerInfo]:
-        """The live workers of all processes, oldest first."""
-        return [WorkerInfo(*row) for row in await self._open_node().database.fetch("live_workers")]
-
-    async def schedules(self) -> builtins.list[ScheduleInfo]:
-        """All schedules, by name."""
-        rows = await self._open_node().database.fetch("all_schedules")
-        return [ScheduleInfo(*row) for row in rows]
-
-    async def schedule(self, name: str, call: Run[Any], *, cron: str, tz: str = "UTC") -> None:
-        """Start one run of `call` at each tick, across all workers. Repeating this is harmless."""
-        if len(ids.check_id(name, "a schedule's name").encode()) > crontab.MAX_NAME_BYTES:
-            raise ValueError(f"a schedule's name is at most {crontab.MAX_NAME_BYTES} bytes long")
-        template = msgspec.json.encode(self._new_run(call, name, "engine.schedule")).decode()
-        database = self._open_node().database
-        first = crontab.tick_after(cron, tz, await database.fetchval("now"))
-        await database.fetch("schedule", name, cron, tz, template, first)
-
-    async def unschedule(self, name: str) -> bool:
-        """Remove a schedule, and say whether there was one. Its started runs go on."""
-        name = ids.check_id(name, "a schedule's name")
-        return bool(await self._open_node().database.fetch("unschedule", name))
-
-    async def purge(self, older_than: Duration) -> int:
-        """Delete runs that ended longer ago than this, and give their number."""
-        return await upkeep.purge(self._open_node().database, seconds(older_than, "older_than"))
+def resources_of(engine: Engine) -> Any:
+    """For everystep's own tools, which replay bodies without a worker."""
+    return engine._settings.resources

@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from everystep import codec
 from everystep.extras import missing_extra
+from everystep.model.claims import Claim
+from everystep.model.exits import Ending, Exit, Leave
 from everystep.model.records import FAILED, Record
-from everystep.store.batch import Ending, Exit, Leave
-from everystep.worker.claims import Claim
 from everystep.worker.observer import Observer
 
 try:
@@ -80,7 +80,7 @@ class OpenTelemetry(Observer):
             f"run {run.workflow}",
             _from_text(run.trace),
             trace.SpanKind.CONSUMER,
-            {**labels, "everystep.run.id": run.id, "everystep.run.pass": run.number},
+            {**labels, "everystep.run.id": run.id, "everystep.run.pass": run.fencing_token},
         )
         inside = trace.set_span_in_context(span, context.Context())
         self._passes[id(run)] = _Pass(run, span, inside)

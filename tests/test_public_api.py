@@ -5,6 +5,7 @@ from pathlib import Path
 
 import everystep
 from everystep import testing
+from everystep.client.client import AsyncClient
 
 NAMES = """
     Engine Handle Limit Retry Saga context register
@@ -20,7 +21,7 @@ def public_things():
     things = {name: getattr(everystep, name) for name in NAMES}
     things |= {name: getattr(testing, name) for name in testing.__all__}
     classes = everystep.Engine, everystep.Handle, everystep.context.Context, testing.Sandbox
-    for cls in (*classes, everystep.Saga):
+    for cls in (AsyncClient, *classes, everystep.Saga):
         for name, member in vars(cls).items():
             if not name.startswith("_") and not inspect.ismemberdescriptor(member):
                 things.setdefault(f"method.{name}", member)

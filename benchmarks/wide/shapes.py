@@ -63,7 +63,7 @@ async def waits(url: str, size: int, parks: bool = False) -> float:
     """Send an event, and await the step after it. With `parks`, only once the run is rows."""
     acknowledged: asyncio.Queue[None] = asyncio.Queue()
     async with scratch_engine(url, [listener], resources=acknowledged) as engine:
-        worker = engine._open_node().worker
+        worker = engine._worker
         worker.lingers = not parks
         handle = await engine.start(listener(size))
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from everystep import codec
 from everystep.model import ids
+from everystep.model.commands import PermitRequest
 from everystep.model.policies import Retry
 from everystep.model.records import (
     DOUBTED,
@@ -16,7 +17,6 @@ from everystep.model.records import (
     Awaited,
     Block,
     Record,
-    Ticket,
 )
 from everystep.ops.operation import awaited_in, waiting
 from everystep.replay.limits import quotas
@@ -112,7 +112,7 @@ class Attempts:
             )
         except Exception as error:
             return Note(FAILED, codec.encode_error(error))
-        ticket = Ticket(ids.new_id(), needed)
+        ticket = PermitRequest(ids.new_id(), needed)
         return Note(*waiting(Awaited(token=ticket.token)), ticket)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeVar
 from everystep import codec
 from everystep.errors import RunConflict
 from everystep.model import ids
+from everystep.model.commands import NewRun
 from everystep.model.records import (
     BUILTIN,
     CANCELLED,
@@ -15,7 +16,6 @@ from everystep.model.records import (
     FAILED,
     WAITING,
     Awaited,
-    NewRun,
     Record,
     cancellation,
 )

@@ -8,8 +8,8 @@ from typing import Any
 
 from everystep import codec
 from everystep.errors import DefinitionError
+from everystep.model.commands import Permit
 from everystep.model.policies import Limit, Limits, positive_seconds
-from everystep.model.records import Quota
 
 
 def as_limits(given: Limits, function: Callable[..., Any]) -> tuple[Limit, ...]:
@@ -43,7 +43,7 @@ def quotas(
     function: Callable[..., Any],
     args: Sequence[Any],
     kwargs: dict[str, Any],
-) -> list[Quota]:
+) -> list[Permit]:
     """The buckets that one call counts against.
 
     A bucket's name leaves out `n` and the limit's place among other kinds, so that slots taken
@@ -65,5 +65,5 @@ def quotas(
         bucket = f"{owner}/{kind}/{kinds.count(kind)}/{key}"
         if len(bucket) > 300:
             bucket = blake2b(bucket.encode(), digest_size=16).hexdigest()
-        found.append(Quota(bucket, limit.n, period))
+        found.append(Permit(bucket, limit.n, period))
     return found

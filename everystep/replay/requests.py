@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from everystep.model.commands import RecordCommand
 from everystep.model.policies import Limit, Retry
-from everystep.model.records import READY, Awaited, Block, Effect
+from everystep.model.records import READY, Awaited, Block
 from everystep.model.sites import Site
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Note(Struct):
 
     kind: str
     value: str = "null"
-    effect: Effect | None = None
+    effect: RecordCommand | None = None
     workflow: "WorkflowSpec | None" = None  # of the run that the effect starts
 
 

@@ -9,8 +9,8 @@ from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar, overload
 from everystep import codec, source
 from everystep.errors import DefinitionError, InvalidPayload
 from everystep.model import ids
+from everystep.model.commands import NewRun
 from everystep.model.policies import Duration, Limits, positive_seconds
-from everystep.model.records import NewRun
 from everystep.replay.calls import Call, built, caller, refuse
 from everystep.replay.limits import as_limits, quotas
 from everystep.replay.renames import Renames
@@ -144,7 +144,7 @@ class WorkflowCall(Call):
         run.timeout, run.held = spec.timeout, held
         if spec.limits:
             needed = quotas(f"workflow {spec.name}", spec.limits, spec.function, args, kwargs)
-            run.quotas = [each for each in needed if each.bucket not in (held or ())] or None
+            run.permits = [each for each in needed if each.bucket not in (held or ())] or None
         return run
 
 

@@ -1,11 +1,5 @@
 -- Statements by name. The schema's name stands for whichever one the engine was given.
 
--- name: probe
-select pg_backend_pid() as pid, current_setting('server_version_num')::integer as version,
-       current_setting('default_transaction_isolation') as isolation,
-       current_setting('synchronous_commit') as synchronous_commit,
-       current_setting('server_encoding') as encoding;
-
 -- name: now
 select everystep.now();
 

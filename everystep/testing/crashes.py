@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from everystep.model.claims import Claim
+from everystep.model.exits import Exit, Leave
 from everystep.model.records import DONE, FAILED, Record
-from everystep.store.batch import Exit, Leave
-from everystep.worker.claims import Claim
 from everystep.worker.observer import Observer
 
 

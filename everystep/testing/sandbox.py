@@ -12,17 +12,18 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, Self
 
 from everystep import codec
+from everystep.client.handle import Handle
+from everystep.client.link import Link
 from everystep.engine import Engine
-from everystep.handle import Handle
 from everystep.model import ids
 from everystep.model.policies import Duration, seconds
 from everystep.model.records import DONE
 from everystep.replay.workflows import Run
-from everystep.store.database import Database, close
 from everystep.store.embedded import embedded_postgres
+from everystep.store.sandbox import SandboxSchema
+from everystep.store.store import Store
 from everystep.testing.crashes import Crasher, CrashReport
 from everystep.testing.stubs import SandboxCatalog, Stubs
-from everystep.worker.node import Node
 from everystep.worker.worker import Worker
 
 _MAX_JUMPS = 100_000
@@ -84,18 +85,16 @@ class Sandbox(Engine):
         return await super().__aenter__()
 
     @asynccontextmanager
-    async def _running(self, database: Database) -> AsyncIterator[Node]:
+    async def _running(self, store: Store) -> AsyncIterator[Link]:
+        self._tables = SandboxSchema(store.database)
         try:
-            await database.fetch("sandbox_clock")
-            await database.fetch("sandbox_now")
-            async with super()._running(database) as node:
-                assert node.worker is not None
-                node.worker.lingers = False
-                yield node
+            await self._tables.install_clock()
+            async with super()._running(store) as link:
+                assert self._worker is not None
+                self._worker.lingers = False
+                yield link
         finally:
-            connection = await database.connect()
-            await connection.execute(f'drop schema "{self.schema}" cascade', timeout=30)
-            await close(connection)
+            await self._tables.drop()
 
     async def start_by_name(
         self,
@@ -113,19 +112,19 @@ class Sandbox(Engine):
         )
 
     @property
-    def _worker(self) -> Worker:
-        worker = self._open_node().worker
-        assert worker is not None
-        return worker
+    def _open_worker(self) -> Worker:
+        self._open_link()
+        assert self._worker is not None
+        return self._worker
 
     async def settle(self, timeout: Duration = 30) -> None:
         """Wait until nothing can move without an event, an operator or the passing of time."""
-        node, worker = self._open_node(), self._worker
+        link, worker = self._open_link(), self._open_worker
         deadline = time.monotonic() + seconds(timeout, "timeout")
         await worker.poller.poll(review=True)
         while time.monotonic() < deadline:
-            if not (worker.runners or node.starts):
-                if not await node.database.fetchval("sandbox_can_move", [*self._catalog.specs]):
+            if not (worker.runners or link.starts):
+                if not await self._tables.can_move([*self._catalog.specs]):
                     return
                 await worker.poller.poll(review=False)
             await asyncio.sleep(0.001)
@@ -134,8 +133,7 @@ class Sandbox(Engine):
 
     async def now(self) -> datetime:
         """The time on the sandbox's clock."""
-        moment: datetime = await self._open_node().database.fetchval("now")
-        return moment
+        return await self._open_link().store.now()
 
     async def advance(self, duration: Duration) -> None:
         """Move the clock on. Timers and schedules on the way fire in order, each at its time."""
@@ -143,21 +141,16 @@ class Sandbox(Engine):
         target = await self.now() + timedelta(seconds=seconds(duration, "advance"))
         # Runs take real time between their timers, which pushes the later ones back a little.
         began = time.monotonic()
-        while (moment := await self._next_time(schedules=True)) is not None:
+        while (moment := await self._tables.next_time(schedules=True)) is not None:
             if moment > target + timedelta(seconds=time.monotonic() - began):
                 break
             await self._jump(moment)
         await self._jump(target)
-        await self._worker.upkeep.clear_out()
-
-    async def _next_time(self, *, schedules: bool) -> datetime | None:
-        database = self._open_node().database
-        moment: datetime | None = await database.fetchval("sandbox_next_time", schedules)
-        return moment
+        await self._open_worker.upkeep.clear_out()
 
     async def _jump(self, moment: datetime) -> None:
-        await self._open_node().database.fetch("sandbox_jump", moment)
-        await self._worker.upkeep.tick_schedules()
+        await self._tables.jump(moment)
+        await self._open_worker.upkeep.tick_schedules()
         await self.settle()
 
     async def restart(self, workflows: Iterable[Any] = ()) -> None:
@@ -165,10 +158,10 @@ class Sandbox(Engine):
         the same names. Runs go on from their rows.
         """
         self._served.deploy(workflows)
-        for runner in list(self._worker.runners.values()):
+        for runner in list(self._open_worker.runners.values()):
             if not runner.over:
                 runner.requeue()
-        await self._worker.poller.poll(review=True)
+        await self._open_worker.poller.poll(review=True)
 
     async def crash_everywhere(
         self,
@@ -217,7 +210,7 @@ class Sandbox(Engine):
             return None, error
 
     async def _drive(self, handle: Handle[Any], report: CrashReport) -> None:
-        database = self._open_node().database
+        reports = self._open_link().store.reports
         await self.settle()
         for _ in range(_MAX_JUMPS):
             if problem := self._crasher.problem:
@@ -225,9 +218,9 @@ class Sandbox(Engine):
             if self._crasher.in_doubt:
                 await self._resolve_doubts(report)
                 await self.settle()
-            elif await database.fetch("settled", [handle.id]):
+            elif await reports.settled([handle.id]):
                 return
-            elif moment := await self._next_time(schedules=False):
+            elif moment := await self._tables.next_time(schedules=False):
                 await self._jump(moment)
             else:
                 break

@@ -7,13 +7,13 @@ from typing import Any
 
 import msgspec
 
+from everystep.model.claims import Claim
+from everystep.model.exits import Exit, Successor
 from everystep.ops.steps import is_async
 from everystep.replay import workflows
 from everystep.replay.requests import StepSpec
 from everystep.replay.workflows import WorkflowSpec
-from everystep.store.batch import Exit, Successor
 from everystep.worker.catalog import Catalog
-from everystep.worker.claims import Claim
 from everystep.worker.observer import Observer
 
 

@@ -1,27 +1,23 @@
 """Replaying live runs against new code, executing and writing nothing."""
 
-import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
-from everystep.engine import Engine
+from everystep.client.client import store_of
+from everystep.engine import Engine, resources_of
 from everystep.model.records import DONE, Block, Record
 from everystep.replay.interpreter import Facts, Interpreter
 from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
 from everystep.replay.workflows import defined
-from everystep.store import histories
-from everystep.store.database import Database
 from everystep.worker.catalog import Catalog
 
 Verdict = Literal["blocks", "uncertain", "unserved", "needs_operator", "goes_on"]
 _ORDER: tuple[Verdict, ...] = "blocks", "uncertain", "unserved", "needs_operator", "goes_on"
-_PAGE = 200
 _MAX_GROUPS = 200
 _MAX_EXAMPLES = 5
 _MAX_GUESSES = 200_000
@@ -62,18 +58,18 @@ async def check_live(
     """
     catalog = Catalog(workflows)
     catalog.open()
-    database = engine._open_node().database
-    total, checked = await database.fetchval("count_live_runs"), 0
+    histories, resources = store_of(engine).histories, resources_of(engine)
+    total, checked = await histories.count_live(), 0
     groups: dict[tuple[str, ...], Group] = {}
-    async for page in _pages(database):
-        for (name, _, id, history, accepted, by_name), (input, records) in page:
-            if input is None:  # it has just moved on to an empty history
+    async for page in histories.live():
+        async for run, stored in histories.load(page, for_worker=False):
+            if stored is None:  # it has just moved on to an empty history
                 continue
+            id, name = run.id, run.workflow
             verdict: tuple[Verdict, str] = "unserved", "this code has no workflow of that name"
             if spec := catalog.specs.get(name):
-                resources = engine._settings.resources
-                facts = Facts(id, history, spec, input, accepted, by_name, resources=resources)
-                verdict = _judge(facts, records)
+                known = id, run.history, spec, stored.input, run.accepted, run.by_name
+                verdict = _judge(Facts(*known, resources=resources), stored.records)
             kind = (verdict[0], name, re.sub(r"\d+", "", verdict[1]))
             if kind not in groups and len(groups) >= _MAX_GROUPS:
                 kind = kind[:2]  # type: ignore[assignment]
@@ -85,16 +81,6 @@ async def check_live(
         if on_progress:
             on_progress(checked, max(total, checked))
     return sorted(groups.values(), key=lambda group: (_ORDER.index(group.verdict), -group.runs))
-
-
-async def _pages(database: Database) -> AsyncIterator[list[Any]]:
-    cursor: Any = "", datetime.fromtimestamp(0, UTC), ""
-    while rows := await database.fetch("live_runs", *cursor, _PAGE):
-        ids, history_ids = [row[2] for row in rows], [row[3] for row in rows]
-        loaded = await histories.load(database, ids, history_ids, insist=False)
-        yield list(zip(rows, loaded, strict=True))
-        cursor = rows[-1][:3]
-        await asyncio.sleep(0)
 
 
 def _judge(facts: Facts, records: list[Record]) -> tuple[Verdict, str]:

@@ -1,13 +1,15 @@
 """How a pass ends, as the write that lets go of the run."""
 
+from msgspec.structs import replace
+
 from everystep import codec
 from everystep.errors import Cancelled, UnstorableValue
-from everystep.model.records import CANCELLED, CHILD, DONE, FAILED, WAITING, Block, Retrial
+from everystep.model.claims import Claim
+from everystep.model.exits import Ending, Successor
+from everystep.model.records import CANCELLED, CHILD, DONE, FAILED, WAITING, Block, ResumePlan
 from everystep.ops.operation import awaited_in
 from everystep.replay.interpreter import Interpreter
 from everystep.replay.requests import Request
-from everystep.store.batch import Ending, Successor
-from everystep.worker.claims import Claim
 
 _MAX_MESSAGE = 4_000
 
@@ -15,7 +17,7 @@ _MAX_MESSAGE = 4_000
 def storable(block: Block) -> Block:
     """The message may quote an error's, which may hold what Postgres refuses."""
     message = block.message[:_MAX_MESSAGE].encode(errors="backslashreplace").decode()
-    return Block(block.reason, message.replace("\0", "\\0"), block.keys)
+    return replace(block, message=message.replace("\0", "\\0"))
 
 
 def operator_block(requests: list[Request]) -> Block:
@@ -41,18 +43,18 @@ def ending(claim: Claim, run: Interpreter, why_cancelled: str | None) -> Ending 
         error = problem
     if isinstance(error, Cancelled):
         return Ending(claim.id, CANCELLED, codec.encode(why_cancelled or "cancel"))
-    return Ending(claim.id, FAILED, codec.encode_error(error), _retrial(run, error))
+    return Ending(claim.id, FAILED, codec.encode_error(error), _resume_plan(run, error))
 
 
-def _retrial(run: Interpreter, error: BaseException) -> Retrial | None:
+def _resume_plan(run: Interpreter, error: BaseException) -> ResumePlan | None:
     if (failed := run.failures.to_retry(error)) is None:
         return None
     keys = {request.key for request in failed}
-    retrial = Retrial([], [])
+    resume_plan = ResumePlan([], [])
     for record in run.history.records:
         if record.key in keys:
             if record.kind == WAITING and record.name.startswith(CHILD):
-                retrial.children.append(awaited_in(record))
+                resume_plan.children.append(awaited_in(record))
             else:
-                retrial.seqs.append(record.seq)
-    return retrial
+                resume_plan.seqs.append(record.seq)
+    return resume_plan

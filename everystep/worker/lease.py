@@ -2,8 +2,6 @@
 
 import asyncio
 import math
-import os
-import socket
 import threading
 import time
 from collections.abc import Callable
@@ -11,8 +9,8 @@ from contextlib import suppress
 
 from everystep.logs import log
 from everystep.model import ids
-from everystep.store.database import DRIVER_ERRORS, Database
-from everystep.store.line import Line
+from everystep.store.database import DRIVER_ERRORS
+from everystep.store.leases import LeaseLine, Leases
 
 WARN_AFTER = 5.0
 GIVE_UP_AFTER = 300.0
@@ -29,7 +27,7 @@ class Term:
 class Lease:
     def __init__(
         self,
-        database: Database,
+        leases: Leases,
         seconds: float,
         served: Callable[[], list[str]],
         on_replaced: Callable[[], None],
@@ -37,7 +35,7 @@ class Lease:
     ) -> None:
         self.term = Term()
         self.seconds = seconds
-        self._database = database
+        self._leases = leases
         self._served = served
         self._on_replaced = on_replaced
         self._on_reaped = on_reaped
@@ -47,12 +45,9 @@ class Lease:
         self._own_loop: asyncio.AbstractEventLoop | None = None
         self._thread = threading.Thread(target=self._run, name="everystep-lease", daemon=True)
 
-    def _row(self, term: Term) -> tuple[object, ...]:
-        return term.id, socket.gethostname(), os.getpid(), self._served(), self.seconds
-
     async def take(self) -> None:
         began = time.monotonic()
-        await self._database.fetch("take_lease", *self._row(self.term))
+        await self._leases.take(self.term.id, self._served(), self.seconds)
         self.term.good_until = began + self.seconds
         self._own_loop = asyncio.new_event_loop()
         self._task = self._own_loop.create_task(self._keep())
@@ -77,7 +72,7 @@ class Lease:
         self._own_loop.close()
 
     async def _keep(self) -> None:
-        line = Line(self._database)
+        line = self._leases.line(self.seconds / 2)
         unbroken_since = last = time.monotonic()
         try:
             while not self._loop.is_closed():
@@ -96,20 +91,19 @@ class Lease:
                 except DRIVER_ERRORS:
                     last = -math.inf
         finally:
-            line.drop()
+            line.close()
 
-    async def _renew(self, line: Line, began: float) -> None:
-        term, timeout = self.term, self.seconds / 2
-        renewal = "renew_lease_if_not_reaped", term.id, self._served(), self.seconds
-        if not await line.fetchval(*renewal, timeout=timeout):
+    async def _renew(self, line: LeaseLine, began: float) -> None:
+        term = self.term
+        if not await line.renew(term.id, self._served(), self.seconds):
             term = Term()
-            await line.fetchval("take_lease", *self._row(term), timeout=timeout)
+            await line.take(term.id, self._served(), self.seconds)
             self.term = term
             self._tell(self._on_replaced)
         term.good_until = began + self.seconds
 
-    async def _reap(self, line: Line) -> None:
-        if requeued := await line.fetchval("end_leases", None, timeout=self.seconds / 2):
+    async def _reap(self, line: LeaseLine) -> None:
+        if requeued := await line.reap():
             log.warning("worker.reaped", runs=requeued)
             self._tell(self._on_reaped)
 

@@ -3,10 +3,10 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
+from everystep.model.claims import Claim
+from everystep.model.exits import Exit
 from everystep.model.records import Record
 from everystep.replay.requests import StepSpec
-from everystep.store.batch import Exit
-from everystep.worker.claims import Claim
 
 
 class Observer:

@@ -4,9 +4,11 @@ from bisect import bisect_right
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from everystep.model.records import FAILED, NewRun, Record
+from everystep.model.commands import Command, NewRun, Publish
+from everystep.model.exits import Ending, Exit
+from everystep.model.records import FAILED, Record
 from everystep.replay.requests import Request
-from everystep.store.batch import MAX_WEIGHT, ROW, Ending, Exit, Extra, Parcel, Published, Reply
+from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
 
 if TYPE_CHECKING:
     from everystep.worker.runner import Runner
@@ -19,8 +21,8 @@ _seq = attrgetter("seq")
 
 class Outbox:
     __slots__ = (
-        "_busy", "_direct", "_exit", "_extras", "_journal", "_parent", "_records", "_runner",
-        "durable", "lease", "published", "seq", "undelivered",
+        "_busy", "_direct", "_exit", "_extras", "_is_part", "_journal", "_parent", "_records",
+        "_runner", "durable", "handed_over", "lease", "published", "seq", "undelivered",
     )  # fmt: skip
     wanted = True
 
@@ -33,11 +35,13 @@ class Outbox:
         self.undelivered: list[Answered] = []
         self.published = 0  # rows of progress not yet committed
         self._records: list[Record] = []
-        self._extras: list[Extra] = []
+        self._extras: list[Command] = []
         self._exit: Exit | None = None
         self._direct: dict[int, bool] = {}  # records in steps' own transactions: committed yet?
         self._parent: Waiting | None = None  # expects the ending that is under way
         self._busy = False
+        self._is_part = False  # more records were ready than the batch under way could take
+        self.handed_over = False  # the parent was told of the end in memory
 
     def add(self, request: Request | None, record: Record) -> None:
         self.undelivered.append((request, record))
@@ -46,8 +50,8 @@ class Outbox:
             self._busy = True
             self._journal.enqueue(self)
 
-    def add_extra(self, extra: Extra) -> None:
-        self.published += isinstance(extra, Published)
+    def add_extra(self, extra: Command) -> None:
+        self.published += isinstance(extra, Publish)
         self._extras.append(extra)
         self._send()
 
@@ -79,25 +83,25 @@ class Outbox:
             self._busy = True
             self._journal.enqueue(self)
 
-    def pack(self) -> Parcel:
+    def pack(self) -> Batch:
         """Progress goes before the records that followed it, and the exit after everything."""
         claim, records = self._runner.claim, self._records
         weight = starts = 0
-        extras: list[Extra] | tuple[()] = ()
+        extras: list[Command] | tuple[()] = ()
         if self._extras:
             extras = []
             for extra in self._extras:
                 extras.append(extra)
-                weight += ROW + (len(extra.value) if type(extra) is Published else 0)
+                weight += ROW + (len(extra.value) if type(extra) is Publish else 0)
                 if weight >= MAX_WEIGHT:
                     break
             del self._extras[: len(extras)]
             if self._extras:
-                return Parcel(self, claim.id, claim.number, claim.history, (), extras, weight)
+                return Batch(claim.id, claim.fencing_token, claim.history, (), extras, None, weight)
         self._records = []
         for record in records:
             weight += ROW + len(record.value)
-            if record.effect is not None and type(new := record.effect) is NewRun:
+            if record.command is not None and type(new := record.command) is NewRun:
                 starts += 1
                 weight += len(new.input)
                 self._runner.worker.reserve(new)
@@ -106,11 +110,11 @@ class Outbox:
                 records, self._records = records[:count], records
                 del self._records[:count]
                 break
-        parcel = Parcel(self, claim.id, claim.number, claim.history, records, extras, weight)
+        parcel = Batch(claim.id, claim.fencing_token, claim.history, records, extras, None, weight)
         if self._records:
-            parcel.is_part = True
+            self._is_part = True
         elif (exit := self._exit) is not None:
-            parcel.extras = *extras, exit
+            parcel.exit = exit
             self._exit = None
             parcel.weight += ROW
             if type(exit) is Ending:
@@ -119,62 +123,61 @@ class Outbox:
                     self._alert_parent(claim.parent, parcel)
         return parcel
 
-    def _alert_parent(self, id: str, parcel: Parcel) -> None:
+    def _alert_parent(self, id: str, parcel: Batch) -> None:
         parent = self._runner.worker.runners.get(id)
         # A first history's id is also the token that the parent waits for.
         if parent and not parent.over and parent.waiting.expect(parcel.history):
             self._parent = parent.waiting
-            parcel.parent = id, parent.claim.number
+            parcel.parent = id, parent.claim.fencing_token
 
-    def delivered(self, parcel: Parcel, reply: Reply, is_followed: bool = False) -> None:
-        lost = parcel.n in reply.lost
-        if parcel.is_part and not (lost or is_followed):
+    def committed(self, parcel: Batch, reply: Receipt, is_followed: bool = False) -> None:
+        lost = reply.lost
+        if not is_followed and self._is_part and not lost:
+            self._is_part = False
             self._journal.enqueue(self)  # let Postgres start on the next part first
             self._runner.worker.loop.call_soon(self._part_delivered, parcel, reply)
             return
         for record in parcel.records:
             self.durable = record.seq
-            if (new := record.effect) is not None:
-                record.effect = None
+            if (new := record.command) is not None:
+                record.command = None
                 if type(new) is NewRun:
-                    verdict = "lost" if lost else reply.verdict(new)
+                    verdict = reply.verdict(new)
                     if verdict == "conflict" and new.conflict:  # as the database has it
                         record.kind, record.value = FAILED, new.conflict
                     self._runner.worker.started(new, verdict, self.lease)
-        exit = self._extras_delivered(parcel, reply) if parcel.extras else None
+        if parcel.commands or parcel.exit:
+            self._extras_delivered(parcel, reply)
         self._busy = is_followed
         if lost:
             self.discard_unsent()
         elif self._records or self._extras or self._exit:
             self._send()
-        self._runner.on_reply(lost, reply.cancels.get(parcel.n), exit)
+        self._runner.on_reply(lost, reply.cancel, parcel.exit)
 
-    def _part_delivered(self, parcel: Parcel, reply: Reply) -> None:
+    def _part_delivered(self, parcel: Batch, reply: Receipt) -> None:
         with self._runner.worker.turns:
-            self.delivered(parcel, reply, is_followed=True)
+            self.committed(parcel, reply, is_followed=True)
 
-    def _extras_delivered(self, parcel: Parcel, reply: Reply) -> Exit | None:
-        if self.published and (count := sum(type(each) is Published for each in parcel.extras)):
+    def _extras_delivered(self, parcel: Batch, reply: Receipt) -> None:
+        if self.published and (count := sum(type(each) is Publish for each in parcel.commands)):
             self.published -= count
             self._runner.worker.published(parcel.id)
-        last = parcel.extras[-1]
-        if type(last) is Ending:
-            if parcel.n in reply.lost or last.parent in reply.lost:
-                last.parent = 0
-            self._tell_parent(parcel, last if last.parent else None)
-        return last if isinstance(last, Exit) else None
+        if type(ending := parcel.exit) is Ending:
+            self.handed_over = reply.handed_over
+            self._tell_parent(parcel, ending if reply.handed_over else None)
 
-    def _tell_parent(self, parcel: Parcel, ending: Ending | None) -> None:
+    def _tell_parent(self, parcel: Batch, ending: Ending | None) -> None:
         if (parent := self._parent) is not None:
             self._parent = None
             parent.hear(parcel.history, ending)
 
-    def refused(self, parcel: Parcel, error: BaseException) -> None:
+    def refused(self, parcel: Batch, error: BaseException) -> None:
         for record in parcel.records:
-            if type(record.effect) is NewRun:
-                self._runner.worker.started(record.effect, "lost", self.lease)
+            if type(record.command) is NewRun:
+                self._runner.worker.started(record.command, "lost", self.lease)
         self._tell_parent(parcel, None)
-        self._busy = False
+        self._busy = self._is_part = False
         self._runner.on_fault(error)
 
     def take_committed(self) -> list[Answered]:

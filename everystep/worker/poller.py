@@ -4,10 +4,10 @@ import asyncio
 import time
 from typing import TYPE_CHECKING
 
-from everystep.store import histories
+from everystep.model.claims import Claim
+from everystep.store.claims import Polled
 from everystep.store.hints import Hints
 from everystep.worker.catalog import Catalog
-from everystep.worker.claims import Claim, Polled, polled_from
 from everystep.worker.lease import Term
 from everystep.worker.trials import SUSPECT_AFTER, Trials
 
@@ -25,7 +25,7 @@ class Poller:
         self._worker = worker
         self._catalog = catalog
         self._hints = hints
-        self._trials = Trials(worker.database)
+        self._trials = Trials(worker.store.claims)
         self._poked = asyncio.Event()
         self._polling = asyncio.Lock()
 
@@ -58,14 +58,12 @@ class Poller:
             room = min(worker.capacity.free, CLAIM_BATCH)
             versions = [spec.version for spec in specs] if review else None
             names = [spec.name for spec in specs]
-            polled = polled_from(
-                (await worker.database.insist("poll", term.id, names, versions, room))[0][0]
-            )
+            polled = await worker.store.claims.poll(term.id, names, versions, room)
             worker.capacity.backlog = len(polled.claimed) == room
             polled.more |= worker.capacity.backlog and worker.capacity.free > room
             if polled.for_others:
                 self._hints.work()
-            for id in polled.nudged:
+            for id in polled.woken:
                 if runner := worker.runners.get(id):
                     runner.nudge()
             await self._take_up(term, polled.claimed)
@@ -87,16 +85,15 @@ class Poller:
                     runner.begin(runner.claim.input, [])
         if not unloaded:
             return
-        ids = [runner.claim.id for runner in unloaded]
-        history_ids = [runner.claim.history for runner in unloaded]
-        loaded = await histories.load(worker.database, ids, history_ids, insist=True)
-        for runner, (input, records) in zip(unloaded, loaded, strict=True):
-            if input is None:
+        by_id = {runner.claim.id: runner for runner in unloaded}
+        async for claim, stored in worker.store.histories.load([each.claim for each in unloaded]):
+            runner = by_id[claim.id]
+            if stored is None:
                 runner.lose()
-            elif runner.claim.crashes >= SUSPECT_AFTER:
-                worker.tasks.start_soon(self._trials.hold, runner, input, records)
+            elif claim.crashes >= SUSPECT_AFTER:
+                worker.tasks.start_soon(self._trials.hold, runner, stored.input, stored.records)
             else:
-                runner.begin(input, records)
+                runner.begin(stored.input, stored.records)
 
     async def _review(self, term: Term) -> None:
         """Square memory with the database. They differ only after a reply has been lost."""
@@ -105,18 +102,17 @@ class Poller:
         # A start that is answered during the read may be in its rows, and yet have left here.
         starting = set(worker.starting.values())
         strays = []
-        for id, number, signals, cancel in await worker.database.insist("owned", term.id):
+        for run in await worker.store.claims.owned(term.id):
+            id = run.id
             runner = before.pop(id, None) or worker.runners.get(id)
-            if runner is None or runner.claim.number < number:
+            if runner is None or runner.claim.fencing_token < run.fencing_token:
                 if id not in starting and id not in worker.starting.values():
-                    strays.append((id, number))
-            elif signals != runner.signals or (cancel and not runner.is_cancelled):
+                    strays.append(run)
+            elif run.wakeups != runner.signals or (run.cancel and not runner.is_cancelled):
                 runner.nudge()
         for runner in before.values():
             if not runner.over:
                 runner.lose()
         if strays:
-            await worker.database.insist(
-                "release_if_still_owned", term.id, *zip(*strays, strict=True)
-            )
+            await worker.store.claims.release(term.id, strays)
             worker.stir()

@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Literal
 from everystep import codec
 from everystep.errors import DefinitionError
 from everystep.logs import log, shown
+from everystep.model.claims import Claim
+from everystep.model.commands import CancelChild, NewRun, RecordCommand, ReleasePermits
+from everystep.model.exits import Exit, Leave
 from everystep.model.records import (
     CANCEL,
     CANCELLED,
@@ -20,17 +23,13 @@ from everystep.model.records import (
     STARTED,
     WAITING,
     Block,
-    Effect,
-    NewRun,
     Record,
-    Release,
 )
 from everystep.replay.interpreter import Facts, Interpreter
 from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
 from everystep.replay.workflows import WorkflowSpec
-from everystep.store.batch import CancelChild, Exit, Leave, Reply
+from everystep.store.batch import Receipt
 from everystep.worker import exits
-from everystep.worker.claims import Claim
 from everystep.worker.execution import Execution
 from everystep.worker.lease import Term
 from everystep.worker.outbox import Answered, Outbox
@@ -61,7 +60,7 @@ class Runner:
         self.term = term
         self.claim = claim
         self.spec = spec
-        self.signals = claim.signals  # nudges seen; parking is refused if there have been more
+        self.signals = claim.wakeups  # nudges seen; parking is refused if there have been more
         self.outbox = Outbox(self)
         self.run: Interpreter = None  # type: ignore[assignment]  # until `begin`
         self.executions: set[Execution] = set()
@@ -87,7 +86,7 @@ class Runner:
                 observer.claimed(claim)
             facts = Facts(
                 claim.id, claim.history, self.spec, input, claim.accepted, claim.by_name,
-                claim.shared_slots(), claim.priority, worker.settings.resources, Publisher(self),
+                claim.shared_buckets(), claim.priority, worker.settings.resources, Publisher(self),
             )  # fmt: skip
             self.run = run = Interpreter(facts, records)
             self.outbox.seq = self.outbox.durable = run.history.last_seq
@@ -200,12 +199,12 @@ class Runner:
 
     def _cancel_child(self, request: Request) -> bool:
         """A wait for a child outlasts a cancel, which is passed on to the child."""
-        if isinstance(request.action, Wait) and request.action.awaited.child:
-            self.outbox.add_extra(CancelChild(request.action.awaited))
+        if isinstance(wait := request.action, Wait) and wait.awaited.child:
+            self.outbox.add_extra(CancelChild(wait.awaited.child, str(wait.awaited.token)))
             return True
         return False
 
-    def _prepare(self, spec: WorkflowSpec, new: Effect | None) -> bool:
+    def _prepare(self, spec: WorkflowSpec, new: RecordCommand | None) -> bool:
         assert isinstance(new, NewRun)
         try:
             self.worker.prepare(spec, new, self.claim)
@@ -245,7 +244,7 @@ class Runner:
         request: Request | None,
         kind: str,
         value: str,
-        effect: Effect | None = None,
+        effect: RecordCommand | None = None,
         by: Execution | None = None,
         awaited: bool = True,
         direct: bool = False,
@@ -257,7 +256,7 @@ class Runner:
             record = Record(seq, "", kind, "", 0, value)
         else:
             if request.ticket and effect is None and kind not in (WAITING, READY, STARTED):
-                effect = Release(request.ticket)
+                effect = ReleasePermits(request.ticket)
             number, took = (0, 0.0) if by is None else (by.attempt.number, by.seconds)
             record = Record(
                 seq, request.key, kind, request.name, request.digest, value, number, took, effect
@@ -289,10 +288,9 @@ class Runner:
         record = self.write(execution.request, DONE, value, by=execution, direct=True)
         return None if self.over else record
 
-    def end_direct(self, record: Record, committed: bool, reply: Reply) -> None:
+    def end_direct(self, record: Record, committed: bool, receipt: Receipt) -> None:
         self.outbox.end_direct(record, committed)
-        self.worker.on_reply(reply)
-        self.on_reply(bool(reply.lost), reply.cancels.get(1), None)
+        self.on_reply(receipt.lost, receipt.cancel, None)
 
     def on_reply(self, lost: bool, cancel: str | None, exit: Exit | None) -> None:
         try:
@@ -357,7 +355,7 @@ class Runner:
         return not (busy or self.over)
 
     def blocked(self, block: Block, *, by_code: bool) -> Leave:
-        leave = Leave(self.claim.id, "blocked", self.signals, heeded=self.is_cancelled)
+        leave = Leave(self.claim.id, "blocked", self.signals, cancel_delivered=self.is_cancelled)
         leave.block, leave.waiting_on = exits.storable(block), block.keys
         leave.version = self.spec.version if by_code else None
         return leave

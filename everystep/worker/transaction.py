@@ -8,14 +8,10 @@ from typing import TYPE_CHECKING, Any
 import asyncpg
 
 from everystep.errors import DefinitionError, EverystepError
-from everystep.model.records import DONE, VOID, Record
-from everystep.store import batch
-from everystep.store.batch import Parcel, Reply
 from everystep.store.database import Database, is_passing, terminate
 
 if TYPE_CHECKING:
     from everystep.worker.execution import Execution
-    from everystep.worker.runner import Runner
 
 # An outage costs a step one connection. A step that loses every one is itself the cause.
 MAX_LOST_CONNECTIONS = 10
@@ -194,34 +190,19 @@ async def _step_and_record(execution: "Execution", tx: _Asyncpg | _Session) -> N
     if record is None:
         raise asyncio.CancelledError
     execution.committing = True
+    commits, fenced = worker.store.step_commits, (runner.term.id, runner.claim, record)
     try:
         async with asyncio.timeout(database.timeout):
-            args = batch.arguments(runner.term.id, [_parcel(runner, record)], worker.lease.seconds)
-            reply = batch.reply_from(await tx.raw.fetchval(database.sql["commit"], *args))
+            reply, made_work = await commits.write(tx.raw, *fenced, worker.lease.seconds)
             await (tx.rollback() if reply.lost else tx.commit())
     except Exception as error:
         await _roll_back(tx, database)
-        reply, committed = await _settle(runner, record)
+        reply, committed = await commits.settle(*fenced)
+        made_work = True
         if not committed:
             runner.end_direct(record, False, reply)
             _explain_if_swallowed(execution, error)
             raise
     runner.end_direct(record, not reply.lost, reply)
-
-
-def _parcel(runner: "Runner", record: Record) -> Parcel:
-    claim = runner.claim
-    return Parcel(None, claim.id, claim.number, claim.history, [record], ())
-
-
-async def _settle(runner: "Runner", record: Record) -> tuple[Reply, bool]:
-    """Find out whether a COMMIT without a reply happened, and see to it that it cannot later.
-
-    A filler with the record's `seq` waits for the transaction that holds that `seq` to end.
-    """
-    database = runner.worker.database
-    filler = Record(record.seq, "", VOID, record.key, 0, "null")
-    args = batch.arguments(runner.term.id, [_parcel(runner, filler)])
-    reply = batch.reply_from((await database.insist("commit", *args))[0][0])
-    rows = await database.insist("kind_of_record", runner.claim.history, record.seq)
-    return reply, bool(rows) and rows[0][0] == DONE
+    if made_work:
+        worker.stir()

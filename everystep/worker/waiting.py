@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from everystep.model.exits import Ending, Leave
 from everystep.replay.requests import Request, Wait
-from everystep.store.batch import Ending, Leave
-from everystep.worker.mailroom import Mail, Order
-from everystep.worker.waits import Event, Waits
+from everystep.store.inbox import Event, Inbox, InboxQuery
+from everystep.worker.waits import Waits
 
 if TYPE_CHECKING:
     from everystep.worker.runner import Runner
@@ -106,7 +106,7 @@ class Waiting:
         if not self.barrier:  # else `poke` asks, once the events in hand are used up
             self._runner.worker.mailroom.ask(self)
 
-    def order(self) -> Order | None:
+    def order(self) -> InboxQuery | None:
         runner, waits = self._runner, self._waits
         if runner.over or runner.run is None:
             return None
@@ -114,9 +114,9 @@ class Waiting:
         durable = runner.outbox.durable
         waits.taken = {event: record for event, record in waits.taken.items() if record > durable}
         unsure, self._unsure = self._unsure, []
-        return Order(runner.claim.id, waits.wanted(), list(waits.taken), unsure)
+        return InboxQuery(runner.claim.id, waits.wanted(), list(waits.taken), unsure)
 
-    def read(self, mail: Mail | None) -> None:
+    def read(self, mail: Inbox | None) -> None:
         runner = self._runner
         self._reading, self._read_through = False, runner.outbox.seq
         if runner.over:
@@ -124,18 +124,18 @@ class Waiting:
         if mail is None or mail.status != "running":
             runner.lose()
             return
-        runner.signals = mail.signals
+        runner.signals = mail.wakeups
         if mail.cancel:
             runner.heed(mail.cancel)
         runner.guarded(lambda: self._answer(mail))
 
-    def _answer(self, mail: Mail) -> None:
+    def _answer(self, mail: Inbox) -> None:
         runner, waits = self._runner, self._waits
         self.barrier = False
         # Events of one name go in the order of sending, even if their times disagree.
         self._events = deque(sorted(mail.events, key=lambda event: event.seq))
         self._read_at = mail.now
-        for end in mail.ends:
+        for end in mail.child_endings:
             self._answer_end(str(end.token), end.kind, end.value)
         if not runner.run.block:
             for request, answer in waits.read_clocks(mail.now):

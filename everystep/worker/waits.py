@@ -5,21 +5,11 @@ import itertools
 from collections import Counter, deque
 from collections.abc import Iterator
 
-from msgspec import Struct
-
-from everystep.model.records import Consume
+from everystep.model.commands import ConsumeEvent
 from everystep.replay.requests import Answer, Clock, Request, Wait
+from everystep.store.inbox import Event
 
 _ALL = 2**31 - 1
-
-
-class Event(Struct):
-    name: str
-    seq: int
-    kind: str
-    value: str
-    token: str | None
-    at: float
 
 
 class Waits:
@@ -91,11 +81,11 @@ class Waits:
         while (until := self.next_timer()) is not None and until <= now:
             yield self._timers[0][2], None
 
-    def answer(self, request: Request, event: Event | None) -> tuple[Answer, Consume | None]:
+    def answer(self, request: Request, event: Event | None) -> tuple[Answer, ConsumeEvent | None]:
         wait = self.remove(request)
         if event is None:
             return wait.time_out(), None
-        return wait.answer(request, event.kind, event.value), Consume(event.name, event.seq)
+        return wait.answer(request, event.kind, event.value), ConsumeEvent(event.name, event.seq)
 
     def read_clocks(self, now: float) -> Iterator[tuple[Request, Answer]]:
         clocks, self.clocks = self.clocks, []

@@ -2,58 +2,54 @@
 
 import asyncio
 import threading
-from contextlib import suppress
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 import anyio
 from anyio.abc import TaskGroup
 
 from everystep import codec
+from everystep.client.link import Link
 from everystep.logs import log, shown
-from everystep.model.records import FAILED, NewRun
+from everystep.model.claims import Claim
+from everystep.model.commands import NewRun
+from everystep.model.exits import Ending, Exit, Leave
+from everystep.model.records import FAILED
 from everystep.replay.workflows import WorkflowSpec
-from everystep.store.batch import Ending, Exit, Leave, Reply
-from everystep.store.database import DRIVER_ERRORS, Database
-from everystep.store.hints import Hints
-from everystep.store.journal import Journal
+from everystep.store.batch import Verdict
+from everystep.store.database import DRIVER_ERRORS
 from everystep.worker.capacity import Capacity
 from everystep.worker.catalog import Catalog
-from everystep.worker.claims import Claim
+from everystep.worker.inbox import Mailroom
 from everystep.worker.lease import Lease, Term
 from everystep.worker.loops import every, wait_until
-from everystep.worker.mailroom import Mailroom
 from everystep.worker.poller import Poller
 from everystep.worker.runner import Runner
 from everystep.worker.settings import Settings
 from everystep.worker.threads import Threads
 from everystep.worker.turns import Turns
 from everystep.worker.upkeep import Upkeep
-from everystep.worker.waiters import Waiters
 
 
 class Worker:
-    def __init__(
-        self,
-        settings: Settings,
-        catalog: Catalog,
-        database: Database,
-        journal: Journal,
-        hints: Hints,
-        waiters: Waiters,
-    ) -> None:
+    def __init__(self, settings: Settings, catalog: Catalog, link: Link) -> None:
+        store, hints = link.store, link.hints
         self.settings = settings
         self.observers = settings.observers
-        self.database = database
-        self.journal = journal
+        self.store = store
+        self.database = store.database
+        self.journal = link.journal
         self.loop = asyncio.get_running_loop()
         self.thread = threading.get_ident()
         self.poller = Poller(self, catalog, hints)
         self.capacity = Capacity(settings.concurrency, self.poller.poke)
-        self.mailroom = Mailroom(database)
+        self.mailroom = Mailroom(store.inboxes)
         self.threads = Threads()
         self.turns = Turns()
-        self.upkeep = Upkeep(database, settings.retention, self.stir)
+        self.upkeep = Upkeep(store, settings.retention, self.stir)
         self.lease = Lease(
-            database, settings.lease, lambda: list(catalog.specs), self._on_new_term, self.stir
+            store.leases, settings.lease, lambda: list(catalog.specs), self._on_new_term, self.stir
         )
         self.runners: dict[str, Runner] = {}
         self.starting: dict[str, str] = {}  # origin to id, of runs being inserted as ours
@@ -62,16 +58,40 @@ class Worker:
         self.lingers = True  # a sandbox parks at once, so that every test replays
         self._catalog = catalog
         self._hints = hints
-        self._waiters = waiters
+        self._waiters = link.waiters
         self._chores = anyio.CancelScope()
         self._host = asyncio.current_task()
 
-    async def start(self, tasks: TaskGroup) -> None:
+    @asynccontextmanager
+    async def running(self, tasks: TaskGroup) -> AsyncIterator[None]:
         self.tasks = tasks
-        await self.lease.take()
-        self._hints.wanted.set()
-        tasks.start_soon(self.mailroom.run)
-        tasks.start_soon(self._do_chores)
+        try:
+            await self.lease.take()
+            self._hints.wanted.set()
+            tasks.start_soon(self.mailroom.run)
+            tasks.start_soon(self._do_chores)
+            log.info("worker.started", worker=self.lease_id)
+            yield
+            await self.drain()
+            log.info("worker.stopped", worker=self.lease_id)
+        finally:
+            self.halt()
+
+    def is_healthy(self) -> bool:
+        return not self.draining and time.monotonic() <= self.lease.term.good_until
+
+    @property
+    def lease_id(self) -> str:
+        return self.lease.term.id
+
+    def owns(self, id: str) -> bool:
+        return id in self.runners
+
+    def poll_soon(self) -> None:
+        self.poller.poke()
+
+    def delivering(self) -> Turns:
+        return self.turns
 
     async def _do_chores(self) -> None:
         with self._chores:
@@ -91,10 +111,6 @@ class Worker:
         """There is work, for this worker or another."""
         self.poller.poke()
         self._hints.work()
-
-    def on_reply(self, reply: Reply) -> None:
-        if reply.stirred:
-            self.stir()
 
     def add(self, term: Term, claim: Claim, has_seat: bool) -> Runner:
         earlier = self.runners.get(claim.id)
@@ -120,7 +136,7 @@ class Worker:
 
     def reserve(self, run: NewRun) -> None:
         """Insert the run as ours, if it can begin at once and overtakes nothing."""
-        if run.workflow not in self._catalog.specs or run.quotas or run.delay or run.by_name:
+        if run.workflow not in self._catalog.specs or run.permits or run.delay or run.by_name:
             return
         if not (self.draining or self.capacity.backlog) and self.capacity.take():
             run.local = True
@@ -128,7 +144,7 @@ class Worker:
         else:
             self.capacity.backlog = True
 
-    def started(self, run: NewRun, verdict: str, lease: str | None) -> None:
+    def started(self, run: NewRun, verdict: Verdict, lease: str | None) -> None:
         if run.local:
             del self.starting[run.origin]
             term = self.lease.term
@@ -152,7 +168,7 @@ class Worker:
         for observer in self.observers:
             observer.left(claim, how)
         if isinstance(how, Ending):
-            self._report_end(claim, how)
+            self._report_end(claim, how, runner.outbox.handed_over)
         elif how is None:
             self._report_change(claim.id)
         elif isinstance(how, Leave) and how.block:
@@ -162,11 +178,11 @@ class Worker:
         elif isinstance(how, Leave) and how.until and not self.lingers:
             self.poller.poke()
 
-    def _report_end(self, claim: Claim, ending: Ending) -> None:
+    def _report_end(self, claim: Claim, ending: Ending, handed_over: bool) -> None:
         if ending.status == FAILED:
             error = codec.describe_error(ending.result)["type"]
             log.warning("run.failed", run_id=shown(claim.id), workflow=claim.workflow, error=error)
-        if claim.parent and not ending.parent:
+        if claim.parent and not handed_over:
             self._wake(claim.parent)
         awaited_here = self._waiters.settle(claim.id, ending.status, ending.result)
         self._hints.changed(claim.id, urgent=not (awaited_here or claim.parent))
@@ -201,7 +217,7 @@ class Worker:
         await self.lease.stopped()
         with suppress(*DRIVER_ERRORS):  # then the lease runs out by itself
             async with asyncio.timeout(self.lease.seconds):
-                await self.database.attempt("end_leases", self.lease.term.id)
+                await self.store.leases.end(self.lease_id)
         self._hints.work()
 
     def halt(self) -> None:

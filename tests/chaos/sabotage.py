@@ -2,11 +2,11 @@
 
 import asyncio
 
+from everystep.model.exits import Leave
 from everystep.model.records import STARTED
 from everystep.ops.attempts import Attempts
 from everystep.replay.requests import Note
 from everystep.store import sql
-from everystep.store.batch import Leave
 from everystep.worker.outbox import Outbox
 
 NAMES = ("fence", "wake-up-guard", "once-mark")

@@ -204,7 +204,7 @@ async def test_a_watcher_that_is_cancelled_just_as_news_comes_stops(sandbox, tur
     await sandbox.settle()
     watcher = asyncio.ensure_future(anext(handle.watch()))
     await asyncio.sleep(0.1)
-    sandbox._open_node().waiters.changed(handle.id)
+    sandbox._open_link().waiters.changed(handle.id)
     for _ in range(turns):
         await asyncio.sleep(0)
     watcher.cancel()

@@ -8,8 +8,8 @@ from service_kit import results, until
 from support.sql import connect, fetchval
 
 from everystep import RunNotFound, child, context, parallel, receive, sleep, step, workflow
+from everystep.store import retention
 from everystep.testing import Sandbox
-from everystep.worker import upkeep
 
 DAY = timedelta(days=1)
 TABLES = "runs", "records", "events", "event_ids", "progress"
@@ -90,7 +90,7 @@ async def test_a_parent_that_sleeps_past_retention_loses_nothing(forgetful):
 
 
 async def test_a_purge_killed_midway_leaves_no_run_half_deleted(sandbox, monkeypatch):
-    monkeypatch.setattr(upkeep, "PURGE_BATCH", 2)
+    monkeypatch.setattr(retention, "PURGE_BATCH", 2)
     await finish_wordy_runs(sandbox, 5)
     await sandbox.settle()
     before = await sizes(sandbox)

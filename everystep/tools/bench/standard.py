@@ -5,13 +5,15 @@ from time import perf_counter
 from typing import Any
 
 from everystep import context
+from everystep.client.client import store_of
 from everystep.engine import Engine
+from everystep.model.claims import Claim
+from everystep.model.commands import NewRun
 from everystep.ops.children import child
 from everystep.ops.forks import parallel
 from everystep.ops.steps import step
 from everystep.replay.interpreter import Facts, Interpreter
 from everystep.replay.workflows import spec_of, workflow
-from everystep.store import histories
 from everystep.tools.bench import workloads
 from everystep.tools.bench.scratch import execute, scratch_engine
 
@@ -88,13 +90,14 @@ async def replayer(
     """Store one run, and give a function that loads and replays it as a worker would."""
     handle = await engine.start(flow(size))
     await handle.result()
-    database, spec = engine._open_node().database, spec_of(flow)
+    histories, spec = store_of(engine).histories, spec_of(flow)
+    # A run with a default id has it as its history's, too.
+    claim = Claim.of_new(NewRun(handle.id, handle.id, spec.name, ""))
 
     async def again() -> tuple[int, float]:
         began = perf_counter()
-        # A run with a default id has it as its history's, too.
-        [(input, records)] = await histories.load(database, [handle.id], [handle.id], insist=False)
-        run = Interpreter(Facts(handle.id, handle.id, spec, input or ""), records)
+        [stored] = [stored async for _, stored in histories.load([claim]) if stored]
+        run = Interpreter(Facts(handle.id, handle.id, spec, stored.input), stored.records)
         run.advance()
         return run.root.result, perf_counter() - began
 

@@ -3,15 +3,16 @@
 import re
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from msgspec.structs import replace
 
 from everystep import codec
+from everystep.client.reports import error_view, value_view
 from everystep.model import records
 from everystep.model.records import BUILTIN, OUTCOMES, Awaited
-from everystep.reports import error_view, value_view
+from everystep.store.reports import StoredValue, TimelinePage, TimelineRecord
 from everystep.views import Attempt, Entry, EntryStatus, Mark, Timeline, Wait
 
 _BRANCH = re.compile(r"(.*\.\d+)\.(?!(?:undo|end)$)", re.ASCII | re.DOTALL)
@@ -20,37 +21,41 @@ _ERRORS = records.FAILED, records.RETRYING, records.DOUBTED
 _LAST_MOMENT = datetime.max.replace(tzinfo=UTC)
 
 
-def timeline_of(rows: list[Any]) -> Timeline:
+def timeline_of(page: TimelinePage) -> Timeline:
     entries, marks = [], []
-    for key, group in groupby(rows, lambda row: row["key"]):
+    for key, group in groupby(page.records, lambda row: row.key):
         if key:
-            entries.append(_Key(list(group)).entry())
-        elif key is not None:
-            marks += [Mark(row["kind"], row["at"], codec.preview(row["value"])) for row in group]
-    return Timeline(entries, rows[0]["skipped"], rows[0]["total"], marks, rows[0]["now"])
+            entries.append(_Key(page, list(group)).entry())
+        else:
+            marks += [
+                Mark(cast(Any, row.kind), row.at, codec.preview(row.value or "null"))
+                for row in group
+            ]
+    return Timeline(entries, page.skipped, page.total, marks, page.now)
 
 
-def _kind(row: Any) -> str:
+def _kind(row: TimelineRecord) -> str:
     """What a record said. `resume` overwrites the kind of those it sets aside."""
-    if row["kind"] != records.VOID:
-        return str(row["kind"])
-    return records.FAILED if _ERROR_HEAD.match(row["value"]) else records.VOID
+    if row.kind != records.VOID:
+        return row.kind
+    return records.FAILED if _ERROR_HEAD.match(row.value or "") else records.VOID
 
 
-def _error(row: Any) -> dict[str, Any]:
-    text = row["value"]
-    if len(text.encode()) < row["size"] and (head := _ERROR_HEAD.match(text)):
+def _error(row: TimelineRecord) -> dict[str, Any]:
+    text = row.value or ""
+    if len(text.encode()) < row.size and (head := _ERROR_HEAD.match(text)):
         return {"type": head[1], "message": f"{head[2]} [...]", "attrs": {}, "traceback": ""}
     return error_view(text)
 
 
-def _began(row: Any) -> datetime:
+def _began(row: TimelineRecord) -> datetime:
     """A record is written when its attempt ends."""
-    return row["at"] - timedelta(seconds=row["seconds"])  # type: ignore[no-any-return]
+    return row.at - timedelta(seconds=row.seconds)
 
 
 class _Key:
-    def __init__(self, rows: list[Any]) -> None:
+    def __init__(self, page: TimelinePage, rows: list[TimelineRecord]) -> None:
+        self._page = page
         self._rows = rows
         self._attempts: list[Attempt] = []
         self._waits: list[Wait] = []
@@ -61,30 +66,30 @@ class _Key:
             self._note(row, kind := _kind(row), previous)
             previous = kind
 
-    def _note(self, row: Any, kind: str, previous: str | None) -> None:
+    def _note(self, row: TimelineRecord, kind: str, previous: str | None) -> None:
         if self._waits and self._waits[-1].ended_at is None:
-            self._waits[-1] = replace(self._waits[-1], ended_at=row["at"])
+            self._waits[-1] = replace(self._waits[-1], ended_at=row.at)
         if kind in _ERRORS:
             self._error = _error(row)
-        if row["attempt"] and kind in (*OUTCOMES, *_ERRORS):
+        if row.attempt and kind in (*OUTCOMES, *_ERRORS):
             status = {records.RETRYING: "failed", records.DOUBTED: "in doubt"}.get(kind, kind)
-            began = min(self._marked or row["at"], _began(row))
+            began = min(self._marked or row.at, _began(row))
             self._attempt(status, began, row, self._error if kind in _ERRORS else None)
         elif self._marked:
             self._attempt("in doubt", self._marked)
-        self._marked = row["at"] if kind == records.STARTED else None
+        self._marked = row.at if kind == records.STARTED else None
         if kind == records.WAITING:
             self._wait(row, previous)
 
     def _attempt(self, status: Any, began: datetime, row: Any = None, error: Any = None) -> None:
         # The engine's own numbers skip what was cut off, and start again after a `resume`.
         number = max(
-            self._attempts[-1].number + 1 if self._attempts else 1, row["attempt"] if row else 0
+            self._attempts[-1].number + 1 if self._attempts else 1, row.attempt if row else 0
         )
-        self._attempts.append(Attempt(number, status, began, row["at"] if row else None, error))
+        self._attempts.append(Attempt(number, status, began, row.at if row else None, error))
 
-    def _wait(self, row: Any, previous: str | None) -> None:
-        awaited = msgspec.json.decode(row["value"], type=Awaited)
+    def _wait(self, row: TimelineRecord, previous: str | None) -> None:
+        awaited = msgspec.json.decode(row.value or "{}", type=Awaited)
         kind: Any = "backoff" if previous in _ERRORS else "timer"
         if awaited.child or awaited.event or awaited.token:
             kind = "child" if awaited.child else "event" if awaited.event else "slot"
@@ -94,46 +99,48 @@ class _Key:
                 until = datetime.fromtimestamp(awaited.until, UTC)
             except (OverflowError, ValueError, OSError):
                 until = _LAST_MOMENT
-        self._waits.append(Wait(kind, awaited.child or awaited.event, until, row["at"], None))
+        self._waits.append(Wait(kind, awaited.child or awaited.event, until, row.at, None))
 
     def _status(self) -> EntryStatus:
         last = self._rows[-1]
-        if last["blocked"]:
+        if last.blocked:
             return "blocked"
-        if last["kind"] in OUTCOMES:
-            return last["kind"]  # type: ignore[no-any-return]
-        if last["ended_at"]:
+        if last.kind in OUTCOMES:
+            return last.kind  # type: ignore[return-value]
+        if self._page.ended_at:
             return "abandoned"
-        if last["kind"] == records.WAITING:
+        if last.kind == records.WAITING:
             return "retrying" if self._waits[-1].kind == "backoff" else "waiting"
-        return "running" if last["kind"] in (records.STARTED, records.READY) else "retrying"
+        return "running" if last.kind in (records.STARTED, records.READY) else "retrying"
 
     def entry(self) -> Entry:
         last, status = self._rows[-1], self._status()
         if self._marked:
-            self._attempt("running" if last["status"] == "running" else "in doubt", self._marked)
-        named = (row["name"] for row in reversed(self._rows) if row["kind"] != records.VOID)
+            self._attempt("running" if self._page.status == "running" else "in doubt", self._marked)
+        named = (row.name for row in reversed(self._rows) if row.kind != records.VOID)
         operation, name = "step", next(named, "")
         if name.startswith(BUILTIN):
             operation, _, name = name.removeprefix(BUILTIN).partition(" ")
             name = name or operation
         started_at = min(map(_began, self._rows))
-        ended_at = last["at"] if status in OUTCOMES else None
-        value = value_view(last["value"], last["size"]) if status == "done" else None
+        ended_at = last.at if status in OUTCOMES else None
+        value = value_view(StoredValue(last.value, last.size)) if status == "done" else None
         children = [wait.target for wait in self._waits if wait.kind == "child"]
         if operation == "spawn" and isinstance(value, str):
             children.append(value)
-        branch = _BRANCH.match(last["key"])
+        branch = _BRANCH.match(last.key)
         return Entry(
-            key=last["key"],
+            key=last.key,
             branch=branch[1] if branch else "",
             operation=operation,
             name=name,
             status=status,
-            undo=last["key"].endswith(".undo"),
+            undo=last.key.endswith(".undo"),
             started_at=started_at,
             ended_at=ended_at,
-            duration=max((ended_at or last["ended_at"] or last["now"]) - started_at, timedelta()),
+            duration=max(
+                (ended_at or self._page.ended_at or self._page.now) - started_at, timedelta()
+            ),
             attempts=self._attempts,
             waits=self._waits,
             child=children[-1] if children else None,

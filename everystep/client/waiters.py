@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from everystep.errors import DatabaseError
-from everystep.store.database import Database
 from everystep.store.hints import tag
+from everystep.store.store import Store
 
 Settled = tuple[str | None, str]  # the status, or None for no such run; the stored result
 _IDS_PER_CHECK = 2_000
@@ -16,8 +16,8 @@ _IDS_PER_CHECK = 2_000
 class Waiters:
     """A run that ends here is reported in memory. Others are asked after, all in one statement."""
 
-    def __init__(self, database: Database, is_here: Callable[[str], bool]) -> None:
-        self._database = database
+    def __init__(self, store: Store, is_here: Callable[[str], bool]) -> None:
+        self._store = store
         self._is_here = is_here
         self._futures: dict[str, set[asyncio.Future[Settled]]] = {}
         self._watchers: dict[str, set[asyncio.Event]] = {}
@@ -105,7 +105,7 @@ class Waiters:
             if time.monotonic() >= next_round - 0.001:
                 next_round = time.monotonic() + interval()
                 self._recent = [set(), self._recent[0]]
-                away = self._database.away_since is not None
+                away = self._store.database.away_since is not None
                 self._to_check.update(id for id in self._futures if away or not self._is_here(id))
             ids, self._to_check = list(self._to_check), set()
             for at in range(0, len(ids), _IDS_PER_CHECK):
@@ -115,12 +115,12 @@ class Waiters:
         # Only those who asked before the read: a later one may have resumed the run since.
         asked = {id: set(self._futures.get(id, ())) for id in ids}
         try:
-            rows = await self._database.fetch("settled", ids)
+            settled = await self._store.reports.settled(ids)
         except DatabaseError as error:
             kind, args = type(error), error.args
             self.fail_all(lambda: kind(*args))
             return
-        for id, status, result in rows:
-            for future in asked[id]:
+        for run in settled:
+            for future in asked[run.id]:
                 if not future.done():
-                    future.set_result((status, result))
+                    future.set_result((run.status, run.value))

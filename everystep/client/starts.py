@@ -3,23 +3,23 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from everystep import codec
+from everystep.client.link import Link
+from everystep.client.waiters import Settled
 from everystep.errors import DatabaseError, DatabaseUnavailable, RunConflict, UndecodableValue
-from everystep.model.records import NewRun
+from everystep.model.commands import NewRun
 from everystep.replay.workflows import new_run
-from everystep.store.batch import ROW, Parcel, Reply
-from everystep.store.database import Database, one_line
-from everystep.worker.waiters import Settled
-
-if TYPE_CHECKING:
-    from everystep.worker.node import Node
+from everystep.store.batch import ROW, Batch, Receipt
+from everystep.store.database import one_line
+from everystep.store.store import Store
 
 
-async def raise_unless_same(database: Database, run: NewRun) -> None:
+async def raise_unless_same(store: Store, run: NewRun) -> None:
     """The fingerprints differ, but the stored input may only lack a newer default field."""
-    for workflow, stored in await database.fetch("input_of", run.id):
+    if found := await store.reports.input(run.id):
+        workflow, stored = found
         with suppress(UndecodableValue):
             args, kwargs = codec.decode(stored)
             if new_run(workflow, args, kwargs, run.id).fingerprint == run.fingerprint:
@@ -41,74 +41,74 @@ class Start:
     it as `committed` too, and is woken only once.
     """
 
-    __slots__ = ("_committed", "_lease", "_node", "_result", "_run", "began", "wanted")
+    __slots__ = ("_committed", "_lease", "_link", "_result", "_run", "began", "wanted")
 
     def __init__(
         self,
-        node: "Node",
+        link: Link,
         run: NewRun,
         committed: asyncio.Future[Any],
         result: asyncio.Future[Settled] | None = None,
     ) -> None:
-        self._node = node
+        self._link = link
         self._run = run
         self._committed = committed
         self._result = result
         self._lease: str | None = None
         self.wanted = True
         self.began = time.monotonic()
-        node.starts[self] = None
-        node.journal.enqueue(self)
+        link.starts[self] = None
+        link.journal.enqueue(self)
 
     @property
     def lease(self) -> str | None:
-        if worker := self._node.worker:
-            self._lease = worker.lease.term.id
+        if worker := self._link.worker:
+            self._lease = worker.lease_id
         return self._lease
 
-    def pack(self) -> Parcel:
-        if worker := self._node.worker:
+    def pack(self) -> Batch:
+        if worker := self._link.worker:
             worker.reserve(self._run)
-        return Parcel(self, self._run.id, 0, "", (), (self._run,), ROW + len(self._run.input))
+        return Batch(self._run.id, 0, "", (), (self._run,), None, ROW + len(self._run.input))
 
-    def delivered(self, parcel: Parcel, reply: Reply) -> None:
-        node, run = self._node, self._run
-        verdict = reply.verdict(run)
+    def committed(self, batch: Batch, receipt: Receipt) -> None:
+        link, run = self._link, self._run
+        verdict = receipt.verdict(run)
         if verdict != "conflict" and self._result is not None and not self._committed.done():
             # Before the run begins, so that its end cannot be missed.
-            node.waiters.add(run.id, self._result, is_new=verdict == "created")
-        if node.worker:
-            node.worker.started(run, verdict, self._lease)
+            link.waiters.add(run.id, self._result, is_new=verdict == "created")
+        if link.worker:
+            link.worker.started(run, verdict, self._lease)
         else:
-            node.hints.work()
+            link.hints.work()
         if verdict == "conflict":
             self.end(OtherInput())
         elif self._committed is self._result:
-            node.starts.pop(self, None)
+            link.starts.pop(self, None)
         else:  # the caller wakes a turn later, once the run's first write is on its way
-            node.loop.call_soon(self.end, None)
+            link.loop.call_soon(self.end, None)
 
-    def refused(self, parcel: Parcel, error: BaseException) -> None:
+    def refused(self, batch: Batch, error: BaseException) -> None:
         self.end(DatabaseError(f"the run {self._run.id!r} was refused: {one_line(error)}"))
-        if self._node.worker:
-            self._node.worker.started(self._run, "lost", self._lease)
+        if self._link.worker:
+            self._link.worker.started(self._run, "lost", self._lease)
 
     def expire(self) -> None:
-        node = self._node
-        node.journal.withdraw(self)
+        link = self._link
+        link.journal.withdraw(self)
         cause = "an open transaction may be starting a run with the same id"
-        if node.database.away_since is not None:
-            cause = node.database.last_error
+        if link.store.database.away_since is not None:
+            cause = link.store.database.last_error
         self.end(
             DatabaseUnavailable(
                 f"the start of {self._run.id!r} was not confirmed within "
-                f"{node.database.outage_timeout:g} s ({cause}). Start it again with that id"
+                f"{link.store.database.outage_timeout:g} s ({cause}). Start it again with that id"
             )
         )
 
     def end(self, error: Exception | None) -> None:
         self.wanted = False
-        self._node.starts.pop(self, None)
+        self._link.starts.pop(self, None)
         if self._committed.done():
             return
         if error is None:

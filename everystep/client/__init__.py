@@ -1,0 +1,1 @@
+"""Starting, reading and steering runs. Nothing here runs a workflow."""

@@ -1,0 +1,195 @@
+"""What a caller can do with an engine: start runs, find them, and tidy up."""
+
+import builtins
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from everystep import views
+from everystep.client import reports, starts
+from everystep.client.handle import Handle, await_result
+from everystep.client.link import Link
+from everystep.model import cron as crontab
+from everystep.model import ids
+from everystep.model.commands import NewRun
+from everystep.model.policies import Duration, check_count, seconds
+from everystep.replay import workflows
+from everystep.replay.workflows import Run, WorkflowSpec
+from everystep.store.store import Store
+from everystep.views import Overview, RunSummary, ScheduleInfo, Status, WorkerInfo
+
+R = TypeVar("R")
+
+
+class AsyncClient(ABC):
+    @abstractmethod
+    def _open_link(self) -> Link:
+        """Raises if it cannot be used from here."""
+
+    @abstractmethod
+    def _meet(self, spec: WorkflowSpec) -> None:
+        """A run of this workflow is being started."""
+
+    @abstractmethod
+    def _trace(self) -> str | None:
+        """The caller's trace context, to store with a run."""
+
+    def _new_run(self, call: Run[Any], id: str | None, what: str) -> NewRun:
+        flow = workflows.workflow_call(call, what)
+        self._meet(flow.spec)
+        return flow.new_run(id)
+
+    def _complete(self, run: NewRun, delay: Duration | None, priority: int) -> NewRun:
+        if type(priority) is not int or abs(priority) >= 2**31:
+            raise ValueError(f"priority must be a whole number of 32 bits, not {priority!r}")
+        run.priority = priority
+        if delay is not None:
+            run.delay = seconds(delay, "delay") or None
+        run.trace = self._trace()
+        return run
+
+    async def _insert(self, run: NewRun, tx: Any) -> Handle[Any]:
+        link = self._open_link()
+        if tx is None:
+            starts.Start(link, run, committed := link.loop.create_future())
+            try:
+                await committed
+                conflict = False
+            except starts.OtherInput:
+                conflict = True
+        else:
+            conflict = not await link.store.steering.start_in(tx, run)
+        if conflict:
+            await starts.raise_unless_same(link.store, run)
+        return Handle(self._open_link, run.id)
+
+    async def start(
+        self,
+        call: Run[R],
+        *,
+        id: str | None = None,
+        delay: Duration | None = None,
+        priority: int = 0,
+        tx: Any = None,
+    ) -> Handle[R]:
+        """Start a run, and give its handle once that is committed.
+
+        The same `id` and input attaches to the existing run; another input raises `RunConflict`.
+        With `tx`, an asyncpg connection or an `AsyncSession`, the run exists only if that commits.
+        """
+        run = self._new_run(call, id, "engine.start")
+        return await self._insert(self._complete(run, delay, priority), tx)
+
+    async def start_by_name(
+        self,
+        workflow: str,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+        *,
+        id: str | None = None,
+        delay: Duration | None = None,
+        priority: int = 0,
+    ) -> Handle[Any]:
+        """`start`, for a caller without the workflow's code. Plain data converts by annotations."""
+        name = ids.check_id(workflow, "a workflow's name")
+        run = workflows.new_run(name, args, kwargs or {}, id)
+        run.by_name = True
+        return await self._insert(self._complete(run, delay, priority), None)
+
+    async def run(
+        self,
+        call: Run[R],
+        *,
+        id: str | None = None,
+        priority: int = 0,
+        timeout: Duration | None = None,
+    ) -> R:
+        """Start a run and await its result. A timeout or cancel here never touches the run."""
+        run = self._complete(self._new_run(call, id, "engine.run"), None, priority)
+        patience = None if timeout is None else seconds(timeout, "timeout")
+        link = self._open_link()
+        handle: Handle[R] = Handle(self._open_link, run.id)
+        result = link.loop.create_future()
+        committed = result if patience is None else link.loop.create_future()
+        starts.Start(link, run, committed, result)
+        try:
+            if committed is not result:  # the timeout counts from here
+                await committed
+            return await await_result(link, run.id, result, patience)  # type: ignore[no-any-return]
+        except starts.OtherInput:
+            pass
+        except BaseException:
+            link.waiters.remove(run.id, result)
+            raise
+        await starts.raise_unless_same(link.store, run)
+        return await handle.result(patience)
+
+    def handle(self, id: str) -> Handle[Any]:
+        """The handle of a run. An unknown id raises `RunNotFound` when it is used."""
+        return Handle(self._open_link, ids.check_id(id, "a run's id"))
+
+    async def list(
+        self,
+        *,
+        status: Status | Iterable[Status] | None = None,
+        workflow: Any = None,
+        id_prefix: str = "",
+        newer_than: Duration | None = None,
+        older_than: Duration | None = None,
+        after: RunSummary | None = None,
+        limit: int = 100,
+    ) -> builtins.list[RunSummary]:
+        """Runs, newest first. For the next page, pass the last one as `after`."""
+        statuses = [status] if isinstance(status, str) else status and [*status]
+        for each in statuses or ():
+            if each not in views.STATUSES:
+                raise ValueError(f"{each!r} is not a status. Use {', '.join(views.STATUSES)}")
+        if workflow is not None:
+            name = workflow if isinstance(workflow, str) else workflows.spec_of(workflow).name
+            workflow = ids.check_id(name, "a workflow's name")
+        check_count(limit, "limit")
+        runs = await self._open_link().store.reports.runs(
+            statuses=None if statuses is None else [*statuses],
+            workflow=workflow,
+            id_prefix=id_prefix and ids.check_id(id_prefix, "an id's prefix"),
+            newer_than=None if newer_than is None else seconds(newer_than, "newer_than"),
+            older_than=None if older_than is None else seconds(older_than, "older_than"),
+            after=(after.created_at, after.id) if after else None,
+            limit=limit,
+        )
+        return [reports.summary_of(run) for run in runs]
+
+    async def overview(self, window: Duration = 3600) -> Overview:
+        """Counts by status, how runs ended over the last `window`, and what no worker serves."""
+        return await reports.overview(self._open_link().store.reports, seconds(window, "window"))
+
+    async def workers(self) -> builtins.list[WorkerInfo]:
+        """The live workers of all processes, oldest first."""
+        return await self._open_link().store.reports.workers()
+
+    async def schedules(self) -> builtins.list[ScheduleInfo]:
+        """All schedules, by name."""
+        return await self._open_link().store.schedules.all()
+
+    async def schedule(self, name: str, call: Run[Any], *, cron: str, tz: str = "UTC") -> None:
+        """Start one run of `call` at each tick, across all workers. Repeating this is harmless."""
+        if len(ids.check_id(name, "a schedule's name").encode()) > crontab.MAX_NAME_BYTES:
+            raise ValueError(f"a schedule's name is at most {crontab.MAX_NAME_BYTES} bytes long")
+        run = self._new_run(call, name, "engine.schedule")
+        store, tz = self._open_link().store, crontab.zone_name(tz)
+        first = crontab.tick_after(cron, tz, await store.now())
+        await store.schedules.declare(name, cron, tz, run, first)
+
+    async def unschedule(self, name: str) -> bool:
+        """Remove a schedule, and say whether there was one. Its started runs go on."""
+        name = ids.check_id(name, "a schedule's name")
+        return await self._open_link().store.schedules.remove(name)
+
+    async def purge(self, older_than: Duration) -> int:
+        """Delete runs that ended longer ago than this, and give their number."""
+        return await self._open_link().store.retention.purge(seconds(older_than, "older_than"))
+
+
+def store_of(client: AsyncClient) -> Store:
+    """For everystep's own tools, which read more than the documented methods give."""
+    return client._open_link().store

@@ -1,0 +1,66 @@
+"""From what the store reports to the views, with values decoded."""
+
+from datetime import timedelta
+from typing import Any
+
+from everystep import codec
+from everystep.model.records import OUTCOMES
+from everystep.store.reports import Reports, StoredRun, StoredSummary, StoredValue
+from everystep.views import Omitted, Overview, RunInfo, RunSummary
+
+_PERIODS = 60
+_MAX_WINDOW = timedelta(days=3650)
+
+
+def error_view(text: str) -> dict[str, Any]:
+    return {**codec.describe_error(text), "traceback": codec.error_traceback(text)}
+
+
+def value_view(value: StoredValue | None) -> Any:
+    if value is None:
+        return None
+    return Omitted(value.size) if value.text is None else codec.preview(value.text)
+
+
+def _summary_fields(run: StoredSummary) -> dict[str, Any]:
+    error = error_view(run.error) if run.error else None
+    if block := run.block:
+        attrs = {"reason": block.reason, "keys": block.keys}
+        error = {"type": "RunBlocked", "message": block.message, "attrs": attrs, "traceback": ""}
+    same = "id", "workflow", "status", "priority", "parent", "created_at", "ended_at"
+    return {name: getattr(run, name) for name in same} | {"updated_at": run.since, "error": error}
+
+
+def summary_of(run: StoredSummary) -> RunSummary:
+    return RunSummary(**_summary_fields(run))
+
+
+def info_of(run: StoredRun) -> RunInfo:
+    given = value_view(run.input)
+    args, kwargs = ([given], {}) if isinstance(given, Omitted) else given
+    return RunInfo(
+        **_summary_fields(run.summary),
+        args=args,
+        kwargs=kwargs,
+        result=value_view(run.result),
+        waiting_on=run.waiting_on,
+        children=run.children,
+        progress=value_view(run.progress),
+        wake_at=run.wake_at,
+        deadline=run.deadline,
+        cancelling=run.cancelling,
+        served=run.served,
+        resumable=run.resumable,
+        unread=run.unread,
+    )
+
+
+async def overview(reports: Reports, window: float) -> Overview:
+    if not 1 <= window <= _MAX_WINDOW.total_seconds():
+        raise ValueError(f"window must be between a second and ten years, not {window:g} s")
+    period = timedelta(seconds=window / _PERIODS)
+    found = await reports.counts(period)
+    counts = dict(found.live)
+    for status in OUTCOMES:
+        counts[status] = sum(getattr(each, status) for each in found.periods)
+    return Overview(counts, found.periods, period, found.unserved, found.now)

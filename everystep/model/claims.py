@@ -1,0 +1,45 @@
+"""A run, as its new owner finds it."""
+
+import time
+
+from msgspec import Struct
+
+from everystep.model.commands import NewRun, Permit
+
+
+class Claim(Struct, array_like=True):
+    id: str
+    fencing_token: int  # grows with each claim. A write that carries an older one is refused
+    history: str
+    workflow: str
+    input: str | None  # None if it, or any records, are still to be loaded
+    priority: int
+    held: list[str] | None
+    parent: str | None
+    trace: str | None
+    time_left: float | None
+    created_at: float
+    wakeups: int = 0
+    cancel: str | None = None  # why the run is to be cancelled
+    by_name: bool = False
+    accepted: int = 0
+    crashes: int = 0  # owners that died in a row, with no progress between
+    quarantine_crashes: int = 0  # those that died while this run was in quarantine
+    queued_for: float = 0.0
+    progress_seq: int = 0  # of the newest `Publish`
+    progress_position: int = -1  # and its position, if it was made in this history
+    permits: list[Permit] | None = None
+    size: int = 0  # of the input and the history, in bytes
+
+    def shared_buckets(self) -> list[str] | None:
+        """Those in which a child need not wait, since this run or an ancestor has a permit."""
+        if not self.permits:
+            return self.held
+        return [*(self.held or ()), *(each.bucket for each in self.permits if each.period is None)]
+
+    @classmethod
+    def of_new(cls, run: NewRun) -> "Claim":
+        return cls(
+            run.id, 1, run.origin, run.workflow, run.input, run.priority, run.held, run.parent,
+            run.trace, run.timeout, time.time(), size=len(run.input),
+        )  # fmt: skip

@@ -1,0 +1,73 @@
+"""What a commit can do besides adding records."""
+
+from msgspec import Struct, field
+
+
+class Permit(Struct, frozen=True):
+    """What one call needs from one `Limit`: one of the `size` permits in a bucket."""
+
+    bucket: str
+    size: int
+    period: float | None  # of a rate. Without one, the permit is held until it is released
+
+
+class NewRun(Struct, omit_defaults=True):
+    """A run to insert. `origin` is random, so a repeated insert recognises its own row."""
+
+    id: str
+    origin: str
+    workflow: str
+    input: str
+    fingerprint: str | None = None
+    priority: int = 0
+    delay: float | None = None
+    timeout: float | None = None
+    permits: list[Permit] | None = field(default=None, name="quotas")
+    held: list[str] | None = None  # buckets in which an ancestor has a permit
+    by_name: bool = False  # started without its definition, so limits are yet to be applied
+    trace: str | None = None
+    parent: str | None = None
+    token: str | None = None  # names the event that tells the parent of the end
+    conflict: str | None = None  # the failure to record if the id has another input
+    local: bool = False  # claimed by the worker that inserts it
+
+
+class PermitRequest(Struct):
+    """Queue for permits. They are granted all at once, by an event that carries the token."""
+
+    token: str
+    permits: list[Permit]
+
+
+class ReleasePermits(Struct):
+    """Give back a request's permits, or its place in the queue."""
+
+    token: str
+
+
+class ConsumeEvent(Struct):
+    """Delete the event that a record was made from."""
+
+    name: str
+    seq: int
+
+
+class Publish(Struct):
+    """Add a value to the run's progress."""
+
+    seq: int
+    position: int  # how many records the body had been given when it last published
+    step_id: str | None
+    attempt: int
+    value: str
+
+
+class CancelChild(Struct):
+    """Pass a cancel on to a child, if it is still the one that is awaited under this token."""
+
+    child: str
+    token: str
+
+
+RecordCommand = NewRun | PermitRequest | ReleasePermits | ConsumeEvent  # commits with one record
+Command = NewRun | Publish | CancelChild  # stands alone

@@ -1,0 +1,50 @@
+"""Workers' leases. Ending one puts its runs back in the queue, and counts a crash for each."""
+
+import os
+import socket
+
+from everystep.store.database import Database
+from everystep.store.line import Line
+
+
+def _row(lease: str, workflows: list[str], seconds: float) -> tuple[object, ...]:
+    return lease, socket.gethostname(), os.getpid(), workflows, seconds
+
+
+class LeaseLine:
+    """For the thread that keeps a lease. Each method tries once, and raises the driver's errors."""
+
+    def __init__(self, database: Database, timeout: float) -> None:
+        self._line = Line(database)
+        self._timeout = timeout
+
+    async def take(self, lease: str, workflows: list[str], seconds: float) -> None:
+        row = _row(lease, workflows, seconds)
+        await self._line.fetchval("take_lease", *row, timeout=self._timeout)
+
+    async def renew(self, lease: str, workflows: list[str], seconds: float) -> bool:
+        """False if another worker has ended it."""
+        renewal = "renew_lease_if_not_reaped", lease, workflows, seconds
+        return bool(await self._line.fetchval(*renewal, timeout=self._timeout))
+
+    async def reap(self) -> int:
+        """End the leases that have run out, and give the number of runs requeued."""
+        return int(await self._line.fetchval("end_leases", None, timeout=self._timeout))
+
+    def close(self) -> None:
+        self._line.drop()
+
+
+class Leases:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def take(self, lease: str, workflows: list[str], seconds: float) -> None:
+        await self._database.fetch("take_lease", *_row(lease, workflows, seconds))
+
+    async def end(self, lease: str) -> None:
+        """Tries once, and raises the driver's errors."""
+        await self._database.attempt("end_leases", lease)
+
+    def line(self, timeout: float) -> LeaseLine:
+        return LeaseLine(self._database, timeout)

@@ -1,0 +1,218 @@
+"""What callers and operators read. Values come as they are stored."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import starmap
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from everystep.model.records import Awaited, Block, Record
+from everystep.store.database import Database
+from everystep.store.steering import missing
+from everystep.views import Period, Status, WorkerInfo
+
+
+class StoredValue(Struct):
+    text: str | None  # None if it is larger than was asked for
+    size: int
+
+
+class StoredSummary(Struct):
+    id: str
+    workflow: str
+    status: Status
+    priority: int
+    parent: str | None
+    created_at: datetime
+    since: datetime
+    ended_at: datetime | None
+    error: str | None
+    block: Block | None
+
+
+class StoredRun(Struct):
+    summary: StoredSummary
+    input: StoredValue
+    result: StoredValue | None
+    progress: StoredValue | None
+    waiting_on: list[str]
+    children: dict[str, str]
+    wake_at: datetime | None
+    deadline: datetime | None
+    cancelling: bool
+    served: bool
+    resumable: bool
+    unread: dict[str, int]
+
+
+class TimelineRecord(Struct):
+    key: str
+    kind: str
+    name: str
+    at: datetime
+    attempt: int
+    seconds: float
+    size: int
+    value: str | None
+    blocked: bool  # the run is blocked at this key
+
+
+class TimelinePage(Struct):
+    status: Status
+    ended_at: datetime | None
+    now: datetime
+    total: int
+    skipped: int
+    records: list[TimelineRecord]  # key by key
+
+
+class Settled(Struct):
+    """A run that a caller can stop waiting for."""
+
+    id: str
+    status: str | None  # None if there is no such run
+    value: str  # its result, its error, why it was cancelled, or its block's message
+
+
+class StoredProgress(Struct):
+    seq: int
+    value: str
+    step_id: str | None
+    attempt: int
+
+
+class ProgressPage(Struct):
+    ended: bool  # and nothing follows these
+    values: list[StoredProgress]
+
+
+class Counts(Struct):
+    now: datetime
+    periods: list[Period]
+    live: dict[Status, int]
+    unserved: dict[str, int]
+
+
+_PROGRESS_PAGE = 100
+_NO_BOUND = 2**62
+
+
+def _summary(row: Any) -> StoredSummary:
+    is_blocked = row["block"] and row["status"] == "blocked"
+    block = msgspec.json.decode(row["block"], type=Block) if is_blocked else None
+    return StoredSummary(*row[:9], block)  # type: ignore[call-arg]
+
+
+def _value(row: Any, name: str) -> StoredValue | None:
+    size = row[f"{name}_size"]
+    return None if size is None else StoredValue(row[name], size)
+
+
+class Reports:
+    """A method that is given one run's id raises `RunNotFound` if there is none."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def _of_run(self, statement: str, id: str, *args: object) -> list[Any]:
+        if not (rows := await self._database.fetch(statement, id, *args)):
+            raise missing(id)
+        return rows
+
+    async def run(self, id: str, max_value: int | None, children: bool) -> StoredRun:
+        bound = _NO_BOUND if max_value is None else max_value
+        [row] = await self._of_run("info", id, bound, children)
+        waits = msgspec.json.decode(row["child_awaited"] or "[]", type=list[Awaited])
+        started = sorted(zip(row["child_seqs"] or (), row["child_keys"] or (), waits, strict=True))
+        # A parked run is not woken for each child of a fork, so its own list may be behind.
+        over = set(row["answered"] or ())
+        return StoredRun(
+            _summary(row),
+            input=StoredValue(row["input"], row["input_size"]),
+            result=_value(row, "result"),
+            progress=_value(row, "progress"),
+            waiting_on=[key for key in row["waiting_on"] or () if key not in over],
+            children={key: wait.child for _, key, wait in started if wait.child},
+            wake_at=row["wake_at"],
+            deadline=row["deadline"],
+            cancelling=row["cancel"] and row["ended_at"] is None,
+            served=row["served"],
+            resumable=row["resumable"],
+            unread=msgspec.json.decode(row["unread"] or "{}"),
+        )
+
+    async def block(self, id: str) -> Block | None:
+        """Why the run is blocked, if it is."""
+        return (await self.run(id, 0, False)).summary.block
+
+    async def input(self, id: str) -> tuple[str, str] | None:
+        """The run's workflow and input, or None if there is no such run."""
+        rows = await self._database.fetch("input_of", id)
+        return (rows[0]["workflow"], rows[0]["input"]) if rows else None
+
+    async def timeline(
+        self,
+        id: str,
+        offset: int,
+        limit: int,
+        keys: list[str] | None,
+        unsettled: bool,
+        max_value: int | None,
+    ) -> TimelinePage:
+        bound = _NO_BOUND if max_value is None else max_value
+        rows = await self._of_run("timeline", id, offset, limit, keys, unsettled, bound)
+        fields = TimelineRecord.__struct_fields__
+        records = [
+            TimelineRecord(*(row[name] for name in fields))
+            for row in rows
+            if row["key"] is not None
+        ]
+        run = [rows[0][name] for name in ("status", "ended_at", "now", "total", "skipped")]
+        return TimelinePage(*run, records)  # type: ignore[call-arg]
+
+    async def outcomes(self, id: str) -> list[Record]:
+        return [Record(*row) for row in await self._of_run("outcomes", id) if row["seq"]]
+
+    async def settled(self, ids: Sequence[str]) -> list[Settled]:
+        """Those of these runs that have ended, are blocked, or do not exist."""
+        return list(starmap(Settled, await self._database.fetch("settled", ids)))
+
+    async def progress(self, id: str, after: int) -> ProgressPage:
+        rows = await self._of_run("progress_after", id, after, _PROGRESS_PAGE)
+        values = [StoredProgress(*row[1:]) for row in rows if row["seq"] is not None]
+        return ProgressPage(rows[0][0] and len(values) < _PROGRESS_PAGE, values)
+
+    async def runs(
+        self,
+        *,
+        statuses: Sequence[str] | None,
+        workflow: str | None,
+        id_prefix: str,
+        newer_than: float | None,
+        older_than: float | None,
+        after: tuple[datetime, str] | None,
+        limit: int,
+    ) -> list[StoredSummary]:
+        """Newest first. `after` is the creation time and the id of the last page's last run."""
+        filters = statuses, workflow, id_prefix, newer_than, older_than
+        rows = await self._database.fetch("list", *filters, *(after or (None, "")), limit)
+        return [_summary(row) for row in rows]
+
+    async def counts(self, period: timedelta) -> Counts:
+        """How runs ended in each of the last 60 periods, and how many are in each live status."""
+        fetch = self._database.fetch
+        endings, live, unserved = await asyncio.gather(
+            fetch("endings", period), fetch("live_counts"), self.unserved()
+        )
+        periods = [Period(*row[1:]) for row in endings]
+        return Counts(endings[0]["now"], periods, dict(live), unserved)
+
+    async def unserved(self) -> dict[str, int]:
+        """Workflows that no live worker knows, with their queued runs, counted up to 10,000."""
+        return dict(await self._database.fetch("unserved"))
+
+    async def workers(self) -> list[WorkerInfo]:
+        return list(starmap(WorkerInfo, await self._database.fetch("live_workers")))

@@ -1,0 +1,32 @@
+"""For the test kit: a throwaway schema, with a clock that can be moved."""
+
+from datetime import datetime
+
+from everystep.store.database import Database, close
+
+
+class SandboxSchema:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def install_clock(self) -> None:
+        await self._database.fetch("sandbox_clock")
+        await self._database.fetch("sandbox_now")
+
+    async def jump(self, moment: datetime) -> None:
+        """Move the clock forward to this time."""
+        await self._database.fetch("sandbox_jump", moment)
+
+    async def next_time(self, *, schedules: bool) -> datetime | None:
+        """When the next timer, permit or tick is due."""
+        moment: datetime | None = await self._database.fetchval("sandbox_next_time", schedules)
+        return moment
+
+    async def can_move(self, workflows: list[str]) -> bool:
+        """Whether a worker of these workflows has anything to do now."""
+        return bool(await self._database.fetchval("sandbox_can_move", workflows))
+
+    async def drop(self) -> None:
+        connection = await self._database.connect()
+        await connection.execute(f'drop schema "{self._database.schema}" cascade', timeout=30)
+        await close(connection)

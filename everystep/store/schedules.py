@@ -1,0 +1,53 @@
+"""Schedules, and starting their runs."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import starmap
+
+import msgspec
+from msgspec import Struct
+
+from everystep.model import ids
+from everystep.model.commands import NewRun
+from everystep.store.database import Database
+from everystep.views import ScheduleInfo
+
+
+class DueSchedule(Struct):
+    name: str
+    cron: str
+    tz: str
+    due: datetime
+    now: datetime
+
+
+class Tick(Struct):
+    """Move a schedule from `due` to `following` and start its run, unless another worker has."""
+
+    schedule: str
+    due: datetime
+    following: datetime
+    run_id: str
+
+
+class Schedules:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def declare(self, name: str, cron: str, tz: str, run: NewRun, first: datetime) -> None:
+        template = msgspec.json.encode(run).decode()
+        await self._database.fetch("schedule", name, cron, tz, template, first)
+
+    async def remove(self, name: str) -> bool:
+        return bool(await self._database.fetch("unschedule", name))
+
+    async def all(self) -> list[ScheduleInfo]:
+        return list(starmap(ScheduleInfo, await self._database.fetch("all_schedules")))
+
+    async def due(self) -> list[DueSchedule]:
+        return list(starmap(DueSchedule, await self._database.insist("due_schedules")))
+
+    async def tick(self, ticks: Sequence[Tick]) -> None:
+        for tick in ticks:
+            run = msgspec.json.encode({"id": tick.run_id, "origin": ids.new_id()}).decode()
+            await self._database.insist("tick", tick.schedule, tick.due, tick.following, run)

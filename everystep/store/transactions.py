@@ -1,0 +1,41 @@
+"""Writing a step's record in the step's own transaction."""
+
+from everystep.model.claims import Claim
+from everystep.model.records import DONE, VOID, Record
+from everystep.store.batch import Batch, Receipt
+from everystep.store.database import Connection, Database
+from everystep.store.wire import Commit
+
+
+def _commit(lease: str, claim: Claim, record: Record, idle_timeout: float | None = None) -> Commit:
+    batch = Batch(claim.id, claim.fencing_token, claim.history, [record])
+    return Commit(lease, [batch], idle_timeout)
+
+
+class StepCommits:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def write(
+        self, connection: Connection, lease: str, claim: Claim, record: Record, idle_timeout: float
+    ) -> tuple[Receipt, bool]:
+        """Gives the receipt, and whether a commit makes work for some worker.
+
+        The caller commits, or rolls back if the run is lost. Should it stall for `idle_timeout`,
+        the server ends the transaction, so that a takeover need not wait.
+        """
+        commit = _commit(lease, claim, record, idle_timeout)
+        reply = await connection.fetchval(self._database.sql["commit"], *commit.arguments)
+        [receipt], made_work = commit.read(reply)
+        return receipt, made_work
+
+    async def settle(self, lease: str, claim: Claim, record: Record) -> tuple[Receipt, bool]:
+        """Find out whether a COMMIT without a reply happened, and see to it that it cannot later.
+
+        A filler with the record's `seq` waits for the transaction that holds that `seq` to end.
+        """
+        database = self._database
+        commit = _commit(lease, claim, Record(record.seq, "", VOID, record.key, 0, "null"))
+        [receipt], _ = commit.read((await database.insist("commit", *commit.arguments))[0][0])
+        rows = await database.insist("kind_of_record", claim.history, record.seq)
+        return receipt, bool(rows) and rows[0][0] == DONE
