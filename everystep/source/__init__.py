@@ -1,4 +1,4 @@
-"""What a workflow's source says: its names, its labels and its mistakes. No user code is run."""
+"""What a workflow's source says: its names, its labels and its mistakes. None of it is called."""
 
 from everystep.source.advice import RULES, Finding, replacement
 from everystep.source.definition import check_body

@@ -1,5 +1,6 @@
-"""The rules' codes, the form of a finding, and what to write in place of a foreign await."""
+"""The rules' codes, the form of a finding, and what to write in place of what is refused."""
 
+import re
 from typing import Literal
 
 import msgspec
@@ -9,7 +10,7 @@ RULES = {
     "ES102": "a name or label is refused",
     "ES103": "two places in a workflow share a label",
     "ES104": "two places in one scope share a step name",
-    "ES105": "a body awaits or starts something that is not an everystep operation",
+    "ES105": "a body uses the network, a thread, a subprocess or the engine",
     "ES106": "a workflow is awaited directly",
     "ES107": "a call is built and then dropped",
     "ES108": "an operation is given the wrong kind of argument",
@@ -22,27 +23,16 @@ RULES = {
     "ES206": "a whole workflow is wrapped in one retried step",
     "ES207": "a step calls other steps",
     "ES208": "the source of a workflow or its helper cannot be read",
+    "ES209": "a body loops or fans out over a set",
 }
 
 _ADVICE = {
-    'use `await sleep("label", seconds)` from everystep': "asyncio.sleep anyio.sleep time.sleep",
-    "use `await parallel(...)`": (
-        "asyncio.gather asyncio.TaskGroup anyio.create_task_group anyio.TaskGroup"
+    r"time\.sleep": 'use `await sleep("label", seconds)` from everystep, or `asyncio.sleep`',
+    r"asyncio\.to_thread|anyio\.run_sync|(threading|concurrent)\..*|.*\.run_in_executor": (
+        "move it into a step: a plain `def` step runs in a thread"
     ),
-    'use `await parallel(...)`, or `await race("label", ...)` for the first to end': (
-        "asyncio.wait asyncio.as_completed"
-    ),
-    "use `await parallel(...)`, or `await spawn(...)` for work that outlives the run": (
-        "asyncio.create_task asyncio.ensure_future"
-    ),
-    "use `timeout=` on the step, on `receive` or on the workflow": (
-        "asyncio.timeout asyncio.timeout_at asyncio.Timeout asyncio.wait_for "
-        "anyio.fail_after anyio.move_on_after anyio.CancelScope"
-    ),
-    "move it into a step: a plain `def` step runs in a thread": "asyncio.to_thread anyio.run_sync",
-    "await the step itself: a started step always runs to its end": "asyncio.shield",
+    r"everystep\..*": "use `child` or `spawn`, or move it into a step",
 }
-REPLACEMENTS = {name: advice for advice, names in _ADVICE.items() for name in names.split()}
 
 
 class Finding(msgspec.Struct, frozen=True, order=True):
@@ -60,5 +50,6 @@ class Finding(msgspec.Struct, frozen=True, order=True):
 
 
 def replacement(dotted_name: str) -> str:
-    """What a body should do in place of a foreign await such as "asyncio.sleep"."""
-    return REPLACEMENTS.get(dotted_name, "move it into a step")
+    """What a body should do in place of something such as "asyncio.to_thread"."""
+    fitting = (advice for names, advice in _ADVICE.items() if re.fullmatch(names, dotted_name))
+    return next(fitting, "move it into a step")

@@ -12,7 +12,8 @@ from everystep.source.files import Def
 class Binding(NamedTuple):
     how: Literal["is", "item of", "entered", "imported", "unknown"]
     node: ast.AST
-    path: str = ""
+    module: str = ""  # that an import loads, with a relative one's leading dots
+    name: str = ""  # that it takes from the module. "." is the module's top-level package
 
 
 def own_nodes(root: ast.AST) -> Iterator[ast.AST]:
@@ -24,6 +25,11 @@ def own_nodes(root: ast.AST) -> Iterator[ast.AST]:
         yield node
         if not isinstance(node, Def | ast.ClassDef):
             pending += reversed(list(ast.iter_child_nodes(node)))
+
+
+@lru_cache(maxsize=64)
+def parents(root: ast.AST) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in ast.walk(root) for child in ast.iter_child_nodes(node)}
 
 
 @lru_cache(maxsize=1024)
@@ -49,16 +55,30 @@ def bindings(root: ast.AST) -> dict[str, list[Binding]]:
                 found[node.name].append(Binding("is", node))
             case ast.Import():
                 for alias in node.names:
-                    path = alias.name if alias.asname else alias.name.partition(".")[0]
-                    found[alias.asname or path].append(Binding("imported", node, path))
+                    variable = alias.asname or alias.name.partition(".")[0]
+                    taken = "" if alias.asname else "."
+                    found[variable].append(Binding("imported", node, alias.name, taken))
             case ast.ImportFrom():
+                module = "." * node.level + (node.module or "")
                 for alias in node.names:
-                    path = "." * node.level + ".".join(filter(None, [node.module, alias.name]))
-                    found[alias.asname or alias.name].append(Binding("imported", node, path))
+                    binding = Binding("imported", node, module, alias.name)
+                    found[alias.asname or alias.name].append(binding)
             case ast.ExceptHandler() | ast.MatchAs() | ast.MatchStar() if node.name:
                 found[node.name].append(Binding("unknown", node))
+    for name, given in found.items():
+        if any(each.how == "imported" for each in given):
+            found[name] = [each for each in given if not _is_fallback(each, root)] or given
     for node in ast.walk(root):
         if isinstance(node, ast.Global | ast.Nonlocal):
             for name in node.names:
                 found[name].append(Binding("unknown", node))
     return dict(found)
+
+
+def _is_fallback(binding: Binding, root: ast.AST) -> bool:
+    """Is this what a name gets if its import fails?"""
+    node: ast.AST | None = binding.node
+    while node and not isinstance(node, ast.ExceptHandler):
+        node = parents(root).get(node)
+    caught = ast.unparse(node.type) if isinstance(node, ast.ExceptHandler) and node.type else ""
+    return "ImportError" in caught or "ModuleNotFoundError" in caught

@@ -16,7 +16,7 @@ _LABEL_AND_MORE = ("sleep", "child", "once", "s.run")
 
 def check_body(function: Callable[..., object]) -> None:
     """Raise `DefinitionError` for the breaches that the body alone makes certain."""
-    enforce(walk(function, importing=True))
+    enforce(walk(function, "define"))
 
 
 def enforce(walked: Walk) -> None:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import ast
 import builtins
-import sys
+import functools
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from importlib import import_module
 from importlib.util import resolve_name
 from itertools import takewhile
 from types import FunctionType, MethodType
@@ -19,13 +20,23 @@ from typing import Any
 
 from everystep.source.bindings import Binding, bindings, own_nodes
 from everystep.source.files import Def, source_of
-from everystep.source.objects import attribute, closure, dotted, is_a, is_helper, operation, unwrap
+from everystep.source.imports import Importer
+from everystep.source.objects import (
+    attribute,
+    closure,
+    dotted,
+    is_a,
+    is_helper,
+    operation,
+    unwrap,
+)
 
 SAGA = object()
 LEG = object()
 MAX_DEPTH = 16
 MAX_VISITS = 300  # of one helper: where each calls the next twice, the count is exponential
 MAX_OPTIONS = 256
+_PLACEHOLDER = getattr(functools, "Placeholder", object())  # new in Python 3.14
 
 
 @dataclass(frozen=True)
@@ -56,13 +67,17 @@ class Frame:
 
     node: Def
     function: FunctionType  # the loaded function that is `node`, or has it inside
-    home: str  # the workflow's top-level package
+    importer: Importer
     parent: Frame | None = None
     callers: tuple[Def, ...] = ()
     unsettled: frozenset[str] = frozenset()  # globals that the import has yet to assign
     arguments: dict[str, list[object]] = field(default_factory=dict)
     _evaluated: Counter[Def] = field(default_factory=Counter)  # shared by a workflow's frames
     _known: dict[ast.AST, list[object]] = field(default_factory=dict)
+
+    @property
+    def home(self) -> str:
+        return self.importer.home
 
     @property
     def file(self) -> str:
@@ -86,9 +101,9 @@ class Frame:
         if is_a(callee, Expr) and isinstance(callee.node, Def):
             if getattr(callee.node, "decorator_list", None):
                 return None
-            frame = Frame(callee.node, callee.frame.function, self.home, callee.frame)
+            frame = Frame(callee.node, callee.frame.function, self.importer, callee.frame)
         elif is_helper(callee, self.home) and (source := source_of(callee)):
-            frame = Frame(source.node, callee, self.home)
+            frame = Frame(source.node, callee, self.importer)
         else:
             return None
         frame.callers, frame._evaluated = (*self.callers, self.node), self._evaluated
@@ -102,7 +117,9 @@ class Frame:
     def _applied(self, to: Bound, args: list[ast.expr], keywords: list[ast.keyword]) -> Bound:
         plain = takewhile(lambda argument: not isinstance(argument, ast.Starred), args)
         named = {each.arg: self.options(each.value) for each in keywords if each.arg}
-        return Bound(to.function, [*to.given, *map(self.options, plain)], to.keywords | named)
+        more = map(self.options, plain)
+        given = [next(more, each) if each[0] is _PLACEHOLDER else each for each in to.given]
+        return Bound(to.function, [*given, *more], to.keywords | named)
 
     def _bind(self, known: Bound, call: ast.Call) -> None:
         spec = self.node.args
@@ -125,7 +142,7 @@ class Frame:
             case ast.Name():
                 return self._variable(node.id)
             case ast.Attribute():
-                return [_member(base, node.attr, unknown) for base in self.options(node.value)]
+                return [self._member(base, node.attr, unknown) for base in self.options(node.value)]
             case ast.IfExp():
                 return self.options(node.body) + self.options(node.orelse)
             case ast.BoolOp():
@@ -140,7 +157,10 @@ class Frame:
         return []
 
     def _variable(self, name: str) -> list[object]:
-        found = [o for each in bindings(self.node).get(name, ()) for o in self._bound(each)]
+        given = bindings(self.node).get(name, ())
+        found = [option for each in given for option in self._bound(each)]
+        if all(each.how == "imported" for each in given):  # one thing, imported twice, is certain
+            found = list({id(each): each for each in found}.values())
         if parameter := self.parameters.get(name):
             return found + (self.arguments.get(name) or self._annotated(parameter))
         if found:
@@ -169,14 +189,19 @@ class Frame:
                 entered = self.options(binding.node)
                 return entered if all(o is SAGA for o in entered) else [*entered, unknown]
             case "imported":
-                try:
-                    path = resolve_name(binding.path, self.function.__globals__.get("__package__"))
-                except ImportError:
-                    return [unknown]
-                module, _, name = path.rpartition(".")
-                inside = attribute(sys.modules.get(module), name)
-                return [sys.modules.get(path, unknown) if inside is None else inside]
+                found = self._imported(binding)
+                return [unknown if found is None else found]
         return [unknown]
+
+    def _imported(self, binding: Binding) -> object | None:
+        try:
+            module = resolve_name(binding.module, self.function.__globals__.get("__package__"))
+        except ImportError:
+            return None
+        if binding.name not in ("", "."):
+            return self.importer.imported(module, binding.name)
+        loaded = self.importer.module(module)
+        return self.importer.module(module.partition(".")[0]) if binding.name else loaded
 
     def _items(self, node: ast.AST, keys: list[object] | None) -> list[object]:
         """What a container gives when indexed by one of `keys`, or when looped over."""
@@ -208,6 +233,12 @@ class Frame:
         if callee is partial and call.args:
             functions = self.options(call.args[0])
             return [self._applied(bound(f), call.args[1:], call.keywords) for f in functions]
+        match [self.options(argument) for argument in call.args if callee is import_module]:
+            case [[name]] if is_a(name, str) and (module := self.importer.module(name)) is not None:
+                return [module]
+        match [self.options(argument) for argument in call.args if callee is getattr]:
+            case [owners, [name]] if is_a(name, str):
+                return [self._member(owner, name, Expr(call, self)) for owner in owners]
         if is_a(callee, type) and callee.__module__ != "builtins":
             return [Instance(callee)]
         if (frame := self.enter(callee, call)) and self._evaluated[frame.node] < MAX_VISITS:
@@ -219,6 +250,26 @@ class Frame:
             if values and frame.node not in frame.callers:
                 return [option for value in values for option in frame.options(value)]
         return [Expr(call, self)]
+
+    def _member(self, base: object, name: str, unknown: Expr) -> object:
+        if base is SAGA:
+            return LEG if name == "run" else unknown
+        if is_a(base, Expr) or is_a(base, Bound) or is_a(base, str):
+            return unknown
+        holder = base.of if is_a(base, Instance) else base
+        member = self.importer.member(holder, name)
+        if is_a(member, staticmethod):
+            return member.__func__
+        if is_a(member, classmethod):
+            return Bound(member.__func__, [[holder if is_a(holder, type) else type(holder)]])
+        if is_a(member, FunctionType):
+            if dotted(member) == "everystep.Saga.run":
+                return LEG
+            is_method = holder is not base or member is attribute(type(base), name)
+            return Bound(member, [[base]]) if is_method else member
+        # What `__init__` will assign is not known, and a descriptor's value would take a call.
+        computed = is_a(member, property) or is_a(member, cached_property)
+        return unknown if member is None or holder is not base or computed else member
 
 
 def bound(callee: object) -> Bound:
@@ -232,22 +283,20 @@ def bound(callee: object) -> Bound:
     return callee if is_a(callee, Bound) else Bound(callee, [])
 
 
-def _member(base: object, name: str, unknown: Expr) -> object:
-    if base is SAGA:
-        return LEG if name == "run" else unknown
-    if is_a(base, Expr) or is_a(base, Bound) or is_a(base, str):
-        return unknown
-    holder = base.of if is_a(base, Instance) else base
-    member = attribute(holder, name)
-    if is_a(member, staticmethod):
-        return member.__func__
-    if is_a(member, classmethod):
-        return Bound(member.__func__, [[holder if is_a(holder, type) else type(holder)]])
-    if is_a(member, FunctionType):
-        if dotted(member) == "everystep.Saga.run":
-            return LEG
-        is_method = holder is not base or member is attribute(type(base), name)
-        return Bound(member, [[base]]) if is_method else member
-    # What `__init__` will assign is not known, and a descriptor's value would take a call.
-    hidden = member is None or holder is not base or is_a(member, property)
-    return unknown if hidden else member
+def origin(callee: object, depth: int = 0) -> str:
+    """A callee's dotted name or, failing that, the way to it from something that has one.
+
+    `asyncio.get_running_loop().run_in_executor` is one. An unknown beginning is left empty.
+    """
+    value = unwrap(bound(callee).function)
+    if is_a(value, Instance):
+        return f"{dotted(value.of)}()"
+    if not is_a(value, Expr):
+        return dotted(value) or f"{dotted(type(value))}()"
+    if depth < MAX_DEPTH:
+        match value.node:
+            case ast.Attribute(value=owner, attr=name):
+                return f"{origin(value.frame.options(owner)[0], depth + 1)}.{name}"
+            case ast.Call(func=function):
+                return f"{origin(value.frame.options(function)[0], depth + 1)}()"
+    return ""

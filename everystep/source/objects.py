@@ -24,7 +24,13 @@ def is_a(value: object, kind: type[T]) -> TypeGuard[T]:
 
 
 def attribute(value: object, name: str) -> Any:
-    return inspect.getattr_static(value, name, None)
+    found = inspect.getattr_static(value, name, None)
+    if is_a(found, types.MemberDescriptorType) and not is_a(value, type):
+        try:
+            return found.__get__(value)  # a slot, which is read without running any code
+        except (AttributeError, TypeError):
+            return None
+    return found
 
 
 def mark(value: object) -> Any:
@@ -35,7 +41,7 @@ def mark(value: object) -> Any:
 def operation(value: object) -> str | None:
     if is_a(value, FunctionType) and not mark(value):
         ours = (value.__module__ or "").startswith("everystep.")
-        return value.__name__ if ours and value.__name__ in OPERATIONS else None
+        return value.__qualname__ if ours and value.__qualname__ in OPERATIONS else None
     return None
 
 
@@ -74,7 +80,9 @@ def is_helper(value: object, home: str) -> TypeGuard[FunctionType]:
     if package(value) == "everystep":
         return False
     file = value.__code__.co_filename
-    return package(value) == home or not installed(file) or _uses_everystep(file)
+    if package(value) == home or not installed(file) or _uses_everystep(file):
+        return True
+    return any(operation(each) or mark(each) for each in mentioned(value))
 
 
 @cache

@@ -81,7 +81,7 @@ class Outline:
 
 def outline(function: Callable[..., object]) -> Outline:
     """Read a workflow and its helpers. Raises `DefinitionError` if they break a rule."""
-    walked = walk(function)
+    walked = walk(function, "serve")
     enforce(walked)
     sourceless = _with_helpers(walked.sourceless)
     names = {text for each in sourceless for text in strings(each.__code__)}

@@ -7,12 +7,14 @@ from types import FunctionType
 from typing import Literal, Self
 
 from everystep.source.advice import Finding
-from everystep.source.frames import LEG, Expr, Frame, bound
-from everystep.source.objects import LABELLED, is_a, mark, operation
+from everystep.source.files import Source, source_of
+from everystep.source.frames import LEG, Expr, Frame, bound, origin
+from everystep.source.objects import LABELLED, is_a, mark, operation, unwrap
 from everystep.source.patterns import Pattern, patterns
 
-# "entered" is by `async with`, and "returned" is from an `async def`.
-Use = Literal["awaited", "entered", "returned", "dropped", ""]
+# "entered" is by `async with`, "handed" is to asyncio or anyio, which will await it,
+# "mapped" is one of many that `map` makes, and "returned" is from an `async def`.
+Use = Literal["awaited", "entered", "handed", "mapped", "returned", "dropped", ""]
 
 
 def finding(frame: Frame, node: ast.expr | ast.stmt, code: str, message: str) -> Finding:
@@ -51,6 +53,11 @@ class Place:
         kind = operation(callee)
         # With no function after a name, `step(...)` is the decorator.
         return None if kind == "step" and len(self.node.args) < 2 else kind
+
+    @cached_property
+    def library(self) -> str:
+        """The callee's `origin`. Empty for an operation, a step or a helper, which can be read."""
+        return "" if self.kind or self.frame.enter(self.callee) else origin(self.callee)
 
     def argument(self, position: int | None, keyword: str) -> ast.expr | None:
         if position is not None and position < len(self.node.args):
@@ -92,6 +99,16 @@ class Place:
         value = bound(self.steps[0]).function if len(self.steps) == 1 else None
         value = marked.function if (marked := mark(value)) else value
         return value if is_a(value, FunctionType) else None
+
+    @property
+    def returns(self) -> ast.expr | None:
+        """The result's annotation, as written. Evaluating it could run code, or fail."""
+        callee = self.function or bound(self.callee).function
+        callee = unwrap(marked.function if (marked := mark(callee)) else callee)
+        found = source_of(callee) if is_a(callee, FunctionType) else callee
+        if is_a(found, Source) or is_a(found, Expr):
+            return getattr(found.node, "returns", None)
+        return None
 
     @property
     def where(self) -> str:

@@ -8,8 +8,10 @@ from types import FunctionType
 from everystep.source.bindings import bindings
 from everystep.source.files import Def, source_of
 from everystep.source.frames import MAX_VISITS, Expr, Frame, bound
-from everystep.source.objects import dotted, is_a, is_helper, package, unwrap
+from everystep.source.imports import Importer, Purpose
+from everystep.source.objects import is_a, is_helper, package, unwrap
 from everystep.source.places import Place, Use
+from everystep.source.tasks import KEEPS_SCOPE, TAKES_CALLS, TAKES_FUNCTION, implied_call
 
 _LEG = object()
 
@@ -17,8 +19,8 @@ _LEG = object()
 class Walk:
     """A call has a known scope only where the source shows who awaits it.
 
-    Any other call, such as a branch or one kept in a variable, gets a scope of its own, where
-    it collides with nothing.
+    Any other call, such as a branch, a task or one kept in a variable, gets a scope of its own,
+    where it collides with nothing.
     """
 
     def __init__(self, root: Frame | None = None, *, helpers: bool = True) -> None:
@@ -61,6 +63,13 @@ class Walk:
                     visit(node.test)
                     visit(node.body, into, use)
                     visit(node.orelse, into, use)
+                case ast.Starred() | ast.List() | ast.Tuple() | ast.Set() if use == "handed":
+                    for child in ast.iter_child_nodes(node):
+                        visit(child, None, use)
+                case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() if use == "handed":
+                    visit(node.elt, None, use)
+                    for loop in node.generators:
+                        visit(loop)
                 case ast.Call():
                     self._call(node, frame, into, use, certain, visit)
                 case _ if not isinstance(node, Def | ast.ClassDef):
@@ -82,32 +91,42 @@ class Walk:
         into: object,
         use: Use,
         certain: bool,
-        visit: Callable[[ast.AST, object], None],
+        visit: Callable[..., None],
     ) -> None:
         callees = frame.options(node.func)
-        certain = certain and len(callees) == 1
-        places = [Place(node, frame, each, into or object(), certain, use) for each in callees]
+        alone = certain and len(callees) == 1
+        places = [Place(node, frame, each, into or object(), alone, use) for each in callees]
         first = places[0]
         self.places += places
         self._operations += any(place.kind or place.name_node for place in places)
-        visit(node.func, None)
-        for argument in [*node.args, *(keyword.value for keyword in node.keywords)]:
-            if first.kind == "s.run":
-                visit(argument, _LEG)
-                options = frame.options(argument)
-                self._legs.update(each.node for each in options if is_a(each, Expr))
-            else:
-                visit(argument, first.scope if first.kind == "sequence" else None)
+        visit(node.func)
+        if node.args and TAKES_FUNCTION.fullmatch(first.library):
+            certain = certain and all(TAKES_FUNCTION.fullmatch(each.library) for each in places)
+            self._call(implied_call(node), frame, None, "handed", certain, visit)
+        else:
+            for argument in node.args:
+                self._argument(argument, first, visit)
+        for keyword in node.keywords:
+            self._argument(keyword.value, first, visit)
         for place in places:
             if place.kind is None:
-                self._follow(place.callee, frame, node, place.scope, certain)
+                self._follow(place.callee, frame, node, place.scope, alone)
         if first.kind == "s.run" and (undo := first.argument(2, "undo")):
             for each in frame.options(undo):
-                self._follow(each, frame, None, _LEG, certain)
-        elif node.args and dotted(first.callee) in ("builtins.map", "itertools.starmap"):
+                self._follow(each, frame, None, _LEG, alone)
+        elif node.args and first.library in ("builtins.map", "itertools.starmap"):
             for each in frame.options(node.args[0]):
-                self.places.append(Place(node, frame, each))
+                self.places.append(Place(node, frame, each, use=use or "mapped"))
                 self._follow(each, frame, None, object(), certain=False)
+
+    def _argument(self, node: ast.expr, taker: Place, visit: Callable[..., None]) -> None:
+        if taker.kind == "s.run":
+            visit(node, _LEG)
+            self._legs.update(each.node for each in taker.frame.options(node) if is_a(each, Expr))
+        else:
+            in_place = taker.kind == "sequence" or taker.library == KEEPS_SCOPE
+            handed = node in taker.node.args and TAKES_CALLS.fullmatch(taker.library)
+            visit(node, taker.scope if in_place else None, "handed" if handed else "")
 
     def _follow(
         self, callee: object, caller: Frame, call: ast.Call | None, scope: object, certain: bool
@@ -121,8 +140,9 @@ class Walk:
             self.sourceless.append(function)
 
 
-def walk(function: object, *, importing: bool = False) -> Walk:
+def walk(function: object, purpose: Purpose) -> Walk:
     """Walk a workflow. While its module is being imported, only the body itself can be read."""
+    importing = purpose == "define"
     body = unwrap(function)
     if not is_a(body, FunctionType):
         return Walk()
@@ -133,7 +153,7 @@ def walk(function: object, *, importing: bool = False) -> Walk:
         empty = Walk()
         empty.sourceless.append(body)
         return empty
-    root = Frame(source.node, body, home)
+    root = Frame(source.node, body, Importer(home, purpose))
     if importing:
         root.unsettled = frozenset(
             name

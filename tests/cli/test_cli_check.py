@@ -56,7 +56,10 @@ async def test_a_warning_fails_only_a_strict_check(cli, write):
     ("line", "codes"),
     [
         ('await sleep("paid", 1)', {"ES103"}),
-        ('await helper(); await sleep("pause", 2); await asyncio.sleep(1)', {"ES103", "ES105"}),
+        (
+            'await helper(); await sleep("pause", 2); await asyncio.to_thread(id)',
+            {"ES103", "ES105"},
+        ),
     ],
 )
 async def test_errors_at_import_or_in_helpers_are_findings(cli, client, write, line, codes, live):
@@ -65,6 +68,13 @@ async def test_errors_at_import_or_in_helpers_are_findings(cli, client, write, l
     report = json.loads(result.stdout)
     assert sorted(each["code"] for each in report["findings"]) == sorted(codes)
     assert (result.exit_code, report["live"]) == (1, None)
+
+
+async def test_a_breach_in_a_module_that_only_a_body_imports_is_a_finding(cli, write):
+    write("shop_more.py", FLOW.format('await sleep("paid", 1)'))
+    write("shop.py", FLOW.format("import shop_more; await shop_more.helper()"))
+    result = await cli("check", "shop")
+    assert (result.exit_code, result.stdout[:25]) == (1, "shop_more.py:15:11: ES103")
 
 
 async def test_a_path_is_imported_under_its_dotted_name(cli, write):

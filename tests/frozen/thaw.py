@@ -1,6 +1,8 @@
 """Restore a dump, read it, finish its runs, and say what was seen."""
 
 import json
+import re
+from ast import literal_eval
 from importlib.resources import files
 
 import asyncpg
@@ -50,13 +52,19 @@ def _fields(record, names):
     return {name: value for name in names.split() if (value := getattr(record, name))}
 
 
+def _shown(value):
+    """Its repr, as Python 3.11 spells it."""
+    ordered = r"(?<=OrderedDict\()\{.*?\}"
+    return re.sub(ordered, lambda found: ascii([*literal_eval(found[0]).items()]), ascii(value))
+
+
 def _error(error):
     return error and f"{error['type']}: {error['message']}"
 
 
 async def _outcomes(handle):
     return {
-        key: _error(outcome["error"]) or ascii(outcome["result"])
+        key: _error(outcome["error"]) or _shown(outcome["result"])
         for key, outcome in (await handle.outcomes()).items()
     }
 
@@ -65,8 +73,8 @@ async def _stored(handle):
     info = await handle.info()
     plain = "workflow status priority parent created_at ended_at wake_at deadline"
     return _fields(info, f"{plain} waiting_on children cancelling resumable unread progress") | {
-        "input": ascii((info.args, info.kwargs)),
-        "result": _error(info.error) or ascii(info.result),
+        "input": _shown((info.args, info.kwargs)),
+        "result": _error(info.error) or _shown(info.result),
         "outcomes": await _outcomes(handle),
         "timeline": [
             f"{entry.key}: {entry.operation} {entry.status}, {len(entry.attempts)} attempts"
@@ -77,7 +85,7 @@ async def _stored(handle):
 
 async def _end(handle):
     try:
-        result = ascii(await handle.result(timeout=30))
+        result = _shown(await handle.result(timeout=30))
     except RunCancelled:
         result = "cancelled"
     except Exception as error:

@@ -25,6 +25,7 @@ def test_ordinary_names_are_accepted(name):
     assert name_problem(name) is None
 
 
+@pytest.mark.any_import
 @pytest.mark.parametrize(
     ("code", "body"),
     [
@@ -56,10 +57,11 @@ def test_ordinary_names_are_accepted(name):
         ("ES104", "await parallel(charge(), everystep_id='a'); await step('a', charge)"),
     ],
 )
-def test_a_breach_in_the_body_is_refused(flow, code, body):
-    assert refusal(check_body, flow(body)) == [code]
+def test_a_breach_in_the_body_is_refused(flow, first_check, code, body):
+    assert refusal(first_check, flow(body)) == [code]
 
 
+@pytest.mark.any_import
 @pytest.mark.parametrize(
     "body",
     [
@@ -89,6 +91,13 @@ def test_a_valid_body_is_accepted(flow, body):
     function = flow(body)
     check_body(function)
     outline(function)
+
+
+@pytest.mark.any_import
+def test_a_duplicate_label_is_refused_before_any_run(load):
+    with pytest.raises(DefinitionError, match="ES103"):
+        module = load("@workflow\nasync def f(): await sleep('leg', 1); await sleep('leg', 1)")
+        outline(module.f.__wrapped__)
 
 
 def test_a_duplicate_raises_at_import_and_names_both_places(load, tmp_path):
@@ -142,6 +151,7 @@ HELPERS = """
 """
 
 
+@pytest.mark.any_import
 @pytest.mark.parametrize(
     ("code", "body"),
     [
@@ -162,6 +172,7 @@ def test_a_breach_across_helpers_is_refused_at_engine_start(flow, code, body):
     assert refusal(outline, function) == [code]
 
 
+@pytest.mark.any_import
 @pytest.mark.parametrize(
     "body",
     [

@@ -1,15 +1,27 @@
+import sys
+
 import pytest
 
 from everystep.source import RULES, replacement
 from everystep.tools.lint import findings
 
 REST = """
-    import httpx
-    from asyncio import sleep as doze
+    import concurrent.futures, dataclasses, httpx, socket, threading
+    from asyncio import to_thread as doze
     from os import environ
     client = httpx.AsyncClient
+    engine = Engine("postgresql://localhost/shop")
+    REGIONS = {"eu", "us"}
+    @dataclasses.dataclass
+    class Order:
+        tags: frozenset[str]
+        items: list[str]
+    @step
+    async def links() -> set[str]: ...
+    async def each_of(urls):
+        for url in urls: await charge(url)
     async def helper(): await step("pay", charge)
-    async def dozing(): await doze(1)
+    async def dozing(): await doze(print)
     def slug(text): return text.lower()
     def page(n): return f"page {n}"
     def stamp(): return time.time()
@@ -30,13 +42,21 @@ FAILING = [
     ("ES102", "await step('1', charge)"),
     ("ES103", "await sleep('a', 1); await sleep('a', 1)"),
     ("ES104", "await helper(); await step('pay', charge)"),
-    ("ES105", "await asyncio.sleep(1)"),
+    ("ES105", "await asyncio.to_thread(print)"),
     ("ES105", "await dozing(); await dozing()"),
-    ("ES105", "await asyncio.gather(charge(), refund())"),
-    ("ES105", "asyncio.create_task(charge())"),
-    ("ES105", "async with asyncio.timeout(1): await charge()"),
-    ("ES105", "async with asyncio.TaskGroup(): pass"),
-    ("ES105", "await asyncio.Event().wait()"),
+    ("ES105", "await anyio.to_thread.run_sync(print)"),
+    ("ES105", "await asyncio.get_running_loop().run_in_executor(None, print)"),
+    ("ES105", "threading.Thread(target=print).start()"),
+    ("ES105", "with concurrent.futures.ThreadPoolExecutor(): pass"),
+    ("ES105", "await asyncio.open_connection(x)"),
+    ("ES105", "await anyio.connect_tcp(x, 80)"),
+    ("ES105", "loop = asyncio.get_event_loop()\nawait loop.getaddrinfo(x, 80)"),
+    ("ES105", "await asyncio.create_subprocess_exec(x)"),
+    ("ES105", "await anyio.run_process(x)"),
+    ("ES105", "await engine.start(other())"),
+    ("ES105", "await engine.handle(x).send('a')"),
+    ("ES105", "await asyncio.gather(*(client().get(url) for url in x))"),
+    ("ES105", "async with anyio.create_task_group() as g: g.start_soon(client().get, x)"),
     ("ES105", "await client().get(x)"),
     ("ES105", "async with httpx.AsyncClient(): pass"),
     ("ES106", "await other()"),
@@ -93,6 +113,8 @@ FAILING = [
     ("ES204", "time.sleep(1)"),
     ("ES204", "httpx.get(x)"),
     ("ES204", "pathlib.Path(x).read_text()"),
+    ("ES204", "socket.gethostbyname(x)"),
+    ("ES204", "pathlib.Path(x).exists()"),
     ("ES205", "await charge(); await receive('a')"),
     ("ES205", "await parallel(child('a', other()))"),
     ("ES205", "await charge()\nasync with saga() as s: await s.run('a', other())"),
@@ -100,9 +122,36 @@ FAILING = [
     ("ES206", "await step('all', everything, x)"),
     ("ES207", "await outer(x)"),
     ("ES207", "await step('a', lambda: charge() if x else refund())"),
+    ("ES209", "for url in set(x): await charge(url)"),
+    ("ES209", "for region in REGIONS: await charge(region)"),
+    ("ES209", "await parallel(*(charge(url) for url in {url for url in x}))"),
+    ("ES209", "await asyncio.gather(*map(charge, frozenset(x)))"),
+    ("ES209", "await parallel(*{charge(), refund()})"),
+    ("ES209", "for n, url in enumerate(list({'a', 'b'})): await charge(n, url)"),
+    ("ES209", "new = set(x)\nnew -= x.seen\nfor url in new.union(x): await charge(url)"),
+    ("ES209", "for key in x.keys() - x.old: await charge(key)"),
+    ("ES209", "todo = {x}\nwhile todo: await charge(todo.pop())"),
+    ("ES209", "urls: set[str] = x.urls\nfor url in urls: await charge(url)"),
+    ("ES209", "for url in await links(): await charge(url)"),
+    ("ES209", "urls = await step('links', links)\nawait each_of(urls)"),
+    ("ES209", "for url in await receive('urls', set[str]): print(url)"),
+    ("ES209", "async def go(urls: set[str] | None):\n for url in urls: pass\nawait go(*x)"),
+    ("ES209", "async def go(order: Order):\n for tag in order.tags: pass\nawait go(*x)"),
 ]
 
 PASSING = [
+    "await parallel(*map(charge, x))",
+    "for call in map(other, x): await spawn(call)",
+    "for url in sorted(set(x)): await charge(url)",
+    "urls = set(x)\nurls = sorted(urls)\nfor url in urls: await charge(url)",
+    "urls: set[str] = x.urls\nurls = sorted(urls)\nfor url in urls: await charge(url)",
+    "await each_of(sorted(url.strip() for url in await links()))",
+    "return {url.strip() for url in set(x)}, any(url for url in REGIONS), {*REGIONS}",
+    "for url in x:\n if url not in REGIONS: await charge(url)",
+    "async def go(order: Order):\n for item in order.items: pass\nawait go(*x)",
+    "await asyncio.gather(*{asyncio.create_task(charge(n)) for n in x})",
+    "tasks = set()\ntasks.add(asyncio.create_task(charge()))\nfor task in tasks: await task",
+    "await step('notify', engine.handle(x).send, 'a'); httpx.URL(x); threading.Lock()",
     "await helper(); await nap('a', 1)",
     "await step('a', asyncio.sleep, 1); await step('b', lambda: client().get(time.time()))",
     "await step('a', functools.partial(dozing)); await step('b', stamp)",
@@ -139,19 +188,51 @@ PASSING = [
     "await (x and charge()); await {'a': charge()}['a']",
     "legs = saga()\nasync with legs: await legs.run('a', charge())",
     "async def pages(): yield await charge()\nawait pages().asend(None)",
-    "time.time()  # everystep: ignore[ES204]",
-    "await doze(time.time())  # noqa  # everystep: ignore[ES105, ES204]",
 ]
 
 
+@pytest.mark.any_import
 @pytest.mark.parametrize(("codes", "body"), FAILING)
 def test_a_mistake_is_reported_once(flow, codes, body):
     assert sorted(each.code for each in findings([flow(body, REST)])) == codes.split()
 
 
+@pytest.mark.any_import
 @pytest.mark.parametrize("body", PASSING)
 def test_good_code_is_not_reported(flow, body):
     assert findings([flow(body, REST)]) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "time.time()  # everystep: ignore[ES204]",
+        "await doze(time.time())  # noqa  # everystep: ignore[ES105, ES204]",
+    ],
+)
+def test_a_finding_can_be_silenced(flow, body):
+    assert findings([flow(body, REST)]) == []
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are lazy since Python 3.14")
+def test_annotations_that_only_a_type_checker_can_resolve_hide_no_finding(flow):
+    rest = """
+        @step
+        async def title(page: Unknown) -> str: ...
+        class Order:
+            buyer: Unknown
+            tags: set[str]
+        async def tag(order: Order):
+            for each in order.tags: pass
+    """
+    function = flow("await step(f'post {await title(x)}', charge); await tag(*x)", rest)
+    assert sorted(each.code for each in findings([function])) == ["ES201", "ES209"]
+
+
+def test_a_client_is_known_through_its_computed_attributes(flow):
+    rest = "import openai\nclient = openai.AsyncOpenAI(api_key='unused')"
+    (found,) = findings([flow("await client.chat.completions.create()", rest)])
+    assert found.code == "ES105"
 
 
 def test_every_rule_has_a_failing_case():
@@ -186,11 +267,11 @@ def test_a_misused_operation_is_told_what_to_write(flow, body, fix):
 
 
 def test_a_finding_gives_its_place_and_its_fix(flow):
-    function = flow("await asyncio.sleep(1)\ntime.time()")
+    function = flow("await asyncio.to_thread(print)\ntime.time()")
     error, warning = findings([function, function])
     place = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno + 1}:11"
     assert str(error).startswith(f"{place}: ES105 ")
-    assert replacement("asyncio.sleep") in error.message
+    assert replacement("asyncio.to_thread") in error.message
     assert "await now()" in warning.message
     assert (error.severity, warning.severity) == ("error", "warning")
 
@@ -200,8 +281,9 @@ def test_ignoring_silences_only_its_code_and_never_what_the_engine_refuses(flow)
     assert [each.code for each in findings([function])] == ["ES101", "ES204"]
 
 
-def test_unknown_foreign_awaits_get_general_advice():
-    assert "parallel" in replacement("asyncio.gather")
+def test_advice_is_general_unless_something_better_is_known():
+    assert "a plain `def` step" in replacement("asyncio.to_thread")
+    assert "`child` or `spawn`" in replacement("everystep.Engine.start")
     assert replacement("httpx.AsyncClient") == "move it into a step"
 
 

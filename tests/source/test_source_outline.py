@@ -37,6 +37,7 @@ def read(flow):
     return read
 
 
+@pytest.mark.any_import
 @pytest.mark.parametrize(
     "body",
     [
@@ -125,6 +126,12 @@ def test_a_name_from_a_constant_list_goes_when_its_item_goes(read):
     found, charge = read("for region in REGIONS: await step(f'deploy {region}', charge)")
     assert found.has_name("deploy eu", charge)
     assert not found.has_name("deploy asia", charge)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="placeholders are new in Python 3.14")
+def test_a_placeholder_in_a_partial_takes_the_next_argument(read):
+    found, _ = read("await functools.partial(run_as, functools.Placeholder, charge)('pay')")
+    assert found.has_name("pay", "moved.function")
 
 
 def test_a_nested_step_function_is_known_by_its_qualified_name(read):

@@ -80,7 +80,10 @@ def _findings(modules: tuple[str, ...], url: str | None) -> tuple[list[Finding],
             refused += _carried_by(error)
     if refused:
         return refused, False
-    return findings(loading.workflow_functions(loaded)), True
+    try:
+        return findings(loading.workflow_functions(loaded)), True
+    except DefinitionError as error:  # in a module that a body imports
+        return _carried_by(error), False
 
 
 def _carried_by(error: DefinitionError) -> list[Finding]:

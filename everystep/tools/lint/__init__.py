@@ -7,10 +7,10 @@ from everystep.source.advice import Finding
 from everystep.source.definition import breaches
 from everystep.source.files import read
 from everystep.source.walk import walk
-from everystep.tools.lint import body, calls, naming, steps
+from everystep.tools.lint import body, calls, naming, sets, steps
 
 _CHECKS = (
-    body.foreign_awaits,
+    body.leaves_the_process,
     body.unrecorded_effects,
     body.unreadable,
     calls.never_run,
@@ -20,6 +20,7 @@ _CHECKS = (
     naming.generic,
     naming.ambiguous,
     naming.unnamed,
+    sets.unordered,
     steps.too_large,
 )
 _IGNORE = re.compile(r"#\s*everystep:\s*ignore\[([^]]*)]")
@@ -28,7 +29,8 @@ _IGNORE = re.compile(r"#\s*everystep:\s*ignore\[([^]]*)]")
 def findings(functions: Iterable[object]) -> list[Finding]:
     """Every error and warning in these workflows, their helpers and their steps, in file order."""
     found: list[Finding] = []
-    for walked in map(walk, functions):
+    for function in functions:
+        walked = walk(function, "check")
         found += breaches(walked)  # never silenced, since the engine would still refuse to start
         found += [each for check in _CHECKS for each in check(walked) if not _silenced(each)]
     # A helper is walked once for each call of it, but is reported once.

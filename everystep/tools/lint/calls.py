@@ -3,14 +3,15 @@
 import ast
 import inspect
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import takewhile
+from types import FunctionType
 
 from everystep.source.advice import Finding
-from everystep.source.bindings import bindings, own_nodes
+from everystep.source.bindings import bindings, own_nodes, parents
 from everystep.source.frames import Frame, bound
-from everystep.source.objects import is_helper, mark
+from everystep.source.objects import is_a, is_helper, mark
 from everystep.source.places import Place, finding
+from everystep.source.tasks import TAKES_CALLS, TAKES_FUNCTION
 from everystep.source.walk import Walk
 
 _COLLECTIONS = {
@@ -21,15 +22,17 @@ _COLLECTIONS = {
     ast.SetComp: "set",
     ast.GeneratorExp: "generator",
 }
+_UNCALLED = "takes the function and then its arguments, uncalled: write"
 _COROUTINE_ATTRIBUTES = ("send", "throw", "close")
 
 
 def never_run(walked: Walk) -> Iterator[Finding]:
     for place in walked.places:
         call = f"{place.text}(...)"
-        if place.kind == "@workflow" and (place.use == "awaited" or _is_dropped(place)):
+        awaited = place.use in ("awaited", "handed")
+        if place.kind == "@workflow" and (awaited or _is_dropped(place)):
             yield place.finding(
-                "ES106" if place.use == "awaited" else "ES107",
+                "ES106" if awaited else "ES107",
                 f"`{call}` only builds a workflow's call: write "
                 f'`await child("label", {call})`, or `await spawn({call})` not to wait for it',
             )
@@ -51,6 +54,9 @@ def _is_dropped(place: Place) -> bool:
 def _may_build_a_call(place: Place) -> bool:
     if helper := place.frame.enter(place.callee):
         return isinstance(helper.node, ast.AsyncFunctionDef)
+    function = place.callee
+    if place.library.startswith(("asyncio.", "anyio.")) and is_a(function, FunctionType):
+        return inspect.iscoroutinefunction(function)
     return place.kind is not None
 
 
@@ -80,11 +86,12 @@ def _reads(names: set[str], nodes: Iterator[ast.AST]) -> list[ast.Name]:
 
 def wrong_arguments(walked: Walk) -> Iterator[Finding]:
     for place in walked.places:
-        if not (place.certain and place.kind):
+        if place.kind and not place.certain:
             continue
+        judge = _problem if place.kind else _task_problem
         placed = takewhile(lambda each: not isinstance(each, ast.Starred), place.node.args)
         for position, argument in enumerate(placed):
-            if problem := _problem(place, position, argument):
+            if problem := judge(place, position, argument):
                 yield finding(place.frame, argument, "ES108", f"`{place.text}` {problem}")
 
 
@@ -103,10 +110,8 @@ def _problem(place: Place, position: int, argument: ast.expr) -> str | None:
             if uncalled == "workflow" or (call and call.kind == "@workflow"):
                 return 'runs a step, not a workflow: use `child("label", ...)`'
             if call:
-                return (
-                    "takes the function and then its arguments, uncalled: write "
-                    f"`{place.text}({ast.unparse(place.node.args[0])}, {call.text}, ...)`"
-                )
+                name = ast.unparse(place.node.args[0])
+                return f"{_UNCALLED} `{place.text}({name}, {call.text}, ...)`"
         case ("child", 1) | ("spawn" | "continue_as", 0):
             if uncalled == "workflow":
                 return f"takes a call: write `{text}(...)`"
@@ -115,6 +120,21 @@ def _problem(place: Place, position: int, argument: ast.expr) -> str | None:
         case "receive", 1:
             if isinstance(value, ast.Constant) and type(value.value) in (int, float):
                 return f"takes a type after its label: for a timeout, write `timeout={text}`"
+    return None
+
+
+def _task_problem(place: Place, position: int, argument: ast.expr) -> str | None:
+    takes_calls = TAKES_CALLS.fullmatch(place.library)
+    if not (takes_calls or TAKES_FUNCTION.fullmatch(place.library)):
+        return None
+    value = _value(argument, place.frame)
+    if takes_calls and _uncalled(value, place.frame):
+        return f"takes a call: write `{ast.unparse(value)}(...)`"
+    if place.library == "asyncio.gather" and (collection := _COLLECTIONS.get(type(value))):
+        return f"takes each call as an argument, not a {collection}: unpack it with `*`"
+    call = Place.at(value, place.frame) if isinstance(value, ast.Call) else None
+    if call and position == 0 and not takes_calls and _builds_a_call(call):
+        return f"{_UNCALLED} `{place.text}({call.text}, ...)`"
     return None
 
 
@@ -144,24 +164,19 @@ def taken_for_results(walked: Walk) -> Iterator[Finding]:
 
 def _is_taken_for_its_result(place: Place) -> bool:
     function = place.frame.node
-    parents = _parents(function)
+    above = parents(function)
     if not (holders := _holders(place) - set(place.frame.parameters)):
-        return _is_opened(place.node, parents) or _is_inspected(place.node, parents)
-    if any(_is_opened(each, parents) for each in _reads(holders, own_nodes(function))):
+        return _is_opened(place.node, above) or _is_inspected(place.node, above)
+    if any(_is_opened(each, above) for each in _reads(holders, own_nodes(function))):
         return True
     # A call that is awaited somewhere may also be printed or compared.
     reads = _reads(holders, ast.walk(function))
-    return bool(reads) and all(_is_inspected(each, parents) for each in reads)
+    return bool(reads) and all(_is_inspected(each, above) for each in reads)
 
 
-@lru_cache(maxsize=64)
-def _parents(root: ast.AST) -> dict[ast.AST, ast.AST]:
-    return {child: node for node in ast.walk(root) for child in ast.iter_child_nodes(node)}
-
-
-def _is_opened(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> bool:
+def _is_opened(node: ast.AST, above: dict[ast.AST, ast.AST]) -> bool:
     """Is it indexed, unpacked, looped over or asked for an attribute? No call allows that."""
-    match parents[node]:
+    match above[node]:
         case ast.Attribute(attr=name):
             return name not in _COROUTINE_ATTRIBUTES and not name.startswith(("_", "cr_"))
         case (
@@ -175,13 +190,13 @@ def _is_opened(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> bool:
     return False
 
 
-def _is_inspected(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> bool:
+def _is_inspected(node: ast.AST, above: dict[ast.AST, ast.AST]) -> bool:
     """Is it tested, compared, formatted or computed with?"""
-    match parent := parents[node]:
+    match parent := above[node]:
         case ast.If() | ast.While() | ast.IfExp() | ast.Assert():
             return parent.test is node
         case ast.BoolOp():
-            return parent.values[-1] is not node or _is_inspected(parent, parents)
+            return parent.values[-1] is not node or _is_inspected(parent, above)
         case ast.comprehension():
             return node in parent.ifs
     return isinstance(parent, ast.UnaryOp | ast.BinOp | ast.Compare | ast.FormattedValue)

@@ -17,9 +17,10 @@ _EFFECTS = {
         r"time\.sleep|io\.open|builtins\.input|urllib\.urlopen|sqlite3\.connect|psycopg2?\.connect"
         r"|(requests|httpx)\.((Session|Client)\.)?(request|get|head|post|put|patch|delete)"
         r"|subprocess\.(run|call|check_\w+|Popen)|socket\.(socket|create_connection)"
+        r"|socket\.(get(addr|name)info|gethostby\w+|getfqdn)"
         r"|shutil\.(copy\w*|move|rmtree)|smtplib\.SMTP\w*|os\.(makedirs|walk)"
         r"|(posix|nt)\.(system|listdir|stat|remove|unlink|rename|mkdir)"
-        r"|pathlib\.Path\.(open|read_\w+|write_\w+|exists|unlink|mkdir|touch|iterdir|r?glob)"
+        r"|pathlib\.Path(Base)?\.(open|read_\w+|write_\w+|exists|unlink|mkdir|touch|iterdir|r?glob)"
     ),
 }
 

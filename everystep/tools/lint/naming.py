@@ -8,6 +8,7 @@ from everystep.source.frames import Expr, Frame
 from everystep.source.objects import dotted, is_a, operation, unwrap
 from everystep.source.patterns import Pattern
 from everystep.source.places import Place
+from everystep.source.tasks import TIMERS
 from everystep.source.walk import Walk
 from everystep.tools.lint.effects import CLOCK, RANDOM, UUID, effect
 
@@ -57,7 +58,7 @@ def _ingredients(node: ast.AST, frame: Frame, seen: set[Expr]) -> Iterator[str]:
 def _result(place: Place) -> Iterator[str]:
     if operation(place.callee) == "now":
         yield "the time"
-    elif place.function and place.function.__annotations__.get("return") in (str, "str"):
+    elif place.function and place.returns and ast.unparse(place.returns) in ("str", "'str'"):
         yield f"the text that `{place.function.__name__}` returns"
 
 
@@ -99,6 +100,9 @@ def unnamed(walked: Walk) -> Iterator[Finding]:
 
 
 def _parks(place: Place) -> bool:
+    if place.library in TIMERS:
+        time = place.argument(*TIMERS[place.library])
+        return time is not None and not (isinstance(time, ast.Constant) and not time.value)
     return place.kind in ("child", "sleep", "receive") or (
         place.is_leg and place.kind == "@workflow"
     )

@@ -23,7 +23,7 @@ def too_large(walked: Walk) -> Iterator[Finding]:
             marked = mark(bound(step).function)
             if marked and marked.kind == "workflow":  # ES108
                 continue
-            inside = walk(marked.function) if marked else Walk(place.frame.enter(step))
+            inside = walk(marked.function, "check") if marked else Walk(place.frame.enter(step))
             if alone and marked and marked.retry and _has_many_effects(inside):
                 yield place.finding(
                     "ES206",
