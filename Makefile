@@ -1,26 +1,28 @@
 PYTHON ?= python3
+# How the environments' names begin. Each Python needs its own.
+VENV = .venv
 
 .PHONY: demo test lint bench chaos
 
-demo: .venv-embedded/ready
-	.venv-embedded/bin/everystep demo
+demo: $(VENV)-embedded/ready
+	$(VENV)-embedded/bin/everystep demo
 
-test: .venv-dev/ready
-	.venv-dev/bin/pytest -n 2 $(ARGS)
+test: $(VENV)-dev/ready
+	$(VENV)-dev/bin/pytest -n 2 $(ARGS)
 
-lint: .venv-dev/ready
-	.venv-dev/bin/ruff check .
-	.venv-dev/bin/ruff format --check .
-	.venv-dev/bin/mypy
+lint: $(VENV)-dev/ready
+	$(VENV)-dev/bin/ruff check .
+	$(VENV)-dev/bin/ruff format --check .
+	$(VENV)-dev/bin/mypy
 
-bench: .venv-bench/ready
-	@PYTHONPATH="$$PWD/tests" .venv-bench/bin/python -m benchmarks$(if $(OF),.$(OF)) $(ARGS)
+bench: $(VENV)-bench/ready
+	@PYTHONPATH="$$PWD/tests" $(VENV)-bench/bin/python -m benchmarks$(if $(OF),.$(OF)) $(ARGS)
 
-chaos: .venv-dev/ready
-	PYTHONPATH="$$PWD/tests" .venv-dev/bin/python -m chaos $(ARGS)
+chaos: $(VENV)-dev/ready
+	PYTHONPATH="$$PWD/tests" $(VENV)-dev/bin/python -m chaos $(ARGS)
 
 # One environment for each extra. Its output goes to stderr, to keep `bench ARGS=--json` parseable.
-.venv-%/ready: pyproject.toml
+$(VENV)-%/ready: pyproject.toml
 	@echo "Installing everystep[$*] into $(@D)" >&2
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "everystep needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'
 	@$(PYTHON) -m venv $(@D) >&2
