@@ -22,11 +22,11 @@ _CREDENTIALS = re.compile(
     (?P<web> \b(?:https?|wss?):// ) [^\s/?#"']{1,4096} (?=@)
     # A password. People paste them with a raw "/" or "@", but digits before a "/" are a port.
     | (?P<login> ://[^\s:/\[]{0,256}: ) (?!\d+[/?#"'])
-      [^\s@]{1,4096} (?:@[^\s/?"']{0,4096})? (?=@)
+      [^\s@"]{1,4096} (?:@[^\s/?"']{0,4096})? (?=@)
     # A parameter whose name says that it grants access.
-    | (?P<parameter> [?&#;]
+    | (?P<parameter> [?&#;] (?!idempotency[_-]?key=)
         (?: [\w.-]{0,40} (?:key|token|secret|pass(?:word|wd)?|pwd|signature|credentials?)
-          | sig | auth(?:orization)? | code | jwt | appid | assertion ) = ) [^\s&#"']+
+          | sig | auth(?:orization)? | code | jwt | appid | assertion ) = ) [^\s&#"'<>\\]+
     """,
     re.IGNORECASE | re.VERBOSE,
 )

@@ -40,7 +40,7 @@ from everystep.tools.lint import findings
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
-LOG_LINE = re.compile(r"^\d{4}-\d\d-\d\d[ T][\d:.Z]+ \[.*\n", re.MULTILINE)
+LOG_LINE = re.compile(r"^(\d{4}-\d\d-\d\d[ T][\d:.Z]+ \[|[a-z]+\.[a-z_]+ \w+=).*\n", re.MULTILINE)
 PREAMBLE = "import everystep\nengine: everystep.Engine\n"
 OTHER_PROGRAMS = {"cd", "curl", "export", "git", "pytest", "python", "uvicorn"}
 
