@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from everystep import codec
@@ -97,16 +97,12 @@ class Handle(Generic[R]):
 
     async def watch(self, after: int = 0) -> AsyncIterator[Progress]:
         """Each value that the run publishes after the cursor `after`, until the run ends."""
+        if not isinstance(after, int) or abs(after) >= 2**63:  # it would fail a shared read
+            raise ValueError(f"after takes the seq of a Progress, not {after!r}")
         while True:
             link = self._link()
             link.hints.wanted.set()
-            with link.waiters.watching(self.id) as changed:
-                page = await link.store.reports.progress(self.id, after)
-                if not (page.ended or page.values):
-                    # Python 3.11's `wait_for` would swallow a cancel that comes with the news.
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(3 * link.poll_interval()):
-                            await changed.wait()
+            page = await link.waiters.next_page(self.id, after)
             for each in page.values:
                 after = each.seq
                 yield Progress(after, codec.preview(each.value), each.step_id, each.attempt)
@@ -188,14 +184,15 @@ async def await_result(
         if timeout is not None:
             await asyncio.wait([future], timeout=timeout)
             # However short the timeout, a run that has ended is not still running.
-            runs = [] if future.done() else await link.store.reports.settled([id])
-            if not (runs or future.done()):
+            found = None if future.done() else await link.waiters.last_look(id)
+            if not (found or future.done()):
                 raise StillRunning(f"the run {id!r} has not ended, and goes on")
-            status, stored = (runs[0].status, runs[0].value) if runs else future.result()
+            status, stored = found or future.result()
         else:
             status, stored = await future
     finally:
-        future.cancel()
+        if not future.cancel() and not future.cancelled():
+            future.exception()  # a failed read fails the last look too, which has raised it
         link.waiters.remove(id, future)
     if status == DONE:
         return codec.decode(stored)

@@ -96,13 +96,15 @@ class Start:
     def expire(self) -> None:
         link = self._link
         link.journal.withdraw(self)
+        database = link.store.database
         cause = "an open transaction may be starting a run with the same id"
-        if link.store.database.away_since is not None:
-            cause = link.store.database.last_error
+        if not database.healthy:
+            cause = database.last_error
+        error = DatabaseError if database.needs_mending else DatabaseUnavailable
         self.end(
-            DatabaseUnavailable(
+            error(
                 f"the start of {self._run.id!r} was not confirmed within "
-                f"{link.store.database.outage_timeout:g} s ({cause}). Start it again with that id"
+                f"{database.outage_timeout:g} s ({cause}). Start it again with that id"
             )
         )
 

@@ -1,16 +1,23 @@
 """Callers that wait for a run's end or its progress."""
 
 import asyncio
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
+import anyio
+
+from everystep.client.handout import Handout
+from everystep.client.watchers import Watchers
 from everystep.errors import DatabaseError
 from everystep.store.hints import tag
+from everystep.store.reports import ProgressPage
 from everystep.store.store import Store
 
 Settled = tuple[str | None, str]  # the status, or None for no such run; the stored result
 _IDS_PER_CHECK = 2_000
+_RUNS_POLLED_PER_SECOND = 10_000
+_POLLS_PER_PROGRESS_POLL = 3
 
 
 class Waiters:
@@ -19,8 +26,10 @@ class Waiters:
     def __init__(self, store: Store, is_here: Callable[[str], bool]) -> None:
         self._store = store
         self._is_here = is_here
+        self._handout = Handout()
+        self._watchers = Watchers(store.reports, self._handout)
         self._futures: dict[str, set[asyncio.Future[Settled]]] = {}
-        self._watchers: dict[str, set[asyncio.Event]] = {}
+        self._last_looks: dict[str, set[asyncio.Future[Settled | None]]] = {}
         self._by_tag: dict[int, set[str]] = {}
         self._recent: list[set[int]] = [set(), set()]
         self._to_check: set[str] = set()
@@ -32,7 +41,7 @@ class Waiters:
         # A quick run's end can be heard of before the reply to its start.
         hinted = run_tag in self._recent[0] or run_tag in self._recent[1]
         if hinted or not (is_new or self._is_here(id)):
-            self.recheck(id)
+            self._check_soon(id)
 
     def remove(self, id: str, future: asyncio.Future[Settled]) -> None:
         if futures := self._futures.get(id):
@@ -41,43 +50,58 @@ class Waiters:
                 del self._futures[id]
                 self._forget(id)
 
-    @contextmanager
-    def watching(self, id: str) -> Iterator[asyncio.Event]:
-        event = asyncio.Event()
-        self._watchers.setdefault(id, set()).add(event)
+    async def last_look(self, id: str) -> Settled | None:
+        """For a caller whose time is up: how the run stands by a read that begins after now."""
+        future: asyncio.Future[Settled | None] = asyncio.get_running_loop().create_future()
+        looks = self._last_looks.setdefault(id, set())
+        looks.add(future)
+        self._check_soon(id)
+        try:
+            return await future
+        finally:
+            looks.discard(future)
+            if not looks:
+                del self._last_looks[id]
+
+    async def next_page(self, id: str, after: int) -> ProgressPage:
+        """Wait until the run has progress after the cursor, or has ended."""
         self._by_tag.setdefault(tag(id), set()).add(id)
         try:
-            yield event
+            return await self._watchers.next_page(id, after)
         finally:
-            self._watchers[id].discard(event)
-            if not self._watchers[id]:
-                del self._watchers[id]
-                self._forget(id)
+            self._forget(id)
 
     def _forget(self, id: str) -> None:
         if id not in self._futures and id not in self._watchers:
-            ids = self._by_tag[run_tag := tag(id)]
+            ids = self._by_tag.get(run_tag := tag(id), set())
             ids.discard(id)
             if not ids:
-                del self._by_tag[run_tag]
+                self._by_tag.pop(run_tag, None)
 
     def settle(self, id: str, status: str | None, result: str) -> bool:
         """Tell those who wait for this run, and say whether there were any."""
-        self.changed(id)
-        for future in self._futures.get(id, ()):
-            if not future.done():
+        self._watchers.changed(id)
+        futures = self._futures.get(id, ())
+        for future in futures:
+            if len(futures) > 1:
+                self._handout.give(future, (status, result), len(result))
+            elif not future.done():  # a lone caller is spared a turn of the loop
                 future.set_result((status, result))
-        return id in self._futures
+        return bool(futures)
 
     def changed(self, id: str) -> None:
-        for event in self._watchers.get(id, ()):
-            event.set()
+        """The run may have new progress."""
+        self._watchers.changed(id)
 
     def recheck(self, id: str) -> None:
-        self.changed(id)
+        """The run may have new progress, or have ended or blocked."""
+        self._watchers.changed(id)
         if id in self._futures:
-            self._to_check.add(id)
-            self._wake.set()
+            self._check_soon(id)
+
+    def _check_soon(self, id: str) -> None:
+        self._to_check.add(id)
+        self._wake.set()
 
     def hinted(self, tags: list[int] | None) -> None:
         """None means that hints may have been missed."""
@@ -87,40 +111,52 @@ class Waiters:
                 self.recheck(id)
 
     def fail_all(self, error: Callable[[], Exception]) -> None:
-        for futures in self._futures.values():
+        self._handout.flush()
+        self._watchers.fail_all(error)
+        groups: list[set[asyncio.Future[Any]]] = [
+            *self._futures.values(),
+            *self._last_looks.values(),
+        ]
+        for futures in groups:
             for future in futures:
                 if not future.done():
                     future.set_exception(error())
-        for id in self._watchers:
-            self.changed(id)
 
     async def run(self, interval: Callable[[], float]) -> None:
-        loop = asyncio.get_running_loop()
-        next_round = 0.0
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._watchers.run)
+            tasks.start_soon(self._poll, interval)
+            while True:
+                await self._wake.wait()
+                self._wake.clear()
+                ids, self._to_check = list(self._to_check), set()
+                for at in range(0, len(ids), _IDS_PER_CHECK):
+                    await self._check(ids[at : at + _IDS_PER_CHECK])
+
+    async def _poll(self, interval: Callable[[], float]) -> None:
+        """Hints may be lost, and behind a pooler there are none."""
         while True:
-            timer = loop.call_later(max(next_round - time.monotonic(), 0), self._wake.set)
-            await self._wake.wait()
-            self._wake.clear()
-            timer.cancel()
-            if time.monotonic() >= next_round - 0.001:
-                next_round = time.monotonic() + interval()
+            for _ in range(_POLLS_PER_PROGRESS_POLL):
+                await asyncio.sleep(max(interval(), len(self._by_tag) / _RUNS_POLLED_PER_SECOND))
                 self._recent = [set(), self._recent[0]]
                 away = self._store.database.away_since is not None
-                self._to_check.update(id for id in self._futures if away or not self._is_here(id))
-            ids, self._to_check = list(self._to_check), set()
-            for at in range(0, len(ids), _IDS_PER_CHECK):
-                await self._check(ids[at : at + _IDS_PER_CHECK])
+                for id in self._futures:
+                    if away or not self._is_here(id):
+                        self._check_soon(id)
+            self._watchers.look_again()
 
     async def _check(self, ids: list[str]) -> None:
         # Only those who asked before the read: a later one may have resumed the run since.
         asked = {id: set(self._futures.get(id, ())) for id in ids}
+        looking = {id: set(self._last_looks[id]) for id in ids if id in self._last_looks}
         try:
-            settled = await self._store.reports.settled(ids)
+            runs = await self._store.reports.settled(ids)
         except DatabaseError as error:
-            kind, args = type(error), error.args
-            self.fail_all(lambda: kind(*args))
+            self.fail_all(partial(type(error), *error.args))
             return
-        for run in settled:
-            for future in asked[run.id]:
-                if not future.done():
-                    future.set_result((run.status, run.value))
+        for run in runs:
+            for future in *asked[run.id], *looking.pop(run.id, ()):
+                self._handout.give(future, (run.status, run.value), len(run.value or ""))
+        for looks in looking.values():
+            for look in looks:
+                self._handout.give(look, None, 0)

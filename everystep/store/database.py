@@ -100,6 +100,11 @@ class Database:
         return self.health.is_good
 
     @property
+    def needs_mending(self) -> bool:
+        """Whether it is unhealthy for a cause that waiting will not cure."""
+        return self.health.needs_mending and not self.healthy
+
+    @property
     def away_since(self) -> float | None:
         return self.health.away_since
 
@@ -197,12 +202,6 @@ class Database:
         """Count it against `healthy`, unless it is only one call's bad luck or bad data."""
         if isinstance(error, Exception) and not (is_contention(error) or is_bad_data(error)):
             self.health.failed(error, statement, linger)
-
-    def unavailable(self) -> DatabaseError:
-        """The error for a caller who has waited `outage_timeout` in vain."""
-        if self.health.needs_mending:
-            return DatabaseError(f"{self._connector.where}: {self.last_error}")
-        return self._timed_out(self.last_error)
 
     def _timed_out(self, cause: str) -> DatabaseUnavailable:
         return DatabaseUnavailable(

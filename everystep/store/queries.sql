@@ -90,11 +90,20 @@ left join lateral (select * from everystep.runs r where r.id = g.id limit 1) r o
 where r.status is null or r.ended_at is not null or r.status = 'blocked';
 
 -- name: progress_after
-select r.ended_at is not null, p.seq, p.value, p.step_id, p.attempt
-from everystep.runs r left join lateral (
-    select * from everystep.progress p where p.run = r.id and p.seq > $2 order by p.seq limit $3
+select c.place, r.ended_at is not null as ended, p.seq, p.value, p.step_id, p.attempt, p.has_more
+from unnest($1::text[], $2::bigint[]) with ordinality c (id, after, place)
+cross join lateral (select r.ended_at from everystep.runs r where r.id = c.id limit 1) r
+left join lateral (
+    select * from (
+        select p.*, lead(true, 1, false) over page as has_more, row_number() over page as number,
+               sum(octet_length(p.value)) over page - octet_length(p.value) as bytes_before
+        from (
+            select * from everystep.progress p where p.run = c.id and p.seq > c.after
+            order by p.seq limit $3::integer + 1
+        ) p window page as (order by p.seq)
+    ) p where p.number <= $3 and p.bytes_before < $4::integer
 ) p on true
-where r.id = $1 order by p.seq;
+order by c.place, p.seq;
 
 -- name: start_in_transaction
 select everystep.start_in_transaction(cast($1 as text)),
@@ -133,10 +142,20 @@ delete from everystep.schedules where name = $1 returning true;
 
 -- name: due_schedules
 select name, cron, tz, next_at, everystep.now() from everystep.schedules
-where next_at <= everystep.now();
+where next_at <= everystep.now() and name <> all ($2::text[]) order by next_at, name limit $1;
 
 -- name: tick
-select everystep.tick($1, $2, $3, $4);
+with locked as (
+    select s.name, t.following, t.run
+    from unnest($1::text[], $2::timestamptz[], $3::timestamptz[], $4::text[])
+        t (name, due, following, run)
+    join everystep.schedules s on s.name = t.name and s.next_at = t.due
+    for update of s skip locked
+), advanced as (
+    update everystep.schedules s set next_at = l.following from locked l where s.name = l.name
+    returning s.name, s.run || l.run::jsonb as run
+)
+select name, everystep.start_runs(null, jsonb_build_array(run)) is null from advanced;
 
 -- name: purge
 select * from everystep.purge($1, $2, $3);

@@ -97,6 +97,7 @@ class Counts(Struct):
 
 
 _PROGRESS_PAGE = 100
+_PROGRESS_BYTES = 2**18  # a page ends with the value that passes this
 _NO_BOUND = 2**62
 
 
@@ -180,10 +181,18 @@ class Reports:
         """Those of these runs that have ended, are blocked, or do not exist."""
         return list(starmap(Settled, await self._database.fetch("settled", ids)))
 
-    async def progress(self, id: str, after: int) -> ProgressPage:
-        rows = await self._of_run("progress_after", id, after, _PROGRESS_PAGE)
-        values = [StoredProgress(*row[1:]) for row in rows if row["seq"] is not None]
-        return ProgressPage(rows[0][0] and len(values) < _PROGRESS_PAGE, values)
+    async def progress(self, cursors: Sequence[tuple[str, int]]) -> list[ProgressPage | None]:
+        """A page for each run's id and cursor, or None where there is no such run."""
+        ids, afters = [id for id, _ in cursors], [after for _, after in cursors]
+        bounds = _PROGRESS_PAGE, _PROGRESS_BYTES
+        pages: dict[int, ProgressPage] = {}
+        for row in await self._database.fetch("progress_after", ids, afters, *bounds):
+            page = pages.setdefault(row["place"], ProgressPage(False, []))
+            page.ended = row["ended"] and not row["has_more"]
+            if row["seq"] is not None:
+                value = StoredProgress(row["seq"], row["value"], row["step_id"], row["attempt"])
+                page.values.append(value)
+        return [pages.get(place) for place in range(1, len(cursors) + 1)]
 
     async def runs(
         self,

@@ -44,10 +44,18 @@ class Schedules:
     async def all(self) -> list[ScheduleInfo]:
         return list(starmap(ScheduleInfo, await self._database.fetch("all_schedules")))
 
-    async def due(self) -> list[DueSchedule]:
-        return list(starmap(DueSchedule, await self._database.insist("due_schedules")))
+    async def due(self, limit: int, skip: Sequence[str]) -> list[DueSchedule]:
+        """The longest overdue first, without those named in `skip`."""
+        return list(starmap(DueSchedule, await self._database.insist("due_schedules", limit, skip)))
 
-    async def tick(self, ticks: Sequence[Tick]) -> None:
-        for tick in ticks:
-            run = msgspec.json.encode({"id": tick.run_id, "origin": ids.new_id()}).decode()
-            await self._database.insist("tick", tick.schedule, tick.due, tick.following, run)
+    async def tick(self, ticks: Sequence[Tick]) -> set[str]:
+        """At most one for each schedule. Gives the schedules that this call has advanced."""
+        runs = ({"id": tick.run_id, "origin": ids.new_id()} for tick in ticks)
+        rows = await self._database.insist(
+            "tick",
+            [tick.schedule for tick in ticks],
+            [tick.due for tick in ticks],
+            [tick.following for tick in ticks],
+            [msgspec.json.encode(run).decode() for run in runs],
+        )
+        return {row["name"] for row in rows}

@@ -1,6 +1,7 @@
 """`engine.schedule`. The sandbox's clock only goes forward, so the dates are far ahead."""
 
 import asyncio
+import time
 from bisect import bisect_right
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -10,10 +11,13 @@ import pytest
 from cronsim import CronSim
 from service_kit import until
 from structlog.testing import capture_logs
+from support.proxy import Proxy
 from support.sql import execute
 
 from everystep import Engine, Limit, receive, workflow
 from everystep.model import cron as crontab
+from everystep.store.schedules import Schedules
+from everystep.worker.cron import BATCH
 
 PARIS = "Europe/Paris"  # in 2090, 02:00 to 03:00 is skipped on 26 March and repeated on 29 October
 
@@ -138,6 +142,8 @@ async def test_a_mistaken_schedule_is_refused_when_it_is_declared(sandbox):
         ({"cron": "0 0 30 2 *"}, "not a cron expression"),
         ({"cron": "@daily", "tz": "Paris"}, "not a time zone"),
         ({"cron": "@daily", "tz": "Europe"}, "not a time zone"),
+        ({"cron": "@daily", "tz": "localtime"}, "'localtime' is not a time zone: it would differ"),
+        ({"cron": "@daily", "tz": "posixrules"}, "not a time zone"),
         ({"cron": "@daily", "tz": UTC}, "take text"),
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
@@ -209,3 +215,60 @@ def test_other_spellings_of_an_expression_mean_the_same_ticks(written, plain):
 def test_an_expression_that_only_looks_right_is_refused(written):
     with pytest.raises(ValueError, match="not a cron expression"):
         crontab.tick_after(written, "UTC", at("01-01T00:00"))
+
+
+async def test_a_zone_may_be_written_in_any_case(sandbox):
+    for tz in "utc", "europe/paris", "AMERICA/PORT-AU-PRINCE":
+        await sandbox.schedule(tz, report(), cron="@daily", tz=tz)
+    zones = [each.tz for each in await sandbox.schedules()]
+    assert zones == ["America/Port-au-Prince", PARIS, "UTC"]
+
+
+async def test_missed_ticks_are_logged(sandbox):
+    await go_to(sandbox, "01-01T00:30")
+    await sandbox.schedule("hourly", report(), cron="@hourly")
+    with capture_logs() as logs:
+        await go_to(sandbox, "01-01T02:30")
+        await skip_to(sandbox, "01-01T05:30")
+        [log] = await until(lambda: logs)
+    assert (log["event"], log["schedule"]) == ("schedule.ticks_skipped", "hourly")
+    assert (log["first"], log["until"]) == ("2090-01-01T03:00:00Z", "2090-01-01T05:00:00Z")
+
+
+async def test_a_worker_that_is_held_up_runs_every_tick(open_engine):
+    engine = await open_engine(report)
+    await engine.schedule("often", report(), cron="* * * * * *")
+    time.sleep(2.1)
+
+    async def three_runs():
+        return runs if len(runs := await engine.list()) >= 3 else None
+
+    times = sorted(datetime.fromisoformat(run.id[6:]) for run in await until(three_runs))
+    assert times[-1] - times[0] == timedelta(seconds=len(times) - 1)
+
+
+async def test_a_thousand_schedules_far_away_start_in_a_few_bounded_batches(
+    open_engine, database_url, schema, stack, monkeypatch
+):
+    @workflow
+    async def unrelated():
+        pass
+
+    async def counted(self, ticks, tick=Schedules.tick):
+        batches.append(len(ticks))
+        return await tick(self, ticks)
+
+    async def all_started():
+        return len(await client.list(limit=2000)) == 1000
+
+    batches = []
+    monkeypatch.setattr(Schedules, "tick", counted)
+    client = await open_engine()
+    await asyncio.gather(*(client.schedule(f"s{n}", report(), cron="@yearly") for n in range(1000)))
+    proxy = await stack.enter_async_context(Proxy(database_url, delay=0.01))
+    for _ in range(2):
+        await open_engine(unrelated, url=proxy.url)
+    await execute(database_url, f"update {schema}.schedules set next_at = now()")
+    await until(all_started)
+    assert max(batches) == BATCH
+    assert len(batches) <= 10
