@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any, Self
 
 from everystep.client.client import AsyncClient
@@ -16,9 +17,11 @@ from everystep.replay.branch import Branch
 from everystep.replay.workflows import WorkflowSpec
 from everystep.store import sql
 from everystep.store.database import Database
-from everystep.store.embedded import embedded_postgres
+from everystep.store.embedded import EMBEDDED_ENVIRONMENT, embedded_postgres
 from everystep.store.migrate import migrate
+from everystep.store.password import Password, check_password
 from everystep.store.store import Store
+from everystep.store.url_parts import url_text
 from everystep.worker import transaction
 from everystep.worker.catalog import Catalog
 from everystep.worker.observer import Observer
@@ -31,6 +34,7 @@ class Engine(AsyncClient):
 
     Args:
         url: A Postgres URL, `"embedded:"` or `"embedded:PATH"`. By default `EVERYSTEP_URL`.
+            It may be a URL object, such as pydantic's or SQLAlchemy's.
         workflows: Those to serve. By default all in the process; `[]` makes a pure client.
         resources: Anything, for `context.current().resources`.
         session: An `async_sessionmaker`, to give transactional steps an `AsyncSession`.
@@ -41,13 +45,15 @@ class Engine(AsyncClient):
         drain_timeout: How long started steps get to finish when the engine closes.
         outage_timeout: How long a caller waits for the database before `DatabaseUnavailable`.
         pool_size: The most connections for reads, and as many again for transactional steps.
+        password: In place of the URL's. A function, plain or async, is called for each connection.
+        pooler: Whether a transaction pooler is in between. By default it is detected.
         migrate: Whether to create or upgrade the schema, or only check it.
         observers: Hooks such as `everystep.telemetry.OpenTelemetry()`.
     """
 
     def __init__(
         self,
-        url: str | None = None,
+        url: object = None,
         *,
         workflows: Iterable[Any] | None = None,
         resources: Any = None,
@@ -59,10 +65,12 @@ class Engine(AsyncClient):
         drain_timeout: Duration = 30,
         outage_timeout: Duration = 30,
         pool_size: int = 10,
+        password: Password | None = None,
+        pooler: bool | None = None,
         migrate: bool = True,
         observers: Sequence[Observer] = (),
     ) -> None:
-        self._given_url = (url or os.environ.get("EVERYSTEP_URL") or "").strip()
+        self._given_url = url_text(url or os.environ.get("EVERYSTEP_URL") or "")
         if not self._given_url:
             raise DatabaseError(
                 'no database: pass a URL such as "postgresql://..." or "embedded:", or set '
@@ -70,6 +78,9 @@ class Engine(AsyncClient):
             )
         check_count(concurrency, "concurrency")
         check_count(pool_size, "pool_size")
+        check_password(password)
+        if not (pooler is None or isinstance(pooler, bool)):
+            raise TypeError(f"pooler= takes True, False or None, not {pooler!r}")
         transaction.check_session(session)
         self.url = self._given_url
         """The database's URL. For an embedded one, it is known once the engine is open."""
@@ -84,15 +95,22 @@ class Engine(AsyncClient):
             seconds(drain_timeout, "drain_timeout"),
             tuple(observers),
         )
-        self._outage_timeout = positive_seconds(outage_timeout, "outage_timeout") or 30
-        self._pool_size = pool_size
+        self._new_database = partial(
+            Database,
+            outage_timeout=positive_seconds(outage_timeout, "outage_timeout") or 30,
+            pool_size=pool_size,
+            password=password,
+            pooler=pooler,
+            environment=EMBEDDED_ENVIRONMENT if self.url.startswith("embedded:") else os.environ,
+        )
         self._migrate = migrate
         self._lifetime: Lifetime[Link] | None = None
         self._link: Link | None = None
         self._worker: Worker | None = None
 
     async def __aenter__(self) -> Self:
-        if self._lifetime:
+        if self._lifetime and not self._lifetime.task.get_loop().is_closed():
+            self._refuse_another_loop()
             raise EverystepError("this engine is open already")
         self._catalog.open()
         self._lifetime = Lifetime(self._opened())
@@ -105,6 +123,7 @@ class Engine(AsyncClient):
 
     async def __aexit__(self, *error: object) -> None:
         if self._lifetime:
+            self._refuse_another_loop()
             try:
                 await self._lifetime.leave()
             finally:
@@ -117,7 +136,7 @@ class Engine(AsyncClient):
                 server = embedded_postgres(self._given_url)
                 self.url = await asyncio.to_thread(server.__enter__)
                 stack.push_async_callback(asyncio.to_thread, server.__exit__, None, None, None)
-            database = Database(self.url, self.schema, self._outage_timeout, self._pool_size)
+            database = self._new_database(self.url, self.schema)
             stack.push_async_callback(database.close)
             await database.open()
             await migrate(database, apply=self._migrate)
@@ -145,16 +164,25 @@ class Engine(AsyncClient):
             return link
         if type(branch := calls.current.get()) is Branch:
             branch.run.halt("a workflow's body may not use the engine. Use child, spawn or a step")
-        if link is None:
-            raise EverystepError("the engine is not open. Use it inside `async with engine:`")
-        raise EverystepError(
-            "the engine was opened in another process or on another event loop. Open one engine "
-            "in each"
-        )
+        if link and link.pid != os.getpid():
+            raise EverystepError("the engine was opened in another process. Open one in each")
+        self._refuse_another_loop()
+        if self._lifetime and self._lifetime.task.done():
+            raise EverystepError("the engine has stopped. `await engine.wait_closed()` says why")
+        raise EverystepError("the engine is not open. Use it inside `async with engine:`")
+
+    def _refuse_another_loop(self) -> None:
+        loop = self._lifetime and self._lifetime.task.get_loop()
+        if loop and loop is not asyncio.get_running_loop():
+            ended = ", which has ended since" if loop.is_closed() else ""
+            raise EverystepError(
+                f"the engine was opened on another event loop{ended}. Open it on the loop that "
+                "uses it: each `asyncio.run` has its own, and so may each test and thread"
+            )
 
     @property
     def healthy(self) -> bool:
-        """Whether it is open, not draining, and in touch with the database. Does no I/O."""
+        """Whether it is open, not draining, and its statements work. Does no I/O."""
         if self._link is None or not self._link.store.database.healthy:
             return False
         return self._worker is None or self._worker.is_healthy()
@@ -162,6 +190,7 @@ class Engine(AsyncClient):
     async def wait_closed(self) -> None:
         """Wait for as long as the engine is open. Raises if a fault has stopped it."""
         if self._lifetime:
+            self._refuse_another_loop()
             await asyncio.shield(self._lifetime.task)
 
     def _meet(self, spec: WorkflowSpec) -> None:

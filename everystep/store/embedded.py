@@ -30,6 +30,13 @@ if sys.platform != "win32":
     import pwd
 
 SCHEME = "embedded:"
+# In place of the process's own variables, which describe some other server. asyncpg would
+# otherwise read these three by itself.
+EMBEDDED_ENVIRONMENT = {
+    "PGSSLMODE": "disable",
+    "PGSSLNEGOTIATION": "postgres",
+    "PGTARGETSESSIONATTRS": "any",
+}
 _PATIENCE = 120
 _SETTINGS = "-c listen_addresses= -c port=5432 -c max_connections=300 -c fsync=on"
 

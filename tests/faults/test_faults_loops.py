@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from everystep import EverystepError
+from everystep import Engine, EverystepError
 from faults import flows
 
 # A program of its own, because forking a process that has threads is a warning, and so an error.
@@ -81,3 +81,19 @@ async def test_a_closed_engine_opens_again_on_another_loop(database_url, engine_
     await use()
     await asyncio.to_thread(asyncio.run, use())
     assert scene.counts() == {"only": 2}
+
+
+def test_an_engine_whose_loop_has_ended_says_so_and_can_be_opened_again(database_url, schema):
+    async def reopen():
+        async with engine:
+            return await engine.list()
+
+    def run(coroutine):
+        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+            return runner.run(coroutine)
+
+    engine = Engine(database_url, schema=schema, workflows=[])
+    run(engine.__aenter__())
+    with pytest.raises(EverystepError, match="another event loop, which has ended"):
+        run(engine.list())
+    assert run(reopen()) == []

@@ -1,5 +1,6 @@
 """Addresses on the loopback interface."""
 
+import asyncio
 import getpass
 import socket
 from urllib.parse import quote
@@ -22,6 +23,11 @@ class Target:
         self.user: str = options.get("user") or getpass.getuser()
         self.password: str = options.get("password", "")
         self.database: str = options.get("database", self.user)
+
+    async def open(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        if self.host.startswith("/"):
+            return await asyncio.open_unix_connection(f"{self.host}/.s.PGSQL.{self.port}")
+        return await asyncio.open_connection(self.host, self.port)
 
     def through(self, port: int) -> str:
         """The same login on a loopback port, without TLS so that a proxy can read the traffic."""

@@ -114,14 +114,9 @@ class Proxy:
         task.add_done_callback(lambda _: self._links.pop(link))
 
     async def _serve(self, link: _Link, requests: asyncio.StreamReader) -> None:
-        host, port = self._target.host, self._target.port
         try:
             with suppress(OSError):
-                replies, link.server = await (
-                    asyncio.open_unix_connection(f"{host}/.s.PGSQL.{port}")
-                    if host.startswith("/")
-                    else asyncio.open_connection(host, port)
-                )
+                replies, link.server = await self._target.open()
                 async with asyncio.TaskGroup() as tasks:
                     for reader, forward in (requests, self._request), (replies, self._reply):
                         queue = asyncio.Queue(64)
