@@ -2,6 +2,9 @@
 
 from contextlib import suppress
 
+import httpx
+import pydantic
+
 from everystep import (
     Cancelled,
     Limit,
@@ -24,7 +27,7 @@ from everystep import (
 )
 from frozen.v0_1 import steps
 from frozen.v0_1.steps import AGES, DAY, act, broken, decline, do, hang
-from frozen.v0_1.values import Declined, Order, every_error, every_value
+from frozen.v0_1.values import Declined, Order, every_error, every_value, other_arguments
 
 
 @workflow
@@ -360,7 +363,7 @@ async def publishes():
 @workflow
 async def keeps_values(given):
     made = await steps.make_values()
-    for value in every_value():  # a digest of each, at a key where a change blocks the run
+    for value in every_value() + other_arguments():  # another digest here blocks the run
         await act("digest", value)
     read, unread = await receive("read"), await receive("go") and await receive("unread")
     return [repr(each) == repr(every_value()) for each in (given, made, read, unread)]
@@ -381,6 +384,15 @@ async def keeps_errors():
             parts = [getattr(error, name, None) for name in ("code", "errno", "filename", "start")]
             members = [type(each).__name__ for each in getattr(error, "exceptions", ())]
             caught.append((type(error).__name__, str(error), *filter(None, parts), *members))
+    try:
+        await steps.make_http_error()
+    except httpx.HTTPStatusError as error:
+        answer = error.response
+        caught.append((str(error.request.url), answer.status_code, answer.headers["retry-after"]))
+    try:
+        await steps.make_validation_error()
+    except pydantic.ValidationError as error:
+        caught.append([line["loc"] for line in error.errors()])
     with suppress(UnstorableValue):
         await steps.make_unstorable()
     await receive("go")

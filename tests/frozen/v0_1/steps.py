@@ -6,7 +6,7 @@ import signal
 from pydantic import SecretStr
 
 from everystep import Limit, Retry, context, step
-from frozen.v0_1.values import Declined, Login, every_error, every_value
+from frozen.v0_1.values import Customer, Declined, Login, every_error, every_value, http_error
 
 HOUR = 3600
 DAY = 24 * HOUR  # the dump is older than this, so such a wait is over
@@ -133,6 +133,18 @@ async def make_values():
 async def make_error(number):
     note(f"error {number}")
     raise every_error()[number]
+
+
+@step
+async def make_http_error():
+    note("http error")
+    raise http_error()
+
+
+@step
+async def make_validation_error():
+    note("validation error")
+    Customer(since="never")
 
 
 @step

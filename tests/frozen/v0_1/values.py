@@ -9,14 +9,17 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+import httpx
 import msgspec
 import pydantic
 
 from everystep import register
+
+T = TypeVar("T")
 
 
 class Colour(enum.Enum):
@@ -53,6 +56,29 @@ class Customer(pydantic.BaseModel, extra="allow"):
     since: date | None = None
 
 
+class Page(pydantic.BaseModel, Generic[T]):
+    items: list[T]
+    _cursor: int = 0
+
+    def __repr__(self):
+        return f"{super().__repr__()} at {self._cursor}, given {sorted(self.model_fields_set)}"
+
+
+class Tags(pydantic.RootModel[list[str]]):
+    pass
+
+
+def _local_class():
+    @dataclass
+    class Local:
+        number: int
+
+    return Local
+
+
+LOCAL = _local_class()
+
+
 class Login(pydantic.BaseModel):
     user: str
     password: pydantic.SecretStr
@@ -79,6 +105,8 @@ def every_value():
     """Each has a repr that shows its type and all of its state, whatever the hash seed."""
     paris = ZoneInfo("Europe/Paris")
     order = Order(7, date(2020, 2, 29))
+    page = Page[int](items=[1])
+    page._cursor = 9
     return [
         *(None, True, -1, 2**64, 2**2001, 1.5, -0.0, 1e300, float("nan"), float("-inf")),
         *("", 'it\'s \\ "é😀"\n', "nul \0", "lone \ud800", b"\0\xff", bytearray(b"ab")),
@@ -97,7 +125,22 @@ def every_value():
         *map(ipaddress.ip_interface, ["192.0.2.1/24", "2001:db8::1/32"]),
         *(Colour.RED, Access.READ | Access.WRITE, Size.LARGE, Point(1, 2), order, Parcel(order)),
         *(Customer(name="Ana", since=date(2019, 1, 1), tier=2), Money(500)),
+        *(page, Tags(["a"]), LOCAL(1), pydantic.ByteSize(1024)),
+        pydantic.HttpUrl("https://example.com/a?b=1"),
+        pydantic.PostgresDsn("postgresql://db1,db2/shop"),
+        pydantic.NameEmail("Ana", "ana@example.com"),
     ]
+
+
+def other_arguments():
+    """What a step may be given, and so has a digest, though it has no steady repr or no codec."""
+    return [{"a", "b", "c"}, object(), print, Order, lambda: 1, [object(), 1], "long" * 10_000]
+
+
+def http_error():
+    request = httpx.Request("GET", "https://example.com/orders")
+    response = httpx.Response(429, headers={"retry-after": "7"}, text="slow", request=request)
+    return httpx.HTTPStatusError("too many", request=request, response=response)
 
 
 def every_error():
