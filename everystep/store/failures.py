@@ -12,7 +12,8 @@ DRIVER_ERRORS = (
     asyncpg.InternalClientError,
 )
 # Classes and codes of SQLSTATE.
-_OUTAGE = ("08", "57P", "53300", "25006", "25P03")  # connection, shutdown, full, read-only, idle
+_READ_ONLY = "25006"
+_OUTAGE = ("08", "57P", "53300", "25P03", _READ_ONLY)  # connection, shutdown, too many, idle
 _CONTENTION = ("40", "55P03")  # deadlock, lock not available
 _STRAIN = ("53", "57", "58")  # disk or memory, cancelled, I/O
 _BAD_DATA = ("22", "23", "54")  # value, constraint, limit
@@ -37,6 +38,11 @@ def is_outage(error: BaseException) -> bool:
     if isinstance(error, OSError):  # first, since a bad certificate is a ValueError too
         return not isinstance(error, LoginRefused)
     return isinstance(error, DRIVER_ERRORS) and not isinstance(error, ValueError)
+
+
+def is_lost_connection(error: BaseException) -> bool:
+    """Did an outage only break a connection that had been made?"""
+    return not (isinstance(error, CannotConnect | TimeoutError) or sqlstate(error) == _READ_ONLY)
 
 
 def is_contention(error: BaseException) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from everystep.logs import log
-from everystep.store.failures import is_outage, is_passing, one_line, sqlstate
+from everystep.store.failures import is_lost_connection, is_outage, is_passing, one_line, sqlstate
 
 _LOG_EVERY = 60.0
 _LINGER = 5.0
@@ -42,8 +42,10 @@ class Health:
         self.troubled_since = self.troubled_since or now
         self.last_error, self.needs_mending = one_line(error), not is_passing(error)
         if is_outage(error):
-            self.away_since = self.away_since or now
-            if self._is_time_to_log(None, now):
+            self.away_since = since = self.away_since or now
+            # The attempt to replace a lost connection will say why, if it fails too.
+            is_telling = not is_lost_connection(error) or now - since > 1
+            if is_telling and self._is_time_to_log(None, now):
                 log.warning("database.unavailable", error=self.last_error)
             return
         self._failing[statement] = now + max(linger, _LINGER)

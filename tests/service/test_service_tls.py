@@ -78,3 +78,4 @@ async def test_a_bad_certificate_is_an_outage_that_repeats_no_step(front, open_e
         second, _ = await calls
         assert [await handle.result(PATIENCE), await second.result(PATIENCE)] == [1, 2]
     assert {log["event"] for log in logs} <= {"database.unavailable", "database.recovered"}
+    assert "certificate verify failed" in logs[0]["error"]
