@@ -1,139 +1,200 @@
-"""References to classes, and finding a class again among those loaded. Nothing is imported.
+"""References to classes, and finding a class again among those loaded, without a guess.
 
-A reference is "module:qualname". A class that cannot be reached by that name, such as one defined
-in a function, may have namesakes, so it also gets a serial number: "module:f.<locals>.Point#3".
+A reference is "module:qualname". Where that may name more than one class, a mark follows a "#":
+
+- "script" or "imported": a script that is also imported by name has each of its classes twice.
+- Any other mark is for a class that its name does not lead to, such as one made in a function. It
+  means something only to the process that wrote it, and ends in "+" if there were namesakes.
 """
 
-import itertools
+import inspect
+import os
 import sys
 import time
 from collections.abc import Callable
-from types import BuiltinFunctionType, ModuleType
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from types import ModuleType
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
-from everystep.codec.names import MAIN_MODULES, importable_name
+from everystep.codec.loaded import all_classes, could_import, loaded_class, namespace_of
+from everystep.codec.names import importable_name
 
+_SCRIPT, _IMPORTED, _HAD_NAMESAKES = "script", "imported", "+"
 # An application's class never moves into one of these, whatever names they share with it.
 _FOREIGN_PACKAGES = sys.stdlib_module_names | {"everystep"}
 _SEARCH_SECONDS = 1.0
 _MAX_SEARCHES = 1024
 
-_serials = itertools.count(1)
 _references: WeakKeyDictionary[type, str] = WeakKeyDictionary()
-_numbered: WeakValueDictionary[str, type] = WeakValueDictionary()
+_marked: WeakValueDictionary[str, type] = WeakValueDictionary()
 # A class defined in a step must outlive that step, but one per name is enough to keep.
 _newest: dict[str, type] = {}
+_stand_ins: WeakSet[type] = WeakSet()
 _searches: dict[tuple[str, bool], tuple[float, list[type]]] = {}
 _searched_modules: list[ModuleType] = []
+
+
+class OutOfReach(LookupError):
+    """The class is not loaded, and no code here can name it without importing its module."""
+
+
+class Reference(NamedTuple):
+    module: str
+    qualname: str
+    mark: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Reference":
+        name, _, mark = text.partition("#")
+        module, _, qualname = name.partition(":")
+        return cls(module, qualname, mark)
+
+    @property
+    def is_by_name(self) -> bool:
+        """Whether the name led to the class when this was written."""
+        return self.mark in ("", _SCRIPT, _IMPORTED)
+
+    @property
+    def maker(self) -> str:
+        """The qualified name of the function that defines the class, or else ""."""
+        return self.qualname.rpartition(".<locals>.")[0]
 
 
 def reference_to(cls: type) -> str:
     module = importable_name(cls.__module__)
     name = f"{module}:{cls.__qualname__}"
-    if _class_at(module, cls.__qualname__) is cls:
-        return name
+    if loaded_class(cls.__module__, cls.__qualname__) is cls:
+        if module != cls.__module__:
+            return f"{name}#{_SCRIPT}"
+        return f"{name}#{_IMPORTED}" if _is_script(module) else name
     if cls not in _references:
-        _references[cls] = f"{name}#{next(_serials)}"
-        _numbered[_references[cls]] = _newest[name] = cls
+        siblings: list[type] = type.__subclasses__(cls.__base__ or object)
+        here = [
+            each for each in _named(cls.__qualname__, siblings) if each.__module__ == cls.__module__
+        ]
+        _references[cls] = f"{name}#c{os.urandom(5).hex()}{_HAD_NAMESAKES * (len(here) > 1)}"
+        _marked[_references[cls]] = _newest[name] = cls
     return _references[cls]
 
 
 def bare_name(reference: str) -> str:
     """What stays of a reference wherever the class is defined."""
-    return reference.partition(":")[2].partition("#")[0].partition("[")[0]
+    return Reference.parse(reference).qualname.partition("[")[0]
 
 
-def find_class(reference: str, plausible: Callable[[type], object]) -> type:
+def stand_in_class(module: str, qualname: str, bases: list[type], members: dict[str, Any]) -> Any:
+    """Make a class that goes by another's name, and that no search finds."""
+    names = {"__module__": module, "__qualname__": qualname}
+    cls = type(qualname.rpartition(".")[2], tuple(bases), names | members)
+    _stand_ins.add(cls)
+    return cls
+
+
+def is_stand_in(cls: type) -> bool:
+    return cls in _stand_ins
+
+
+def copies_of(reference: Reference) -> list[type]:
+    """The classes at the place referred to: the script's first, and then the imported one."""
+    modules = ["__main__"] * _is_script(reference.module) + [reference.module]
+    found = dict.fromkeys(loaded_class(module, reference.qualname) for module in modules)
+    copies = [cls for cls in found if cls is not None]
+    # Version 0.1 marked the imported copy with a number.
+    return copies if reference.is_by_name or (reference.mark.isdigit() and copies[1:]) else []
+
+
+def find_class(text: str, plausible: Callable[[type], object]) -> type:
     """Return the class, or raise `LookupError`. One that has moved must be `plausible`."""
-    name, numbered, _ = reference.partition("#")
-    module, _, qualname = name.partition(":")
-    found = _numbered.get(reference) if numbered else None
-    found = found or _class_at(module, qualname) or _newest.get(name)
-    if found is not None:
-        return found
+    reference = Reference.parse(text)
+    if copies := copies_of(reference):
+        if len(copies) > 1 and not reference.mark:
+            raise LookupError(
+                f"{reference.module} runs as a script and is also imported, so it has the class "
+                "twice; start the worker from another file, or with `everystep worker`"
+            )
+        return copies[0 if reference.mark == _SCRIPT else -1]
+    if not reference.is_by_name and (cls := _in_running_code(reference) or _marked.get(text)):
+        return cls
+    try:
+        return _search(reference, plausible)
+    except LookupError:
+        if "[" not in reference.qualname:
+            raise
+    # pydantic makes `Page[int]` on first use, which this process may not have reached.
+    mark = f"#{reference.mark}" if reference.maker or reference.is_by_name else ""
+    return find_class(f"{reference.module}:{bare_name(text)}{mark}", plausible)
 
-    namesakes = [cls for cls in _namesakes(qualname, bool(numbered)) if plausible(cls)]
-    if unmoved := [cls for cls in namesakes if importable_name(cls.__module__) == module]:
-        return unmoved[-1]
-    moved = [cls for cls in namesakes if _package(cls.__module__) == _package(module)] or [
-        cls for cls in namesakes if _package(cls.__module__) not in _FOREIGN_PACKAGES
-    ]
-    modules = sorted({importable_name(cls.__module__) for cls in moved})
-    if len(modules) == 1:
-        return moved[-1]
-    if modules:
+
+def _search(reference: Reference, plausible: Callable[[type], object]) -> type:
+    module, package = reference.module, _package(reference.module)
+    is_loaded = namespace_of(module) is not None or _is_script(module)
+    if not is_loaded and reference.mark != _SCRIPT and could_import(module):
+        # It has not moved, whatever else has its name. A lazy package may import it at any time.
+        is_lazy = "__getattr__" in (namespace_of(package) or ())
+        raise (LookupError if is_lazy else OutOfReach)(f"the class is not loaded; import {module}")
+
+    namesakes = [cls for cls in _namesakes(reference) if plausible(cls)]
+    found = (
+        [cls for cls in namesakes if importable_name(cls.__module__) == module]
+        or [cls for cls in namesakes if _package(cls.__module__) == package]
+        or [cls for cls in namesakes if _package(cls.__module__) not in _FOREIGN_PACKAGES]
+    )
+    if len(found) == 1 and not reference.mark.endswith(_HAD_NAMESAKES):
+        return found[0]
+    if len(modules := sorted({cls.__module__ for cls in found})) > 1:
         raise LookupError(f"it is not in {module}, and is ambiguous between {', '.join(modules)}")
-    if "[" in qualname:
-        # pydantic makes `Page[int]` on first use, which this process may not have reached.
-        return find_class(name.partition("[")[0] + numbered, plausible)
-    raise LookupError("the class is not loaded; import the module that defines it")
+    if found or (is_loaded and not reference.is_by_name):
+        raise LookupError(
+            "the class is made on demand, and this process has not made it, or cannot tell it from "
+            "others of its name; define it once, at the top level of a module"
+        )
+    is_gone = is_loaded or (package in sys.modules and not could_import(module))
+    raise (LookupError if is_gone else OutOfReach)(
+        "the class is not loaded; import the module that defines it, or put the class back"
+    )
 
 
-def loaded_class(module: str, qualname: str) -> type | None:
-    """The class at this place, if its module has been imported."""
-    found = sys.modules.get(module)
-    if not issubclass(type(found), ModuleType):
-        return None
-    # Ordinary attribute access would make a lazy module import.
-    namespace = object.__getattribute__(found, "__dict__")
-    cls: type | None = None
-    for part in qualname.split("."):
-        member = namespace.get(part)
-        if not issubclass(type(member), type):
-            return None
-        cls, namespace = member, vars(member)
-    return cls
+def _in_running_code(reference: Reference) -> type | None:
+    """A body that defines a class makes a new one on each pass, and knows only that one."""
+    maker, frame = reference.maker, inspect.currentframe()
+    while maker and frame:
+        code = frame.f_code
+        if code.co_qualname == maker and code.co_flags & inspect.CO_COROUTINE:
+            cls = frame.f_locals.get(reference.qualname.rpartition(".")[2])
+            if isinstance(cls, type) and importable_name(cls.__module__) == reference.module:
+                return cls if cls.__qualname__ == reference.qualname else None
+        frame = frame.f_back
+    return None
 
 
-def derives_from(cls: type, module: str, qualname: str) -> bool:
-    """Like `issubclass`, for a base in a library that may not be installed."""
-    base = loaded_class(module, qualname)
-    return base is not None and base in cls.__mro__
-
-
-def native_base(cls: type) -> type:
-    """The base, written in C, that decides an instance's layout."""
-    while cls.__base__ and not isinstance(vars(cls).get("__new__"), BuiltinFunctionType):
-        cls = cls.__base__
-    return cls
+def _is_script(module: str) -> bool:
+    return module != "__main__" and importable_name("__main__") == module
 
 
 def _package(module: str) -> str:
     return importable_name(module).partition(".")[0]
 
 
-def _class_at(module: str, qualname: str) -> type | None:
-    for main in MAIN_MODULES:
-        if (cls := loaded_class(main, qualname)) and importable_name(main) == module:
-            return cls
-    return loaded_class(module, qualname)
+def _named(qualname: str, classes: list[type]) -> list[type]:
+    """Each class of this name once. `dataclass(slots=True)` leaves behind one that it replaced."""
+    named = [cls for cls in classes if cls.__qualname__ == qualname and cls not in _stand_ins]
+    return list({id(vars(cls).get("__dataclass_fields__", cls)): cls for cls in named}.values())
 
 
-def _namesakes(qualname: str, hidden: bool) -> list[type]:
+def _namesakes(reference: Reference) -> list[type]:
     """Loaded classes of this name. A search is reused briefly, unless the modules change."""
     modules, now = list(sys.modules.values()), time.monotonic()
     if modules != _searched_modules or len(_searches) >= _MAX_SEARCHES:
         _searches.clear()
         _searched_modules[:] = modules
-    expires, found = _searches.get((qualname, hidden), (now, []))
+    key = reference.qualname, reference.is_by_name
+    expires, found = _searches.get(key, (now, []))
     if now < expires:
         return found
-    if hidden:
-        found = [cls for cls in _all_classes() if cls.__qualname__ == qualname]
+    if reference.is_by_name:
+        found = [cls for name in list(sys.modules) if (cls := loaded_class(name, key[0]))]
     else:
-        found = [
-            cls
-            for module in list(sys.modules)
-            if (cls := loaded_class(module, qualname)) and cls.__qualname__ == qualname
-        ]
-    _searches[qualname, hidden] = (now + _SEARCH_SECONDS, found)
+        found = all_classes()
+    found = _named(reference.qualname, found)
+    _searches[key] = (now + _SEARCH_SECONDS, found)
     return found
-
-
-def _all_classes() -> list[type]:
-    """Every class in the process; of those with one base, the oldest first."""
-    classes: list[type] = [object]
-    for base in classes:
-        children: list[type] = type.__subclasses__(base)
-        classes.extend(cls for cls in children if cls.__base__ is base)
-    return classes

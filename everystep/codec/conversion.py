@@ -11,8 +11,8 @@ from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_o
 import msgspec
 
 from everystep.codec.annotations import field_types
-from everystep.codec.classes import derives_from
 from everystep.codec.fields import is_named_tuple
+from everystep.codec.loaded import derives_from
 from everystep.codec.names import type_name
 from everystep.codec.standard import STANDARD
 from everystep.errors import InvalidPayload

@@ -19,9 +19,9 @@ from uuid import UUID
 import msgspec
 
 from everystep.codec.caches import per_class
-from everystep.codec.classes import derives_from, native_base
 from everystep.codec.clients import is_client, is_client_class
 from everystep.codec.fields import is_model
+from everystep.codec.loaded import derives_from, native_base
 from everystep.codec.registry import registered
 
 _SCALARS = frozenset(
@@ -188,11 +188,8 @@ def _maker(cls: Any) -> Callable[[Any], Any] | None:
 
 
 def _blank(value: Any) -> Any:
-    base: Any = _native_base(type(value))
+    base: Any = native_base(type(value))
     return base.__new__(type(value))
-
-
-_native_base = per_class(native_base)
 
 
 def _is_frozen(cls: Any) -> bool:

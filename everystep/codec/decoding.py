@@ -24,6 +24,11 @@ def decode(text: str) -> Any:
         raise UndecodableValue(f"the stored text is not valid JSON: {error}") from error
 
 
+def decode_parsed(node: Any) -> Any:
+    """`decode` for JSON that is already parsed. It reuses the lists and dicts of `node`."""
+    return _Decoder().walk(node)
+
+
 def preview(text: str) -> Any:
     """Like `decode`, but what cannot be rebuilt comes back as plain data. Never raises."""
     try:

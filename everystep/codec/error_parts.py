@@ -17,6 +17,15 @@ class Origin:
     traceback: str
     doubt: bool
     bug: bool
+    # The attributes that it lacks: with the reason, for one that was stored but does not decode.
+    left_out: dict[str, str | None]
+
+
+class StoredTraceback(Exception):
+    """Ends the chain of a rebuilt error, to print where that was first raised."""
+
+    def __str__(self) -> str:
+        return f"first raised as follows\n{self.args[0].rstrip()}"
 
 
 def origin_of(error: BaseException) -> Origin | None:
@@ -44,10 +53,6 @@ def show(value: object, how: Callable[[Any], str] = str, limit: int = MAX_MESSAG
         return clip(how(value), limit)
     except BaseException:
         return f"<{how.__name__}() failed>"
-
-
-def describe_unstorable(value: object, limit: int) -> list[str]:
-    return [clip(type(value).__name__, 200), show(value, str, limit), show(value, repr, limit)]
 
 
 def stand_in(name: str, as_str: str, as_repr: str) -> object:

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from everystep.codec.classes import derives_from
+from everystep.codec.loaded import derives_from
 
 NO_DEFAULT: Any = object()
 

@@ -25,20 +25,28 @@ _PHRASES = [
         rf"""((?:{_CREDENTIAL})(?:['"]\s?:\s?|=)b?")(?:[^"\\\n]|\\.)+""",
         rf"""((?:{_CREDENTIAL})(?:['"]\s?:\s?|=)b?')(?:[^'\\\n]|\\.)+""",
         rf"""((?:{_CREDENTIAL})=)(?!b?['"]|None\b|\w+\()[^\s&#;,"'<>\\)=*][^\s&#;,"'<>\\)]*""",
-        r"""(\b(?:authorization|cookie|x-api-key|x-amz-security-token): ?)[^\s"'\\][^\r\n"'\\]*""",
+        r"""(\b(?:cookie|x-api-key|x-amz-security-token): ?)[^\s"'\\][^\r\n"'\\]*""",
+        r"""(\bauthorization: ?)(?=basic |bearer |(?:\w{1,20} )?[\w.~+/=-]{16})[^\r\n"'\\]*""",
         # A URL that is escaped inside another, and a parameter such as `user[password]`.
         rf"""((?:{_CREDENTIAL}|token|key)(?:%3D|%5D=|\]=))(?:(?!%26)[^\s&#"'<>\\])+""",
         r"(\bBearer )(?=[a-z]{0,40}[\d_-])[\w.~+/=-]{6,}",
         r"(hooks\.slack\.com/\w+/|/api/webhooks/\d+/|/bot\d+:)[\w/-]+",
     )
 ]
+# Every phrase has one of these, and most texts have none.
+_PHRASE_WORDS = (
+    *("pass", "secret", "authorization", "cookie", "credential"),
+    *("key", "token", "bearer", "hooks", "/bot"),
+)
 
 
 def mask(text: str) -> str:
     """Return the text with `***` in place of each credential that can be told as one."""
     text = masked(text)
-    for phrase in _PHRASES:
-        text = phrase.sub(rf"\1{MASK}", text)
+    lowered = text.lower()
+    if any(word in lowered for word in _PHRASE_WORDS):
+        for phrase in _PHRASES:
+            text = phrase.sub(rf"\1{MASK}", text)
     return text
 
 

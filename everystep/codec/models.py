@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from everystep.codec.classes import derives_from, reference_to
+from everystep.codec.classes import reference_to
 from everystep.codec.codec import Codec
 from everystep.codec.fields import Field, complete
+from everystep.codec.loaded import derives_from
 
 _SECRETS = ("_SecretBase", "_SecretField")
 # Types whose constructor takes what the function returns.

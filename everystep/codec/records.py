@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from everystep.codec.classes import native_base
 from everystep.codec.codec import Codec
 from everystep.codec.fields import Field, cached_properties, complete, is_named_tuple
+from everystep.codec.loaded import native_base
 
 # msgspec offers no way to make a Struct without `__post_init__`, and refuses `object.__new__`.
 # This is the allocator that it uses itself, and is part of Python's stable ABI.

@@ -6,10 +6,11 @@ from enum import Enum
 from typing import Any, TypeVar
 from uuid import UUID
 
-from everystep.codec.classes import derives_from, reference_to
+from everystep.codec.classes import reference_to
 from everystep.codec.codec import Codec
 from everystep.codec.enums import enum_codec
 from everystep.codec.fields import fields_of, is_model
+from everystep.codec.loaded import derives_from
 from everystep.codec.models import field_type_codec, model_codec
 from everystep.codec.names import type_name
 from everystep.codec.records import record_codec

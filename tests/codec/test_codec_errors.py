@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import dataclasses
 import json
 import subprocess
@@ -13,11 +14,15 @@ import pydantic
 import pytest
 
 from everystep.codec import (
+    add_note,
+    chain,
     decode_error,
     describe_error,
     encode_error,
     error_traceback,
+    is_bug,
     is_doubtful,
+    restore_error,
 )
 from everystep.errors import StepAborted, UnstorableValue
 
@@ -292,3 +297,75 @@ def test_another_error_leaves_no_doubt():
 def test_damaged_text_still_gives_an_exception(text):
     assert type(decode_error(text)) is Exception
     assert set(describe_error(text)) == {"type", "message", "attrs"}
+
+
+@pytest.mark.parametrize("cls", [ValueError, Picky, type("Defaulted", (Exception,), {"level": 0})])
+def test_an_attribute_that_was_left_out_says_so(cls):
+    error = cls(1, 2)
+    error.level = error.lock = threading.Lock()
+    back = round_trip(round_trip(error))
+    for name in ("level", "lock"):
+        with pytest.raises(AttributeError, match=f"{name} was left out"):
+            getattr(back, name)
+    assert isinstance(back, cls) and not hasattr(cls(1, 2), "lock")
+
+
+def test_a_cause_comes_back_as_its_own_class_and_none_stays_none():
+    error = raised(lambda: throw(RuntimeError(), Declined(code=5, on=date.min)))
+    for rebuild in (decode_error, restore_error):
+        cause = rebuild(encode_error(error)).__cause__
+        assert (type(cause), cause.code, cause.__cause__) == (Declined, 5, None)
+
+
+def test_an_error_raised_from_a_rebuilt_one_still_shows_where_that_began():
+    first = restore_error(encode_error(raised(lambda: json.loads("{"))))
+    assert "in loads" in error_traceback(encode_error(raised(lambda: throw(KeyError(), first))))
+
+
+def test_the_mark_of_a_bug_is_kept_when_the_error_is_passed_on():
+    assert is_bug(encode_error(restore_error(encode_error(KeyError(), bug=True))))
+    assert not is_bug(encode_error(KeyError()))
+
+
+def test_a_chain_gives_each_error_once_and_the_nearest_first():
+    cause, context, member = KeyError(), OSError(), ValueError()
+    group = ExceptionGroup("", [member, cause])
+    group.__cause__, group.__context__, cause.__cause__ = cause, context, group
+    assert list(chain(group)) == [group, cause, context, member]
+
+
+def frozen_errors():
+    class Sealed(Exception):
+        def __setattr__(self, name, value):
+            raise TypeError("sealed")
+
+    @dataclasses.dataclass(frozen=True, slots=True)
+    class Slotted(Exception):
+        code: int
+
+    return [
+        dataclasses.dataclass(frozen=True)(type("Frozen", (Exception,), {}))(),
+        Sealed(),
+        Slotted(1),
+    ]
+
+
+@contextlib.contextmanager
+def managed():
+    yield
+
+
+def leave_manager(error):
+    with managed():
+        raise error
+
+
+@pytest.mark.parametrize("index", range(3))
+def test_a_frozen_error_takes_notes_and_leaves_context_managers(index):
+    error = frozen_errors()[index]
+    add_note(error, "also")
+    back = restore_error(encode_error(raised(lambda: leave_manager(error))))
+    assert (type(back), back.__notes__) == (type(error), ["also"])
+    assert raised(lambda: leave_manager(back)) is back
+    with pytest.raises((TypeError, dataclasses.FrozenInstanceError)):
+        back.code = 2

@@ -1,10 +1,11 @@
+import contextlib
 import dataclasses
 from collections import defaultdict
 from datetime import datetime, tzinfo
 
 import pytest
 
-from everystep.codec import decode, encode, preview, register
+from everystep.codec import decode, encode, encode_input, preview, register
 from everystep.errors import UndecodableValue, UnstorableValue
 
 LIMIT = 16 * 1024 * 1024
@@ -98,3 +99,36 @@ def test_damaged_text_is_undecodable_but_can_be_previewed(text):
     with pytest.raises(UndecodableValue):
         decode(text)
     preview(text)
+
+
+def test_bytes_that_are_too_large_as_base64_are_named_as_bytes():
+    message = refusal({"scan": bytes(13_000_000)})
+    assert "value['scan']: this bytes of 13,000,000 bytes, which is a third longer" in message
+
+
+def test_a_refusal_gives_the_move_that_fits_the_value():
+    async def fetch(): ...
+
+    with contextlib.closing(fetch()) as coroutine:
+        assert "await it" in refusal([coroutine])
+    assert "list()" in refusal({}.keys())
+
+
+def test_an_input_is_stored_as_the_list_of_its_arguments():
+    assert encode_input((1, (2,)), {"c": 3}, ["a"]) == encode([[1, (2,)], {"c": 3}])
+
+
+@pytest.mark.parametrize(
+    ("args", "kwargs", "names", "message"),
+    [
+        ((1, [Holder(object())]), {}, ["a", "rows"], r"the argument rows\[0\]\.item: this object"),
+        ((1, object()), {}, ["a"], r"the argument args\[1\]:"),
+        ((), {"scan": bytes(13_000_000)}, [], "the argument scan: this bytes"),
+        (("x" * 9_000_000, "x" * 8_000_000), {}, ["a", "b"], "together.*The largest is a,"),
+        ((object(), 1), {}, ["self", "a"], "this workflow is a method"),
+    ],
+    ids=range(5),
+)
+def test_the_refusal_of_an_input_names_the_parameter(args, kwargs, names, message):
+    with pytest.raises(UnstorableValue, match=message):
+        encode_input(args, kwargs, names)

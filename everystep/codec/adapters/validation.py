@@ -1,47 +1,19 @@
-"""The parts of httpx's and pydantic's errors that handlers use, but that are not plain values."""
+"""pydantic's `ValidationError`, which keeps its lines where no attribute shows them."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
-from everystep.codec.classes import derives_from, loaded_class
+from everystep.codec.loaded import derives_from, loaded_class
 
-_MAX_BODY = 8192
 _MAX_LINE_ERRORS = 100
-# Cookies are credentials. The others describe the bytes that were sent, not the body kept here.
-_DROPPED_HEADERS = ("set-cookie", "content-encoding", "content-length", "transfer-encoding")
-
-
-def summarize_http(value: Any) -> tuple[str, dict[str, Any]] | None:
-    """The kind of an httpx request or response, and its data without credentials."""
-    if derives_from(type(value), "httpx", "Request"):
-        url = value.url.copy_with(userinfo=b"")
-        return "Request", {"method": value.method, "url": str(url)}
-    if derives_from(type(value), "httpx", "Response"):
-        headers = [list(h) for h in value.headers.multi_items() if h[0] not in _DROPPED_HEADERS]
-        data = {"status_code": value.status_code, "headers": headers}
-        # A streamed body may not have been read.
-        with suppress(RuntimeError):
-            data["content"] = value.content[:_MAX_BODY]
-        return "Response", data
-    return None
-
-
-def rebuild_http(attrs: dict[str, Any], kinds: dict[str, str]) -> None:
-    """Turn the summaries among an error's attributes back into objects, if httpx is loaded."""
-    built = {}
-    for name, kind in kinds.items():
-        if kind in ("Request", "Response") and (cls := loaded_class("httpx", kind)):
-            built[kind] = attrs[name] = cls(**attrs[name])
-    if len(built) == 2:
-        built["Response"].request = built["Request"]
 
 
 def is_validation_error(cls: type) -> bool:
     return derives_from(cls, "pydantic_core", "ValidationError")
 
 
-def summarize_validation(error: Any, store: Callable[[Any], Any]) -> dict[str, Any]:
+def summarize_validation(error: Any, store: Callable[..., Any]) -> dict[str, Any]:
+    """`store` takes a value, and then the name of its field."""
     # A model may keep its input out of errors because it is secret.
     hidden = "input_type=" not in str(error)
     lines = [
@@ -49,7 +21,7 @@ def summarize_validation(error: Any, store: Callable[[Any], Any]) -> dict[str, A
             "type": store(line["type"]),
             "loc": store(line["loc"]),
             "msg": store(line["msg"]),
-            "input": store(None if hidden else line["input"]),
+            "input": store(None if hidden else line["input"], *line["loc"][-1:]),
             "ctx": [[store(key), store(item)] for key, item in line.get("ctx", {}).items()],
             "known": "url" in line,
         }
