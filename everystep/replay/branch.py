@@ -219,7 +219,10 @@ class Branch:
             self.owed, self.cancelled = False, True
             failure = Cancelled(f"cancelled at {record.key!r}")
         else:
-            failure = codec.decode_error(record.value)
+            try:
+                failure = codec.restore_error(record.value)
+            except UndecodableValue as error:
+                self.cannot_read(record, error)
         self.run.failures.note_origin(failure, request)
         raise failure
 

@@ -113,14 +113,19 @@ def test_an_attribute_that_no_longer_decodes_says_so_when_it_is_read(modules):
 
 
 def test_an_aws_error_matches_its_own_service_in_every_session_and_no_other(only_loopback):
+    clients = []
+
     def not_found(service):
-        return aws_client(service, "http://127.0.0.1:1").exceptions.ResourceNotFoundException
+        clients.append(aws_client(service, "http://127.0.0.1:1"))
+        return clients[-1].exceptions.ResourceNotFoundException
 
     table, stream = not_found("dynamodb"), not_found("kinesis")
     text = encode_error(table({}, "GetItem"))
     back = restore_error(text)
     assert isinstance(back, table) and not isinstance(back, stream)
     assert isinstance(back, not_found("dynamodb")) and not isinstance(back, not_found("kinesis"))
+    with pytest.raises(UndecodableValue, match="without its service"):
+        restore_error(text.replace("#DynamoDBExceptions", "#1"))
 
 
 SHOP = """

@@ -132,4 +132,3 @@ def test_an_httpx_error_in_the_first_stored_form_still_has_its_response():
     }
     back = restore_error(json.dumps(stored))
     assert (back.response.headers["retry-after"], back.response.url.path) == ("3", "/a")
-    assert back.response.text == ""

@@ -33,10 +33,11 @@ def service_reference(cls: type) -> str | None:
 def service_error_class(reference: Reference) -> type | None:
     """The class for one of botocore's references, or None for any other."""
     base: Any = loaded_class(_MODULE, "BaseClientExceptions")
-    if reference.module != _MODULE or base is None:
-        return None
     name = reference.qualname
     service = reference.mark if reference.mark.endswith(_SERVICE) else None
+    # Version 0.1 stored a number, and not the service.
+    if reference.module != _MODULE or base is None or not (service or reference.mark.isdigit()):
+        return None
     with _lock:
         if "__init_subclass__" not in vars(base):
             base.__init_subclass__ = classmethod(_adopt)
