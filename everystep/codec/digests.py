@@ -42,10 +42,10 @@ def digest(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
     else:
         if not kwargs and len(args) <= MAX_ITEMS:
             return crc32(pack(args)) >> 2
-    return crc32(pack(_summarize(args, kwargs))) >> 2
+    return crc32(pack(sample_arguments(args, kwargs))) >> 2
 
 
-def _summarize(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
+def sample_arguments(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
     summary = [sample_argument(arg) for arg in args[:MAX_ITEMS]]
     if len(args) > MAX_ITEMS:
         summary.append(len(args))

@@ -4,8 +4,13 @@ Checksums are stored with live runs, so any change to what is summed here would 
 """
 
 from collections import OrderedDict, deque
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from pathlib import PurePath
 from types import NoneType, SimpleNamespace
 from typing import Any
+from uuid import UUID
 from zlib import crc32
 
 from everystep.codec.caches import per_class
@@ -15,14 +20,14 @@ from everystep.codec.digests import (
     MAX_TEXT,
     OPAQUE,
     PRINTABLE,
-    digest,
     pack,
     sample_argument,
+    sample_arguments,
     sample_scalar,
     unordered,
 )
 from everystep.codec.fields import NO_DEFAULT, Field, attrs_fields, fields_of
-from everystep.codec.registry import codec_for
+from everystep.codec.registry import codec_for, registered
 
 # An argument with more values than this, or deeper, counts only as its sample. So does a cycle.
 _MAX_VALUES = 1_000_000
@@ -30,6 +35,7 @@ _MAX_DEPTH = 101
 # This much of a text counts as one value.
 _CHARACTERS = 64
 _SIGN = -(1 << 31)
+_SHORT = frozenset({float, bool, NoneType, UUID, date, datetime, timedelta})
 _CONTAINERS = (list, tuple, set, frozenset, dict, deque)
 
 
@@ -52,8 +58,8 @@ def fine_digest(args: tuple[Any, ...], kwargs: dict[str, Any], keep: tuple[Any, 
         if not kwargs and len(args) <= MAX_ITEMS:
             return crc32(pack(args)) >> 2
     values = (*args, *kwargs.values()) if kwargs else args
-    if len(values) <= MAX_ITEMS and all(map(_sample_is_whole, values)):
-        return digest(args, kwargs)
+    if _sample_is_whole(values, 1):
+        return crc32(pack(sample_arguments(args, kwargs))) >> 2
     summary = (
         [_summarize(arg, keep) for arg in args],
         [(_text(name), _summarize(kwargs[name], keep)) for name in sorted(kwargs)],
@@ -61,40 +67,38 @@ def fine_digest(args: tuple[Any, ...], kwargs: dict[str, Any], keep: tuple[Any, 
     return _SIGN | crc32(pack(summary)) >> 2
 
 
-def _sample_is_whole(value: Any) -> bool:
-    cls = type(value)
-    if cls is dict:
-        return len(value) <= MAX_ITEMS and all(map(_is_short, (*value, *value.values())))
-    if cls is list or cls is tuple or cls is set or cls is frozenset:
-        return len(value) <= MAX_ITEMS and all(map(_is_short, value))
-    return _is_short(value)
-
-
-def _is_short(value: Any) -> bool:
-    """Whether `sample_scalar` takes all the data that there is."""
-    cls = type(value)
-    if cls is str or cls is bytes or cls is bytearray:
-        return len(value) <= MAX_TEXT
-    if cls is int:
-        return bool(value.bit_length() <= 256)
-    if cls is float or cls is bool or cls is NoneType:
-        return True
-    try:
-        if issubclass(cls, PRINTABLE):
-            return len(str(value)) <= MAX_TEXT
-        return sample_scalar(value) is not OPAQUE or not _is_data(cls)
-    except Exception:
-        return True
-
-
-def _is_data(cls: type) -> bool:
-    return _has_known_shape(cls) or codec_for(cls) is not None
+def _sample_is_whole(values: Any, levels: int) -> bool:
+    """Whether `digest` takes all the data in these values, looking into this many containers."""
+    if len(values) > MAX_ITEMS:
+        return False
+    for value in values:
+        cls: Any = type(value)
+        if cls in _SHORT:
+            continue
+        if cls is str or cls is bytes or cls is bytearray:
+            is_whole = len(value) <= MAX_TEXT
+        elif cls is int:
+            is_whole = value.bit_length() <= 256
+        elif cls is dict and levels:
+            is_whole = _sample_is_whole(value, 0) and _sample_is_whole(value.values(), 0)
+        elif levels and (cls is list or cls is tuple or cls is set or cls is frozenset):
+            is_whole = _sample_is_whole(value, 0)
+        elif cls is Decimal or issubclass(cls, PurePath):
+            is_whole = len(str(value)) <= MAX_TEXT
+        else:
+            is_whole = _has_no_more_data(cls) and registered(cls) is None
+        if not is_whole:
+            return False
+    return True
 
 
 @per_class
-def _has_known_shape(cls: type) -> bool:
-    kinds = (*_CONTAINERS, SimpleNamespace, str, int, float, bytes)
-    return issubclass(cls, kinds) or _fields(cls) is not None
+def _has_no_more_data(cls: type) -> bool:
+    """Whether the sample of any instance is whole: it has a name or a short text, or is no data."""
+    if issubclass(cls, Enum | UUID | date | time | timedelta):
+        return True
+    kinds = (*_CONTAINERS, *PRINTABLE, SimpleNamespace, str, int, float, bytes)
+    return not issubclass(cls, kinds) and _fields(cls) is None and codec_for(cls) is None
 
 
 def _summarize(value: Any, keep: tuple[Any, ...]) -> Any:

@@ -35,11 +35,17 @@ class Redactor:
         return kept
 
     def data(self, node: Any, name: object = None) -> Any:
-        """Redact parsed JSON in the stored form, which is the value of a field of this name."""
-        if type(node) is dict and TAG in node and node.get("secret"):
-            return node | {PAYLOAD: self._hide(node[PAYLOAD])}
-        if node and node is not True and _holds_credential(name, node):
+        """Redact parsed JSON in the stored form: the value of an attribute of this name."""
+        if _holds_credential(name, node) and not _is_secret(node):
             return self._hide(node)
+        return self._walk(node)
+
+    def _walk(self, node: Any, name: object = None) -> Any:
+        if _is_secret(node):
+            return node | {PAYLOAD: self._hide(node[PAYLOAD])}
+        if _holds_credential(name, node):
+            # Under "password", a server's answer may as well have an ordinary word: "required".
+            return self._hide(node) if _looks_random(node) else MASK
         if type(node) is str:
             return self.text(node)
         if type(node) is list:
@@ -48,15 +54,15 @@ class Redactor:
             return node
         if node.get(TAG) in _BINARY:
             return _binary(node, self.text(_binary_text(node)))
-        return {self.text(k): v if k == TAG else self.data(v, k) for k, v in node.items()}
+        return {mask(k): v if k == TAG else self._walk(v, k) for k, v in node.items()}
 
     def _item(self, item: Any) -> Any:
         """An item of a list may be a pair of a name and its value."""
         is_tuple = type(item) is dict and item.get(TAG) == "tuple"
         pair = item[PAYLOAD] if is_tuple else item
         if type(pair) is not list or len(pair) != 2:
-            return self.data(item)
-        pair = [self.data(pair[0]), self.data(pair[1], pair[0])]
+            return self._walk(item)
+        pair = [self._walk(pair[0]), self._walk(pair[1], pair[0])]
         return item | {PAYLOAD: pair} if is_tuple else pair
 
     def _hide(self, node: Any) -> Any:
@@ -76,8 +82,16 @@ class Redactor:
                 self.secrets.add(secret)
 
 
+def _is_secret(node: Any) -> bool:
+    return type(node) is dict and TAG in node and bool(node.get("secret"))
+
+
+def _looks_random(node: Any) -> bool:
+    return type(node) is str and any(map(str.isdigit, node.rpartition(" ")[2]))
+
+
 def _holds_credential(name: object, value: Any) -> bool:
-    if type(name) is not str:
+    if type(name) is not str or not value or value is True:
         return False
     if name.lower() == "token":  # a parser's is short
         return type(value) is str and len(value) >= 2 * _MIN_SECRET

@@ -4,8 +4,11 @@ import subprocess
 import sys
 from collections import OrderedDict, deque
 from datetime import date
+from decimal import Decimal
 from fractions import Fraction
+from http import HTTPStatus
 from ipaddress import ip_address
+from pathlib import Path
 from types import SimpleNamespace
 from uuid import UUID, uuid4
 
@@ -47,7 +50,13 @@ def fine(value):
 
 @pytest.mark.parametrize(
     "args",
-    [(), (5,), (-5, "a"), (2**70, "é", None, 1.5, b"a", date.min), ([1], {"a": 1}, object())],
+    [
+        (),
+        (5,),
+        (-5, "a"),
+        (2**70, "é", None, 1.5, b"a", date.min, Decimal(1), HTTPStatus.OK, Path("a")),
+        ([1], {"a": 1}, object()),
+    ],
 )
 @pytest.mark.parametrize("kwargs", [{}, {"a": {1, 2}}])
 def test_where_the_sample_is_everything_the_two_digests_agree(args, kwargs):

@@ -112,6 +112,12 @@ def test_a_password_that_failed_validation_is_not_stored(given):
     assert restore_error(text).errors()[0]["loc"] == caught.value.errors()[0]["loc"]
 
 
+def test_what_a_server_says_of_a_password_is_not_taken_for_one():
+    error = ValueError("email is required", {"email": "required", "password": "required"})
+    message, fields = restore_error(encode_error(error)).args
+    assert (message, fields["email"]) == ("email is required", "required")
+
+
 def with_private_secret():
     login = Login.model_construct(user="ana", password="")
     login._pin = pydantic.Secret[int](1234)
