@@ -93,12 +93,12 @@ def _sample_is_whole(values: Any, levels: int) -> bool:
 
 
 @per_class
-def _has_no_more_data(cls: type) -> bool:
+def _has_no_more_data(cls: Any) -> bool:
     """Whether the sample of any instance is whole: it has a name or a short text, or is no data."""
     if issubclass(cls, Enum | UUID | date | time | timedelta):
         return True
     kinds = (*_CONTAINERS, *PRINTABLE, SimpleNamespace, str, int, float, bytes)
-    return not issubclass(cls, kinds) and _fields(cls) is None and codec_for(cls) is None
+    return _fields(cls) is None and codec_for(cls) is None and not issubclass(cls, kinds)
 
 
 def _summarize(value: Any, keep: tuple[Any, ...]) -> Any:
