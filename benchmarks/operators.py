@@ -21,16 +21,18 @@ TARGET_MS = 200
 # month before. Ids are in no order of time. The oldest 5% are a backfill with a prefix of its own.
 _RUNS = """
 insert into everystep.runs (
-    origin, history, created_at, since, rank, priority, claim, ready, by_name, id, workflow, status,
-    ended_at, block, input, result)
-select gen_random_uuid(), gen_random_uuid(), at, at, at, 0, 1, status = 'queued', false,
+    shard, format, origin, history, created_at, since, rank, ready, id, workflow, status,
+    ended_at, owner, reason, waiting_on, block, input, result)
+select 0, 2, gen_random_uuid(), gen_random_uuid(), at, at, at, status = 'queued',
        'acme/' || case when n <= $1 / 20 then 'backfill' else workflow end || '-' || md5(n::text),
        workflow, status,
        case when status in ('done', 'failed', 'cancelled') then at + interval '2 s' end,
-       case when status = 'blocked' then
-           '{"reason": "doubt", "message": "it was cut off", "keys": ["charge"]}'::jsonb end,
+       case when status = 'running' then gen_random_uuid() end,
+       case status when 'blocked' then 'doubt' when 'cancelled' then 'cancel' end,
+       case when status = 'blocked' then array['charge'] end,
+       case when status = 'blocked' then '{"message": "it was cut off"}' end,
        '[[' || n || ',"standard"],{}]',
-       case status when 'done' then '{"total":1840}' when 'cancelled' then '"cancel"'
+       case status when 'done' then '{"total":1840}'
            when 'failed' then '{"type":"ConnectionError","message":"refused"}' end
 from (
     select n, 'flow' || floor(10 * random() ^ 2) as workflow,
@@ -45,23 +47,25 @@ from (
 """
 _PARKED = """
 insert into everystep.runs (
-    origin, history, created_at, since, rank, priority, claim, ready, by_name, id, workflow, status,
-    input)
-values (gen_random_uuid(), gen_random_uuid(), now(), now(), now(), 0, 1, false, false, $1, 'flow0',
+    shard, format, origin, history, created_at, since, rank, ready, id, workflow, status, input)
+values (0, 2, gen_random_uuid(), gen_random_uuid(), now(), now(), now(), false, $1, 'flow0',
         'parked', '[[],{}]')
 """
 _STEPS = """
-insert into everystep.records (history, at, seq, digest, attempt, seconds, key, kind, name, value)
-select history, now() - ($2 - n) * interval '20 ms', n, 0, 1, 0.015, 'page#' || n, 'done',
+insert into everystep.records (
+    shard, history, at, seq, digest, attempt, seconds, key, kind, name, value)
+select shard, history, now() - ($2 - n) * interval '20 ms', n, 0, 1, 0.015, 'page#' || n, 'done',
        'app.fetch_page', '"' || repeat(md5(n::text), $3) || '"'
 from everystep.runs, generate_series(1, $2::integer) n where id = $1
 """
 _CHILDREN = """
-insert into everystep.records (history, at, seq, digest, attempt, seconds, key, kind, name, value)
-select history, now() - (2 * $2 - n) * interval '20 ms', n + 1, 0, 0, 0,
+insert into everystep.records (
+    shard, history, at, seq, digest, attempt, seconds, key, kind, name, value, token, child)
+select shard, history, now() - (2 * $2 - n) * interval '20 ms', n + 1, 0, 0, 0,
        'all.' || n % $2 || '.item', case when n < $2 then 'waiting' else 'done' end,
        'everystep:child flow1',
-       case when n < $2 then format('{"token":"%1$s","child":"%1$s"}', md5(n::text)) else '1' end
+       case when n < $2 then format('{"token":"%1$s","child":"%1$s"}', md5(n::text)) else '1' end,
+       case when n < $2 then md5(n::text) end, case when n < $2 then md5(n::text) end
 from everystep.runs, generate_series(0, 2 * $2::integer - 1) n where id = $1
 """
 

@@ -214,9 +214,10 @@ async def test_endless_retries_with_long_errors_give_a_bounded_entry(sandbox, da
     await execute(
         database_url,
         f"""insert into {sandbox.schema}.records
-        select history, at, n, digest, n, seconds, key, kind, name,
-               replace(value, '"message":"', '"message":"' || repeat('x', 100000))
-        from {sandbox.schema}.records, generate_series(2, 150) n""",
+        select shard, history, n, at, digest, n, seconds, key, kind, name, long, null, null,
+               left(long, 400)
+        from {sandbox.schema}.records, generate_series(2, 150) n,
+             replace(value, '"message":"', '"message":"' || repeat('x', 100000)) long""",
     )
     attempts = (await entries(handle))["ask"].attempts
     assert (len(attempts), attempts[-1].number) == (101, 150)
@@ -259,9 +260,9 @@ async def test_pages_of_a_prefix_hold_each_match_once_however_many_match(sandbox
     await sandbox.start(report_echo(1), id="seed", delay=3600)
     await execute(
         sandbox.url,
-        f"""insert into {sandbox.schema}.runs (origin, history, created_at, since, rank, priority,
-            claim, ready, by_name, id, workflow, status, input)
-        select origin, history, created_at - n % 97 * interval '1 s', since, rank, 0, 0, false,
+        f"""insert into {sandbox.schema}.runs (shard, format, origin, history, created_at, since,
+            rank, ready, id, workflow, status, input)
+        select shard, format, origin, history, created_at - n % 97 * interval '1 s', since, rank,
                false, 'a' || n, 'flow' || n % 3, 'parked', input
         from {sandbox.schema}.runs, generate_series(1, 4000) n""",
     )

@@ -38,9 +38,9 @@ async def queued(url: str, size: int) -> float:
         await execute(
             url,
             f"""insert into {client.schema}.runs (id, origin, history, workflow, status, ready,
-                    created_at, since, rank, priority, claim, by_name, input)
-                select lpad(to_hex(i), 32, '0'), u, u, 'counted', 'queued', true, t, t, t, 0, 0,
-                    false, '[[],{{}}]'
+                    created_at, since, rank, shard, format, input)
+                select lpad(to_hex(i), 32, '0'), u, u, 'counted', 'queued', true, t, t, t, 0, 2,
+                    '[[],{{}}]'
                 from generate_series(1, {size}) i, lateral (
                     select lpad(to_hex(i), 32, '0')::uuid, now() + i * interval '1 us') x (u, t);
                 checkpoint""",
@@ -89,8 +89,8 @@ async def full_tables(url: str, size: int) -> float:
         await execute(
             url,
             f"""insert into {engine.schema}.records
-                select lpad(to_hex(i / 10), 32, '0')::uuid, now(), i % 10, i, 1, 0, i % 10, 'done',
-                    'everystep.tools.bench.workloads.item', '{{"n":1,"ref":"item-1"}}'
+                select 0, lpad(to_hex(i / 10), 32, '0')::uuid, i % 10, now(), i, 1, 0, i % 10,
+                    'done', 'everystep.tools.bench.workloads.item', '{{"n":1,"ref":"item-1"}}'
                 from generate_series(1, {size}) i;
                 checkpoint""",
         )

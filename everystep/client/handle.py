@@ -20,10 +20,12 @@ from everystep.views import Progress, RunInfo, Timeline
 R = TypeVar("R", covariant=True)
 
 _UNSET: Any = object()
+_NEWER = "a newer release of everystep has worked on it. Use that release"
 _WHY_NOT_RESUMED = {
     "doubt": "it waits for the outcome of a step in doubt. Use resolve",
     "cleanup": "an undo or a cleanup step has run since it failed. Start a new run",
     "parent": "a parent has seen its failure. Resume that parent, or start a new run",
+    "format": _NEWER,
     "child": "the child that it failed of cannot be resumed. Start a new run",
 }
 
@@ -86,7 +88,7 @@ class Handle(Generic[R]):
         if any("\0" in key for key in only or ()):
             raise ValueError("a key never holds a NUL character")
         page = await self._link().store.reports.timeline(
-            self.id, offset, limit, only, bool(unsettled), _bound(max_value)
+            self.id, offset, limit, only, bool(unsettled), _bound(max_value), timeline.KINDS
         )
         return timeline.timeline_of(page)
 
@@ -163,6 +165,8 @@ class Handle(Generic[R]):
             keys = (await self.info()).waiting_on
             move = f"It waits at {keys}" if keys else "No key of it can be resolved: use resume"
             raise RunConflict(f"the run {self.id!r} is not blocked at {key!r}. {move}")
+        if refusal == "format":
+            raise RunConflict(f"the run {self.id!r} cannot be resolved: {_NEWER}")
         if refusal:
             raise RunConflict(f"the run {self.id!r} is {refusal}, so there is nothing to resolve")
 
@@ -202,6 +206,8 @@ async def await_result(
         raise cancellation(id, stored)
     if status is None:
         raise missing(id)
+    if status != "blocked":
+        raise RunFinished(f"the run {id!r} is {status}: {_NEWER}")
     raise RunBlocked(f"the run {id!r} is blocked: {stored}")
 
 

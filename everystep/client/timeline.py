@@ -18,6 +18,9 @@ from everystep.views import Attempt, Entry, EntryStatus, Mark, Timeline, Wait
 _BRANCH = re.compile(r"(.*\.\d+)\.(?!(?:undo|end)$)", re.ASCII | re.DOTALL)
 _ERROR_HEAD = re.compile(r'\{"type":"((?:[^"\\]|\\.)*)","message":"((?:[^"\\]|\\.)*)')
 _ERRORS = records.FAILED, records.RETRYING, records.DOUBTED
+_MARKS = records.CANCEL, records.RENAMED
+_STAGES = records.STARTED, records.WAITING, records.READY, records.VOID
+KINDS = (*OUTCOMES, *_ERRORS, *_STAGES, *_MARKS)  # a record of any other kind is passed over
 _LAST_MOMENT = datetime.max.replace(tzinfo=UTC)
 
 
@@ -30,15 +33,16 @@ def timeline_of(page: TimelinePage) -> Timeline:
             marks += [
                 Mark(cast(Any, row.kind), row.at, codec.preview(row.value or "null"))
                 for row in group
+                if row.kind in _MARKS and row.set_aside_at is None
             ]
     return Timeline(entries, page.skipped, page.total, marks, page.now)
 
 
 def _kind(row: TimelineRecord) -> str:
-    """What a record said. `resume` overwrites the kind of those it sets aside."""
-    if row.kind != records.VOID:
+    """Of what was set aside, only the failures are shown."""
+    if row.set_aside_at is None:
         return row.kind
-    return records.FAILED if _ERROR_HEAD.match(row.value or "") else records.VOID
+    return records.FAILED if row.kind in _ERRORS else records.VOID
 
 
 def _error(row: TimelineRecord) -> dict[str, Any]:
@@ -103,21 +107,22 @@ class _Key:
 
     def _status(self) -> EntryStatus:
         last = self._rows[-1]
+        kind = records.VOID if last.set_aside_at else last.kind
         if last.blocked:
             return "blocked"
-        if last.kind in OUTCOMES:
-            return last.kind  # type: ignore[return-value]
+        if kind in OUTCOMES:
+            return kind  # type: ignore[return-value]
         if self._page.ended_at:
             return "abandoned"
-        if last.kind == records.WAITING:
+        if kind == records.WAITING:
             return "retrying" if self._waits[-1].kind == "backoff" else "waiting"
-        return "running" if last.kind in (records.STARTED, records.READY) else "retrying"
+        return "running" if kind in (records.STARTED, records.READY) else "retrying"
 
     def entry(self) -> Entry:
         last, status = self._rows[-1], self._status()
         if self._marked:
             self._attempt("running" if self._page.status == "running" else "in doubt", self._marked)
-        named = (row.name for row in reversed(self._rows) if row.kind != records.VOID)
+        named = (row.name for row in reversed(self._rows) if row.name)
         operation, name = "step", next(named, "")
         if name.startswith(BUILTIN):
             operation, _, name = name.removeprefix(BUILTIN).partition(" ")

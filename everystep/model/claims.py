@@ -30,6 +30,7 @@ class Claim(Struct, array_like=True):
     progress_position: int = -1  # and its position, if it was made in this history
     permits: list[Permit] | None = None
     size: int = 0  # of the input and the history, in bytes
+    crashed_after: float = 0.0  # seconds from the last claim to the end of its owner's lease
 
     def shared_buckets(self) -> list[str] | None:
         """Those in which a child need not wait, since this run or an ancestor has a permit."""

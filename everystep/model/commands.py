@@ -1,6 +1,6 @@
 """What a commit can do besides adding records."""
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 
 class Permit(Struct, frozen=True):
@@ -22,12 +22,12 @@ class NewRun(Struct, omit_defaults=True):
     priority: int = 0
     delay: float | None = None
     timeout: float | None = None
-    permits: list[Permit] | None = field(default=None, name="quotas")
+    permits: list[Permit] | None = None
     held: list[str] | None = None  # buckets in which an ancestor has a permit
     by_name: bool = False  # started without its definition, so limits are yet to be applied
     trace: str | None = None
     parent: str | None = None
-    token: str | None = None  # names the event that tells the parent of the end
+    token: str | None = None  # its origin, if the parent awaits it
     conflict: str | None = None  # the failure to record if the id has another input
     local: bool = False  # claimed by the worker that inserts it
 
@@ -69,5 +69,15 @@ class CancelChild(Struct):
     token: str
 
 
+class UsePermits(Struct):
+    """The step that holds these permits has really started, so a rate's period begins."""
+
+    token: str
+
+
+class ClearCrashes(Struct):
+    """The run has got past the place where its workers died."""
+
+
 RecordCommand = NewRun | PermitRequest | ReleasePermits | ConsumeEvent  # commits with one record
-Command = NewRun | Publish | CancelChild  # stands alone
+Command = NewRun | Publish | CancelChild | UsePermits | ClearCrashes  # stands alone

@@ -1,22 +1,33 @@
 """How a worker gets runs, and what it notes on those that it owns."""
 
+import time
 from collections.abc import Sequence
 from itertools import starmap
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Raw, Struct
 
+from everystep.logs import log
 from everystep.model.claims import Claim
 from everystep.store.database import Database
+
+# An open transaction counts as old once this many others, and this many seconds, have gone by.
+OLD_TRANSACTION = 1000, 5.0
+_CHECK_EVERY = 2.0
+_NO_BUDGET = 2**62
 
 
 class Polled(Struct):
     leased: bool = True
     claimed: list[Claim] = []
-    woken: list[str] = field(default=[], name="nudged")  # runs of this worker with a new wake-up
+    woken: list[str] = []  # runs of this worker with a new wake-up
     more: bool = False  # something was left for the next poll
     for_others: bool = False  # there is work that this worker did not take
-    next_in: float | None = None  # seconds until the next timer
+    short_of_bytes: bool = False  # a run was passed over for its size
+    has_peers: bool = False  # another live worker serves one of these workflows
+    now: float = msgspec.field(default_factory=time.time)  # by the database's clock
+    next_in: float | None = None  # seconds until it is worth polling again
+    bookmark: Raw = Raw()
 
 
 class OwnedRun(Struct):
@@ -30,8 +41,18 @@ _polled = msgspec.json.Decoder(Polled).decode
 
 
 class Claims:
+    """An old transaction keeps dead rows at the head of every queue, for each poll to step over.
+
+    While there is one, most polls begin at a bookmark, and whole ones get a tenth of the time.
+    """
+
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._old_transaction: str | None = None
+        self._next_check = 0.0
+        self._next_warning = 0.0
+        self._bookmark: str | None = None
+        self._next_whole_poll = 0.0
 
     async def poll(
         self,
@@ -49,17 +70,41 @@ class Claims:
         tried. The claims' sizes add up to at most `max_bytes`, but with `at_least_one` the first
         may be of any size.
         """
-        rows = await self._database.insist("poll", lease, workflows, versions, max_runs)
-        return _polled(rows[0][0])
+        if time.monotonic() >= self._next_check:
+            await self._look_for_old_transaction()
+        began = time.monotonic()
+        bookmark = self._bookmark if began < self._next_whole_poll else None
+        budget = max_runs, _NO_BUDGET if max_bytes is None else max_bytes, at_least_one
+        rows = await self._database.insist("poll", lease, workflows, versions, *budget, bookmark)
+        polled, now = _polled(rows[0][0]), time.monotonic()
+        self._bookmark = bytes(polled.bookmark).decode() or None if self._old_transaction else None
+        if bookmark is None:
+            self._next_whole_poll = now + min(10 * (now - began), 30)
+        else:  # a whole one must follow, for what this one has missed
+            wait = self._next_whole_poll - now
+            polled.next_in = wait if polled.next_in is None else min(polled.next_in, wait)
+        return polled
+
+    async def _look_for_old_transaction(self) -> None:
+        rows = await self._database.insist("oldest_transaction", *OLD_TRANSACTION)
+        self._old_transaction = rows[0][0] if rows else None
+        self._next_check = (now := time.monotonic()) + _CHECK_EVERY
+        if rows and now >= self._next_warning:
+            self._next_warning = now + 300
+            advice = "Postgres cannot remove dead rows until it ends, so tables grow and work slows"
+            log.warning("database.old_transaction", cause=self._old_transaction, advice=advice)
 
     async def owned(self, lease: str) -> list[OwnedRun]:
         return list(starmap(OwnedRun, await self._database.insist("owned", lease)))
 
     async def release(self, lease: str, runs: Sequence[OwnedRun]) -> None:
         """Put back in the queue those of these runs that are still ours."""
-        ids, tokens = [run.id for run in runs], [run.fencing_token for run in runs]
-        await self._database.insist("release_if_still_owned", lease, ids, tokens)
+        await self._database.insist("release_if_still_owned", lease, *_fenced(runs))
 
-    async def set_quarantine_crashes(self, lease: str, claim: Claim, count: int) -> None:
-        owned = lease, claim.id, claim.fencing_token
-        await self._database.insist("set_strikes_if_still_owned", *owned, count)
+    async def set_quarantine_crashes(self, lease: str, claims: Sequence[Claim], count: int) -> None:
+        statement = "set_quarantine_crashes_if_still_owned"
+        await self._database.insist(statement, lease, *_fenced(claims), count)
+
+
+def _fenced(runs: Sequence[OwnedRun | Claim]) -> tuple[list[str], list[int]]:
+    return [run.id for run in runs], [run.fencing_token for run in runs]

@@ -8,9 +8,11 @@ from typing import Protocol, TypeVar
 from msgspec import Struct
 
 from everystep.model.records import Record
+from everystep.store import pages
 from everystep.store.database import Database
 
 _LIVE_RUNS_PER_PAGE = 200
+_NO_HISTORY = "0" * 32
 
 
 class HasHistory(Protocol):
@@ -44,12 +46,31 @@ class Histories:
     ) -> AsyncIterator[tuple[R, StoredHistory | None]]:
         """Each run in turn, as soon as it is whole. None if it has moved to another history."""
         fetch = self._database.insist if for_worker else self._database.fetch
-        rows = await fetch("load", [run.id for run in runs], [run.history for run in runs])
-        records = list(starmap(Record, rows))
-        heads = [0] if len(runs) == 1 else [at for at, each in enumerate(records) if not each.seq]
-        for run, (head, end) in zip(runs, pairwise([*heads, len(records)]), strict=True):
-            input: str | None = records[head].value
-            yield run, None if input is None else StoredHistory(input, records[head + 1 : end])
+        # The row that leads a history says that the one before it is whole. So one is added.
+        ids = [*(run.id for run in runs), ""]
+        histories = [*(run.history for run in runs), _NO_HISTORY]
+        done, max_rows = 0, pages.ROWS
+        begun: StoredHistory | None = None  # by an earlier page
+        while done < len(runs):
+            after = -1 if begun is None else begun.records[-1].seq if begun.records else 0
+            rows = await fetch("load", ids[done:], histories[done:], after, max_rows, pages.BYTES)
+            max_rows = min(pages.ROWS, 2 * len(rows))  # those past the bytes are read in vain
+            records = list(starmap(Record, rows))
+            del rows
+            heads = [at for at, record in enumerate(records) if not record.seq]
+            for head, end in pairwise([*heads, len(records)]):
+                input: str | None = records[head].value
+                if done == len(runs):
+                    return
+                if input is None:
+                    begun = None
+                elif begun is None:
+                    begun = StoredHistory(input, records[head + 1 : end])
+                else:
+                    begun.records += records[head + 1 : end]
+                if begun is None or end < len(records):
+                    whole, begun, done = begun, None, done + 1
+                    yield runs[done - 1], whole
 
     async def count_live(self) -> int:
         return int(await self._database.fetchval("count_live_runs"))

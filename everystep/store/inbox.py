@@ -1,10 +1,11 @@
 """What has come for running runs: events, the ends of children, permits and cancels."""
 
-from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 
+import msgspec
 from msgspec import Struct
 
+from everystep.store import pages
 from everystep.store.database import Database
 from everystep.store.wire import text_array
 
@@ -36,24 +37,57 @@ class Inbox(Struct):
     child_endings: list[Event]  # of the children that were asked after
 
 
+class _Request(Struct, omit_defaults=True):
+    """Up to `count` events of one name from after `after`, or else one child's end."""
+
+    run: str
+    name: str | None = None
+    count: int | None = None
+    after: int | None = None
+    child: str | None = None
+
+
+def _requests(query: InboxQuery) -> Iterator[_Request]:
+    for name, count in query.wanted:
+        yield _Request(query.run, name, count, 0)
+    for child in query.children:
+        yield _Request(query.run, child=child)
+
+
 class Inboxes:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def read(self, queries: Sequence[InboxQuery]) -> AsyncIterator[tuple[str, Inbox | None]]:
-        """Each run's id and inbox, in any order. None if there is no such run."""
-        wanted = [(query.run, *each) for query in queries for each in query.wanted]
-        columns = [[row[at] for row in wanted] for at in range(3)]
+        """Each run's id and inbox, as soon as that is whole. None if there is no such run.
+
+        The counts of wake-ups come with the first page, so none is newer than the events.
+        """
+        requests = [request for query in queries for request in _requests(query)]
         taken = [seq for query in queries for seq in query.taken]
-        children = text_array([id for query in queries for id in query.children])
-        ids = [query.run for query in queries]
-        found: dict[str, Inbox] = {}
-        events: defaultdict[str, list[Event]] = defaultdict(list)
-        ends: defaultdict[str, list[Event]] = defaultdict(list)
-        for id, name, *rest in await self._database.insist("mail", ids, *columns, taken, children):
-            if name is None:
-                found[id] = Inbox(rest[0], rest[1], rest[2], rest[4], events[id], ends[id])
-            else:
-                (events if rest[0] else ends)[id].append(Event(name, *rest))
-        for id in ids:
-            yield id, found.get(id)
+        inboxes: dict[str, Inbox | None] = dict.fromkeys(query.run for query in queries)
+        ids, max_rows = list(inboxes), pages.ROWS
+        while inboxes:
+            asked = msgspec.json.encode(requests[: pages.ROWS]).decode()
+            bounds = max_rows, pages.BYTES
+            rows = await self._database.insist("inbox", text_array(ids), asked, taken, *bounds)
+            ids, count, size, reached = [], 0, 0, 0
+            for n, name, seq, kind, value, token, at, its_size in rows:
+                if not n:
+                    inboxes[name] = Inbox(seq, token, kind, at, [], [])
+                    continue
+                count, size, reached = count + 1, size + its_size, n
+                request = requests[n - 1]
+                if request.count is not None:
+                    request.count, request.after = request.count - 1, seq
+                if inbox := inboxes[request.run]:
+                    events = inbox.child_endings if request.child else inbox.events
+                    events.append(Event(name, seq, kind, value, token, at))
+            if count < max_rows and size < pages.BYTES:
+                del requests[: pages.ROWS]
+            else:  # the page was cut, and the last request that it reached may have more
+                del requests[: reached if requests[reached - 1].child else reached - 1]
+                max_rows = min(pages.ROWS, 2 * count)
+            unfinished = {request.run for request in requests}
+            for id in [id for id in inboxes if id not in unfinished]:
+                yield id, inboxes.pop(id)

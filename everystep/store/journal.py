@@ -2,19 +2,22 @@
 
 import asyncio
 import time
-from collections import deque
-from collections.abc import Awaitable, Callable
+from collections import defaultdict, deque
+from collections.abc import Hashable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import Any, Protocol
 
 from anyio.abc import TaskGroup
 
-from everystep.store.batch import MAX_WEIGHT, Batch, Receipt
+from everystep.model.commands import NewRun
+from everystep.store.backoff import Backoff
+from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
 from everystep.store.database import DRIVER_ERRORS, Database, is_bad_data, is_contention
 from everystep.store.wire import Commit
 from everystep.store.writer import Writer
 
+BULKY_BYTES = 2**16
 _PYTHON_PER_BATCH = 25e-6
 
 
@@ -48,16 +51,41 @@ class Listener(Protocol):
 class _Group:
     """Batches that are committed together."""
 
-    def __init__(self, lease: str | None, senders: list[Sender], batches: list[Batch]) -> None:
-        self.lease = lease
-        self.senders = senders
-        self.batches = batches
-        self.commit = Commit(lease, batches)
+    def __init__(self) -> None:
+        self.lease: str | None = None
+        self.senders: list[Sender] = []
+        self.batches: list[Batch] = []
+        self.weight = 0
 
-    def halves(self) -> list["_Group"]:
-        middle = len(self.batches) // 2
-        parts = slice(middle), slice(middle, None)
-        return [_Group(self.lease, self.senders[part], self.batches[part]) for part in parts]
+    def admits(self, lease: str | None) -> bool:
+        return self.weight < MAX_WEIGHT and (lease is None or self.lease in (None, lease))
+
+    def add(self, lease: str | None, sender: Sender, batch: Batch) -> None:
+        self.lease = self.lease or lease
+        self.senders.append(sender)
+        self.batches.append(batch)
+        self.weight += batch.weight
+
+    def split(self) -> list["_Group"]:
+        """Those that may meet a user's transaction apart from the rest, or else two halves."""
+        sides = [_names_a_run(batch) for batch in self.batches]
+        if len(set(sides)) == 1:
+            sides = [2 * at >= len(sides) for at in range(len(sides))]
+        parts = _Group(), _Group()
+        for side, sender, batch in zip(sides, self.senders, self.batches, strict=True):
+            parts[side].add(self.lease, sender, batch)
+        return list(parts)
+
+
+def _names_a_run(batch: Batch) -> bool:
+    """Whether it starts a run under a chosen id, which an open transaction may hold."""
+    if any(type(each) is NewRun and each.id != each.origin for each in batch.commands):
+        return True
+    return any(type(each.command) is NewRun and each.command.conflict for each in batch.records)
+
+
+def _is_bulky(batch: Batch) -> bool:
+    return batch.weight - ROW * (len(batch.records) + len(batch.commands)) > BULKY_BYTES
 
 
 def _is_someones_fault(error: BaseException) -> bool:
@@ -65,13 +93,19 @@ def _is_someones_fault(error: BaseException) -> bool:
 
 
 class Journal:
+    """Small batches go by the writer. Nothing that is large, locked or refused holds that up."""
+
     def __init__(self, database: Database, listener: Listener) -> None:
         self._database = database
         self._listener = listener
         self._writer = Writer(database)
         self._queue: deque[Sender] = deque()
+        self._bulky: deque[tuple[str | None, Sender, Batch]] = deque()
+        self._has_bulky = asyncio.Event()
         self._wake: asyncio.Future[None] | None = None
         self._round_trip = 1e-3
+        # Commits that may wait for a lock take turns, so as to leave connections for the worker.
+        self._turns: defaultdict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def enqueue(self, sender: Sender) -> None:
         self._queue.append(sender)
@@ -86,95 +120,120 @@ class Journal:
             self._queue.remove(sender)
 
     async def run(self, tasks: TaskGroup) -> None:
-        loop, database, writer = asyncio.get_running_loop(), self._database, self._writer
+        tasks.start_soon(self._run_bulky, tasks)
         answered = 0
-        group: _Group | None
         try:
             while True:
                 while not self._queue:
-                    answered, group = 0, None
-                    self._wake = loop.create_future()
+                    answered = 0
+                    self._wake = asyncio.get_running_loop().create_future()
                     await self._wake
-                lease, senders, batches = self._gather(answered)
-                began = time.perf_counter()
-                group = _Group(lease, senders, batches)
-                del senders, batches
-                try:
-                    try:
-                        text = await writer.commit(group.commit.arguments, database.timeout)
-                    except DRIVER_ERRORS as error:
-                        if _is_someones_fault(error):
-                            raise
-                        text = await self._repeat(group, writer.commit)
-                except DRIVER_ERRORS as error:
-                    tasks.start_soon(self._isolate, tasks, group, error)
-                    continue
-                self._round_trip = min(self._round_trip * 1.01, time.perf_counter() - began)
-                # One run's many records, as from a fork, make as much work as many runs do.
-                answered = max(len(group.batches), len(group.batches[0].records))
-                if self._queue:  # let Postgres start on the next commit first
-                    loop.call_soon(self._deliver, group, text)
-                else:
-                    self._deliver(group, text)
-                    if not self._queue:
-                        answered = 0
-                        await asyncio.sleep(0)  # quick steps end in this turn of the loop
+                answered = await self._write(tasks, self._gather(answered))
         finally:
-            writer.drop()
+            self._writer.drop()
 
-    def _gather(self, answered: int) -> tuple[str | None, list[Sender], list[Batch]]:
-        queue = self._queue
+    def _gather(self, answered: int) -> _Group:
+        queue, group = self._queue, _Group()
         # With everything in one commit, Python and Postgres take turns to sit idle. Two halves keep
         # both busy, which pays once Python's share outweighs a second round trip.
         active = len(queue) + answered
         most = (active + 1) // 2 if active * _PYTHON_PER_BATCH > self._round_trip else active
-        senders: list[Sender] = []
-        batches: list[Batch] = []
-        lease = None
-        weight = 0
         for _ in range(min(most, len(queue))):
-            sender = queue.popleft()
-            if (its_lease := sender.lease) != lease and its_lease is not None:
-                if lease is not None:
-                    queue.appendleft(sender)
-                    break
-                lease = its_lease
-            senders.append(sender)
-            batches.append(batch := sender.pack())
-            if (weight := weight + batch.weight) >= MAX_WEIGHT:
+            if not group.admits(lease := queue[0].lease):
                 break
-        return lease, senders, batches
+            sender = queue.popleft()
+            batch = sender.pack()
+            if batch.weight > BULKY_BYTES and _is_bulky(batch):
+                self._bulky.append((lease, sender, batch))
+                self._has_bulky.set()
+            else:
+                group.add(lease, sender, batch)
+        return group
 
-    async def _repeat(
-        self, group: _Group, commit: Callable[[tuple[Any, ...], float], Awaitable[Any]]
-    ) -> Any:
-        again = partial(commit, group.commit.arguments)
-        return await self._database.persist(again, unless=_is_someones_fault)
+    async def _write(self, tasks: TaskGroup, group: _Group) -> int:
+        """Gives the number of answers that Python has yet to work through."""
+        if not group.batches:
+            return 0
+        database, writer = self._database, self._writer
+        began = time.perf_counter()
+        try:
+            commit = Commit(group.lease, group.batches)
+            try:
+                text = await writer.commit(commit, database.timeout)
+            except DRIVER_ERRORS as error:
+                if _is_someones_fault(error):
+                    raise
+                text = await database.persist(partial(writer.commit, commit), _is_someones_fault)
+        except DRIVER_ERRORS as error:
+            tasks.start_soon(self._isolate, tasks, group, error)
+            return 0
+        self._round_trip = min(self._round_trip * 1.01, time.perf_counter() - began)
+        # One run's many records, as from a fork, make as much work as many runs do.
+        answered = max(len(group.batches), len(group.batches[0].records))
+        if self._queue:  # let Postgres start on the next commit first
+            asyncio.get_running_loop().call_soon(self._deliver, group, commit, text)
+            return answered
+        self._deliver(group, commit, text)
+        if self._queue:
+            return answered
+        await asyncio.sleep(0)  # quick steps end in this turn of the loop
+        return 0
 
-    async def _commit_on_pool(self, args: tuple[Any, ...], timeout: float) -> Any:
-        return (await self._database.attempt("commit", *args, timeout=timeout))[0][0]
+    async def _run_bulky(self, tasks: TaskGroup) -> None:
+        while True:
+            await self._has_bulky.wait()
+            self._has_bulky.clear()
+            while self._bulky:
+                await self._write_bulky(tasks)
+
+    async def _write_bulky(self, tasks: TaskGroup) -> None:
+        group = _Group()
+        while self._bulky and group.admits(self._bulky[0][0]):
+            lease, sender, batch = self._bulky.popleft()
+            if sender.wanted:
+                group.add(lease, sender, batch)
+            else:
+                sender.refused(batch, TimeoutError())
+        if group.batches and (error := await self._write_aside(group)):
+            tasks.start_soon(self._isolate, tasks, group, error)
+
+    async def _write_aside(self, group: _Group) -> BaseException | None:
+        """Commit on a pooled connection, or give the error that some batch is to blame for."""
+
+        async def attempt(timeout: float) -> Any:
+            return await self._database.attempt("commit", *commit.arguments, timeout=timeout)
+
+        try:
+            commit = Commit(group.lease, group.batches)
+            rows = await self._database.persist(attempt, unless=_is_someones_fault)
+        except DRIVER_ERRORS as error:
+            return error
+        self._deliver(group, commit, rows[0][0])
+        return None
 
     async def _isolate(self, tasks: TaskGroup, group: _Group, error: BaseException) -> None:
-        """Find the batch at fault by halving, off the writer, so that it holds up no other."""
+        """Find the batch at fault by halving. If it only met a lock, keep trying."""
         if len(group.batches) > 1:
-            for half in group.halves():
-                tasks.start_soon(self._commit_aside, tasks, half)
-        elif is_contention(error) and group.senders[0].wanted:
-            await asyncio.sleep(0.2)
-            tasks.start_soon(self._commit_aside, tasks, group)
-        else:
-            group.senders[0].refused(group.batches[0], error)
+            for part in group.split():
+                tasks.start_soon(self._try_part, tasks, part)
+            return
+        [sender], [batch], backoff = group.senders, group.batches, Backoff()
+        while is_contention(error) and sender.wanted:
+            await backoff.wait()
+            async with self._turns["again", _names_a_run(batch)]:
+                if (again := await self._write_aside(group)) is None:
+                    return
+            error = again
+        sender.refused(batch, error)
 
-    async def _commit_aside(self, tasks: TaskGroup, group: _Group) -> None:
-        try:
-            text = await self._repeat(group, self._commit_on_pool)
-        except DRIVER_ERRORS as error:
-            await self._isolate(tasks, group, error)
-        else:
-            self._deliver(group, text)
+    async def _try_part(self, tasks: TaskGroup, part: _Group) -> None:
+        async with self._turns["first", _names_a_run(part.batches[0])]:
+            error = await self._write_aside(part)
+        if error:
+            await self._isolate(tasks, part, error)
 
-    def _deliver(self, group: _Group, text: str | None) -> None:
-        receipts, made_work = group.commit.read(text)
+    def _deliver(self, group: _Group, commit: Commit, text: str | None) -> None:
+        receipts, made_work = commit.read(text)
         with self._listener.delivering():
             for sender, batch, receipt in zip(group.senders, group.batches, receipts, strict=True):
                 sender.committed(batch, receipt)

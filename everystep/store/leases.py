@@ -3,12 +3,15 @@
 import os
 import socket
 
+from everystep.store import sql
+from everystep.store.batch import Batch
 from everystep.store.database import Database
 from everystep.store.line import Line
+from everystep.store.wire import Commit
 
 
 def _row(lease: str, workflows: list[str], seconds: float) -> tuple[object, ...]:
-    return lease, socket.gethostname(), os.getpid(), workflows, seconds
+    return lease, sql.release(), socket.gethostname(), os.getpid(), workflows, seconds
 
 
 class LeaseLine:
@@ -28,8 +31,16 @@ class LeaseLine:
         return bool(await self._line.fetchval(*renewal, timeout=self._timeout))
 
     async def reap(self) -> int:
-        """End the leases that have run out, and give the number of runs requeued."""
+        """End the leases that have run out, and give the number of runs requeued.
+
+        It takes a bounded time, and the next call goes on from there.
+        """
         return int(await self._line.fetchval("end_leases", None, timeout=self._timeout))
+
+    async def commit(self, lease: str, batch: Batch) -> None:
+        """Past the journal, for when the engine's event loop is stuck."""
+        arguments = Commit(lease, [batch]).arguments
+        await self._line.fetchval("commit", *arguments, timeout=self._timeout)
 
     def close(self) -> None:
         self._line.drop()
@@ -44,7 +55,8 @@ class Leases:
 
     async def end(self, lease: str) -> None:
         """Tries once, and raises the driver's errors."""
-        await self._database.attempt("end_leases", lease)
+        while (await self._database.attempt("end_leases", lease))[0][0]:
+            pass
 
     def line(self, timeout: float) -> LeaseLine:
         return LeaseLine(self._database, timeout)

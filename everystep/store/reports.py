@@ -9,9 +9,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from everystep.model.records import Awaited, Block, Record
+from everystep.model.records import CANCELLED, Block, Record
+from everystep.store import pages
 from everystep.store.database import Database
 from everystep.store.steering import missing
+from everystep.store.wire import block_from
 from everystep.views import Period, Status, WorkerInfo
 
 
@@ -58,6 +60,8 @@ class TimelineRecord(Struct):
     size: int
     value: str | None
     blocked: bool  # the run is blocked at this key
+    set_aside_by: str | None  # the action, if replay no longer sees the record
+    set_aside_at: datetime | None
 
 
 class TimelinePage(Struct):
@@ -102,9 +106,17 @@ _NO_BOUND = 2**62
 
 
 def _summary(row: Any) -> StoredSummary:
-    is_blocked = row["block"] and row["status"] == "blocked"
-    block = msgspec.json.decode(row["block"], type=Block) if is_blocked else None
+    block = row["block"] and block_from(row["reason"], row["block"], row["waiting_on"])
     return StoredSummary(*row[:9], block)  # type: ignore[call-arg]
+
+
+def _settled(row: Any) -> Settled:
+    value = row["value"]
+    if row["status"] == "blocked":
+        value = block_from(row["reason"], value, None).message
+    elif row["status"] == CANCELLED:
+        value = msgspec.json.encode(row["reason"]).decode()
+    return Settled(row["id"], row["status"], value)
 
 
 def _value(row: Any, name: str) -> StoredValue | None:
@@ -126,8 +138,6 @@ class Reports:
     async def run(self, id: str, max_value: int | None, children: bool) -> StoredRun:
         bound = _NO_BOUND if max_value is None else max_value
         [row] = await self._of_run("info", id, bound, children)
-        waits = msgspec.json.decode(row["child_awaited"] or "[]", type=list[Awaited])
-        started = sorted(zip(row["child_seqs"] or (), row["child_keys"] or (), waits, strict=True))
         # A parked run is not woken for each child of a fork, so its own list may be behind.
         over = set(row["answered"] or ())
         return StoredRun(
@@ -136,10 +146,10 @@ class Reports:
             result=_value(row, "result"),
             progress=_value(row, "progress"),
             waiting_on=[key for key in row["waiting_on"] or () if key not in over],
-            children={key: wait.child for _, key, wait in started if wait.child},
+            children=msgspec.json.decode(row["children"] or "{}"),
             wake_at=row["wake_at"],
             deadline=row["deadline"],
-            cancelling=row["cancel"] and row["ended_at"] is None,
+            cancelling=row["cancel_requested"] and row["ended_at"] is None,
             served=row["served"],
             resumable=row["resumable"],
             unread=msgspec.json.decode(row["unread"] or "{}"),
@@ -162,9 +172,11 @@ class Reports:
         keys: list[str] | None,
         unsettled: bool,
         max_value: int | None,
+        kinds: Sequence[str],
     ) -> TimelinePage:
+        """Records of other `kinds` are passed over."""
         bound = _NO_BOUND if max_value is None else max_value
-        rows = await self._of_run("timeline", id, offset, limit, keys, unsettled, bound)
+        rows = await self._of_run("timeline", id, offset, limit, keys, unsettled, bound, kinds)
         fields = TimelineRecord.__struct_fields__
         records = [
             TimelineRecord(*(row[name] for name in fields))
@@ -179,7 +191,12 @@ class Reports:
 
     async def settled(self, ids: Sequence[str]) -> list[Settled]:
         """Those of these runs that have ended, are blocked, or do not exist."""
-        return list(starmap(Settled, await self._database.fetch("settled", ids)))
+        found = []
+        while ids:
+            rows = await self._database.fetch("settled", ids, pages.BYTES)
+            found += [_settled(row) for row in rows if not row["is_left"]]
+            ids = [row["id"] for row in rows if row["is_left"]]
+        return found
 
     async def progress(self, cursors: Sequence[tuple[str, int]]) -> list[ProgressPage | None]:
         """A page for each run's id and cursor, or None where there is no such run."""

@@ -1,23 +1,41 @@
 """Deleting what is no longer needed, a bounded amount in each transaction."""
 
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from everystep.store import pages
 from everystep.store.database import Database
 
 PURGE_BATCH = 200
+# What a run keeps of its past at a `continue_as`.
+KEPT_EVENT_IDS = 10_000
+KEPT_PROGRESS = 1_000
+
+_Run = Callable[..., Awaitable[list[Any]]]
 
 
 class Retention:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def purge(self, age: float) -> int:
+    async def purge(self, age: float, *, for_worker: bool = False) -> int:
         """Delete runs that ended over `age` seconds ago, and give their number."""
+        run = self._database.insist if for_worker else self._database.fetch
         total, reached = 0, None
         while True:
-            [(deleted, reached)] = await self._database.fetch("purge", age, PURGE_BATCH, reached)
-            if not deleted:
+            bounds = PURGE_BATCH, pages.ROWS, pages.BYTES
+            [(deleted, reached)] = await run("purge", age, reached, *bounds)
+            total += int(deleted)
+            await _sweep(run)
+            if reached is None:
                 return total
-            total += deleted
 
     async def sweep(self) -> None:
         """Delete rows that nothing can read any more. Every worker calls this now and then."""
-        await self._database.insist("sweep_leftovers")
+        await self._database.insist("sweep_wakeups")
+        await _sweep(self._database.insist)
+
+
+async def _sweep(run: _Run) -> None:
+    while (await run("sweep", pages.ROWS, pages.BYTES, KEPT_EVENT_IDS, KEPT_PROGRESS))[0][0]:
+        pass

@@ -10,8 +10,8 @@ class SandboxSchema:
         self._database = database
 
     async def install_clock(self) -> None:
-        await self._database.fetch("sandbox_clock")
-        await self._database.fetch("sandbox_now")
+        for statement in "sandbox_clock", "sandbox_start", "sandbox_now":
+            await self._database.fetch(statement)
 
     async def jump(self, moment: datetime) -> None:
         """Move the clock forward to this time."""

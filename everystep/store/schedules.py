@@ -35,8 +35,10 @@ class Schedules:
         self._database = database
 
     async def declare(self, name: str, cron: str, tz: str, run: NewRun, first: datetime) -> None:
-        template = msgspec.json.encode(run).decode()
-        await self._database.fetch("schedule", name, cron, tz, template, first)
+        options = msgspec.to_builtins(run)
+        del options["id"], options["origin"], options["workflow"], options["input"]
+        row = run.workflow, msgspec.json.encode(options).decode(), run.input
+        await self._database.fetch("schedule", name, cron, tz, first, *row)
 
     async def remove(self, name: str) -> bool:
         return bool(await self._database.fetch("unschedule", name))
@@ -50,12 +52,6 @@ class Schedules:
 
     async def tick(self, ticks: Sequence[Tick]) -> set[str]:
         """At most one for each schedule. Gives the schedules that this call has advanced."""
-        runs = ({"id": tick.run_id, "origin": ids.new_id()} for tick in ticks)
-        rows = await self._database.insist(
-            "tick",
-            [tick.schedule for tick in ticks],
-            [tick.due for tick in ticks],
-            [tick.following for tick in ticks],
-            [msgspec.json.encode(run).decode() for run in runs],
-        )
-        return {row["name"] for row in rows}
+        given = [msgspec.structs.asdict(tick) | {"origin": ids.new_id()} for tick in ticks]
+        rows = await self._database.insist("tick", msgspec.json.encode(given).decode())
+        return set(rows[0][0])

@@ -1,11 +1,28 @@
-"""The SQL files, with the engine's schema put in."""
+"""The SQL files, with the engine's schema and this release's function names put in."""
 
 import re
 from functools import cache
+from hashlib import sha256
 from importlib.resources import files
-from importlib.resources.abc import Traversable
+
+from msgspec import Struct
 
 _FOLDER = files(__package__)
+_STEP = re.compile(r"^-- step(, outside a transaction)?$", re.MULTILINE)
+FUNCTION_NAME = r"_r(\d+)_[0-9a-f]{8}$"  # how an installed one ends: its release, and a hash
+
+
+class Step(Struct):
+    """A part of a migration. One outside a transaction is one statement, and safe to repeat."""
+
+    sql: str
+    in_transaction: bool = True
+
+
+class Migration(Struct):
+    version: int
+    oldest_release: int  # that can work beside it. A release is numbered by its last migration
+    steps: list[Step]
 
 
 def check_schema(schema: str) -> str:
@@ -21,20 +38,56 @@ def in_schema(sql: str, schema: str) -> str:
 
 
 @cache
-def _named() -> dict[str, str]:
-    text = "".join(each.read_text() for each in _FOLDER.iterdir() if each.name.endswith(".sql"))
-    return dict(re.findall(r"^-- name: (\w+)\n(.*?);$", text, re.MULTILINE | re.DOTALL))
+def _read(folder: str) -> dict[str, str]:
+    found = sorted((_FOLDER / folder).iterdir(), key=lambda each: each.name)
+    return {
+        each.name.removesuffix(".sql"): each.read_text(encoding="utf-8")
+        for each in found
+        if each.name.endswith(".sql")
+    }
+
+
+def release() -> int:
+    return int(max(_read("schema")))
+
+
+def function_source() -> str:
+    return "".join(_read("functions").values())
+
+
+@cache
+def function_suffix() -> str:
+    return f"_r{release()}_{sha256(function_source().encode()).hexdigest()[:8]}"
+
+
+@cache
+def _with_function_names(sql: str) -> str:
+    names = "|".join(re.findall(r"^create function everystep\.(\w+)", function_source(), re.M))
+    return re.sub(rf"\beverystep\.(?:{names})(?=\()", rf"\g<0>{function_suffix()}", sql)
+
+
+def functions(schema: str) -> str:
+    """The script that installs this release's functions."""
+    return in_schema(_with_function_names(function_source()), schema)
 
 
 def statements(schema: str) -> dict[str, str]:
-    return {name: in_schema(sql, schema) for name, sql in _named().items()}
+    text = in_schema(_with_function_names("".join(_read("queries").values())), schema)
+    return dict(re.findall(r"^-- name: (\w+)\n(.*?);$", text, re.MULTILINE | re.DOTALL))
 
 
-def _in_order(folder: Traversable) -> list[Traversable]:
-    return sorted(folder.iterdir(), key=lambda each: each.name)
-
-
-def migrations(schema: str) -> list[str]:
-    """One script for each version, made of its folder's files."""
-    versions = map(_in_order, _in_order(_FOLDER / "migrations"))
-    return [in_schema("".join(each.read_text() for each in parts), schema) for parts in versions]
+def migrations(schema: str, *, from_0_1: bool = False) -> list[Migration]:
+    """The first makes all of the tables, and with `from_0_1` fills them from that release's."""
+    found = []
+    for name, text in _read("schema").items():
+        oldest = re.match(r"-- oldest release: (\d+)\n", text)
+        assert oldest, f"{name}.sql must begin by naming the oldest release that can use it"
+        first, *rest = _STEP.split(in_schema(text, schema))
+        steps = [Step(sql, not outside) for outside, sql in zip(rest[::2], rest[1::2], strict=True)]
+        found.append(Migration(int(name), int(oldest[1]), [Step(first), *steps]))
+    if from_0_1:
+        around, step = _read("schema/from_0.1"), found[0].steps[0]
+        step.sql = (
+            in_schema(around["before"], schema) + step.sql + in_schema(around["after"], schema)
+        )
+    return found

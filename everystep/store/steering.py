@@ -45,10 +45,10 @@ class Steering:
         _refusal(id, await self._database.fetchval("cancel", id, force))
 
     async def resume(self, id: str) -> str | None:
-        """Also refuses with "doubt", "cleanup", "parent" or "child"."""
+        """Also refuses with "doubt", "cleanup", "parent", "child" or "format"."""
         return _refusal(id, await self._database.fetchval("resume", id, ids.new_id()))
 
     async def resolve(self, id: str, key: str, kind: str, value: str) -> str | None:
-        """Append a record at a key that the run is blocked at. Also refuses with "key"."""
+        """Append a record at a blocked key. Also refuses with "key" or "format"."""
         verdict = await self._database.fetchval("resolve", id, ids.new_id(), key, kind, value)
         return _refusal(id, verdict)

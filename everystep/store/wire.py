@@ -1,13 +1,18 @@
-"""Batches as the arguments of the `commit` statement, and its reply as receipts."""
+"""Batches as the arguments of the `commit` statement, and its reply as receipts.
+
+This is where control data is taken out of values and put in columns, since SQL may not read them.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, assert_never
 
 import msgspec
 from msgspec import Struct
 
 from everystep.model.commands import (
+    CancelChild,
+    ClearCrashes,
     Command,
     ConsumeEvent,
     NewRun,
@@ -15,9 +20,24 @@ from everystep.model.commands import (
     Publish,
     RecordCommand,
     ReleasePermits,
+    UsePermits,
 )
-from everystep.model.exits import Ending, Exit, Leave
+from everystep.model.exits import Ending, Exit, Leave, Successor
+from everystep.model.records import (
+    CANCELLED,
+    DONE,
+    DOUBTED,
+    FAILED,
+    READY,
+    RETRYING,
+    WAITING,
+    Awaited,
+    Block,
+    Record,
+)
 from everystep.store.batch import Batch, Receipt, Verdict
+
+_EXCERPT = 400  # characters of an error, for a timeline with too many to give them whole
 
 
 class _Reply(Struct):
@@ -25,13 +45,18 @@ class _Reply(Struct):
     lost: frozenset[int] = frozenset()
     cancels: dict[int, str] = {}
     verdicts: dict[str, Verdict] = {}
-    stirred: bool = False
+    made_work: bool = False
+
+
+class _BlockPayload(Struct, omit_defaults=True):
+    message: str
+    expects: dict[str, str] = {}
 
 
 _ALL_WELL, _HANDED_OVER = Receipt(), Receipt(handed_over=True)
 _encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(_Reply).decode
-_LOCKING = frozenset({"starts", "tickets", "endings", "leaves", "successors"})
+_decode_reply = msgspec.json.Decoder(_Reply).decode
+_decode_awaited = msgspec.json.Decoder(Awaited | None).decode
 
 
 def text_array(texts: list[str]) -> str:
@@ -42,6 +67,11 @@ def text_array(texts: list[str]) -> str:
     return '{"' + escaped.replace("\0", '","') + '"}'
 
 
+def block_from(reason: str, payload: str, keys: list[str] | None) -> Block:
+    stored = msgspec.json.decode(payload, type=_BlockPayload)
+    return Block(reason, stored.message, keys or [], stored.expects)
+
+
 class Commit:
     """Some batches under one lease, as one statement."""
 
@@ -49,19 +79,19 @@ class Commit:
         self, lease: str | None, batches: Sequence[Batch], idle_timeout: float | None = None
     ) -> None:
         self._batches = batches
-        fenced = [(each.id, each.fencing_token) for each in batches if each.fencing_token]
-        self._places = places = {run: n for n, run in enumerate(fenced, 1)}
+        self._places: dict[tuple[str, int], int] = {}  # of the fenced runs, counted from 1
+        places = self._places
         rows: list[tuple[Any, ...]] = []
         more: dict[str, Any] = defaultdict(list)
         if idle_timeout:
             more["idle_timeout"] = int(idle_timeout * 1000)
         for batch in batches:
-            n, history = places.get((batch.id, batch.fencing_token), 0), batch.history
+            run, history = (batch.id, batch.fencing_token), batch.history
+            n = batch.fencing_token and places.setdefault(run, len(places) + 1)
             for r in batch.records:
                 micros = int(r.seconds * 1e6)
-                rows.append(
-                    (n, history, r.seq, r.key, r.kind, r.name, r.digest, r.attempt, micros, r.value)
-                )
+                row = n, history, r.seq, r.key, r.kind, r.name, r.digest, r.attempt, micros, r.value
+                rows.append(row if r.kind == DONE else row + _control_columns(r))
                 if r.command is not None:
                     _add(more, n, history, r.command, r.seq)
             for command in batch.commands:
@@ -69,23 +99,18 @@ class Commit:
             if batch.exit is not None:
                 parent = batch.parent and places.setdefault(batch.parent, len(places) + 1)
                 _add_exit(more, n, batch.exit, parent)
-        if places and not _LOCKING.isdisjoint(more):
-            more["lock"] = True
-        tokens = [token for _, token in places]
-        self.arguments = (
-            lease,
-            text_array([id for id, _ in places]),
-            _encode(tokens).decode(),
-            sum(tokens),
-            _encode(rows).decode() if rows else None,
-            _encode(more).decode() if more else None,
-        )
+        ids, tokens = text_array([id for id, _ in places]), [token for _, token in places]
+        entries = _encode(rows).decode() if rows else None
+        commands = _encode(more).decode() if more else None
+        self.arguments = lease, ids, f"{{{_encode(tokens).decode()[1:-1]}}}", entries, commands
+        # Those of `commit_records`, if it can stand in.
+        self.records_only = None if more else (lease, ids, entries, len(tokens), sum(tokens))
 
     def read(self, text: str | None) -> tuple[list[Receipt], bool]:
         """A receipt for each batch, and whether the commit has made work for some worker."""
         if text is None:
             return [_HANDED_OVER if each.parent else _ALL_WELL for each in self._batches], False
-        reply = _decode(text)
+        reply = _decode_reply(text)
         usual: Verdict = "created" if reply.leased else "attached"
         receipts = []
         for batch in self._batches:
@@ -94,36 +119,61 @@ class Commit:
             handed = batch.parent is not None and self._places[batch.parent] not in reply.lost
             cancel = reply.cancels.get(n)
             receipts.append(Receipt(lost, cancel, handed and not lost, reply.verdicts, usual))
-        return receipts, reply.stirred
+        return receipts, reply.made_work
+
+
+def _control_columns(record: Record) -> tuple[str | None, ...]:
+    """The token, the child and the excerpt, as far as the record has any."""
+    if record.kind in (WAITING, READY) and (awaited := _decode_awaited(record.value)):
+        return awaited.token, awaited.child
+    if record.kind in (FAILED, RETRYING, DOUBTED) and len(record.value) > _EXCERPT:
+        return None, None, record.value[:_EXCERPT]
+    return ()
 
 
 def _add(
-    more: dict[str, Any], n: int, history: str, item: Command | RecordCommand, seq: int
+    more: dict[str, Any], n: int, history: str, command: Command | RecordCommand, seq: int
 ) -> None:
-    if isinstance(item, NewRun):
-        place = {"history": history, "seq": seq} if item.conflict else {}
-        more["starts"].append(msgspec.to_builtins(item) | {"n": n} | place)
-    elif isinstance(item, ConsumeEvent):
-        more["consumed"].append({"n": n, "name": item.name, "seq": item.seq})
-    elif isinstance(item, Publish):
-        place = {"n": n, "history": history, "heard": item.position}
-        more["progress"].append(msgspec.structs.asdict(item) | place)
-    elif isinstance(item, PermitRequest):
-        more["tickets"].append(
-            {"n": n, "history": history, "seq": seq, "token": item.token, "quotas": item.permits}
-        )
-    elif isinstance(item, ReleasePermits):
-        more["releases"].append({"n": n, "token": item.token})
+    entry = msgspec.to_builtins(command)
+    entry["n"] = n
+    if isinstance(command, NewRun):
+        kind = "starts"
+        if n:
+            entry["history"], entry["seq"] = history, seq
+    elif isinstance(command, ConsumeEvent):
+        kind = "consumed"
+    elif isinstance(command, Publish):
+        kind = "progress"
+    elif isinstance(command, PermitRequest):
+        kind, entry["history"], entry["seq"] = "requests", history, seq
+    elif isinstance(command, UsePermits):
+        kind = "used"
+    elif isinstance(command, ReleasePermits):
+        kind = "releases"
+    elif isinstance(command, CancelChild):
+        kind = "cancels"
+    elif isinstance(command, ClearCrashes):
+        kind = "cleared"
     else:
-        more["cancels"].append({"n": n, "child": item.child, "token": item.token})
+        assert_never(command)
+    more[kind].append(entry)
 
 
 def _add_exit(more: dict[str, Any], n: int, exit: Exit, parent: int | None) -> None:
-    entry = {"n": n, **msgspec.structs.asdict(exit)}
+    entry = msgspec.structs.asdict(exit)
+    entry["n"] = n
     if isinstance(exit, Ending):
-        more["endings"].append(entry | {"retrial": exit.resume_plan, "parent": parent})
+        kind, entry["parent"] = "endings", parent
+        if exit.status == CANCELLED:
+            entry["reason"] = msgspec.json.decode(entry.pop("result"))
     elif isinstance(exit, Leave):
-        entry |= {"signals": exit.wakeups, "patience": exit.pending_children}
-        more["leaves"].append(entry | {"heeded": exit.cancel_delivered})
+        kind = "leaves"
+        if block := exit.block:
+            entry["block"] = _encode(_BlockPayload(block.message, block.expects)).decode()
+            entry["reason"], entry["waiting_on"] = block.reason, block.keys
+            entry["resume_plan"] = block.resume_plan
+    elif isinstance(exit, Successor):
+        kind = "successors"
     else:
-        more["successors"].append(entry | {"heeded": exit.cancel_delivered})
+        assert_never(exit)
+    more[kind].append(entry)

@@ -1,4 +1,4 @@
-"""The journal's own connection, which commits one batch after another."""
+"""The journal's own connection, which makes one commit after another."""
 
 import asyncio
 import math
@@ -7,6 +7,7 @@ from typing import Any
 import asyncpg
 
 from everystep.store.database import Connection, Database, is_contention, is_passing, terminate
+from everystep.store.wire import Commit
 
 # What the `commit` function sets for itself, and a plain statement cannot.
 _SETTINGS = {
@@ -25,21 +26,21 @@ class Writer:
         self._connection: Connection = None
         self._fetchval: Any = None
         self._records: Any = None
-        self._is_calm = False  # the last batch had nothing to tell, so this one may well have none
+        self._is_calm = False  # the last commit had nothing to tell, so this one may well have none
         self._deadline = math.inf
         self._timer: asyncio.TimerHandle | None = None
         self._timed_out = False
 
-    async def commit(self, args: tuple[Any, ...], timeout: float) -> Any:
+    async def commit(self, commit: Commit, timeout: float) -> Any:
         try:
             if self._connection is None:
                 await self._connect(timeout)
             self._deadline = self._loop.time() + timeout
             if self._timer is None:
                 self._timer = self._loop.call_at(self._deadline, self._check)
-            if self._is_calm and args[-1] is None and await self._commit_records(args):
+            if self._is_calm and (args := commit.records_only) and await self._commit_records(args):
                 return None
-            reply = await self._fetchval(*args)
+            reply = await self._fetchval(*commit.arguments)
             self._is_calm = reply is None and not self._database.pooled
             return reply
         except BaseException as error:
@@ -53,11 +54,11 @@ class Writer:
             self._deadline = math.inf
 
     async def _commit_records(self, args: tuple[Any, ...]) -> bool:
-        """The quick way, for a batch with nothing but records. False if it wrote none."""
+        """The quick way, for nothing but records. False if it wrote none."""
         if self._records is None:
             self._records = await self._connection.prepare(self._database.sql["commit_records"])
         try:
-            await self._records.fetch(*args[:-1])
+            await self._records.fetch(*args)
         except asyncpg.UniqueViolationError:
             return False
         return bool(self._records.get_statusmsg() != "INSERT 0 0")

@@ -32,7 +32,7 @@ class Trials:
         async with self._lock:
             if runner.over:
                 return
-            owned = runner.term.id, claim
+            owned = runner.term.id, [claim]
             await self._claims.set_quarantine_crashes(*owned, claim.quarantine_crashes + 1)
             progressed = asyncio.Event()
             runner.on_progress = progressed.set

@@ -10,12 +10,14 @@ from chaos.entries import Began, Effect, Entry, Fault, Plan, Sent, Started, Told
 _TOKEN = r"'@\d+\.\d+'"
 _RUNS = f"""
 select coalesce(r.parent, r.id), r.parent is null, r.status, substring(r.result from {_TOKEN}),
-       r.waiting_on, r.block ->> 'reason', extract(epoch from r.since)::float8,
+       r.waiting_on, case when r.status = 'blocked' then r.reason end,
+       extract(epoch from r.since)::float8,
        case when r.status = 'blocked' then (
            select extract(epoch from max(h.at))::float8 from everystep.records h
-           where h.history = r.history and h.key = 'receipt' and h.kind = 'started') end,
+           where h.shard = r.shard and h.history = r.history
+             and h.key = 'receipt' and h.kind = 'started') end,
        array(select substring(h.value from {_TOKEN}) from everystep.records h
-             where h.history = r.history and h.attempt > 0)
+             where h.shard = r.shard and h.history = r.history and h.attempt > 0)
 from everystep.runs r
 """
 

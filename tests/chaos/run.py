@@ -27,7 +27,7 @@ async def run(settings: Settings, keep: Path | None = None) -> Verdict:
         folder.mkdir(parents=True, exist_ok=not keep)
         ledger = Ledger(folder, Entry)
         async with Rig(settings, folder, ledger).running() as rig:
-            async with Engine(rig.client_url, workflows=[], migrate=False) as engine:
+            async with Engine(rig.client_url, workflows=[]) as engine:
                 finished = await _until_stalled(_drive(settings, rig, engine, ledger), rig, ledger)
             troubles = rig.stop_workers()
             evidence = Evidence(ledger.read())

@@ -12,26 +12,21 @@ from everystep.worker.outbox import Outbox
 NAMES = ("fence", "wake-up-guard", "once-mark")
 
 
-def _edit_schema(edits: dict[str, str]) -> None:
-    original = sql.migrations
-
-    def migrations(schema: str) -> list[str]:
-        scripts = original(schema)
-        for old, new in edits.items():
-            assert any(old in script for script in scripts), f"the schema no longer has {old!r}"
-            scripts = [script.replace(old, new) for script in scripts]
-        return scripts
-
-    sql.migrations = migrations
+def _edit_functions(edits: dict[str, str]) -> None:
+    source = sql.function_source()
+    for old, new in edits.items():
+        assert old in source, f"the functions no longer have {old!r}"
+        source = source.replace(old, new)
+    sql.function_source = lambda: source
 
 
 def fence() -> None:
     """No run of a batch is ever found to be lost, so every write lands."""
-    _edit_schema({"filter (where r.why is null)": "filter (where false)"})
+    _edit_functions({"filter (where f.fencing_token is null)": "filter (where false)"})
 
 
 def wake_up_guard() -> None:
-    _edit_schema({"r.signals <> l.signals": "false", "r.signals = l.signals": "true"})
+    _edit_functions({"r.wakeups <> l.wakeups": "false", "r.wakeups = l.wakeups": "true"})
     original = Outbox.add_exit
 
     def add_exit(self: Outbox, exit) -> None:

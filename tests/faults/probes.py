@@ -9,6 +9,7 @@ from support.sql import execute, fetchval
 from support.workers import WorkerProcess, until
 
 from everystep import Engine, Handle
+from everystep.store import sql
 
 
 async def reaches(handle: Handle, status: str) -> None:
@@ -51,7 +52,7 @@ async def reap(engine: Engine, dead: WorkerProcess) -> None:
     await ask(engine, "update everystep.workers set expires_at = now() where pid = $1", dead.pid)
 
     async def is_gone() -> bool:
-        await execute(engine.url, f"select {engine.schema}.end_leases(null)")
+        await execute(engine.url, sql.statements(engine.schema)["end_leases"], None)
         return not await ask(engine, "select true from everystep.workers where pid = $1", dead.pid)
 
     await until(is_gone)

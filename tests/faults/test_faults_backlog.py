@@ -16,13 +16,13 @@ BACKLOG = int(os.environ.get("EVERYSTEP_TEST_BACKLOG", 30_000))
 # Parked, future, unknown and ended runs, older and of higher priority than the test's own.
 FILL = """
 insert into everystep.runs (
-    id, origin, history, workflow, status, ready, wake_at, created_at, since, rank, priority, claim,
-    by_name, input, ended_at)
-select 'ahead-' || n, gen_random_uuid(), gen_random_uuid(),
+    shard, format, id, origin, history, workflow, status, ready, wake_at, created_at, since, rank,
+    priority, input, ended_at)
+select 0, 2, 'ahead-' || n, gen_random_uuid(), gen_random_uuid(),
        (array['quick', 'quick', 'unknown', 'quick'])[n % 4 + 1],
        (array['parked', 'queued', 'queued', 'done'])[n % 4 + 1], n % 4 = 2,
        case when n % 8 in (0, 1, 5) then now() + interval '1 day' end,
-       past, past, past, 1, 0, false, '[[],{}]', case when n % 4 = 3 then past end
+       past, past, past, 1, '[[],{}]', case when n % 4 = 3 then past end
 from generate_series(1, $1) n, lateral (select now() - interval '1 day') t (past)
 """
 ROWS_READ = """

@@ -16,7 +16,7 @@ from faults import flows
 from faults.probes import ask
 
 PID = os.getpid()
-HANDED = "select count(*) from everystep.runs where handed"
+HANDED = "select count(*) from everystep.runs where handed_over"
 
 
 @workflow
@@ -132,7 +132,7 @@ async def test_a_parent_that_was_taken_away_meanwhile_gets_an_event(
         scene.open("all")
         await arrived.wait()
         # As if a later pass had looked for the child's end, found none, and parked.
-        elsewhere = "update everystep.runs set claim = 2, owner = null, status = 'parked'"
+        elsewhere = "update everystep.runs set fencing_token = 2, owner = null, status = 'parked'"
         await ask(client, f"{elsewhere} where id = $1", handle.id)
         taken.set()
         assert await handle.result(timeout=20) == (PID,)
@@ -144,7 +144,7 @@ async def test_a_second_waiter_for_the_same_child_is_told_too(worker_at, databas
         first = await engine.start(sharer())
         await scene.reached("held")
         second = await engine.start(sharer())
-        waiters = "select cardinality(waiters) = 2 from everystep.runs where id = 'shared'"
+        waiters = "select count(*) = 1 from everystep.waiters"
         await until(lambda: ask(engine, waiters))
         scene.open("all")
         assert [await each.result(timeout=20) for each in (first, second)] == [PID, PID]
@@ -157,7 +157,7 @@ async def test_a_cancel_reaches_children_whose_parent_is_in_memory(worker_at, da
         handle = await engine.start(guardian(2))
         await scene.reached("held", 2)
         await handle.cancel()
-        await until(lambda: ask(engine, "select bool_and(cancel) from everystep.runs"))
+        await until(lambda: ask(engine, "select bool_and(cancel_requested) from everystep.runs"))
         scene.open("all")
         with pytest.raises(RunCancelled):
             await handle.result(timeout=20)
@@ -169,7 +169,7 @@ async def test_purge_keeps_an_end_that_its_parent_has_yet_to_record(worker_at, d
         handle = await engine.start(guardian(3))
         await scene.reached("held", 3)
         scene.open("all")
-        await until(lambda: ask(engine, "select count(result) = 3 from everystep.runs"))
+        await until(lambda: ask(engine, "select count(ended_at) = 3 from everystep.runs"))
         assert await ask(engine, HANDED) > 0
         assert await engine.purge(older_than=0) == 0
         crash.times = 0
@@ -203,5 +203,5 @@ async def test_a_fan_out_that_starts_in_parts_repeats_nothing_and_strands_no_chi
     async with worker_at(proxy.url):
         with suppress(*[RunCancelled] if fault in ("cancel", "force") else []):
             assert await handle.result(timeout=60) == (PID,) * 450
-        await until(lambda: ask(client, "select count(result) = count(*) from everystep.runs"))
+        await until(lambda: ask(client, "select count(ended_at) = count(*) from everystep.runs"))
     assert set(Counter((each.run, each.key) for each in scene.ran()).values()) == {1}

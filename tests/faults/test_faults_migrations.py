@@ -11,9 +11,7 @@ from everystep.store import sql
 from faults import flows
 from faults.probes import ask, named
 
-WAITING = """
-select count(*) = $2 from pg_stat_activity where application_name = $1 and wait_event_type = 'Lock'
-"""
+SESSIONS = "select count(*) = $2 from pg_stat_activity where application_name = $1 and query ~ $3"
 
 
 async def test_sixteen_processes_migrate_at_once_though_the_first_is_killed_midway(
@@ -24,9 +22,11 @@ async def test_sixteen_processes_migrate_at_once_though_the_first_is_killed_midw
         # The first to get the migration's lock stops at this uncommitted schema.
         await obstacle.execute(f"begin; create schema {schema}")
         first = workers.spawn(url=url, pool_size=1)
-        await until(lambda: fetchval(database_url, WAITING, schema, 1))
+        await until(lambda: fetchval(database_url, SESSIONS, schema, 1, "create schema"))
         others = [workers.spawn(url=url, pool_size=1) for _ in range(15)]
-        await until(lambda: fetchval(database_url, WAITING, schema, 16), timeout=100)
+        await until(
+            lambda: fetchval(database_url, SESSIONS, schema, 15, "advisory|^COMMIT"), timeout=100
+        )
         first.kill()
     for worker in others:
         await worker.ready()
@@ -38,8 +38,8 @@ async def test_sixteen_processes_migrate_at_once_though_the_first_is_killed_midw
 
 
 @pytest.mark.parametrize("migrate", [True, False])
-async def test_a_schema_newer_than_the_code_is_refused(client, engine_at, migrate):
-    await ask(client, "insert into everystep.everystep_version values (9999)")
+async def test_a_schema_that_needs_a_newer_release_is_refused(client, engine_at, migrate):
+    await ask(client, "insert into everystep.everystep_version values (9999, 1, 9998)")
     with pytest.raises(DatabaseError, match=r"version 9999.*Upgrade everystep"):
         await engine_at(client.url, migrate=migrate).__aenter__()
 

@@ -129,7 +129,7 @@ async def test_a_claim_whose_reply_is_lost_strands_no_run(client, engine_at, pro
         async with engine_at(proxy.url):
             assert await handle.result(timeout=60) == PID
     assert scene.counts() == {"only": 1}
-    assert await ask(client, "select claim from everystep.runs") == 2
+    assert await ask(client, "select fencing_token from everystep.runs") == 2
 
 
 async def test_a_once_mark_whose_reply_is_lost_does_not_block(engine, proxy, scene):

@@ -44,4 +44,4 @@ async def test_a_thousand_increments_total_a_thousand_while_workers_are_killed(
 
     await results(handles)
     assert await table.rows() == [1000]
-    assert await db.fetchval(f"select count(*) from {schema}.runs where claim > 1")
+    assert await db.fetchval(f"select count(*) from {schema}.runs where fencing_token > 1")

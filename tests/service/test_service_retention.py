@@ -93,7 +93,6 @@ async def test_a_purge_killed_midway_leaves_no_run_half_deleted(sandbox, monkeyp
     monkeypatch.setattr(retention, "PURGE_BATCH", 2)
     await finish_wordy_runs(sandbox, 5)
     await sandbox.settle()
-    before = await sizes(sandbox)
     async with connect(sandbox.url) as holder, holder.transaction():
         await holder.execute(f"lock {sandbox.schema}.event_ids")
         purge = asyncio.create_task(sandbox.purge(0))
@@ -102,8 +101,11 @@ async def test_a_purge_killed_midway_leaves_no_run_half_deleted(sandbox, monkeyp
             f"where not granted and relation = '{sandbox.schema}.event_ids'::regclass"
         )
         await until(lambda: fetchval(sandbox.url, kill))
-        for table in "runs", "records", "events":
-            count = f"select count(*) from {sandbox.schema}.{table}"
-            assert await fetchval(sandbox.url, count) == before[table]
+        # The rows of the two that have gone are left for a sweep, and no run can see them.
+        left = await sandbox.list()
+        assert len(left) == 3
+        for run in left:
+            assert len(await sandbox.handle(run.id).outcomes()) == 2
+            assert (await sandbox.handle(run.id).info()).unread == {"unread": 1}
     assert await purge == 5
     assert not any((await sizes(sandbox)).values())

@@ -1,15 +1,48 @@
 -- What operators read. None of it needs the application's code, and none of it writes.
 
+-- The asked-for runs that a waiter can stop waiting for. A missing one has no status. Values come
+-- only until they add up to $2 bytes, and the runs beyond are marked as left for later.
+-- name: settled
+select id, status, reason, case when before < $2::bigint then value end as value,
+       before >= $2 as is_left
+from (
+    select *, sum(size) over (rows unbounded preceding) - size as before
+    from unnest($1::text[]) g (id) left join lateral (
+        select r.status, r.reason, r.ended_at, coalesce(r.result, r.block) as value
+        from everystep.runs r where r.shard = everystep.shard_of(g.id) and r.id = g.id limit 1
+    ) r on true, coalesce(octet_length(r.value), 0) size
+    where r.status is null or r.ended_at is not null or r.status = 'blocked') r;
+
+-- name: progress_after
+select c.place, r.ended_at is not null as ended, p.seq, p.value, p.step_id, p.attempt, p.has_more
+from unnest($1::text[], $2::bigint[]) with ordinality c (id, after, place)
+cross join lateral (
+    select r.shard, r.origin, r.ended_at from everystep.runs r
+    where r.shard = everystep.shard_of(c.id) and r.id = c.id limit 1) r
+left join lateral (
+    select * from (
+        select p.*, lead(true, 1, false) over page as has_more, row_number() over page as number,
+               sum(octet_length(p.value)) over page - octet_length(p.value) as bytes_before
+        from (
+            select * from everystep.progress p
+            where p.shard = r.shard and p.origin = r.origin and p.seq > c.after
+            order by p.seq limit $3::integer + 1
+        ) p window page as (order by p.seq)
+    ) p where p.number <= $3 and p.bytes_before < $4::integer
+) p on true
+order by c.place, p.seq;
+
+-- name: input_of
+select workflow, input from everystep.runs where shard = everystep.shard_of($1) and id = $1;
+
 -- `octet_length` reads only a value's header, so one that is too large is never fetched.
 -- name: info
-with child_waits as not materialized (
-    select * from everystep.records where kind = 'waiting' and name like 'everystep:child %'
-), unheard as not materialized (
-    select token from everystep.events where run = $1 and name = ''
+with events as not materialized (
+    select * from everystep.events where shard = everystep.shard_of($1) and run = $1
 )
 select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, r.ended_at,
-       case when r.status = 'failed' then r.result end as error, r.block::text, r.wake_at,
-       r.deadline, r.cancel, r.waiting_on,
+       case when r.status = 'failed' then r.result end as error, r.reason, r.block, r.waiting_on,
+       r.wake_at, r.deadline, r.cancel_requested,
        case when octet_length(r.input) <= $2::bigint then r.input end as input,
        octet_length(r.input) as input_size,
        case when r.status = 'done' and octet_length(r.result) <= $2 then r.result end as result,
@@ -19,71 +52,72 @@ select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, 
        r.ended_at is not null or exists (
            select from everystep.workers w
            where r.workflow = any (w.workflows) and w.expires_at > clock_timestamp()) as served,
-       case r.status when 'blocked' then r.block ->> 'reason' is distinct from 'doubt'
-           when 'failed' then r.retrial is not null and coalesce(cardinality(r.waiters), 0) = 0
-           else false end as resumable,
+       everystep.why_not_resumable(r.format, r.status, r.reason, r.resume_plan is not null,
+                                   r.parent is not null or r.joined) is null as resumable,
        (select json_object_agg(e.name, e.count)::text from (
-            select name, count(*) from everystep.events where run = $1 and name > ''
+            select name, count(*) from events where name > ''
             group by name order by name limit 100) e) as unread,
-       c.seqs as child_seqs, c.keys as child_keys, c.awaited as child_awaited,
-       -- Children that have ended unheard. A wait for a child begins `{"token":"`.
-       case when r.status = 'parked' and exists (select from unheard) then array(
-           select h.key from child_waits h where h.history = r.history
-           and (substr(h.value, 11, 32) in (select token from unheard)) is true) end as answered
+       (select json_object_agg(h.key, h.child order by h.seq)::text from everystep.records h
+        where $3 and h.shard = r.shard and h.history = r.history and h.child is not null
+          and h.set_aside_at is null) as children,
+       -- The keys of children that have ended, unknown to the run.
+       case when r.status = 'parked' and exists (select from events where name = '') then array(
+           select h.key from everystep.records h
+           where h.shard = r.shard and h.history = r.history and h.child is not null
+             and (h.token in (select token from events where name = '')) is true) end as answered
 from everystep.runs r
 left join lateral (
-    select p.value from everystep.progress p where p.run = r.id
+    select p.value from everystep.progress p where p.shard = r.shard and p.origin = r.origin
     order by p.seq desc limit 1) p on true
-cross join lateral (
-    select array_agg(h.seq) as seqs, array_agg(h.key) as keys,
-           '[' || string_agg(h.value, ',') || ']' as awaited
-    from child_waits h where $3 and h.history = r.history
-) c
-where r.id = $1;
+where r.shard = everystep.shard_of($1) and r.id = $1;
 
 -- The records of one page of keys, and those of the run itself. Three things bound the answer: a
 -- key gives its first record and its last 100, a result comes only up to a size, and errors come
--- whole only until they add up to 4 MB, each key's latest first.
+-- whole only until they add up to 4 MB, each key's latest first. Only records of the kinds
+-- in $7 count.
 -- name: timeline
 with run as (
-    select r.history, r.status, r.since, r.ended_at, r.block -> 'keys' as blocked
-    from everystep.runs r where r.id = $1
+    select r.shard, r.history, r.status, r.ended_at, r.waiting_on
+    from everystep.runs r where r.shard = everystep.shard_of($1) and r.id = $1
 ), keyed as not materialized (
-    select h.*, case when h.kind = 'void' then h.name collate "C" else h.key end as own
-    from everystep.records h where h.history = (select history from run)
+    select h.* from everystep.records h
+    where h.shard = (select shard from run) and h.history = (select history from run)
+      and (h.kind = any ($7::text[])) is true
 ), keys as materialized (
-    select own, min(seq) as first, max(seq) as last from keyed
-    where $4::text[] is null or own = '' or own = any ($4) group by own
-    having own = '' or not $5 or max(seq) is distinct from max(seq) filter (where kind = 'done')
+    select key, min(seq) as first, max(seq) as last from keyed
+    where $4::text[] is null or key = '' or key = any ($4) group by key
+    having key = '' or not $5 or max(seq) is distinct from
+           max(seq) filter (where kind = 'done' and set_aside_at is null)
 ), size as (
     select total, skipped, skipped > total / 2 as backward, greatest(total - skipped, 0) as rest
-    from (select count(*) from keys where own <> '') k (total),
+    from (select count(*) from keys where key <> '') k (total),
     lateral (select case when $2::integer < 0 then greatest(total + $2, 0) else $2 end) s (skipped)
 ), page as materialized (
     -- Counted from the nearer end, so that the sort keeps few rows.
-    (select * from keys where own <> ''
+    (select * from keys where key <> ''
      order by case when (select backward from size) then -first else first end
      offset (select case when backward then greatest(rest - $3::bigint, 0) else skipped end
              from size)
      limit (select least(rest, $3) from size))
     union all
-    select * from keys where own = ''
+    select * from keys where key = ''
 ), found as (
-    select h.*, h.kind in ('failed', 'retrying', 'doubted', 'void') as is_error,
-           row_number() over (partition by own order by seq desc) as age,
-           min(seq) over (partition by own) as first
+    select h.*, h.kind in ('failed', 'retrying', 'doubted') as is_error,
+           row_number() over (partition by key order by seq desc) as age,
+           min(seq) over (partition by key) as first
     from keyed h
     where h.seq between (select min(first) from page) and (select max(last) from page)
       -- `is true` keeps this a hashed lookup, whatever the planner believes of the sizes.
-      and (h.own in (select own from page)) is true
+      and (h.key in (select key from page)) is true
 ), kept as (
     select *, sum(octet_length(value)) filter (where is_error) over (order by age, seq) as spent
     from found where age <= 100 or seq = first
 )
-select r.status, r.since, r.ended_at, everystep.now() as now, s.total, s.skipped,
-       r.status = 'blocked' and r.blocked ? h.own as blocked,
-       h.own as key, h.kind, h.name, h.at, h.attempt, h.seconds, octet_length(h.value) as size,
-       case when h.is_error and h.spent > 4000000 then left(h.value, 400)
+select r.status, r.ended_at, everystep.now() as now, s.total, s.skipped,
+       r.status = 'blocked' and (h.key = any (r.waiting_on)) is true as blocked,
+       h.set_aside_by, h.set_aside_at,
+       h.key, h.kind, h.name, h.at, h.attempt, h.seconds, octet_length(h.value) as size,
+       case when h.is_error and h.spent > 4000000 then coalesce(h.excerpt, h.value)
             when h.kind <> 'done' or h.name like 'everystep:spawn %'
                  or octet_length(h.value) <= $6::bigint then h.value end as value
 from run r cross join size s left join kept h on true
@@ -92,9 +126,11 @@ order by h.first, h.seq;
 -- name: outcomes
 select h.seq, h.key, h.kind, h.name, h.digest, h.value
 from everystep.runs r left join lateral (
-    select * from everystep.records h where h.history = r.history and h.kind in ('done', 'failed')
+    select * from everystep.records h
+    where h.shard = r.shard and h.history = r.history and h.kind in ('done', 'failed')
+      and h.set_aside_at is null
     order by h.seq) h on true
-where r.id = $1 order by h.seq;
+where r.shard = everystep.shard_of($1) and r.id = $1 order by h.seq;
 
 -- Newest first, by one of two ways. The walk goes back in time through each (status, workflow) pair
 -- of one index. The other reads every match of the prefix by the primary key, which is better if
@@ -115,14 +151,15 @@ with recursive all_pairs as (
            coalesce(everystep.now() - make_interval(secs => $4), '-infinity') as oldest,
            least($6, everystep.now() - make_interval(secs => $5), 'infinity') as newest
 ), prefixed as not materialized (
-    select id, created_at,
+    select shard, id, created_at,
            ($1 is null or status = any ($1)) and ($2 is null or workflow = $2)
            and created_at >= (select oldest from asked)
            and (created_at, id) < ((select newest from asked), $7::text) as wanted
     from everystep.runs
-    where $3 <> '' and id >= (select low from asked) and id < (select high from asked)
+    where $3 <> '' and shard = any (everystep.shards())
+      and id >= (select low from asked) and id < (select high from asked)
 ), sample as materialized (
-    select * from prefixed order by id desc limit 3000
+    select * from prefixed order by shard desc, id desc limit 3000
 ), bounds as materialized (
     select low, high, newest, coalesce((
         select created_at from sample where wanted order by created_at desc
@@ -137,7 +174,7 @@ with recursive all_pairs as (
                 and r.created_at between b.oldest and b.newest
                 order by r.created_at limit 100000) r limit 100000) walked) then 'walk'
         when (select count(*) < 300000 from (
-            select from prefixed order by id limit 300000) matches) then 'key'
+            select from prefixed order by shard, id limit 300000) matches) then 'key'
         else 'walk' end as way
     from bounds b
 ), found as (
@@ -156,8 +193,9 @@ with recursive all_pairs as (
 )
 select r.* from found f cross join lateral (
     select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, r.ended_at,
-           case when r.status = 'failed' then r.result end as error, r.block::text
-    from everystep.runs r where r.id = f.id limit 1) r
+           case when r.status = 'failed' then r.result end as error, r.reason, r.block,
+           case when r.status = 'blocked' then r.waiting_on end as waiting_on
+    from everystep.runs r where r.shard = everystep.shard_of(f.id) and r.id = f.id limit 1) r
 order by r.created_at desc, r.id desc;
 
 -- Workflows that have queued runs and no live worker. Counting stops at 10,000.
@@ -193,12 +231,9 @@ select s, (select count(*) from everystep.runs r where r.status = s)
 from unnest(array['queued', 'running', 'parked', 'blocked']) s;
 
 -- name: live_workers
-select replace(w.id::text, '-', ''), w.host, w.pid, array(select unnest(w.workflows) order by 1),
+select everystep.hex(w.id), w.host, w.pid, array(select unnest(w.workflows) order by 1),
        coalesce(o.runs, 0), w.started_at, w.expires_at
 from everystep.workers w left join (
     select owner, count(*) as runs from everystep.runs where status = 'running' group by owner
 ) o on o.owner = w.id
 where w.expires_at > clock_timestamp() order by w.started_at, w.id;
-
--- name: all_schedules
-select name, run ->> 'workflow', cron, tz, next_at from everystep.schedules order by name;

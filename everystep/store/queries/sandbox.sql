@@ -1,7 +1,10 @@
 -- Used only by the test kit, on its throwaway schema.
 
 -- name: sandbox_clock
-create table everystep.clock as select interval '0' as shift;
+create table everystep.clock (shift interval primary key);
+
+-- name: sandbox_start
+insert into everystep.clock values ('0');
 
 -- name: sandbox_now
 create or replace function everystep.now() returns timestamptz
@@ -12,11 +15,12 @@ update everystep.clock set shift = greatest(shift, $1::timestamptz - statement_t
 
 -- name: sandbox_next_time
 select least(
-    (select min(wake_at) from everystep.runs), (select min(at) from everystep.stirs),
+    (select min(wake_at) from everystep.runs), (select min(at) from everystep.bucket_changes),
     (select min(next_at) from everystep.schedules where $1));
 
 -- name: sandbox_can_move
 select exists (select from everystep.runs where status = 'running' or wake_at <= everystep.now()
                or ready and workflow = any ($1))
-    or exists (select from everystep.nudges n join everystep.runs r on r.id = n.run)
-    or exists (select from everystep.stirs where at <= everystep.now());
+    or exists (select from everystep.wakeups n, everystep.runs r
+               where everystep.has_key(r.shard, r.id, n.run))
+    or exists (select from everystep.bucket_changes where at <= everystep.now());

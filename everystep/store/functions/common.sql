@@ -1,0 +1,46 @@
+-- The files in this folder are edited in place. Each function is installed under a name that ends
+-- in a hash of them all, beside those of other releases, and every call is rewritten to match.
+--
+-- Functions allow only index scans, or a plan cached while a table was tiny would stay as it grew.
+-- They join a key's shard by `= any (array[x])`, since for a plain `=` the planner may walk a whole
+-- index. They never test its later columns with `any`, which the planner may leave to a filter.
+-- A lookup by id avoids testing `status`, which would tempt the planner to another index.
+
+-- What this release writes, and the newest that it reads. It goes up when an older release would
+-- misread a run. Claiming a run raises its format.
+create function everystep.run_format() returns integer
+language sql immutable as 'select 2';
+
+-- The condition for a join on a key that begins with a shard and a run's id, or a limit's name.
+create function everystep.has_key(shard integer, id text, wanted text) returns boolean
+language sql immutable as $$
+    select shard = any (array[everystep.shard_of(wanted)]) and id = wanted
+$$;
+
+-- What a parent is told of a run's end.
+create function everystep.ending(result text, reason text) returns text
+language sql immutable as $$ select coalesce(result, '"' || reason || '"') $$;
+
+create function everystep.hex(id uuid) returns text
+language sql immutable as $$ select replace(id::text, '-', '') $$;
+
+create function everystep.why_cancel(requested boolean, deadline timestamptz) returns text
+language sql stable as $$
+    select case when requested then 'cancel' when deadline <= everystep.now() then 'timeout' end
+$$;
+
+-- The last of a history's records after `after`, and their size.
+create function everystep.measure(its_shard integer, its_history uuid, after integer)
+returns table (seq integer, bytes bigint) language sql stable as $$
+    select coalesce(max(h.seq), after),
+           coalesce(sum(octet_length(h.key) + octet_length(h.name) + octet_length(h.value) + 64), 0)
+    from everystep.records h where h.shard = its_shard and h.history = its_history and h.seq > after
+$$;
+
+create function everystep.set_aside(
+    its_shard integer, its_history uuid, seqs integer[], action text
+) returns void language sql as $$
+    update everystep.records h set set_aside_by = action, set_aside_at = everystep.now()
+    where h.shard = its_shard and h.history = its_history and h.seq = any (seqs)
+      and h.set_aside_at is null
+$$;

@@ -1,0 +1,169 @@
+-- Letting go of runs. The caller holds the rows' locks.
+
+create function everystep.tell_waiters(ended text[]) returns void
+language plpgsql as $$
+begin
+    with told as (
+        insert into everystep.events (shard, run, name, token, kind, value)
+        select everystep.shard_of(w.waiter), w.waiter, '', w.token, r.status,
+               everystep.ending(r.result, r.reason)
+        from unnest(ended) g (id) join everystep.runs r on everystep.has_key(r.shard, r.id, g.id)
+        cross join lateral (
+            select r.parent, everystep.hex(r.origin)
+            where r.parent is not null and not r.handed_over
+            union all
+            (select w.waiter, w.token from everystep.waiters w
+             where r.joined and w.shard = r.shard and w.origin = r.origin offset 0)
+        ) w (waiter, token)
+        returning shard, run
+    )
+    insert into everystep.wakeups (shard, run, kind) select shard, run, 'child' from told;
+end $$;
+
+-- Returns whether `poll` now has something to do, apart from waking a run's own parent, which the
+-- worker may have in memory.
+--
+-- An ending with a `parent`, the place in the commit of a run that is locked and not `lost`, is
+-- handed to that run in memory, and leaves it no event. Should the pass be cut short, the next one
+-- reads the child's row: it cannot begin before this commit, because of that lock.
+create function everystep.end_runs(endings jsonb, lost integer[]) returns boolean
+language plpgsql as $$
+declare
+    moment timestamptz := everystep.now();
+    awaited text[];
+    limited text[];
+    joined boolean;
+begin
+    with ended as (
+        update everystep.runs r
+        set status = e.status, result = e.result, reason = e.reason, resume_plan = e.resume_plan,
+            ended_at = moment, since = moment, ready = false, wake_at = null, waiting_on = null,
+            block = null, tried = null, admitted = false,
+            handed_over = e.parent is not null and e.parent <> all (lost),
+            owner = case when e.reason = 'force' then r.owner end
+        from jsonb_to_recordset(endings)
+            e (id text, status text, result text, reason text, resume_plan jsonb, parent integer)
+        where everystep.has_key(r.shard, r.id, e.id)
+        returning r.id, r.joined or r.parent is not null and not r.handed_over as awaited,
+                  r.limited, r.joined
+    )
+    select array_agg(e.id) filter (where e.awaited), array_agg(e.id) filter (where e.limited),
+           bool_or(e.joined)
+    into awaited, limited, joined from ended e;
+    if awaited is not null then
+        perform everystep.tell_waiters(awaited);
+    end if;
+    if limited is not null then
+        perform everystep.release_permits(limited, '{}');
+    end if;
+    return joined or limited is not null;
+end $$;
+
+-- Parks, blocks or requeues runs. Returns whether `poll` now has something to do.
+create function everystep.leave_runs(leaves jsonb) returns boolean
+language plpgsql as $$
+declare
+    moment timestamptz := everystep.now();
+    made_work boolean;
+    ids text[];
+    histories uuid[];
+begin
+    with gone as (
+        update everystep.runs r
+        set status = case when r.wakeups = l.wakeups then l.status else 'queued' end,
+            ready = l.status = 'queued' or r.wakeups <> l.wakeups,
+            -- The wake-up guard: one that the owner has not acted on keeps the run in the queue.
+            (wake_at, reason, block, resume_plan) = (
+                select least(to_timestamp(l.until),
+                             case when not l.cancel_delivered then r.deadline end),
+                       l.reason, l.block, l.resume_plan
+                where l.status <> 'queued' and r.wakeups = l.wakeups),
+            (measured_seq, history_bytes) = (
+                select m.seq, r.history_bytes + m.bytes
+                from everystep.measure(r.shard, r.history, r.measured_seq) m),
+            owner = null, since = moment, crashes = 0, quarantine_crashes = 0,
+            trace = coalesce(r.trace, l.trace), pending_children = l.pending_children,
+            waiting_on = l.waiting_on,
+            tried = case when l.version is not null then r.tried || l.version end
+        from jsonb_to_recordset(leaves) l (
+            id text, status text, wakeups bigint, until float8, cancel_delivered boolean,
+            pending_children integer, waiting_on text[], reason text, block text,
+            resume_plan jsonb, version text, trace text)
+        where everystep.has_key(r.shard, r.id, l.id)
+        returning r.id, r.history, r.ready, r.limited and r.status = 'blocked' as withdraws
+    )
+    select bool_or(ready or withdraws), array_agg(id) filter (where withdraws),
+           array_agg(history) filter (where withdraws)
+    into made_work, ids, histories from gone;
+    if ids is not null then
+        perform everystep.withdraw_requests(g.id, g.history)
+        from unnest(ids, histories) g (id, history);
+    end if;
+    return made_work;
+end $$;
+
+create function everystep.continue_runs(successors jsonb) returns void
+language plpgsql as $$
+declare
+    moment timestamptz := everystep.now();
+    s record;
+    was record;
+begin
+    for s in
+        select * from jsonb_to_recordset(successors) g (id text, cancel_delivered text, run jsonb),
+            jsonb_to_record(g.run) n (
+                origin uuid, workflow text, input text, timeout float8, permits jsonb, held text[])
+    loop
+        select r.shard, r.origin, r.history, r.limited,
+               r.admitted and r.permits is not distinct from s.permits as keeps_permits
+        into was from everystep.runs r where r.shard = everystep.shard_of(s.id) and r.id = s.id;
+        insert into everystep.leftovers (shard, history, origin, purged, published)
+        select was.shard, was.history, was.origin, false, max(p.seq) from everystep.progress p
+        where p.shard = was.shard and p.origin = was.origin;
+        delete from everystep.events e where e.shard = was.shard and e.run = s.id and e.name = '';
+        if was.limited and not was.keeps_permits then
+            perform everystep.release_permits(array[s.id], '{}');
+        end if;
+        update everystep.runs r
+        set history = s.origin, workflow = s.workflow, input = s.input, timeout = s.timeout,
+            permits = s.permits, held = s.held, admitted = was.keeps_permits, by_name = false,
+            status = 'queued', owner = null, since = moment, rank = moment,
+            ready = s.permits is null or was.keeps_permits,
+            wake_at = case when s.permits is not null and not was.keeps_permits then moment end,
+            cancel_requested = r.cancel_requested and s.cancel_delivered is distinct from 'cancel',
+            deadline = case when r.deadline <= moment and s.cancel_delivered is null
+                            then r.deadline end,
+            history_bytes = 0, measured_seq = 0, accepted = 0, crashes = 0, quarantine_crashes = 0,
+            waiting_on = null, tried = null
+        where r.shard = was.shard and r.id = s.id;
+    end loop;
+end $$;
+
+create function everystep.end_as_cancelled(ids text[], reason text) returns boolean
+language sql as $$
+    select everystep.end_runs(
+        jsonb_agg(jsonb_build_object('id', id, 'status', 'cancelled', 'reason', reason)), '{}')
+    from unnest(ids) id
+$$;
+
+-- A run that has yet to begin has nothing to clean up, and just ends.
+create function everystep.request_cancel(ids text[]) returns void
+language plpgsql as $$
+begin
+    perform everystep.end_as_cancelled(array(
+        select r.id from unnest(ids) g (id), everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.id) and r.ended_at is null and (
+            r.fencing_token = 0
+            or r.permits is not null and not r.admitted and r.resume_plan is null
+               and not r.cancel_requested
+            or r.reason = 'code' and r.measured_seq = 0)),
+        'cancel');
+    update everystep.runs r
+    set cancel_requested = true, wakeups = r.wakeups + 1, ready = r.owner is null, wake_at = null,
+        status = case when r.owner is null then 'queued' else r.status end,
+        since = case when r.owner is null then everystep.now() else r.since end,
+        reason = null, block = null, quarantine_crashes = 0,
+        resume_plan = case when r.status <> 'blocked' then r.resume_plan end
+    from unnest(ids) g (id)
+    where everystep.has_key(r.shard, r.id, g.id) and not r.cancel_requested and r.ended_at is null;
+end $$;

@@ -1,0 +1,194 @@
+-- The journal's commit.
+
+create function everystep.records_in(entries text) returns table (
+    n integer, history uuid, seq integer, at timestamptz, digest bigint, attempt integer,
+    seconds float8, key text, kind text, name text, value text, token text, child text,
+    excerpt text)
+language sql stable as $$
+    select (e -> 0)::integer, (e ->> 1)::uuid, (e -> 2)::integer, everystep.now(), (e -> 6)::bigint,
+           (e -> 7)::integer, (e -> 8)::bigint / 1e6::float8, e ->> 3, e ->> 4, e ->> 5, e ->> 9,
+           e ->> 10, e ->> 11, e ->> 12
+    from (select jsonb_array_elements(entries::jsonb)) given (e)
+$$;
+
+-- The fence: a row if this lease may write to the run, provided that it has the fencing token.
+-- The caller holds the lease's row FOR KEY SHARE. Ending a lease deletes that row, so it waits for
+-- the caller or the caller finds the row gone; a stronger lock would hold up the renewal.
+create function everystep.fence(lease uuid, target text)
+returns table (fencing_token bigint, cancel text) language sql stable as $$
+    select r.fencing_token, everystep.why_cancel(r.cancel_requested, r.deadline)
+    from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target and r.owner = lease
+      and r.ended_at is null
+    limit 1
+$$;
+
+create function everystep.not_lost(items jsonb, lost integer[]) returns jsonb
+language sql immutable as $$
+    select coalesce(jsonb_agg(i), '[]') from jsonb_array_elements(items) i
+    where coalesce((i -> 'n')::integer, 0) <> all (lost)
+$$;
+
+-- Only along with a new record: a late duplicate must not file a released request again.
+create function everystep.commit_requests(ids text[], requests jsonb) returns void
+language plpgsql as $$
+declare
+    new record;
+begin
+    select array_agg(ids[g.n]) as runs, array_agg(g.token) as tokens, array_agg(g.permits) as needs
+    into new from jsonb_to_recordset(requests)
+        g (n integer, history uuid, seq integer, token text, permits jsonb)
+    where (select 1 from everystep.records h where h.shard = everystep.shard_of(ids[g.n])
+           and h.history = g.history and h.seq = g.seq) is null;
+    update everystep.runs r set limited = true from unnest(new.runs) g (id)
+    where everystep.has_key(r.shard, r.id, g.id) and not r.limited;
+    perform everystep.request_permits(new.runs, new.tokens, new.needs);
+end $$;
+
+-- The commands that most commits lack. Returns whether `poll` now has something to do.
+create function everystep.commit_rare(ids text[], commands jsonb) returns boolean
+language plpgsql as $$
+declare
+    unknown jsonb := commands
+        - '{consumed,used,releases,cancels,progress,cleared,leaves,successors}'::text[];
+    made_work boolean := commands ?| '{used,releases,cancels,successors}';
+begin
+    if unknown <> '{}' then
+        raise invalid_parameter_value using message = format(
+            'a commit has unknown commands: %s', array(select jsonb_object_keys(unknown)));
+    end if;
+    if commands ? 'consumed' then
+        delete from everystep.events e
+        using jsonb_to_recordset(commands -> 'consumed') c (n integer, name text, seq bigint)
+        where everystep.has_key(e.shard, e.run, ids[c.n])
+          and e.name = c.name and e.seq = c.seq;
+    end if;
+    if commands ? 'used' then
+        perform everystep.return_permits(array_agg(ids[g.n]), array_agg(g.token), true)
+        from jsonb_to_recordset(commands -> 'used') g (n integer, token text);
+    end if;
+    if commands ? 'releases' then
+        perform everystep.release_permits(array_agg(ids[g.n]), array_agg(g.token))
+        from jsonb_to_recordset(commands -> 'releases') g (n integer, token text);
+    end if;
+    if commands ? 'cancels' then
+        insert into everystep.wakeups (shard, run, kind)
+        select everystep.shard_of(g.child), g.child, 'cancel'
+        from jsonb_to_recordset(commands -> 'cancels') g (child text, token text)
+        -- If the child was purged, its id may be another run's by now.
+        where (select everystep.hex(c.origin) = g.token or (
+                   select true from everystep.waiters w
+                   where w.shard = c.shard and w.origin = c.origin and w.token = g.token)
+               from everystep.runs c where everystep.has_key(c.shard, c.id, g.child));
+    end if;
+    if commands ? 'progress' then
+        insert into everystep.progress (
+            shard, origin, history, seq, position, step_id, attempt, value)
+        select r.shard, r.origin, r.history, g.seq, g.position, g.step_id, g.attempt, g.value
+        from jsonb_to_recordset(commands -> 'progress') g (
+            n integer, seq bigint, position integer, step_id text, attempt integer, value text)
+        join everystep.runs r on everystep.has_key(r.shard, r.id, ids[g.n])
+        on conflict do nothing;
+    end if;
+    if commands ? 'cleared' then
+        update everystep.runs r set crashes = 0, quarantine_crashes = 0
+        from jsonb_to_recordset(commands -> 'cleared') g (n integer)
+        where everystep.has_key(r.shard, r.id, ids[g.n]);
+    end if;
+    if commands ? 'leaves' then
+        made_work := everystep.leave_runs(commands -> 'leaves') or made_work;
+    end if;
+    if commands ? 'successors' then
+        perform everystep.continue_runs(commands -> 'successors');
+    end if;
+    return made_work;
+end $$;
+
+-- The batches of the runs in `ids`, which are all of one shard. `entries` holds their records and
+-- `more` their commands, by kind; each item names its run by `n`, its place in `ids`. JSON costs
+-- Python a tenth of what arrays do. Returns null if there is nothing to tell.
+create function everystep.commit(
+    me uuid, ids text[], fencing_tokens bigint[], entries text, more text
+) returns text
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off
+set enable_mergejoin = off set jit = off set plan_cache_mode = force_generic_plan
+set lock_timeout = '100ms'  -- the journal tries such a batch again on the side
+as $$
+declare
+    -- Each expression is set up anew in each transaction, so the usual commit meets few of them.
+    commands jsonb := more::jsonb;
+    lease uuid;
+    lost integer[] := '{}';
+    cancels jsonb;
+    verdicts jsonb;
+    made_work boolean;
+begin
+    if commands ?| '{requests,starts,endings,leaves,successors,cleared}' and ids <> '{}' then
+        -- These must not cross with a forced cancel.
+        perform from unnest(ids) g (id), everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.id) and r.owner = me
+        order by r.id for no key update;
+    elsif commands ? 'idle_timeout' then
+        -- In a step's own transaction, whose writes must not commit after a forced cancel. If its
+        -- worker stalls now, a takeover must not wait for it.
+        perform set_config(
+            'idle_in_transaction_session_timeout', commands ->> 'idle_timeout', true);
+        perform from everystep.runs r
+        where r.shard = everystep.shard_of(ids[1]) and r.id = ids[1] and r.owner = me for share;
+    end if;
+    select w.id into lease from everystep.workers w where w.id = me for key share;
+    if ids <> '{}' then
+        select coalesce(array_agg(g.n) filter (where f.fencing_token is null), '{}'),
+               jsonb_object_agg(g.n, f.cancel) filter (where f.cancel is not null)
+        into lost, cancels
+        from unnest(ids, fencing_tokens) with ordinality g (id, fencing_token, n)
+        left join everystep.fence(lease, g.id) f on f.fencing_token = g.fencing_token;
+        if lost <> '{}' then
+            select jsonb_object_agg(key, case when jsonb_typeof(value) = 'array'
+                then everystep.not_lost(value, lost) else value end)
+            into commands from jsonb_each(commands);
+        end if;
+    end if;
+
+    if commands ? 'requests' then
+        perform everystep.commit_requests(ids, commands -> 'requests');
+        made_work := true;
+    end if;
+    if commands ? 'starts' then
+        verdicts := everystep.start_briefly(lease, commands -> 'starts');
+    end if;
+    if entries is not null then
+        insert into everystep.records
+        select (select everystep.shard_of(ids[1])), history, seq, at, digest, attempt, seconds, key,
+               kind, name, value, token, child, excerpt
+        from everystep.records_in(entries) where lost = '{}' or n <> all (lost)
+        on conflict do nothing;
+    end if;
+    if verdicts is not null then
+        -- The record of a start that was refused. No one has seen it as it was just inserted.
+        update everystep.records h
+        set kind = 'failed', value = s.conflict, token = null, child = null
+        from jsonb_to_recordset(commands -> 'starts')
+            s (n integer, history uuid, seq integer, origin text, conflict text)
+        where verdicts ->> s.origin = 'conflict' and s.conflict is not null
+          and h.shard = any (array[everystep.shard_of(ids[s.n])])
+          and h.history = s.history and h.seq = s.seq;
+        made_work := true;
+    end if;
+    if commands - '{requests,starts,endings,idle_timeout}'::text[] <> '{}' then
+        made_work := everystep.commit_rare(
+            ids, commands - '{requests,starts,endings,idle_timeout}'::text[]) or made_work;
+    end if;
+    if commands ? 'endings' then
+        made_work := everystep.end_runs(commands -> 'endings', lost) or made_work;
+    end if;
+
+    if lease is not distinct from me and lost = '{}' and coalesce(cancels, verdicts) is null
+        and made_work is not true then
+        return null;
+    end if;
+    return jsonb_strip_nulls(jsonb_build_object(
+        'leased', lease is not distinct from me, 'lost', lost, 'cancels', cancels,
+        'verdicts', verdicts, 'made_work', made_work));
+end $$;

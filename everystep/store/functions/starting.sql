@@ -1,0 +1,139 @@
+-- Starting runs, and joining those that exist.
+
+-- Returns null if it inserted every run, and else a verdict on each, by origin.
+create function everystep.start_runs(me uuid, given jsonb) returns jsonb
+language plpgsql as $$
+declare
+    moment timestamptz := everystep.now();
+    inserted integer;
+    wanted record;
+    existing record;
+    origins text[];
+    verdicts text[];
+    verdict text;
+begin
+    insert into everystep.runs (
+        shard, format, id, origin, history, workflow, input, fingerprint, priority, timeout,
+        permits, held, by_name, trace, parent, parent_history, created_at, since, rank,
+        status, ready, owner, fencing_token, deadline, wake_at)
+    select everystep.shard_of(g.id), everystep.run_format(), g.id, g.origin, g.origin, g.workflow,
+           g.input, g.fingerprint, coalesce(g.priority, 0), g.timeout, g.permits, g.held,
+           coalesce(g.by_name, false), g.trace, g.parent,
+           case when g.parent is not null then g.history end,
+           moment + (g.n - 1) * interval '1 microsecond', moment,
+           case when g.parent is null then moment else (
+               select p.rank from everystep.runs p
+               where p.shard = everystep.shard_of(g.parent) and p.id = g.parent) end,
+           case when k.mine then 'running' else 'queued' end, not (k.mine or k.later),
+           case when k.mine then me end, k.mine::integer,
+           case when k.mine then moment + make_interval(secs => g.timeout) end,
+           case when k.later then moment + make_interval(secs => coalesce(g.delay, 0))
+                                  + (g.n - 1) * interval '1 microsecond' end
+    from rows from (jsonb_to_recordset(given) as (
+             id text, origin uuid, workflow text, input text, fingerprint text,
+             priority integer, delay float8, timeout float8, permits jsonb, held text[],
+             by_name boolean, trace text, parent text, history uuid, local boolean))
+         with ordinality g (id, origin, workflow, input, fingerprint, priority, delay, timeout,
+                            permits, held, by_name, trace, parent, history, local, n),
+         lateral (select g.local is true and me is not null,
+                         g.delay is not null or g.permits is not null) k (mine, later)
+    order by g.id collate "C", g.n  -- the lock order
+    on conflict (shard, id) do nothing;
+    get diagnostics inserted = row_count;
+    if inserted = jsonb_array_length(given) then
+        return null;
+    end if;
+
+    for wanted in
+        select * from jsonb_to_recordset(given) g (
+            id text, origin text, workflow text, input text, fingerprint text, parent text)
+        order by g.id collate "C"
+    loop
+        -- The lock keeps retention away. It also writes WAL, so this commit waits for a
+        -- synchronous standby even if it only confirms an earlier one.
+        select r.origin, r.owner, r.fencing_token, r.status,
+               -- Release 0.1 gave no fingerprint to a run whose id it made up.
+               case when r.fingerprint is not null then r.fingerprint = wanted.fingerprint
+                    else (r.workflow, r.input) = (wanted.workflow, wanted.input) end as is_same
+        into existing from everystep.runs r
+        where r.shard = everystep.shard_of(wanted.id) and r.id = wanted.id for key share;
+        if not found then
+            raise serialization_failure using message = 'the run was deleted meanwhile; try again';
+        elsif existing.origin = wanted.origin::uuid then
+            verdict := case when (existing.owner, existing.fencing_token, existing.status)
+                                 = (me, 1, 'running') then 'created' else 'attached' end;
+        elsif existing.is_same then
+            verdict := 'attached';
+            if wanted.parent is not null then
+                perform everystep.join_run(wanted.id, wanted.origin, wanted.parent);
+            end if;
+        else
+            verdict := 'conflict';
+        end if;
+        origins := origins || wanted.origin;
+        verdicts := verdicts || verdict;
+    end loop;
+    return jsonb_object(origins, verdicts);
+end $$;
+
+-- For the journal. An id that a user's open transaction has inserted may be held for hours, so
+-- this gives up at once, and the start is tried again on the side.
+create function everystep.start_briefly(me uuid, given jsonb) returns jsonb
+language plpgsql set lock_timeout = '10ms' as $$
+begin
+    return everystep.start_runs(me, given);
+end $$;
+
+create function everystep.start_in_transaction(given text) returns text
+language plpgsql set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+begin
+    return everystep.start_runs(null, given::jsonb);
+end $$;
+
+create function everystep.join_run(awaited text, its_token text, joiner text) returns void
+language plpgsql as $$
+declare
+    run record;
+begin
+    -- Either the run's end sees the new waiter, or this sees the end.
+    select r.shard, r.origin, r.status, r.joined, r.ended_at is not null as ended,
+           everystep.ending(r.result, r.reason) as ending
+    into run from everystep.runs r
+    where r.shard = everystep.shard_of(awaited) and r.id = awaited for no key update;
+    if not run.joined then
+        update everystep.runs r set joined = true where r.shard = run.shard and r.id = awaited;
+    end if;
+    insert into everystep.waiters (shard, origin, token, waiter)
+    values (run.shard, run.origin, its_token, joiner) on conflict do nothing;
+    if found and run.ended then
+        insert into everystep.events (shard, run, name, token, kind, value)
+        values (everystep.shard_of(joiner), joiner, '', its_token, run.status, run.ending);
+        insert into everystep.wakeups (shard, run, kind)
+        values (everystep.shard_of(joiner), joiner, 'child');
+    end if;
+end $$;
+
+-- Moves schedules on and starts their runs. Gives those that no other worker had just moved.
+create function everystep.tick(given text) returns text[]
+language plpgsql as $$
+declare
+    advanced text[];
+    runs jsonb;
+begin
+    with locked as (
+        select t.* from jsonb_to_recordset(given::jsonb)
+            t (schedule text, due timestamptz, following timestamptz, run_id text, origin text),
+        lateral (select from everystep.schedules s where s.name = t.schedule and s.next_at = t.due
+                 for update skip locked) s
+    ), moved as (
+        update everystep.schedules s set next_at = l.following
+        from locked l where s.name = any (array[l.schedule])
+        returning s.name, s.options || jsonb_build_object(
+            'id', l.run_id, 'origin', l.origin, 'workflow', s.workflow, 'input', s.input) as run
+    )
+    select array_agg(name), jsonb_agg(run) into advanced, runs from moved;
+    if runs is not null then
+        perform everystep.start_runs(null, runs);
+    end if;
+    return coalesce(advanced, '{}');
+end $$;

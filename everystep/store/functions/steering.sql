@@ -1,0 +1,121 @@
+-- What callers and operators do. Each action returns 'ok', or a word for why not.
+
+-- May run in a user's transaction, so it takes no lock that a worker would wait for.
+create function everystep.send(target text, event text, payload text, event_id text) returns text
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+    run record;
+begin
+    select r.shard, r.origin, r.status, r.ended_at is not null as ended into run
+    from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target for key share;
+    if not found then
+        return 'missing';
+    elsif run.ended then
+        perform from everystep.event_ids e
+        where e.shard = run.shard and e.origin = run.origin and e.id = event_id;
+        return case when found then 'ok' else run.status end;
+    end if;
+    insert into everystep.event_ids (shard, origin, id) values (run.shard, run.origin, event_id)
+    on conflict do nothing;
+    if found then
+        insert into everystep.events (shard, run, name, kind, value)
+        values (run.shard, target, event, 'done', payload);
+        insert into everystep.wakeups (shard, run, kind) values (run.shard, target, 'event');
+    end if;
+    return 'ok';
+end $$;
+
+-- On our own connections: a repeat of an id that an open transaction holds must not tie one up.
+create function everystep.send_briefly(text, text, text, text) returns text
+language sql set lock_timeout = '50ms' as 'select everystep.send($1, $2, $3, $4)';
+
+create function everystep.cancel(target text, forced boolean) returns text
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+    level text[];
+begin
+    select case when r.ended_at is null then array[r.id] else '{}' end into level
+    from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target for no key update;
+    if not found then
+        return 'missing';
+    end if;
+    while level <> '{}' loop
+        insert into everystep.wakeups (shard, run, kind)
+        select r.shard, r.id, 'event' from unnest(level) g (id), everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.id) and r.owner is not null;
+        if not forced then
+            perform everystep.request_cancel(level);
+            exit;
+        end if;
+        perform everystep.end_as_cancelled(level, 'force');
+        level := array(
+            select r.id from unnest(array(
+                select c.id from everystep.runs c
+                where c.parent = any (level) and c.ended_at is null)) g (id), everystep.runs r
+            where everystep.has_key(r.shard, r.id, g.id) and r.ended_at is null
+            order by r.id for no key update);
+    end loop;
+    return 'ok';
+end $$;
+
+-- Adds a record to a run that has no owner, under the name and digest of its key's last one.
+create function everystep.append(
+    its_shard integer, its_history uuid, its_key text, its_kind text, payload text
+) returns void language sql as $$
+    with history as not materialized (
+        select * from everystep.records h where h.shard = its_shard and h.history = its_history
+    )
+    insert into everystep.records
+        (shard, history, seq, key, kind, name, digest, attempt, seconds, value, at)
+    select its_shard, its_history, (select coalesce(max(seq), 0) + 1 from history), its_key,
+           its_kind, coalesce(last.name, ''), coalesce(last.digest, 0), 0, 0, payload,
+           everystep.now()
+    from (select) one left join (
+        select name, digest from history where key = its_key and set_aside_at is null
+        order by seq desc limit 1) last on true
+$$;
+
+create function everystep.requeue(target text, act uuid) returns void
+language sql as $$
+    update everystep.runs r
+    set status = 'queued', since = everystep.now(), ready = r.permits is null or r.admitted,
+        wake_at = case when r.permits is not null and not r.admitted then everystep.now() end,
+        deadline = case when r.ended_at is null then r.deadline end, ended_at = null,
+        result = null, reason = null, block = null, tried = null, waiting_on = null,
+        crashes = 0, quarantine_crashes = 0, action = act
+    where r.shard = everystep.shard_of(target) and r.id = target
+$$;
+
+create function everystep.resolve(target text, act uuid, key text, kind text, payload text)
+returns text language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+    run record;
+begin
+    select r.shard, r.history, r.format, r.status, r.action, r.waiting_on into run
+    from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target for no key update;
+    if not found then
+        return 'missing';
+    elsif run.action = act then
+        return 'ok';
+    elsif run.format > everystep.run_format() then
+        return 'format';
+    elsif run.status <> 'blocked' then
+        return run.status;
+    elsif (key = any (run.waiting_on)) is not true then
+        return 'key';
+    end if;
+    perform everystep.append(run.shard, run.history, key, kind, payload);
+    update everystep.runs r
+    set waiting_on = array_remove(r.waiting_on, key), resume_plan = null, action = act
+    where r.shard = run.shard and r.id = target;
+    if cardinality(run.waiting_on) = 1 then
+        perform everystep.requeue(target, act);
+    end if;
+    return 'ok';
+end $$;

@@ -1,0 +1,68 @@
+-- Putting waiting runs back in the queue. `poll` calls these. `first_rank` is the lowest rank of a
+-- run that they made ready.
+
+create function everystep.fire_timers(
+    earliest timestamptz, most integer, out fired integer, out first_rank timestamptz
+) language plpgsql as $$
+declare
+    runs text[];
+    needs jsonb[];
+begin
+    with due as (
+        update everystep.runs r
+        set status = 'queued', since = r.wake_at, wake_at = null, reason = null, block = null,
+            resume_plan = case when r.status <> 'blocked' then r.resume_plan end,
+            ready = r.permits is null or r.admitted, limited = r.limited or r.permits is not null
+        from unnest(array(
+            select d.id from everystep.runs d where d.wake_at between earliest and everystep.now()
+            order by d.wake_at limit most for no key update skip locked)) g (id)
+        where everystep.has_key(r.shard, r.id, g.id)
+        returning r.id, r.ready, r.permits, r.since, r.rank
+    )
+    select count(*), min(rank) filter (where ready),
+           array_agg(id order by since) filter (where not ready),
+           array_agg(permits order by since) filter (where not ready)
+    into fired, first_rank, runs, needs from due;
+    if runs is not null then
+        perform everystep.request_permits(
+            runs, array_fill(''::text, array[cardinality(runs)]), needs);
+    end if;
+end $$;
+
+-- `mine` are the runs that `me` owns, and `readied` counts those that now need a worker.
+create function everystep.apply_wakeups(
+    me uuid, shards integer[], seqs bigint[],
+    out mine text[], out readied integer, out any_cancelled boolean, out first_rank timestamptz
+) language plpgsql as $$
+declare
+    cancelled text[];
+begin
+    with gone as (
+        delete from everystep.wakeups n using unnest(shards, seqs) g (shard, seq)
+        where n.shard = any (array[g.shard]) and n.seq = g.seq returning n.run, n.kind
+    ), sums as (
+        select run, count(*) filter (where kind = 'child') as children,
+               bool_or(kind not in ('child', 'cancel', 'admit')) as event,
+               bool_or(kind = 'cancel') as cancel, bool_or(kind = 'admit') as admit
+        from gone group by run
+    ), applied as (
+        update everystep.runs r
+        set (ready, status, wake_at, since) = (
+                select r.ready or w.wakes, case when w.wakes then 'queued' else r.status end,
+                       case when not w.wakes then r.wake_at end,
+                       case when w.wakes then everystep.now() else r.since end
+                from (select r.status = 'parked' and (s.event or s.children >= r.pending_children)
+                          or r.status = 'queued' and s.admit) w (wakes)),
+            wakeups = r.wakeups + 1, pending_children = r.pending_children - s.children,
+            admitted = r.admitted or s.admit and r.ended_at is null
+        from sums s where everystep.has_key(r.shard, r.id, s.run)
+        returning r.id, r.owner, r.ready or s.cancel as needs_worker, s.cancel, r.rank
+    )
+    select array_agg(id) filter (where owner = me), array_agg(id) filter (where cancel),
+           count(*) filter (where needs_worker), min(rank) filter (where needs_worker)
+    into mine, cancelled, readied, first_rank from applied;
+    any_cancelled := cancelled is not null;
+    if any_cancelled then
+        perform everystep.request_cancel(cancelled);
+    end if;
+end $$;

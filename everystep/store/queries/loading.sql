@@ -1,0 +1,69 @@
+-- Each page ends after a number of rows, or with the row that passes a number of bytes.
+-- `octet_length` reads only a value's header, so the values beyond are never fetched.
+
+-- Each history is led by a row with seq 0, whose value is the run's input, or null if the run has
+-- moved on. The first run's records come from after $3, and then its input is not sent again.
+-- name: load
+select seq, key, kind, name, digest, value from (
+    select *, sum(octet_length(value)) over (rows unbounded preceding) as bytes from (
+        select h.* from unnest($1::text[], $2::uuid[]) with ordinality g (id, history, n)
+        cross join lateral (
+            select 0, '' collate "C", '', '', 0::bigint, (
+                select case when g.n = 1 and $3 >= 0 then '' else r.input end from everystep.runs r
+                where r.shard = everystep.shard_of(g.id) and r.id = g.id and r.history = g.history)
+            union all
+            (select seq, case when set_aside_at is null then key else '' end,
+                    case when set_aside_at is null then kind else 'void' end,
+                    case when set_aside_at is null then name else key end, digest, value
+             from everystep.records
+             where shard = everystep.shard_of(g.id) and history = g.history
+               and seq > case when g.n = 1 then $3 else 0 end
+             order by seq)
+        ) h (seq, key, kind, name, digest, value)
+        limit $4) h) h
+where coalesce(bytes - coalesce(octet_length(value), 0), 0) < $5::bigint;
+
+-- For each run in $1 a row with n = 0. Then for the n-th thing asked for: up to `count` events of
+-- a name, or with seq 0 the end of a child that was handed over without an event. Testing
+-- `ended_at` there would tempt the planner to its index.
+-- name: inbox
+select 0::bigint as n, r.id as name, r.wakeups as seq, r.status as kind, null as value,
+       everystep.why_cancel(r.cancel_requested, r.deadline) as token,
+       extract(epoch from everystep.now())::float8 as at, 0 as size
+from unnest($1::text::text[]) g (id), everystep.runs r where everystep.has_key(r.shard, r.id, g.id)
+union all
+select n, name, seq, kind, value, token, at, size from (
+    select *, sum(size) over (rows unbounded preceding) - size as before from (
+        select g.n, e.*, octet_length(e.value) as size
+        from rows from (json_to_recordset($2::text::json) as (
+            run text, name text, count integer, after bigint, child text
+        )) with ordinality g (run, name, count, after, child, n)
+        cross join lateral (
+            (select e.name, e.seq, e.kind, e.value, e.token, extract(epoch from e.at)::float8 as at
+             from everystep.events e
+             where g.child is null and e.shard = everystep.shard_of(g.run) and e.run = g.run
+               and e.name = g.name and e.seq > g.after
+               and e.seq not in (select unnest($3::bigint[]))
+             order by e.seq limit g.count)
+            union all
+            (select '', 0, c.status, everystep.ending(c.result, c.reason),
+                    everystep.hex(c.origin), 0
+             from everystep.runs c
+             where c.shard = everystep.shard_of(g.child) and c.id = g.child and c.parent = g.run
+               and c.handed_over and (c.status in ('done', 'failed', 'cancelled')) is true limit 1)
+        ) e limit $4) e) e
+where before < $5::bigint;
+
+-- One order across all four statuses, so a run that changes status during the walk is seen once.
+-- name: live_runs
+select r.* from unnest(array['queued', 'running', 'parked', 'blocked']) s (status)
+cross join lateral (
+    select r.workflow, r.created_at, r.id, everystep.hex(r.history), r.accepted, r.by_name
+    from everystep.runs r
+    where r.status = s.status and (r.workflow, r.created_at, r.id) > ($1::text, $2, $3::text)
+      and r.format <= everystep.run_format()
+    order by r.workflow, r.created_at, r.id limit $4) r
+order by r.workflow, r.created_at, r.id limit $4;
+
+-- name: count_live_runs
+select count(*) from everystep.runs where status in ('queued', 'running', 'parked', 'blocked');

@@ -1,0 +1,286 @@
+-- oldest release: 2
+--
+-- A run is a row in `runs` and its history in `records`. One worker at a time owns a running run,
+-- and only the owner writes its records. Each write is fenced twice: by the worker's lease, and by
+-- the run's fencing token. Each can be repeated, because its reply may be lost.
+--
+-- To reach a run that another worker may own (with an event, a child's end, a cancel or a permit)
+-- a writer leaves a row in `wakeups`, and `poll` applies it with SKIP LOCKED.
+--
+-- A column marked "payload" holds users' data. SQL copies it and measures it, and never looks
+-- inside. It is `text` that holds JSON: `jsonb` would reorder keys and refuse NUL.
+--
+-- A run has three names. Its `id` is the user's, and is free again once the run is purged. Its
+-- `origin` is never reused. Its `history` changes with each continue_as. Rows that may be very
+-- many are filed under the last two, so that they can be deleted later, a few at a time.
+--
+-- The schema's name stands for whichever one the engine was given.
+
+-- The one clock for timers, limits and schedules. The test kit replaces it. Leases use real time.
+create function everystep.now() returns timestamptz
+language sql stable as 'select statement_timestamp()';
+
+-- A run's rows are in the shard of its id, and a limit's in that of its name. There is one shard.
+create function everystep.shard_of(name text) returns integer
+language sql immutable as 'select hashtext(name) & 0';
+
+create function everystep.shards() returns integer[]
+language sql immutable as $$ select '{0}'::integer[] $$;
+
+-- A function, since Postgres parses a constraint anew for each statement.
+create function everystep.fits_status(
+    status text, ready boolean, owner uuid, wake_at timestamptz, ended_at timestamptz, reason text
+) returns boolean language plpgsql immutable as $$
+begin
+    return (ended_at is not null) = (status in ('done', 'failed', 'cancelled'))
+       and (reason is not null) = (status in ('blocked', 'cancelled'))
+       -- An owner that a forced cancel has overruled stays, since it has yet to hear of that.
+       and ((owner is not null) = (status = 'running') or reason is not distinct from 'force')
+       and (not ready or status = 'queued')
+       and (wake_at is null or not ready and owner is null and ended_at is null);
+end $$;
+
+-- Leases.
+create table everystep.workers (
+    id uuid primary key,
+    release integer not null,
+    host text not null,
+    pid integer not null,
+    workflows text[] not null,
+    started_at timestamptz not null default clock_timestamp(),
+    expires_at timestamptz not null
+);
+
+-- Leases that have ended, until all of their runs are back in the queue.
+create table everystep.ended_leases (
+    id uuid primary key,
+    expired_at timestamptz                  -- null if its worker ended it
+);
+
+create table everystep.runs (
+    -- What it is.
+    shard integer not null,
+    format integer not null,                -- a release claims only formats that it can read
+    origin uuid not null,                   -- chosen by whoever inserted the row
+    history uuid not null,
+    created_at timestamptz not null,
+    id text collate "C" not null,
+    workflow text collate "C" not null,
+    by_name boolean not null default false, -- started without its definition
+    fingerprint text,                       -- of the workflow and input that it was started with
+    trace text,
+
+    -- Where it stands.
+    status text collate "C" not null,
+    since timestamptz not null,             -- when the status last changed
+    reason text,                            -- why it is blocked or was cancelled
+    ended_at timestamptz,
+    cancel_requested boolean not null default false,
+    timeout float8,
+    deadline timestamptz,
+
+    -- Claiming.
+    ready boolean not null,                 -- may be claimed
+    priority integer not null default 0,
+    rank timestamptz not null,              -- the place in the queue; a child has its parent's
+    owner uuid,
+    fencing_token bigint not null default 0,
+    history_bytes bigint not null default 0,    -- of the records up to `measured_seq`
+    measured_seq integer not null default 0,
+    crashes smallint not null default 0,    -- owners that died in a row
+    quarantine_crashes smallint not null default 0,
+    crashed_after real,                     -- seconds from `since` to the last one's lease's end
+
+    -- Waiting.
+    wake_at timestamptz,
+    wakeups bigint not null default 0,      -- applied so far; parking checks that it saw them all
+    pending_children integer not null default 1,    -- that must end before a parked run wakes
+    waiting_on text[],                      -- keys
+
+    -- Limits.
+    permits jsonb,                          -- that the run itself needs
+    admitted boolean not null default false,    -- it has them
+    limited boolean not null default false, -- it, or a step of it, has ever asked for any
+    held text[],                            -- buckets in which an ancestor has a permit
+
+    -- Who awaits it. Its parent does, with the run's origin as the token.
+    parent text collate "C",
+    parent_history uuid,
+    handed_over boolean not null default false, -- the parent was told in memory, with no event
+    joined boolean not null default false,  -- it has rows in `waiters`
+
+    -- Going on after a block or a failure.
+    resume_plan jsonb,                      -- stays until the resumed run is claimed
+    tried text[],                           -- versions of the code that blocked it
+    accepted integer not null default 0,    -- other arguments are accepted up to this record
+    action uuid,                            -- the last operator action, so that a repeat is known
+
+    input text not null,                    -- payload
+    result text,                            -- payload: the value or the error
+    block text,                             -- payload: the message, and what `resolve` expects
+
+    primary key (shard, id),
+    constraint fits_status
+        check (everystep.fits_status(status, ready, owner, wake_at, ended_at, reason))
+) with (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.02);
+
+create index runs_ready on everystep.runs (workflow, priority desc, rank, created_at) where ready;
+create index runs_timers on everystep.runs (wake_at) where wake_at is not null;
+create index runs_browse on everystep.runs (status, workflow, created_at) include (id);
+create index runs_children on everystep.runs (parent)
+    where parent is not null and ended_at is null;
+create index runs_ended on everystep.runs (ended_at) include (status) where ended_at is not null;
+
+-- A record is never changed. One that replay must no longer see is marked as set aside.
+create table everystep.records (
+    shard integer not null,
+    history uuid not null,
+    seq integer not null,
+    at timestamptz not null,
+    digest bigint not null,
+    attempt integer not null,
+    seconds real not null,
+    key text collate "C" not null,
+    kind text not null,
+    name text not null,
+    value text not null,                    -- payload
+    token text,                             -- of the child or the permits that it is about
+    child text collate "C",
+    excerpt text,                           -- payload: how a long error begins
+    set_aside_by text,                      -- the action
+    set_aside_at timestamptz,
+    primary key (shard, history, seq)
+);
+
+-- Runs that await a run which they did not start.
+create table everystep.waiters (
+    shard integer not null,
+    origin uuid not null,                   -- of the awaited run
+    token text collate "C" not null,
+    waiter text collate "C" not null,
+    primary key (shard, origin, token)
+);
+
+-- Unread events. Those that the engine sends have no name, and a token instead.
+create table everystep.events (
+    shard integer not null,
+    seq bigint generated always as identity,
+    at timestamptz not null default everystep.now(),
+    run text collate "C" not null,
+    name text collate "C" not null,
+    token text,
+    kind text not null,
+    value text not null,                    -- payload
+    primary key (shard, run, name, seq)
+) with (autovacuum_vacuum_scale_factor = 0.02);
+
+create table everystep.event_ids (
+    shard integer not null,
+    origin uuid not null,
+    seq bigint generated always as identity,
+    id text collate "C" not null,
+    primary key (shard, origin, id)
+);
+create index event_ids_by_age on everystep.event_ids (shard, origin, seq);
+
+create table everystep.wakeups (
+    shard integer not null,
+    seq bigint generated always as identity,
+    run text collate "C" not null,
+    kind text not null,                     -- event, child, cancel or admit
+    primary key (shard, seq)
+);
+
+create table everystep.progress (
+    shard integer not null,
+    origin uuid not null,
+    position integer not null,              -- how many records the body had had when it published
+    seq bigint not null,
+    history uuid not null,
+    attempt integer not null,
+    step_id text,
+    value text not null,                    -- payload
+    primary key (shard, origin, seq)
+);
+
+-- Histories that a purge or a continue_as has ended, until their rows have been deleted.
+create table everystep.leftovers (
+    shard integer not null,
+    history uuid not null,
+    origin uuid not null,
+    purged boolean not null,
+    published bigint,                       -- the seq of the run's last value by then
+    primary key (shard, history)
+);
+
+-- Limits. Runs write the next three tables. `grant_permits` alone writes the two after them.
+create table everystep.permit_requests (
+    shard integer not null,
+    run text collate "C" not null,
+    token text collate "C" not null,        -- empty for the run's own limits
+    lane uuid not null,                     -- a hash of `permits`
+    place numeric not null,                 -- lower is sooner
+    permits jsonb not null,
+    primary key (shard, run, token)
+) with (autovacuum_vacuum_scale_factor = 0.02);
+create index permit_requests_in_order on everystep.permit_requests (lane, place);
+create sequence everystep.permit_places;
+
+-- Granted, and not yet released or, for a rate, not yet used.
+create table everystep.permits (
+    shard integer not null,
+    run text collate "C" not null,
+    token text collate "C" not null,
+    bucket text collate "C" not null,
+    period float8,
+    primary key (shard, run, token, bucket)
+);
+
+-- At this time, permits come back to a bucket, or a lane has a new request at `place`.
+create table everystep.bucket_changes (
+    shard integer not null,
+    seq bigint generated always as identity,
+    at timestamptz not null,
+    bucket text collate "C" not null,
+    freed integer not null default 0,
+    lane uuid,
+    place numeric,
+    primary key (shard, seq)
+);
+create index bucket_changes_due on everystep.bucket_changes (at);
+
+create table everystep.buckets (
+    shard integer not null,
+    name text collate "C" not null,
+    used integer not null,
+    primary key (shard, name)
+);
+
+-- The requests for one set of permits. They wait together, for one bucket that is full.
+create table everystep.lanes (
+    id uuid primary key,
+    bucket text collate "C" not null,
+    place numeric not null                  -- none of its requests has a lower one
+);
+create index lanes_in_order on everystep.lanes (bucket, place);
+
+create table everystep.schedules (
+    name text collate "C" primary key,
+    format integer not null,
+    cron text not null,
+    tz text not null,
+    next_at timestamptz not null,
+    workflow text not null,
+    options jsonb not null,                 -- the rest of each run's row
+    input text not null                     -- payload
+);
+
+do $$
+begin
+    alter table everystep.runs alter input set compression lz4, alter result set compression lz4;
+    alter table everystep.records alter value set compression lz4;
+    alter table everystep.events alter value set compression lz4;
+    alter table everystep.progress alter value set compression lz4;
+exception when feature_not_supported then
+    null;  -- the server was built without it
+end $$;
