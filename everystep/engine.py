@@ -24,7 +24,7 @@ from everystep.store.store import Store
 from everystep.store.url_parts import url_text
 from everystep.worker import transaction
 from everystep.worker.catalog import Catalog
-from everystep.worker.observer import Observer
+from everystep.worker.observer import Observer, Observers
 from everystep.worker.settings import Settings
 from everystep.worker.worker import Worker
 
@@ -40,6 +40,7 @@ class Engine(AsyncClient):
         session: An `async_sessionmaker`, to give transactional steps an `AsyncSession`.
         schema: The Postgres schema that holds everything.
         concurrency: How many runs may be working here at once. Waiting runs do not count.
+        history_bytes: Take on no more runs while the histories held here are this large.
         retention: Delete runs this long after they end. By default they are kept.
         lease: How long a silent worker keeps its runs.
         drain_timeout: How long started steps get to finish when the engine closes.
@@ -60,6 +61,7 @@ class Engine(AsyncClient):
         session: Any = None,
         schema: str = "everystep",
         concurrency: int = 1000,
+        history_bytes: int = 128 * 2**20,
         retention: Duration | None = None,
         lease: Duration = 6,
         drain_timeout: Duration = 30,
@@ -81,19 +83,20 @@ class Engine(AsyncClient):
         check_password(password)
         if not (pooler is None or isinstance(pooler, bool)):
             raise TypeError(f"pooler= takes True, False or None, not {pooler!r}")
-        transaction.check_session(session)
+        check_count(history_bytes, "history_bytes")
         self.url = self._given_url
         """The database's URL. For an embedded one, it is known once the engine is open."""
         self.schema = sql.check_schema(schema)
         self._catalog = Catalog(workflows)
         self._settings = Settings(
-            resources,
-            session,
-            concurrency,
-            positive_seconds(retention, "retention"),
-            positive_seconds(lease, "lease") or 6,
-            seconds(drain_timeout, "drain_timeout"),
-            tuple(observers),
+            resources=resources,
+            session=transaction.session_maker(session),
+            concurrency=concurrency,
+            history_bytes=history_bytes,
+            retention=positive_seconds(retention, "retention"),
+            lease=positive_seconds(lease, "lease") or 6,
+            drain_timeout=seconds(drain_timeout, "drain_timeout"),
+            observers=Observers(observers) if observers else None,
         )
         self._new_database = partial(
             Database,
@@ -151,9 +154,9 @@ class Engine(AsyncClient):
             if self._catalog.is_client:
                 yield link
                 return
-            link.worker = self._worker = Worker(self._settings, self._catalog, link)
+            self._worker = Worker(self._settings, self._catalog, link, tasks)
             try:
-                async with self._worker.running(tasks):
+                async with self._worker.running():
                     yield link
             finally:
                 self._worker = None
@@ -163,7 +166,9 @@ class Engine(AsyncClient):
         if link and link.loop is asyncio.get_running_loop() and link.pid == os.getpid():
             return link
         if type(branch := calls.current.get()) is Branch:
-            branch.run.halt("a workflow's body may not use the engine. Use child, spawn or a step")
+            branch.replay.halt(
+                "a workflow's body may not use the engine. Use child, spawn or a step"
+            )
         if link and link.pid != os.getpid():
             raise EverystepError("the engine was opened in another process. Open one in each")
         self._refuse_another_loop()
@@ -197,10 +202,8 @@ class Engine(AsyncClient):
         self._catalog.meet(spec)
 
     def _trace(self) -> str | None:
-        trace = None
-        for observer in self._settings.observers:
-            trace = observer.carrier(None) or trace
-        return trace
+        observers = self._settings.observers
+        return observers.carrier(None) if observers else None
 
 
 def resources_of(engine: Engine) -> Any:

@@ -1,5 +1,7 @@
 """The exceptions that users see."""
 
+import asyncio
+
 
 class EverystepError(Exception):
     """Base of every error that everystep raises, except `Cancelled`."""
@@ -57,5 +59,5 @@ class StillRunning(EverystepError, TimeoutError):
     """The waiter's timeout passed. The run itself goes on."""
 
 
-class Cancelled(BaseException):
+class Cancelled(asyncio.CancelledError):
     """Raised once in each open branch of a cancelled run. Cleanup steps work after it."""

@@ -7,22 +7,12 @@ from support.layers import circles, io_in_replay, private_reads, read, upward_im
 import everystep
 
 # Files that still break a rule. Nothing may be added here.
-KNOWN = {
-    circles: """
-        replay/branch.py replay/calls.py replay/drift.py replay/failures.py replay/guard.py
-        replay/history.py replay/interpreter.py replay/keys.py replay/remedies.py replay/renames.py
-        replay/requests.py replay/twins.py replay/workflows.py
-        worker/execution.py worker/outbox.py worker/poller.py worker/progress.py worker/runner.py
-        worker/transaction.py worker/trials.py worker/turns.py worker/waiting.py worker/worker.py
-    """,
-    io_in_replay: "ops/steps.py",
-    private_reads: "client/client.py engine.py replay/interpreter.py worker/transaction.py",
-}
+KNOWN = {circles: "", io_in_replay: "", private_reads: "client/client.py engine.py"}
 
 # A module imports only from its own part and from rows above it.
 LAYERS = [
     {"errors", "logs"},
-    {"extras"},
+    {"extras", "offload"},
     {"model", "views"},
     {"codec"},
     {"source"},

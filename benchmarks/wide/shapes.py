@@ -64,12 +64,12 @@ async def waits(url: str, size: int, parks: bool = False) -> float:
     acknowledged: asyncio.Queue[None] = asyncio.Queue()
     async with scratch_engine(url, [listener], resources=acknowledged) as engine:
         worker = engine._worker
-        worker.lingers = not parks
+        engine._settings.lingers = not parks
         handle = await engine.start(listener(size))
 
         async def ping() -> None:
             for _ in range(size):
-                while parks and worker.runners:
+                while parks and worker.runs.passes:
                     await asyncio.sleep(0)
                 await handle.send("ping")
                 await acknowledged.get()

@@ -1,11 +1,14 @@
 """Options that users put on steps and workflows."""
 
+import inspect
 import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import timedelta
 from typing import Any
+
+from everystep.errors import DefinitionError
 
 Duration = float | timedelta
 ErrorClasses = type[BaseException] | tuple[type[BaseException], ...]
@@ -38,6 +41,19 @@ def check_count(count: int, what: str) -> None:
         raise ValueError(f"{what} must be a whole number from 1 up, not {count!r}")
 
 
+def is_async(function: Any) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(
+        type(function).__call__
+    )
+
+
+def check_not_async(function: object, what: str) -> None:
+    if is_async(function):
+        raise DefinitionError(
+            f"{what} is never awaited, so it takes a plain function, not an async one"
+        )
+
+
 def error_classes(given: Any, what: str) -> tuple[type[BaseException], ...]:
     classes = tuple(given) if isinstance(given, tuple | list | set) else (given,)
     if not all(isinstance(each, type) and issubclass(each, BaseException) for each in classes):
@@ -66,6 +82,7 @@ class Retry:
             raise ValueError(f"Retry's factor must be 1 or more, not {self.factor!r}")
         if isinstance(self.on, type) or not callable(self.on):
             object.__setattr__(self, "on", error_classes(self.on, "Retry's on"))
+        check_not_async(self.on, "Retry's on")
         self.pause(1)
 
     def covers(self, error: Exception) -> bool:
@@ -97,6 +114,7 @@ class Limit:
         positive_seconds(self.per, "Limit's per")
         if self.by is not None and not callable(self.by):
             raise TypeError(f"Limit's by takes a function of the arguments, not {self.by!r}")
+        check_not_async(self.by, "Limit's by")
 
 
 Limits = Limit | Sequence[Limit] | None

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+import msgspec
 from msgspec import Struct
 
 from everystep.errors import RunCancelled
@@ -18,16 +19,20 @@ RETRYING: Final = "retrying"  # an attempt failed, and another will follow
 DOUBTED: Final = "doubted"  # a `once` attempt timed out
 WAITING: Final = "waiting"  # a wait began; the value is an `Awaited`
 READY: Final = "ready"  # a back-off ended, a permit was granted, or an operator said to try again
+RESOLVED: Final = "resolved"  # an operator gave a result, which has yet to be converted
 
 # These belong to the run as a whole, and have no key.
 CANCEL: Final = "cancel"  # the place in the history where a cancel arrived
 RENAMED: Final = "renamed"  # later records were written under these `renamed=` entries
+CLOCK: Final = "clock"  # the time, for a body that reads `loop.time()`
 VOID: Final = "void"  # set aside by `resume`
 
 # Records of built-in operations carry this prefix where a step's has its function's name.
 BUILTIN: Final = "everystep:"
 CHILD: Final = BUILTIN + "child "
 PATCHED: Final = BUILTIN + "patched"
+SAGA: Final = BUILTIN + "saga"
+TIMER: Final = BUILTIN + "timer"
 
 
 class Record(Struct, gc=False):
@@ -43,6 +48,7 @@ class Record(Struct, gc=False):
     seconds: float = 0.0
     command: RecordCommand | None = None
     next: "Record | None" = None
+    place: int = 0  # among those that a pass has delivered
 
 
 class Awaited(Struct, omit_defaults=True):
@@ -52,6 +58,13 @@ class Awaited(Struct, omit_defaults=True):
     event: str | None = None
     token: str | None = None
     child: str | None = None
+
+
+def awaited_in(record: Record) -> Awaited:
+    return _decode_awaited(record.value)
+
+
+_decode_awaited = msgspec.json.Decoder(Awaited).decode
 
 
 class ResumePlan(Struct):
@@ -69,6 +82,11 @@ class Block(Struct):
     keys: list[str] = []
     expects: dict[str, str] = {}  # by key, what `resolve` may be given. Opaque to the store
     resume_plan: ResumePlan | None = None  # applied by `resume`, and when other code takes it up
+
+    @property
+    def heals(self) -> bool:
+        """Might other code get the run past this?"""
+        return self.reason in ("code", "arguments", "bug", "storage")
 
 
 def cancellation(run_id: str, how: str) -> RunCancelled:

@@ -1,26 +1,31 @@
-"""A step's attempts: slots, started marks, back-off and doubt, read off its records."""
+"""A step's attempts: permits, started marks, back-off and doubt, read off its records."""
 
 from typing import Any
 
 from everystep import codec
+from everystep.errors import InvalidPayload
 from everystep.model import ids
 from everystep.model.commands import PermitRequest
 from everystep.model.policies import Retry
 from everystep.model.records import (
+    CANCELLED,
+    DONE,
     DOUBTED,
     FAILED,
-    OUTCOMES,
     READY,
+    RESOLVED,
     RETRYING,
     STARTED,
     WAITING,
     Awaited,
     Block,
     Record,
+    awaited_in,
 )
-from everystep.ops.operation import awaited_in, waiting
+from everystep.ops.operation import converted
+from everystep.replay.definitions import StepSpec
 from everystep.replay.limits import quotas
-from everystep.replay.requests import Attempt, Clock, Note, Request, StepSpec, Wait
+from everystep.replay.requests import Action, Attempt, Clock, Note, Request, Wait, waiting
 
 
 class Attempts:
@@ -28,83 +33,88 @@ class Attempts:
 
     def __init__(
         self,
-        request: Request,
         spec: StepSpec,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
+        keep: tuple[Any, ...],
         *,
         marks: bool = False,
         retry: Retry | None = None,
     ) -> None:
-        self._request = request
+        """The arguments are the step's own copy, of which each attempt gets another."""
         self._spec = spec
         self._args = args
         self._kwargs = kwargs
+        self._keep = keep
         self._marks = marks or spec.once
         self._retry = None if spec.once else spec.retry or retry
-        self._number = 1
+        self._read = 0
         self._last: Record | None = None
-        self._failures = 0
-        self.errors: list[str] = []  # of every attempt that failed
-        self.cut_off = False
+        self._permit: str | None = None
+        self._failures = 0  # since an operator last asked for a fresh round
+        self._errors: list[str] = []
+        self._cut_off = False
 
-    async def finish(self, first: Record | None = None) -> Record:
-        """The record that ends the step. Awaited again, it makes a fresh round of attempts."""
-        request, branch = self._request, self._request.branch
-        self._failures, self._last = 0, None
-        record = first
-        while True:
-            if record is None and (record := branch.take(request)) is None:
-                record = await branch.ask(request, self._next_action())
-            self._note(record)
-            if record.kind in OUTCOMES:
-                return record
-            record = None
+    def _read_on(self, records: list[Record]) -> None:
+        for record in records[self._read :]:
+            kind, before = record.kind, self._last.kind if self._last else None
+            if kind == RESOLVED:
+                continue
+            if before == STARTED and kind in (STARTED, WAITING, READY, CANCELLED):
+                self._cut_off = True
+            if kind in (RETRYING, DOUBTED, FAILED):
+                self._errors.append(record.value)
+                self._failures = 0 if kind == FAILED else self._failures + 1
+            if kind == WAITING:
+                self._permit = awaited_in(record).token
+            elif kind != STARTED and not (kind == READY and before == WAITING):
+                self._permit = None
+            self._last = record
+        self._read = len(records)
 
-    def _note(self, record: Record) -> None:
-        kind, request = record.kind, self._request
-        before = self._last.kind if self._last else None
-        if before == STARTED and kind in (STARTED, READY):
-            self.cut_off = True
-        if kind in (RETRYING, DOUBTED, FAILED):
-            self.errors.append(record.value)
-            self._number += 1
-            self._failures += 1
-        if kind == WAITING:
-            request.ticket = awaited_in(record).token
-        elif kind != STARTED and not (kind == READY and before == WAITING):
-            request.ticket = None
-        self._last = record
-        request.firm = kind in (STARTED, DOUBTED)
-        request.marked = kind == STARTED and record.seq > request.branch.run.history.last_seq
+    def was_cut_off(self, request: Request) -> bool:
+        """Has an attempt begun, and never been heard of again?"""
+        self._read_on(request.records)
+        return self._cut_off
 
-    def _next_action(self) -> Attempt | Note | Clock | Wait | Block:
-        request, spec, last = self._request, self._spec, self._last
+    def next_action(self, request: Request) -> Action:
+        self._read_on(request.records)
+        spec, last = self._spec, self._last
         kind = last.kind if last else None
+        request.once, request.permit, request.firm = (
+            spec.once,
+            self._permit,
+            kind in (STARTED, DOUBTED),
+        )
+        last_stored = request.branch.replay.history.last_seq
+        request.marked = last is not None and kind == STARTED and last.seq > last_stored
         if request.marked:
-            return self._attempt()
+            return self._attempt(request)
         if kind == DOUBTED or (kind == STARTED and spec.once):
             how = "timed out" if kind == DOUBTED else "was cut off"
             message = (
                 f"{request.key!r} runs at most once and {how}, so it may or may not have had its "
                 "effect. Find out, then resolve it with a result, an error, or a retry"
             )
-            return Block("doubt", message, [request.key])
+            return ask_operator(request, "doubt", message, spec.function)
         if kind == RETRYING:
             return back_off(self._retry, self._failures)
         if last and kind == WAITING:
             return Wait(awaited_in(last))
-        if spec.limits and request.ticket is None and kind != STARTED:
-            return self._queue_for_slots()
-        return Note(STARTED) if self._marks else self._attempt()
+        if spec.limits and self._permit is None:
+            return self._request_permits()
+        return Note(STARTED) if self._marks else self._attempt(request)
 
-    def _attempt(self) -> Attempt:
+    def _attempt(self, request: Request) -> Attempt:
         retry = self._retry if self._retry and self._failures + 1 < self._retry.attempts else None
-        later = self._number > 1 or self._request.undo
-        doubt = self.cut_off or any(map(codec.is_doubtful, self.errors[-1:]))
-        return Attempt(self._spec, self._args, self._kwargs, self._number, retry, later, doubt)
+        number = len(self._errors) + 1
+        doubt = self._cut_off or any(map(codec.is_doubtful, self._errors[-1:]))
+        is_later = number > 1 or request.undo
+        return Attempt(
+            self._spec, self._args, self._kwargs, number, retry, is_later, doubt, self._keep
+        )
 
-    def _queue_for_slots(self) -> Note:
+    def _request_permits(self) -> Note:
         spec = self._spec
         try:
             needed = quotas(
@@ -112,8 +122,8 @@ class Attempts:
             )
         except Exception as error:
             return Note(FAILED, codec.encode_error(error))
-        ticket = PermitRequest(ids.new_id(), needed)
-        return Note(*waiting(Awaited(token=ticket.token)), ticket)
+        command = PermitRequest(ids.new_id(), needed)
+        return Note(*waiting(Awaited(token=command.token)), command)
 
 
 def back_off(retry: Retry | None, failures: int) -> Clock:
@@ -121,7 +131,15 @@ def back_off(retry: Retry | None, failures: int) -> Clock:
     return Clock(lambda now: waiting(Awaited(until=now + pause)))
 
 
-async def sit_out(request: Request, retry: Retry, failures: int) -> Record:
-    """One back-off, for attempts that are not a step's."""
-    record = await request.branch.ask(request, back_off(retry, failures))
-    return await request.branch.ask(request, Wait(awaited_in(record)))
+def ask_operator(request: Request, reason: str, message: str, function: Any) -> Block | Note:
+    """Block until the key is resolved. A result has to fit what `function`, if any, returns."""
+    annotation = codec.annotation(function, "return") if function else Any
+    if annotation in (None, type(None)):  # nothing reads it, so whatever was typed will do
+        annotation = Any
+    if (last := request.records[-1]).kind == RESOLVED:
+        try:
+            return Note(DONE, converted(last.value, annotation))
+        except InvalidPayload as error:
+            message = f"the result that was given is refused: {error}. Still, {message}"
+    shape = codec.shape_of(annotation)
+    return Block(reason, message, [request.key], {request.key: shape} if shape else {})

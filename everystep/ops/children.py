@@ -1,7 +1,6 @@
 """`child`, `spawn` and `continue_as`: operations that start runs."""
 
 from collections.abc import Generator
-from types import coroutine
 from typing import Any, NoReturn, TypeVar
 
 from everystep import codec
@@ -16,14 +15,16 @@ from everystep.model.records import (
     FAILED,
     WAITING,
     Awaited,
-    Record,
+    awaited_in,
     cancellation,
 )
 from everystep.model.sites import Site
-from everystep.ops.operation import Operation, Pending, awaited_in, enter_label, operation, waiting
+from everystep.ops.operation import Operation, Pending, enter_label, operation
 from everystep.replay.branch import Branch
 from everystep.replay.calls import built, caller, refuse
-from everystep.replay.requests import Answer, Note, Request, Wait
+from everystep.replay.digests import digest_of
+from everystep.replay.endings import Continue
+from everystep.replay.requests import Action, Answer, Note, Request, Wait, waiting
 from everystep.replay.workflows import Run, WorkflowCall, workflow_call
 
 R = TypeVar("R")
@@ -39,11 +40,11 @@ def _accept(what: str, site: Site, call: object) -> WorkflowCall:
 def _new_run(
     request: Request, call: WorkflowCall, id: str | None, held: list[str] | None, turn: int = 1
 ) -> NewRun:
-    run = request.branch.run
+    replay = request.branch.replay
     new = call.new_run(id, held)
-    new.priority = run.facts.priority
+    new.priority = replay.facts.priority
     if id is None:
-        history, key = run.facts.history, run.history.renaming.original(request.key)
+        history, key = replay.facts.history, replay.history.renaming.original(request.key)
         # Led by the history's time, so that siblings lie together in the index.
         new.id = history[:12] + ids.derived_id(history, f"{key}\0{turn}")[:20]
     else:
@@ -52,31 +53,29 @@ def _new_run(
     return new
 
 
-@coroutine
-def run_child(
+def child_action(
     request: Request, call: WorkflowCall, id: str | None = None, turn: int = 1, join: object = None
-) -> Generator[Request, Record, Record]:
-    """Start a child, unless that is recorded, and wait for the record of its end."""
-    branch = request.branch
-    if is_fresh := request.key not in branch.run.unreached:
-        request.action = _start(request, call, id, turn)
-        record = yield request
-    else:
-        record = branch.take(request) or (yield request)
-    if record.kind != WAITING:
-        return record
-    if request.key in branch.run.unreached:
-        return branch.take(request) or (yield request)
-    request.action = _ChildWait(awaited_in(record), join, record.seq if is_fresh else 0)
-    return (yield request)
+) -> Action:
+    """Start a child, unless that is recorded, and then wait for its end."""
+    last = request.records[-1] if request.records else None
+    if last is None or last.kind != WAITING:
+        return _start(request, call, id, turn)
+    is_fresh = last.seq > request.branch.replay.history.last_seq
+    return _ChildWait(awaited_in(last), join, last.seq if is_fresh else 0)
+
+
+def _not_started(request: Request, error: Exception) -> Note:
+    if isinstance(error, codec.SecretValue):
+        refuse(request.site, str(error))
+    return Note(FAILED, codec.encode_error(error))
 
 
 def _start(request: Request, call: WorkflowCall, id: str | None, turn: int) -> Note:
-    facts = request.branch.run.facts
+    facts = request.branch.replay.facts
     try:
         new = _new_run(request, call, id, facts.held, turn)
     except Exception as error:
-        return Note(FAILED, codec.encode_error(error))
+        return _not_started(request, error)
     new.parent, new.token = facts.id, new.origin
     return Note(*waiting(Awaited(token=new.token, child=new.id)), new, call.spec)
 
@@ -86,8 +85,8 @@ class _ChildWait(Wait):
         if status != CANCELLED:
             return status, value
         gently = value == '"cancel"'
-        if gently and request.branch.run.is_cancelled(request):
-            return CANCELLED, "null"
+        if gently and (request.interrupted or request.branch.gives_way(request)):
+            return request.cancellation()
         error = cancellation(str(self.awaited.child), value)
         return FAILED, codec.encode_error(error, doubt=not gently)
 
@@ -99,12 +98,15 @@ class _Child(Operation):
 
     def __await__(self) -> Generator[Any, Any, Any]:
         branch, flow = self.begin(), self.flow
-        digest = codec.digest(flow.args, flow.kwargs)
+        digest = digest_of(flow.args, flow.kwargs)
         request = enter_label(branch, self.label, CHILD + flow.spec.name, digest, self.site)
-        fork = branch.outer
-        alone = fork and not (fork.limit or fork.stop_on) and fork.parts[branch.index] is self
-        record = yield from run_child(request, flow, self.id, 1, alone and fork)
-        return branch.outcome(request, record)
+        record = yield from branch.perform(request, self._next_action)
+        return (yield from branch.outcome(request, record))
+
+    def _next_action(self, request: Request) -> Action:
+        fork = request.scope.group
+        is_alone = fork and fork.ends_together and fork.parts[request.scope.index] is self
+        return child_action(request, self.flow, self.id, 1, is_alone and fork)
 
 
 def child(label: str, call: Run[R], /, id: str | None = None) -> Pending[R]:
@@ -119,36 +121,33 @@ def spawn(call: Run[Any], /, id: str | None = None) -> Pending[str]:
     site = caller()
     flow = _accept("spawn", site, call)
 
+    def start(request: Request) -> Note:
+        try:
+            new = _new_run(request, flow, id, None)
+        except Exception as error:
+            return _not_started(request, error)
+        return Note(DONE, codec.encode(new.id), new, flow.spec)
+
     async def perform(branch: Branch) -> Any:
-        digest = codec.digest(flow.args, flow.kwargs)
+        digest = digest_of(flow.args, flow.kwargs)
         request = branch.enter(None, f"{BUILTIN}spawn {flow.spec.name}", digest, site)
-        if (record := branch.take(request)) is None:
-            try:
-                new = _new_run(request, flow, id, None)
-                start = Note(DONE, codec.encode(new.id), new, flow.spec)
-            except Exception as error:
-                start = Note(FAILED, codec.encode_error(error))
-            record = await branch.ask(request, start)
-        return branch.outcome(request, record)
+        return await branch.outcome(request, await branch.perform(request, start))
 
     return operation("spawn", site, perform)  # type: ignore[no-any-return]
 
 
-@coroutine
-def _hand_over(call: WorkflowCall) -> Generator[Any, Any, None]:
-    yield call
-
-
 def continue_as(call: Run[Any], /) -> Pending[NoReturn]:
-    """Go on as this call, under the same run id and with an empty history. It never returns."""
+    """Go on as this call, under the same run id and with an empty history.
+
+    It never returns: it unwinds the body, whose `finally` steps run, as a `BaseException` does.
+    """
     site = caller()
     flow = _accept("continue_as", site, call)
 
     async def perform(branch: Branch) -> None:
-        if branch.outer or branch.sagas:
+        if branch.scope.group or branch.replay.sagas:
             refuse(site, "continue_as cannot be used inside a saga or a branch. Move it after them")
-        if branch.run.closed:
-            branch.run.refuse_closed()
-        await _hand_over(flow)
+        branch.replay.continued_at = site
+        raise Continue(flow)
 
     return operation("continue_as", site, perform)  # type: ignore[no-any-return]

@@ -1,19 +1,17 @@
 """`parallel`, `sequence` and `race`."""
 
 import inspect
-from collections.abc import Coroutine, Generator
-from types import coroutine
+from collections.abc import Coroutine
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
-from everystep import codec
-from everystep.errors import Cancelled
 from everystep.model.policies import check_count
 from everystep.model.records import BUILTIN, DONE
 from everystep.model.sites import Site
 from everystep.ops.operation import Pending, checking, enter_label, operation
-from everystep.replay.branch import Branch, Fork
+from everystep.replay.branch import Branch
 from everystep.replay.calls import Call, caller, discard, refuse
-from everystep.replay.requests import Note, Request
+from everystep.replay.forks import Fork
+from everystep.replay.requests import Note
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -22,8 +20,6 @@ D = TypeVar("D")
 E = TypeVar("E")
 F = TypeVar("F")
 Part: TypeAlias = Coroutine[Any, Any, A]
-
-_MAX_NOTES = 20
 
 
 class _Options(TypedDict, total=False):
@@ -47,33 +43,6 @@ def _accept(what: str, site: Site, parts: tuple[Any, ...]) -> None:
                     f"{what}(*calls) to unpack it, or sequence(*calls) to make it one branch",
                 )
             refuse(site, f"a branch of {what} is a call or a coroutine, not {part!r}")
-
-
-@coroutine
-def _join(request: Request, fork: Fork) -> Generator[Any, Any, None]:
-    """Run a fork's branches to their ends, and pass a cancel that reached them on outward."""
-    branch = fork.parent
-    branch.note_fork(request)
-    yield fork
-    hit = any(each.cancelled for each in fork.branches)
-    if branch.owed and (hit or (len(fork.branches) < len(fork.parts) and not fork.decider)):
-        branch.owed, branch.cancelled = False, True
-        raise _with_others(fork, Cancelled(f"cancelled in {fork.key!r}"))
-    if hit and not fork.decider:
-        refuse(request.site, f"the run cancelled branches of {fork.key!r}, but this code would not")
-
-
-def _with_others(fork: Fork, error: BaseException) -> BaseException:
-    others = [each for each in fork.branches if each.error is not None and each.error is not error]
-    fork.parent.run.failures.note_siblings(error, [each.error for each in others if each.error])
-    failed = [each for each in others if not isinstance(each.error, Cancelled)]
-    for each in failed[:_MAX_NOTES]:
-        assert each.error is not None
-        told = codec.describe_error(codec.encode_error(each.error))
-        error.add_note(f"Branch {each.prefix[:-1]} also failed: {told['type']}: {told['message']}")
-    if len(failed) > _MAX_NOTES:
-        error.add_note(f"{len(failed) - _MAX_NOTES:,} more branches failed")
-    return error
 
 
 @overload
@@ -135,15 +104,12 @@ def parallel(
         if fail_fast and return_exceptions:
             refuse(site, "parallel takes fail_fast or return_exceptions, not both")
         request = branch.enter(everystep_id, BUILTIN + "parallel", 0, site)
-        fork = Fork(request, branches, limit, "failure" if fail_fast else None)
-        await _join(request, fork)
-        for each in [fork.decider] if fork.decider else fork.branches:
-            if each.error is not None and not (
-                return_exceptions and isinstance(each.error, Exception)
-            ):
-                raise _with_others(fork, each.error)
-        ended, fork.branches = fork.branches, []
-        return tuple(each.result if each.error is None else each.error for each in ended)
+        fork = Fork(branch, request, branches, limit, "failure" if fail_fast else None)
+        await fork.run()
+        for index in sorted(fork.errors) if fork.decider is None else [fork.decider]:
+            if not (return_exceptions and isinstance(fork.errors[index], Exception)):
+                raise fork.with_others(fork.errors[index])
+        return tuple(fork.errors.get(index, each) for index, each in enumerate(fork.results))
 
     return operation("parallel", site, perform, branches)
 
@@ -187,18 +153,18 @@ def race(label: str, /, *branches: Part[A]) -> Pending[tuple[int, A]]:
             refuse(site, "race needs at least one branch")
         request = enter_label(branch, label, BUILTIN + "race", 0, site)
         # The winner is recorded, so that a step added to its branch cannot make it lose.
-        record = branch.run.unreached.get(request.key)
+        record = branch.replay.unreached.get(request.key)
         winner = int(record.value) if record and record.name == request.name else None
         if winner is not None and winner >= len(branches):
             refuse(site, f"branch {winner} won the race {request.key!r}, and is no longer there")
-        fork = Fork(request, branches, None, "end", winner)
-        await _join(request, fork)
+        fork = Fork(branch, request, branches, None, "end", winner)
+        await fork.run()
         first = fork.decider
         assert first is not None
-        if first.error is not None:
-            raise _with_others(fork, first.error)
+        if first in fork.errors:
+            raise fork.with_others(fork.errors[first])
         request.firm = True
-        await branch.ask(request, Note(DONE, str(first.index)))
-        return first.index, first.result
+        await branch.perform(request, lambda _: Note(DONE, str(first)))
+        return first, fork.results[first]
 
     return operation("race", site, perform, branches)  # type: ignore[no-any-return]

@@ -4,13 +4,12 @@ from collections.abc import Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
-import msgspec
-
-from everystep.model.records import WAITING, Awaited, Record
+from everystep import codec
+from everystep.errors import DefinitionError, InvalidPayload, UndecodableValue, UnstorableValue
 from everystep.model.sites import Site, same_place, where
 from everystep.replay.branch import Branch
 from everystep.replay.calls import Call, body_branch, built, current, discard, refuse
-from everystep.replay.requests import Answer, Request
+from everystep.replay.requests import Request
 
 R = TypeVar("R")
 
@@ -33,7 +32,7 @@ class Operation(Call):
         branch = current.get()
         if type(branch) is Branch and self.state is None:
             self.state = True
-            branch.run.unused.pop(self, None)
+            branch.replay.unused.pop(self, None)
             return branch
         self.spend()
         return body_branch(self.site, self.what)
@@ -71,12 +70,12 @@ def checking(site: Site) -> Iterator[None]:
     """Treat a wrong argument to an operation as a fault of the code, not a failure of the run."""
     try:
         yield
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, DefinitionError) as error:
         refuse(site, str(error))
 
 
 def check_label(branch: Branch, label: Any, site: Site) -> None:
-    labels = branch.run.labels
+    labels = branch.replay.labels
     if type(label) is not str or labels.get(label) != site:
         if type(label) is not str or label not in site[0].co_consts:
             refuse(site, f"a label must be a string literal, and {label!r} is not one")
@@ -91,13 +90,15 @@ def enter_label(branch: Branch, label: str, name: str, digest: int, site: Site) 
     return branch.enter(label, name, digest, site)
 
 
-def waiting(awaited: Awaited) -> Answer:
-    return WAITING, _encode(awaited).decode()
-
-
-def awaited_in(record: Record) -> Awaited:
-    return _decode(record.value)
-
-
-_encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(Awaited).decode
+def converted(payload: str, annotation: Any) -> str:
+    """Stored data from outside the run, as the annotated type. Raises `InvalidPayload`."""
+    if annotation is Any:
+        return payload
+    try:
+        try:
+            value = codec.decode(payload)
+        except UndecodableValue:
+            value = codec.preview(payload)
+        return codec.encode(codec.convert(value, annotation))
+    except UnstorableValue as error:
+        raise InvalidPayload(str(error)) from None

@@ -1,24 +1,29 @@
 """`saga()`: legs that are undone, newest first, if the block does not end normally."""
 
+import asyncio
 from collections.abc import Callable
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
+from everystep import codec
 from everystep.errors import Cancelled
-from everystep.model.policies import ErrorClasses, error_classes
-from everystep.model.records import BUILTIN, DONE, Record
+from everystep.model.keys import SAGA_END, UNDO
+from everystep.model.policies import ErrorClasses, check_not_async, error_classes
+from everystep.model.records import DONE, SAGA, Block
 from everystep.model.sites import Site
-from everystep.ops.legs import Effort, accept, identify
+from everystep.ops.legs import Leg, accept, identify
 from everystep.ops.operation import Pending, checking, enter_label, operation
 from everystep.ops.steps import Work
-from everystep.ops.undos import Undo, needs_result, undo_failed
-from everystep.replay.branch import Branch
+from everystep.ops.undos import Undo, bug_stops_undo, needs_result, undo_failed
+from everystep.replay.branch import DELIVERED, Branch
 from everystep.replay.calls import Call, body_branch, caller, refuse
+from everystep.replay.endings import resume_plan
 from everystep.replay.requests import Note, Request
 from everystep.replay.workflows import Run
 
 R = TypeVar("R")
 Action = Work[Any] | Run[Any]
+Doubt = Callable[[BaseException], bool]
 
 
 class Saga:
@@ -27,14 +32,18 @@ class Saga:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._branch: Branch | None = None
-        self._legs: list[tuple[Effort, Record, Undo]] = []
+        self._is_open = False
+        self._has_failed = False
+        self._legs: list[tuple[Leg, Undo, Doubt | None]] = []  # as they ended
         self._last: Request | None = None
+        self._running = 0  # legs that have yet to end, which other tasks may be awaiting
+        self._idle: asyncio.Future[None] | None = None
 
     async def __aenter__(self) -> Self:
-        if self._branch or self._last:
+        if self._branch:
             refuse(self._site, "a saga is entered once. Call saga() again")
-        self._branch = body_branch(self._site, "saga")
-        self._branch.sagas += 1
+        self._branch, self._is_open = body_branch(self._site, "saga"), True
+        self._branch.replay.sagas += not self._branch.scope.group
         return self
 
     def run(
@@ -44,33 +53,38 @@ class Saga:
         /,
         undo: Action | Callable[[], Action] | Callable[[R], Action] | None = None,
         *,
-        in_doubt: ErrorClasses = (),
+        in_doubt: ErrorClasses | Callable[[Any], bool] = (),
     ) -> Pending[R]:
         """Run a leg: a step or a child workflow.
 
         `undo` is a call, or a function that makes one from nothing or from the leg's result. A leg
-        that raised is not undone, unless it is in doubt: cut off by a crash, timed out, or failed
-        with one of the classes `in_doubt`.
+        that raised is not undone, unless it is in doubt: cut off by a crash, timed out, left
+        without an answer, or failed with an error of `in_doubt`, which is classes or a predicate.
         """
         site = caller()
-        leg = accept(site, call, "a leg")
+        call = accept(site, call, "a leg")
         if isinstance(undo, Call):
             undo.hand_on()
         undoer = None if undo is None else Undo(site, undo)
-        doubtful: tuple[type[BaseException], ...] = ()
-        if in_doubt != ():
-            with checking(site):
-                doubtful = error_classes(in_doubt, "in_doubt")
+        doubt = None if in_doubt == () else _as_predicate(site, in_doubt)
 
-        async def perform(branch: Branch) -> Any:
-            if self._branch is None or self._branch not in branch.lineage():
+        async def perform(branch: Branch, call: Any = call) -> Any:
+            if self._has_failed:  # in a task that has outlived the block, as `gather` leaves them
+                raise asyncio.CancelledError("the saga has failed")
+            if not self._is_open:
                 refuse(site, "a leg must be awaited inside its `async with saga()` block")
-            effort = Effort(enter_label(branch, label, *identify(leg), site), leg)
-            record = await effort.finish()
-            self._last = effort.request
-            if undoer and (record.kind == DONE or effort.is_in_doubt(doubtful)):
-                self._legs.append((effort, record, undoer))
-            return branch.outcome(effort.request, record)
+            leg = Leg(branch, enter_label(branch, label, *identify(branch, call), site), call)
+            self._running += 1
+            try:
+                record = await leg.finish(branch)
+            finally:  # if its task is cancelled, its outcome is still to come
+                self._running -= 1
+                self._last = leg.request
+                if undoer:
+                    self._legs.append((leg, undoer, doubt))
+                if self._idle and not (self._running or self._idle.done()):
+                    self._idle.set_result(None)
+            return await branch.outcome(leg.request, record)
 
         return operation("saga.run", site, perform)  # type: ignore[no-any-return]
 
@@ -80,57 +94,117 @@ class Saga:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        branch, self._branch = self._branch, None
+        branch, self._is_open = self._branch, False
         assert branch is not None
-        branch.sagas -= 1
-        if branch.run.closed or branch.run.block:  # the pass is ending, not the run: undo nothing
+        branch.replay.sagas -= not branch.scope.group
+        if branch.replay.closed or branch.replay.block:  # the pass is ending, not the run
+            return
+        if error is not None:
+            await self._fail(branch, error)
             return
         try:
-            if error is None:
-                await self._heed_cancel(branch)
-        except Cancelled:
-            await self._unwind(branch)
+            await self._take_late_cancel(branch)
+        except asyncio.CancelledError as cancel:
+            await self._fail(branch, cancel)
             raise
-        if error is not None:
-            await self._unwind(branch)
 
-    async def _heed_cancel(self, branch: Branch) -> None:
+    def _end_request(self, branch: Branch) -> Request:
+        assert self._last is not None
+        return branch.at(self._last.key + SAGA_END, self._last.own, SAGA, 0, self._site)
+
+    async def _take_late_cancel(self, branch: Branch) -> None:
         """A cancel that came during the last leg must not find the saga complete."""
-        run, last = branch.run, self._last
-        if last is None:
+        replay = branch.replay
+        if self._last is None:
             return
-        key = f"{last.key}.end"
-        coming = run.cancel_coming and not any(each.cancelled for each in branch.lineage())
-        if key in run.unreached or run.owes_now(branch) or (coming and not run.is_behind()):
-            request = branch.at(key, last.own, BUILTIN + "saga", 0, self._site)
-            branch.outcome(request, await branch.ask(request, Note(DONE)))
+        is_coming = replay.cancel_reason and not replay.cancel_arrived
+        is_coming = is_coming and not any(each.cancel is DELIVERED for each in branch.lineage())
+        is_recorded = self._last.key + SAGA_END in replay.unreached
+        if is_recorded or branch.is_cancel_due() or (is_coming and not replay.history.is_behind()):
+            request = self._end_request(branch)
+            await branch.outcome(request, await branch.perform(request, lambda _: Note(DONE)))
 
-    async def _unwind(self, branch: Branch) -> None:
-        while self._legs:
-            leg, record, undoer = self._legs.pop()
-            branch.run.failures.undone = True
-            result = None
-            if undoer.needs_result:
-                # The leg's own branch may have ended, so this one carries on under its key.
-                leg.request.branch, leg.request.undo = branch, True
-                record = await leg.finish_with_help(record, needs_result)
-                if record.kind != DONE:
-                    continue
-                result = branch.outcome(leg.request, record)
-            call = undoer.call(result)
-            key = f"{leg.request.key}.undo"
-            request = branch.at(key, leg.request.own, *identify(call), leg.request.site)
-            request.undo = True
-            undo = Effort(request, call)
-            record = await undo.finish()
-            while record.kind != DONE:
-                record = await undo.finish_with_help(record, undo_failed)
+    async def _fail(self, branch: Branch, error: BaseException) -> None:
+        """No timeout or cancelled scope around the saga may cut its undoing short."""
+        self._has_failed = True
+        branch.shields += 1
+        try:
+            if self._running:
+                self._idle = branch.replay.loop.create_future()
+                await self._idle
+            await branch.settle()
+            legs = [
+                (leg, undo) for leg, undo, doubt in self._legs if self._has_happened(leg, doubt)
+            ]
+            cancelled = legs and await self._stop_for_a_bug(branch, error, legs[-1][0])
+            for leg, undo in reversed(legs):
+                await self._undo(branch, leg, undo)
+        finally:
+            await branch.lower_shield()
+        if cancelled:
+            await branch.raise_cancelled(
+                Cancelled("cancelled while a bug kept its saga from undoing")
+            )
+
+    def _has_happened(self, leg: Leg, doubt: Doubt | None) -> bool:
+        try:
+            return leg.request.records[-1].kind == DONE or leg.is_in_doubt(doubt)
+        except Exception as problem:
+            key = leg.request.key
+            refuse(leg.request.site, f"in_doubt= cannot tell whether {key!r} happened: {problem!r}")
+
+    async def _stop_for_a_bug(self, branch: Branch, error: BaseException, newest: Leg) -> bool:
+        """Block rather than undo for a mistake in the code. True if the run was then cancelled."""
+        replay = branch.replay
+        cause = branch.cancel_cause if isinstance(error, asyncio.CancelledError) else error
+        bug = replay.failures.bug_in(codec.displaced(cause) if cause else None)
+        if cause is None or bug is None or self._last is None:
+            return False
+        has_begun = newest.request.key + UNDO in replay.unreached
+        if has_begun and self._last.key + SAGA_END not in replay.unreached:
+            return False  # under older rules, and it cannot be left half undone
+        replay.failures.note_siblings(cause, [error])
+        block = Block(
+            "bug", bug_stops_undo(bug), [], {}, resume_plan(replay, cause, keep_doubt=True)
+        )
+        request = self._end_request(branch)
+        request.awaits_cancel = True
+        await branch.perform(request, lambda _: block)
+        return True
+
+    async def _undo(self, branch: Branch, leg: Leg, undo: Undo) -> None:
+        branch.replay.failures.undone = True
+        result = None
+        if undo.needs_result:
+            # The leg's own branch may have ended, so this one carries on under its key.
+            leg.request.undo, leg.request.interrupted = True, False
+            record = await leg.finish_with_help(branch, "doubt", needs_result)
+            if record.kind != DONE:
+                return
+            result = branch.result(record)
+        call, done = undo.call(result), leg.request
+        request = branch.at(done.key + UNDO, done.own, *identify(branch, call), done.site)
+        request.undo = True
+        undoing = Leg(branch, request, call)
+        await branch.settle()
+        record = await undoing.finish(branch)
+        while record.kind != DONE:
+            record = await undoing.finish_with_help(branch, "undo", undo_failed)
+
+
+def _as_predicate(site: Site, in_doubt: Any) -> Doubt:
+    with checking(site):
+        if callable(in_doubt) and not isinstance(in_doubt, type):
+            check_not_async(in_doubt, "in_doubt")
+            return in_doubt  # type: ignore[no-any-return]
+        classes = error_classes(in_doubt, "in_doubt")
+    return lambda error: isinstance(error, classes)
 
 
 def saga() -> Saga:
     """Open a saga: `async with saga() as s: await s.run("label", call, undo=...)`.
 
     Leaving the block normally completes it. An exception or a cancel undoes the finished legs,
-    newest first, and then goes on outward.
+    newest first, and then goes on outward. An exception that is a bug blocks the run instead.
     """
     return Saga(caller())

@@ -1,26 +1,33 @@
 """`@step`, `step("name", fn)` and `once`."""
 
+import asyncio
 import functools
 import inspect
 import sys
-from collections.abc import Awaitable, Callable, Coroutine, Generator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import suppress
+from types import FrameType
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeAlias, TypeVar, overload
 
-import anyio.to_thread
 import msgspec
 
 from everystep import codec
-from everystep.errors import DefinitionError, UndecodableValue
+from everystep.errors import DefinitionError
 from everystep.model.policies import Duration, Limits, Retry, positive_seconds
-from everystep.model.records import DONE
+from everystep.model.policies import is_async as is_async
 from everystep.model.sites import Site
-from everystep.ops.attempts import Attempts
-from everystep.ops.operation import check_label
-from everystep.replay.branch import Branch
-from everystep.replay.calls import Call, built, caller, current, refuse
+from everystep.offload import in_plain_call
+from everystep.ops.step_calls import StepCall
+from everystep.replay.branch import Branch, current
+from everystep.replay.calls import built, caller, refuse
+from everystep.replay.context import StepContext
+from everystep.replay.definitions import StepSpec, WorkflowSpec, dress
+from everystep.replay.digests import combined
 from everystep.replay.limits import as_limits
-from everystep.replay.requests import Attempt, StepSpec
-from everystep.replay.workflows import WorkflowSpec
+
+_PLAIN = str, bytes, int
+_SUSPENDS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
+_frame, _current = sys._getframe, current.get
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")
@@ -53,92 +60,78 @@ class Step(Protocol[P, R_co]):
     ) -> "Step[Q, R]": ...
 
 
-class StepCall(Call):
-    spec: StepSpec
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
-    own: str | None
-    labelled: bool = False
-
-    def describe(self) -> str:
-        return f"the step {self.spec.name}"
-
-    def __await__(self) -> Generator[Any, Any, Any]:
-        branch = _current()
-        if type(branch) is not Branch or self.state is not None:
-            return (yield from self._plain_call())
-        self.state = True
-        run = branch.run
-        run.unused.pop(self, None)
-        key = branch.next_key(self.own, self.site)
-        digest = _digest(self.args, self.kwargs)
-        record = run.unreached.pop(key, None)
-        # Most of a replay is this case: a lone result, next in order, of an unchanged call. It is
-        # what `at`, `take` and `outcome` come to then, at half their cost.
-        if (
-            record is not None
-            and record.seq < run.horizon
-            and record.digest == digest
-            and record.name == self.spec.name
-            and record.kind == DONE
-            and record.next is None
-            and _handling() is None
-        ):
-            run.seen[key] = record
-            run.delivered += 1
-            branch.last = key
-            try:
-                return _decode(record.value)
-            except UndecodableValue as error:
-                branch.cannot_read(record, error)
-        spec = self.spec
-        if record is not None:
-            run.unreached[key] = record
-        if self.labelled:
-            check_label(branch, self.own, self.site)
-        request = branch.at(key, self.own, spec.name, digest, self.site)
-        if record is not None:
-            record = branch.take(request)
-        if record is None and not (spec.once or spec.limits):
-            retry = spec.retry if spec.retry and spec.retry.attempts > 1 else None
-            request.action = Attempt(spec, self.args, self.kwargs, 1, retry)
-            record = yield request
-        if record is None or record.kind != DONE:
-            attempts = Attempts(request, spec, self.args, self.kwargs)
-            record = yield from attempts.finish(record).__await__()
-        return branch.outcome(request, record)
-
-    def _plain_call(self) -> Generator[Any, Any, Any]:
-        self.spend()
-        return self._call().__await__()
-
-    async def _call(self) -> Any:
-        call = functools.partial(self.spec.function, *self.args, **self.kwargs)
-        result = call() if self.spec.is_async else await anyio.to_thread.run_sync(call)
-        return await result if inspect.isawaitable(result) else result
-
-
-_digest, _decode, _current = codec.digest, codec.decode, current.get
-_frame, _handling = sys._getframe, sys.exception
-
-
-def is_async(function: Any) -> bool:
-    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(
-        type(function).__call__
-    )
-
-
 def _named_call(site: Site, own: str, function: Any, args: Any, kwargs: Any) -> StepCall:
+    if not callable(function):
+        refuse(site, f"pass the function and then its arguments, uncalled, not {function!r}")
+    inner: Any = function
+    bound: tuple[Any, ...] = ()
+    keywords: dict[str, Any] = {}
+    while type(inner) is functools.partial:
+        inner, bound, keywords = inner.func, (*inner.args, *bound), inner.keywords | keywords
+    spec = _spec_of(site, inner)
+    if spec.takes_self and inspect.ismethod(inner) and spec.function is not inner:
+        if inner is function:
+            args = inner.__self__, *args
+        else:
+            bound = inner.__self__, *bound
+    call = built(StepCall(site, None, spec, (*bound, *args), keywords | kwargs, own))
+    captured = _captured_from(site, inner)
+    if (bound or keywords or captured) and type(branch := current.get()) is Branch:
+        # What a partial or a closure brings along counts only as deep data. See `digests`.
+        deep = codec.fine_digest((*call.args, *captured), call.kwargs, call.kept(branch))
+        call.digest = combined(codec.digest(args, kwargs), deep)
+    return call
+
+
+def _spec_of(site: Site, function: Any) -> StepSpec:
+    """The options are a step's own, also through a method or a `functools.wraps` decorator."""
     spec = getattr(function, "__everystep__", None)
     if isinstance(spec, WorkflowSpec):
         refuse(site, f'{spec.name!r} is a workflow, not a step: use child("label", ...)')
-    if not callable(function):
-        refuse(site, f"pass the function and then its arguments, uncalled, not {function!r}")
-    if spec and inspect.ismethod(function) and function.__func__ is spec.entry:
-        args = (function.__self__, *args)
-    elif not spec or function is not spec.entry:  # `functools.wraps` copies the attribute
-        spec = StepSpec(function, codec.qualified_name(function), is_async(function))
-    return built(StepCall(site, None, spec, args, kwargs, own))
+    if not isinstance(spec, StepSpec):
+        _refuse_hidden_options(site, function)
+        return StepSpec(function, codec.qualified_name(function), is_async(function))
+    if function is spec.entry:
+        return spec
+    if inspect.ismethod(function) and function.__func__ is spec.entry:
+        return spec if spec.takes_self else msgspec.structs.replace(spec, takes_self=True)
+    return msgspec.structs.replace(spec, function=function, is_async=is_async(function))
+
+
+def _refuse_hidden_options(site: Site, function: Any) -> None:
+    if getattr(function, "__name__", "") != "<lambda>":
+        return
+    names = function.__code__.co_names
+    seen = [*map(function.__globals__.get, names), *(value for _, value in _cells(function))]
+    members = [inspect.getattr_static(each, name, None) for each in seen for name in names]
+    for each in *seen, *members:
+        spec = getattr(each, "__everystep__", None) if inspect.isfunction(each) else None
+        if isinstance(spec, StepSpec) and spec.has_options:
+            problem = f"inside a lambda, the step {spec.name} would lose its options"
+            refuse(site, f"{problem}. Pass the step itself, and then its arguments")
+
+
+def _cells(function: Any) -> Iterator[tuple[str, Any]]:
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # it is empty
+            yield name, cell.cell_contents
+
+
+def _captured_from(site: Site, function: Any) -> list[Any]:
+    """The texts and numbers that a function which the caller has just made took from it."""
+    if not inspect.isfunction(function) or function.__code__ not in site[0].co_consts:
+        return []
+    values = (value for name, value in _cells(function) if name in site[0].co_cellvars)
+    return [each for each in (*values, *(function.__defaults__ or ())) if type(each) in _PLAIN]
+
+
+def _is_called_by_plain_code(frame: FrameType) -> bool:
+    """Would the caller take a call for the result? A lambda or a comprehension only hands it on."""
+    if not (isinstance(current.get(), StepContext) or in_plain_call.get()):
+        return False
+    if asyncio._get_running_loop() is None:
+        return True
+    return not (frame.f_code.co_flags & _SUSPENDS or frame.f_code.co_name.startswith("<"))
 
 
 def _define(
@@ -152,6 +145,10 @@ def _define(
     limit: Limits = None,
 ) -> Any:
     name = codec.qualified_name(function)
+    if inner := getattr(function, "__everystep__", None):
+        raise DefinitionError(
+            f"{name}: it is a @{inner.kind} already. Give one @step all the options"
+        )
     if retry is not None and not isinstance(retry, Retry):
         raise DefinitionError(f"{name}: retry= takes Retry(attempts, ...), not {retry!r}")
     if once and retry:
@@ -174,19 +171,24 @@ def _define(
         as_limits(limit, function),
     )
 
-    @functools.wraps(function)
-    def entry(*args: Any, everystep_id: str | None = None, **kwargs: Any) -> StepCall:
+    spec.takes_self = getattr(function, "__code__", None) is not None and (
+        function.__code__.co_varnames[: min(function.__code__.co_argcount, 1)]
+        in (("self",), ("cls",))
+    )
+
+    def entry(*args: Any, everystep_id: str | None = None, **kwargs: Any) -> Any:
         # `caller` and `built`, spelled out for the speed of replay.
         frame = _frame(1)
         call = StepCall((frame.f_code, frame.f_lasti), None, spec, args, kwargs, everystep_id)
         branch = _current()
         if type(branch) is Branch:
-            branch.run.unused[call] = None
-        return call
+            branch.replay.unused[call] = None
+            return call
+        if not spec.is_async and _is_called_by_plain_code(frame):
+            return call.run_here()
+        return built(call)
 
-    spec.entry = entry
-    entry.__everystep__ = spec  # type: ignore[attr-defined]
-    return entry
+    return dress(entry, spec)
 
 
 class _Decorator(Protocol):
@@ -241,6 +243,7 @@ def once(label: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Run a function at most once. If a crash or timeout hides its outcome, the run blocks."""
     call = _named_call(caller(), label, function, args, kwargs)
     if call.spec.retry:
+        call.spend()
         refuse(call.site, f"{call.describe()} has retry=, so it cannot run at most once")
     call.spec = msgspec.structs.replace(call.spec, once=not call.spec.transaction)
     call.labelled = True

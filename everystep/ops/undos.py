@@ -1,15 +1,19 @@
 """What `undo=` takes, and the blocks in which an unwinding saga asks for an operator."""
 
+import functools
 import inspect
+import traceback
 from types import FunctionType
 from typing import Any
 
 from everystep import codec
-from everystep.model.records import Block, Record
+from everystep.model.records import Record
 from everystep.model.sites import Site
 from everystep.ops.legs import accept
-from everystep.ops.steps import StepCall
+from everystep.ops.step_calls import StepCall
+from everystep.replay import frames
 from everystep.replay.calls import refuse
+from everystep.replay.remedies import raised
 from everystep.replay.workflows import WorkflowCall
 
 
@@ -22,7 +26,7 @@ class Undo:
         self.needs_result = False
         if not callable(given):
             self._given = accept(site, given, "an undo")
-        elif inspect.iscoroutinefunction(given):
+        elif inspect.iscoroutinefunction(given) and not _is_definition(given):
             refuse(site, f"the undo {codec.qualified_name(given)} must be a @step or a @workflow")
         elif (required := _required_arguments(given)) > 1:
             refuse(site, "an undo function takes nothing, or the leg's result alone")
@@ -39,6 +43,12 @@ class Undo:
         return accept(self._site, made, "what an undo function returns")
 
 
+def _is_definition(function: Any) -> bool:
+    while isinstance(function, functools.partial):
+        function = function.func
+    return hasattr(function, "__everystep__")
+
+
 def _required_arguments(function: Any) -> int:
     plain = getattr(getattr(function, "__everystep__", None), "function", function)
     if type(function) is FunctionType is type(plain) and not hasattr(plain, "__wrapped__"):
@@ -46,23 +56,29 @@ def _required_arguments(function: Any) -> int:
         code = plain.__code__
         keywords = code.co_kwonlyargcount - len(plain.__kwdefaults__ or ())
         return code.co_argcount - len(plain.__defaults__ or ()) + 2 * keywords
-    parameters = inspect.signature(function).parameters.values()
+    parameters = codec.signature(function).parameters.values()
     variadic = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
     return sum(each.default is each.empty and each.kind not in variadic for each in parameters)
 
 
-def needs_result(record: Record) -> Block:
-    message = (
+def needs_result(record: Record) -> str:
+    return (
         f"the leg {record.key!r} may have had its effect, and its undo needs its result. Resolve "
         "it with that result, with an error if it did not happen, or with a retry"
     )
-    return Block("doubt", message, [record.key])
 
 
-def undo_failed(record: Record) -> Block:
+def undo_failed(record: Record) -> str:
     error = codec.describe_error(record.value)
-    message = (
+    return (
         f"the undo {record.key!r} failed with {error['type']}: {error['message']}. Resume the run "
         "to try it again, or undo it by hand and resolve it with a result"
     )
-    return Block("undo", message, [record.key])
+
+
+def bug_stops_undo(bug: BaseException) -> str:
+    place = frames.blame(frame for frame, _ in traceback.walk_tb(bug.__traceback__))[0]
+    return (
+        f"{place}: the code {raised(bug)}, which looks like a bug, so its saga has undone nothing. "
+        "Deploy a fix or roll back, and the run goes on. To undo its legs, cancel it"
+    )

@@ -1,30 +1,27 @@
 """`sleep`, `now` and `receive`."""
 
 from collections.abc import Generator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar, overload
 
+import msgspec
+
 from everystep import codec
-from everystep.errors import InvalidPayload, UndecodableValue, UnstorableValue
+from everystep.errors import InvalidPayload
 from everystep.model import ids
 from everystep.model.policies import Duration, seconds
-from everystep.model.records import BUILTIN, DONE, FAILED, WAITING, Awaited, Record
-from everystep.ops.operation import (
-    Operation,
-    Pending,
-    awaited_in,
-    checking,
-    enter_label,
-    operation,
-    waiting,
-)
+from everystep.model.records import BUILTIN, DONE, FAILED, Awaited, awaited_in
+from everystep.ops.operation import Operation, Pending, checking, converted, enter_label, operation
 from everystep.replay.branch import Branch
 from everystep.replay.calls import built, caller
-from everystep.replay.requests import Answer, Clock, Note, Request, Wait
+from everystep.replay.digests import digest_of
+from everystep.replay.requests import Action, Answer, Clock, Note, Request, Sleep, Wait, waiting
 
 T = TypeVar("T")
 
 _RECEIVE = BUILTIN + "receive"
+_PAYLOAD = "payload"  # beside the fields of a stored error
 
 
 def _begin(event: str | None, length: float | None) -> Note | Clock:
@@ -32,11 +29,6 @@ def _begin(event: str | None, length: float | None) -> Note | Clock:
     if length is None:
         return Note(*waiting(Awaited(event=event)))
     return Clock(lambda now: waiting(Awaited(until=now + length, event=event)))
-
-
-class _Sleep(Wait):
-    def time_out(self) -> Answer:
-        return DONE, "null"
 
 
 def sleep(label: str, until: Duration | datetime, /) -> Pending[None]:
@@ -51,11 +43,12 @@ def sleep(label: str, until: Duration | datetime, /) -> Pending[None]:
                 raise ValueError(f"sleep needs a datetime with a time zone, and {until} has none")
             else:
                 begin = Note(*waiting(Awaited(until=until.timestamp())))
+
+        def next_action(request: Request) -> Action:
+            return Sleep(awaited_in(request.records[-1])) if request.records else begin
+
         request = enter_label(branch, label, BUILTIN + "sleep", 0, site)
-        record = await branch.ask(request, begin)
-        if record.kind == WAITING:
-            record = branch.take(request) or await branch.ask(request, _Sleep(awaited_in(record)))
-        branch.outcome(request, record)
+        await branch.outcome(request, await branch.perform(request, next_action))
 
     return operation("sleep", site, perform)  # type: ignore[no-any-return]
 
@@ -67,7 +60,7 @@ def now() -> Pending[datetime]:
     async def perform(branch: Branch) -> Any:
         request = branch.enter(None, BUILTIN + "now", 0, site)
         read = Clock(lambda now: (DONE, codec.encode(datetime.fromtimestamp(now, UTC))))
-        return branch.outcome(request, await branch.ask(request, read))
+        return await branch.outcome(request, await branch.perform(request, lambda _: read))
 
     return operation("now", site, perform)  # type: ignore[no-any-return]
 
@@ -99,16 +92,28 @@ class _Receive(Operation):
 
     def __await__(self) -> Generator[Any, Any, Any]:
         branch = self.begin()
-        digest = 0 if self.event is None else codec.digest((self.event,), {})
+        digest = 0 if self.event is None else digest_of((self.event,), {})
         request = enter_label(branch, self.label, _RECEIVE, digest, self.site)
-        record = branch.take(request) or (yield from branch.ask(request, self._opening()))
-        if record.kind == WAITING:
-            record = branch.take(request) or (yield from branch.ask(request, self._wait(record)))
-        return branch.outcome(request, record)
+        record = yield from branch.perform(request, self._next_action)
+        return (yield from branch.outcome(request, record))
 
     @property
     def name(self) -> str:
         return self.label if self.event is None else self.event
+
+    def _next_action(self, request: Request) -> Action:
+        if request.records:
+            return _EventWait(awaited_in(request.records[-1]), name=self.name, type=self.type)
+        return self._refused_before(request) or self._opening()
+
+    def _refused_before(self, request: Request) -> Note | None:
+        """A payload that did not fit, and was set aside with its failure, may fit this code."""
+        record = request.branch.replay.history.set_aside.get(request.key)
+        refusal = record and msgspec.json.decode(record.value)
+        if isinstance(refusal, dict) and isinstance(refusal.get(_PAYLOAD), str):
+            with suppress(InvalidPayload):
+                return Note(DONE, converted(refusal[_PAYLOAD], self.type))
+        return None
 
     def _opening(self) -> Note | Clock:
         type, timeout = self.type, self.timeout
@@ -119,26 +124,18 @@ class _Receive(Operation):
             length = None if timeout is None else seconds(timeout, "receive's timeout")
         return _begin(self.name, length)
 
-    def _wait(self, record: Record) -> Wait:
-        return _EventWait(awaited_in(record), name=self.name, type=self.type)
-
 
 class _EventWait(Wait, kw_only=True):
     name: str
     type: Any
 
     def answer(self, request: Request, kind: str, payload: str) -> Answer:
-        if self.type is Any:
-            return DONE, payload
         try:
-            try:
-                value = codec.decode(payload)
-            except UndecodableValue:
-                value = codec.preview(payload)
-            return DONE, codec.encode(codec.convert(value, self.type))
-        except (InvalidPayload, UnstorableValue) as error:
+            return DONE, converted(payload, self.type)
+        except InvalidPayload as error:
             problem = InvalidPayload(f"the event {self.name!r} does not fit: {error}")
-            return FAILED, codec.encode_error(problem)
+        refusal = msgspec.json.decode(codec.encode_error(problem)) | {_PAYLOAD: payload}
+        return FAILED, msgspec.json.encode(refusal).decode()
 
     def time_out(self) -> Answer:
         return FAILED, codec.encode_error(TimeoutError(f"no event {self.name!r} came in time"))

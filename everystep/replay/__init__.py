@@ -1,1 +1,1 @@
-"""Replay itself: no I/O, no tasks, and no knowledge of particular operations."""
+"""Replay itself: no I/O, no clock, and no knowledge of particular operations."""

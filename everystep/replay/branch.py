@@ -1,233 +1,266 @@
-"""A branch: one line of execution, and the scope in which it hands out keys."""
+"""A branch: one task of a body, and what an operation may ask of it."""
 
-import re
+import asyncio
 import sys
-from collections.abc import Coroutine, Generator, Iterator
-from contextvars import Context
-from types import coroutine
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from collections.abc import Generator, Iterator
+from contextvars import Context, ContextVar, copy_context
+from enum import Enum
+from types import FrameType, coroutine
+from typing import Any, NoReturn
 
 from everystep import codec
 from everystep.errors import Cancelled, UndecodableValue
-from everystep.model.records import BUILTIN, CANCELLED, DONE, Record
-from everystep.model.sites import Site, same_place, where
-from everystep.replay.requests import Request
-from everystep.source import name_problem
+from everystep.model.records import BUILTIN, CHILD, DONE, FAILED, OUTCOMES, SAGA, TIMER, Record
+from everystep.model.sites import Site, where
+from everystep.replay import frames
+from everystep.replay.cleanup import Cleanup, cleanup_in
+from everystep.replay.replay import Replay
+from everystep.replay.requests import INTERRUPTED, Procedure, Request
+from everystep.replay.scopes import NameRefused, Scope
 
-if TYPE_CHECKING:
-    from everystep.replay.interpreter import Interpreter
+# The `Branch` in a body, the step's context in a step, else None.
+current: ContextVar[object] = ContextVar("everystep", default=None)
 
-MAX_KEY_BYTES = 1_000
-BRANCH_INDEX = re.compile(r"\.(?=\d+\.)", re.ASCII)
-_NONE: frozenset[str] = frozenset()
-
-# Writing and hashing a number is a tenth of the cost of replaying a step.
-_SPELLED = 4096
-_NUMERALS = [str(number) for number in range(_SPELLED)]
+_ANYIO_CANCEL = "Cancelled via cancel scope"
 
 
-class Fork:
-    """A request to run several branches, and their progress."""
+class Cancel(Enum):
+    """How far a cancel of the run, or the loss of a race, has got with one branch."""
 
-    def __init__(
-        self,
-        request: Request,
-        parts: tuple[Any, ...],
-        limit: int | None,
-        stop_on: Literal["failure", "end"] | None,
-        winner: int | None = None,
-    ) -> None:
-        self.key = request.key
-        self.parent = request.branch
-        self.parts = parts
-        self.limit = limit
-        self.stop_on = stop_on
-        self.winner = winner  # if recorded, only this branch can decide the race
-        self.branches: list[Branch] = []
-        self.open = 0
-        self.decider: Branch | None = None
+    NONE = "none"
+    PENDING = "pending"  # `Cancelled` is to be raised at its next operation or wait
+    HELD = "held"  # it has found its place, and waits there for the branch's tasks to unwind
+    DELIVERED = "delivered"  # it has been raised, and never is again
+
+
+NONE, PENDING, HELD, DELIVERED = Cancel
+
+
+class Tree:
+    """What the branches of one pass share."""
+
+    __slots__ = ("count", "failed", "last_failure", "open", "settling", "to_cancel", "trigger")
+
+    def __init__(self) -> None:
+        self.open: dict[Branch, None] = {}  # oldest first
+        self.count = 0
+        self.to_cancel: dict[Branch, None] = {}  # may be ready for `Cancelled` at a plain wait
+        self.settling: list[asyncio.Future[None]] = []  # wait for interrupted requests to stop
+        self.failed: list[asyncio.Task[Any]] = []
+        # Each with how many records had been delivered, since it holds only until the next.
+        self.trigger: tuple[int, Request | None] = 0, None
+        self.last_failure: tuple[int, BaseException | None] = 0, None
+
+    def clear(self) -> None:
+        self.to_cancel, self.settling, self.failed = {}, [], []
+        self.trigger = self.last_failure = 0, None
 
 
 class Branch:
     __slots__ = (
-        "body",
-        "cancelled",
-        "contested",
-        "context",
-        "dotted",
-        "edited",
-        "error",
-        "forks",
-        "index",
-        "inner",
-        "last",
-        "outer",
-        "owed",
-        "position",
-        "prefix",
-        "request",
-        "result",
-        "run",
-        "sagas",
-        "turns",
-    )
+        "born_in", "busy_at", "cancel", "cancel_cause", "cancel_error", "children", "context",
+        "deferred", "is_joining", "number", "parent", "part", "replay", "request", "scope",
+        "shields", "spared", "task", "tree", "wake",
+    )  # fmt: skip
 
-    def __init__(
-        self, run: "Interpreter", context: Context, outer: Fork | None = None, index: int = 0
-    ) -> None:
-        self.run = run
-        self.context = context
-        self.outer = outer
-        self.index = index
-        self.prefix = f"{outer.key}.{index}." if outer else ""
-        self.body: Coroutine[Any, Any, Any] | Generator[Any, Any, Any] | None = None
-        self.inner: Fork | None = None
-        self.request: Request | None = None  # the one that the runner has yet to answer
-        self.result: Any = None
-        self.error: BaseException | None = None
+    def __init__(self, replay: Replay, tree: Tree, scope: Scope, parent: "Branch | None") -> None:
+        self.replay = replay
+        self.tree = tree
+        self.scope = scope
+        self.parent = parent  # its creator or, once that has ended, the nearest that has not
+        self.children: dict[Branch, None] | None = None
+        self.task: BodyTask = None  # type: ignore[assignment]  # unless it is open
+        self.context: Context
+        self.part: Any = None  # what its task awaits, to be closed if the task never begins
+        self.number = tree.count = tree.count + 1
+        self.request: Request | None = None  # the one that it waits for
+        self.busy_at = 0  # how many records had been delivered when its last operation began
+        self.is_joining = False  # it waits for the branches of a fork
 
-        self.position = 0
-        self.turns: dict[str, tuple[int, Site]] = {}
-        self.last = ""
-        self.forks: frozenset[str] | set[str] = _NONE
-        self.dotted: frozenset[str] | set[str] = _NONE
-        self.edited: dict[str, tuple[Request, Record]] | None = None
+        self.cancel = NONE
+        self.born_in = Cleanup.NONE  # where its creator was
+        self.spared = Cleanup.NONE  # of a pending cancel, for where its creators were
+        self.cancel_cause: BaseException | None = None  # the failure for which it was cancelled
+        self.cancel_error: Cancelled | None = None  # while held
+        self.wake: Any = None  # while held: the callback that resumes its task
+        self.shields = 0
+        self.deferred: tuple[Any] | None = None  # the message of a task's cancel that met a shield
 
-        self.owed = False  # a `Cancelled` is due here
-        self.cancelled = False  # it has been raised, and never is again
-        self.contested: bool = bool(outer and (outer.stop_on or outer.parent.contested))
-        self.sagas = 0
+        tree.open[self] = None
+        if parent is not None:
+            parent.children = parent.children or {}
+            parent.children[self] = None
 
     def lineage(self) -> Iterator["Branch"]:
-        """This branch, then each one that encloses it."""
-        branch = self
-        yield branch
-        while branch.outer:
-            branch = branch.outer.parent
+        branch: Branch | None = self
+        while branch is not None:
             yield branch
+            branch = branch.parent
+
+    def frames(self) -> list[FrameType]:
+        body: Any = self.task.get_coro()
+        return frames.running() if body.cr_running else frames.suspended(body)
+
+    # Operations -----------------------------------------------------------------------------------
 
     def enter(self, own: str | None, name: str, digest: int, site: Site) -> Request:
         """Begin an operation, at the next key of this scope."""
-        return self.at(self.next_key(own, site), own, name, digest, site)
-
-    def next_key(self, own: str | None, site: Site) -> str:
-        if own is None:
-            self.position = position = self.position + 1
-            return self.prefix + (_NUMERALS[position] if position < _SPELLED else str(position))
-        if type(own) is not str or (own not in self.turns and not _is_plain(own)):
-            own = self._check_name(own, site)
-        if own not in self.turns:
-            self.turns[own] = 1, site
-            return self.prefix + own
-        turn, first = self.turns[own]
-        if site != first or self.edited:
-            self._check_turn(own, first, site)
-        turn += 1
-        self.turns[own] = turn, site
-        return f"{self.prefix}{own}#{_NUMERALS[turn] if turn < _SPELLED else turn}"
+        try:
+            key = self.scope.next_key(own, site)
+        except NameRefused as refusal:
+            self.replay.halt(str(refusal))
+        return self.at(key, own, name, digest, site)
 
     def at(self, key: str, own: str | None, name: str, digest: int, site: Site) -> Request:
-        run = self.run
-        if run.closed:
-            run.refuse_closed()
-        if len(key) > MAX_KEY_BYTES // 4 and len(key.encode()) > MAX_KEY_BYTES:
-            run.halt(f"{where(site)}: the key {key[:60]!r}... is over {MAX_KEY_BYTES:,} bytes")
-        self.last = key
-        request = Request(self, key, own, name, digest, site)
-        if (error := sys.exception()) is not None:
-            request.handling = run.failures.note_cleanup(error)
-        return request
-
-    def _check_turn(self, own: str, first: Site, site: Site) -> None:
-        if not same_place(site, first):
-            self.run.halt(
-                f"{where(site)}: the name {own!r} is also used at {where(first)}, in the same "
-                "scope. Give each place its own name"
-            )
-        if self.edited and own in self.edited:
-            # A name's first turn may change freely, until a second shows that it is a loop's.
-            self.run.drift.compare(*self.edited.pop(own))
-
-    def _check_name(self, own: str, site: Site) -> str:
-        if problem := name_problem(own):
-            self.run.halt(f"{where(site)}: the name {own!r:.80} is refused: {problem}")
-        own = "".join(own)  # a plain str, also from a StrEnum
-        if stems := {own[: dot.start()] for dot in BRANCH_INDEX.finditer(own + ".")}:
-            if not isinstance(self.dotted, set):
-                self.dotted = set()
-            self.dotted |= stems
-            self._check_collision(stems & self.forks, site)
-        return own
-
-    def note_fork(self, request: Request) -> None:
-        stem = request.key[len(self.prefix) :]
-        if not isinstance(self.forks, set):
-            self.forks = set()
-        self.forks.add(stem)
-        self._check_collision({stem} & self.dotted, request.site)
-
-    def _check_collision(self, stems: set[str], site: Site) -> None:
-        for stem in stems:
-            self.run.halt(
-                f"{where(site)}: a name that begins with '{stem}.<number>' would collide with the "
-                f"keys of the fork {stem!r} in the same scope. Rename one of them"
-            )
-
-    def take(self, request: Request) -> Record | None:
-        """The key's next record, if it is stored and no other branch has an earlier one due."""
-        run = self.run
-        record = run.unreached.get(request.key)
-        if record is None or record.seq >= run.horizon:
-            return None
-        run.reach(request, record)
-        return record
+        replay, scope = self.replay, self.scope
+        # A name's first turn may change freely, until a second shows that it is a loop's.
+        first_turn = scope.edited and scope.edited.pop(own or "", None)
+        if first_turn and (block := replay.drift.compare(*first_turn)):
+            replay.halt(block)
+        self.busy_at = replay.delivered
+        return replay.request(scope, key, own, name, digest, site)
 
     @coroutine
-    def ask(self, request: Request, action: Any) -> Generator[Any, Any, Record]:
-        """The key's next record: from the history, or else once `action` has produced it."""
-        record = self.take(request)
-        if record is None:
-            request.action = action
-            record = yield request
-        return record
+    def perform(self, request: Request, procedure: Procedure) -> Generator[Any, Any, Record]:
+        """The key's next outcome: from the history, or once the worker has done what it takes."""
+        replay, request.branch = self.replay, self
+        if replay.loop.horizon:
+            while (record := replay.take(request)) is not None:
+                if record.kind in OUTCOMES:
+                    return record
+        outcome: asyncio.Future[Record] = asyncio.Future(loop=replay.loop)
+        if not replay.closed:  # or else nothing answers, so that no `finally` step runs on parking
+            request.procedure, request.on_outcome = procedure, outcome.set_result
+            request.context = copy_context()
+            replay.submit(request)
+            self.request = request
+        try:
+            return (yield from outcome)
+        except asyncio.CancelledError as error:
+            replay.interrupt(request)
+            replay.failures.note_interrupt(error, request, self._trigger())
+            raise
+        finally:
+            self.request = None
+            if self.cancel is PENDING:
+                self.tree.to_cancel[self] = None
 
-    def note_change(self, request: Request, record: Record) -> None:
-        """The call at a key is not the recorded one. That is free only behind a plain name."""
-        builtin = record.name.startswith(BUILTIN) or request.name.startswith(BUILTIN)
-        same_kind = not builtin or record.name.split()[0] == request.name.split()[0]
-        own = request.own
-        loops = own and (self.turns.get(own, (1,))[0] > 1 or f"{own}#2" in self.run.unreached)
-        positional = own is None or self.prefix or loops
-        if positional or not same_kind or own in self.run.history.renaming.ambiguous:
-            self.run.drift.compare(request, record)
-        elif request.key == own:
-            self.edited = self.edited or {}
-            self.edited[own] = request, record
+    def result(self, record: Record) -> Any:
+        try:
+            return codec.decode(record.value)
+        except UndecodableValue as error:
+            self.cannot_read(record, error)
 
-    def cannot_read(self, record: Record, error: UndecodableValue) -> NoReturn:
-        self.run.halt(f"the result of {record.key!r} cannot be read by this code: {error}")
-
-    def outcome(self, request: Request, record: Record) -> Any:
-        """Return or raise what the key's last record says."""
+    @coroutine
+    def outcome(self, request: Request, record: Record) -> Generator[Any, Any, Any]:
+        """Return or raise what the record says."""
         if record.kind == DONE:
-            try:
-                return codec.decode(record.value)
-            except UndecodableValue as error:
-                self.cannot_read(record, error)
-        failure: BaseException
-        if record.kind == CANCELLED:
-            self.owed, self.cancelled = False, True
-            failure = Cancelled(f"cancelled at {record.key!r}")
-        else:
+            return self.result(record)
+        if record.kind == FAILED:
             try:
                 failure = codec.restore_error(record.value)
             except UndecodableValue as error:
                 self.cannot_read(record, error)
-        self.run.failures.note_origin(failure, request)
-        raise failure
+            self.replay.failures.note_origin(failure, request)
+            raise failure
+        if record.value == INTERRUPTED:
+            self.replay.halt(
+                f"{where(request.site)}: the run cancelled the task that waited for "
+                f"{record.key!r}, say for a timeout, but this code would not. Put that back"
+            )
+        cancelled = Cancelled(f"cancelled at {record.key!r}")
+        self.replay.failures.note_origin(cancelled, request)
+        yield from self.raise_cancelled(cancelled)
+
+    def cannot_read(self, record: Record, error: UndecodableValue) -> NoReturn:
+        self.replay.halt(f"the outcome of {record.key!r} cannot be read by this code: {error}")
+
+    @coroutine
+    def settle(self) -> Generator[Any, Any, None]:
+        """Wait until every step and child whose task was cancelled has really stopped."""
+        while self.replay.interrupted:
+            self.tree.settling.append(stopped := self.replay.loop.create_future())
+            yield from stopped
+
+    # A cancel of the run --------------------------------------------------------------------------
+
+    @coroutine
+    def raise_cancelled(self, error: Cancelled) -> Generator[Any, Any, None]:
+        """Its tasks unwind first, or a task group would cut their cleanup short."""
+        if not self.children:
+            self.cancel = DELIVERED
+            raise error
+        self.cancel, self.cancel_error = HELD, error
+        yield from self.replay.loop.create_future()  # ended by `cancels.deliver`
+
+    def cleanup(self, *, exits: bool = True) -> Cleanup:
+        return max(self.spared, cleanup_in(self.frames(), exits=exits))
+
+    def is_cancel_due(self) -> bool:
+        """A cancel waits until the scopes that it covers have caught up with their records."""
+        if self.cancel is not PENDING:
+            return False
+        if not self.replay.unreached:
+            return True
+        cancelled = (each.scope for each in self.lineage() if each.cancel in (PENDING, HELD))
+        return not self.replay.drift.has_passed(dict.fromkeys(cancelled))
+
+    def gives_way(self, request: Request) -> bool:
+        """Does a pending cancel take the place of the request that this branch waits for?"""
+        if request.awaits_cancel:
+            return self.replay.cancel_arrived
+        if request.firm or request.undo or not self.is_cancel_due():
+            return False
+        cleanup = self.cleanup(exits=request.name != SAGA)  # a saga's own exit is no cleanup
+        is_work = request.name.startswith(CHILD) or not request.name.startswith(BUILTIN)
+        return cleanup is Cleanup.NONE or (cleanup is Cleanup.HANDLER and not is_work)
+
+    # A cancel of the task -------------------------------------------------------------------------
+
+    def _trigger(self) -> Request | None:
+        """The request whose outcome has set the loop going."""
+        at, request = self.tree.trigger
+        return request if at == self.replay.delivered else None
+
+    def takes_cancel(self, message: Any) -> bool:
+        """Whether `task.cancel()` is to act now."""
+        if self.shields:
+            self.deferred = (message,)
+            return False
+        # A task group answers one task's `Cancelled` by cancelling the rest. Those have their own
+        # coming, which lets started steps finish and cleanup run. A timeout still counts.
+        request, trigger = self.request, self._trigger()
+        unwinds = request and (self.cancel is PENDING or isinstance(request.handling, Cancelled))
+        if (unwinds or self.cancel is HELD) and not (trigger and trigger.name == TIMER):
+            return False
+        at, failure = self.tree.last_failure
+        cause = sys.exception() or (failure if at == self.replay.delivered else None)
+        if isinstance(cause, asyncio.CancelledError) and self.parent:
+            cause = self.parent.cancel_cause
+        self.cancel_cause = cause
+        return True
+
+    @coroutine
+    def lower_shield(self) -> Generator[Any, Any, None]:
+        """Ends `shields += 1`. A cancel of the task that came meanwhile is raised here."""
+        self.shields -= 1
+        if self.deferred and not (self.shields or self.replay.closed):
+            (message,), self.deferred = self.deferred, None
+            if self.task.cancel(message):
+                yield
 
 
-def _is_plain(name: str) -> bool:
-    """Most names need no closer look."""
-    odd = "." in name or "#" in name or name.isdigit() or not name.isprintable()
-    return not odd and 0 < len(name) <= MAX_KEY_BYTES // 4
+class BodyTask(asyncio.Task[Any]):
+    branch: Branch | None = None
+
+    def cancel(self, msg: Any = None) -> bool:
+        if (branch := self.branch) is None:
+            return super().cancel(msg)
+        if not branch.takes_cancel(msg):
+            return True
+        loop = branch.replay.loop
+        loop.horizon, start = 0, len(loop.ready)
+        cancelled = super().cancel(msg)
+        if isinstance(msg, str) and msg.startswith(_ANYIO_CANCEL):
+            loop.rank_since(start, branch.number)
+        return cancelled

@@ -2,26 +2,40 @@
 
 import copy
 import sys
+import warnings
 from collections.abc import Generator, Iterable
-from contextvars import ContextVar
 from types import CoroutineType
 from typing import Any, NoReturn, TypeVar
 
 from msgspec import Struct
 
 from everystep.errors import DefinitionError
-from everystep.model.sites import Site, where
+from everystep.model.sites import Site, position, where
 from everystep.replay.branch import Branch
+from everystep.replay.branch import current as current
 
-# The `Branch` in a body, the step's `Context` in a step, else None.
-current: ContextVar[object] = ContextVar("everystep", default=None)
+
+class _Reminder:
+    """Outside a body, it warns of a dropped call as Python does of a coroutine never awaited."""
+
+    __slots__ = ("site", "what")
+
+    def __init__(self, site: Site, what: str) -> None:
+        self.site = site
+        self.what: str | None = what
+
+    def __del__(self) -> None:
+        if self.what is not None:
+            message = f"{self.what} was called but never awaited, so it did not run"
+            line = position(self.site)[0] or 0
+            warnings.warn_explicit(message, RuntimeWarning, self.site[0].co_filename, line)
 
 
 class Call(Struct, eq=False):
     """Single-use. It has a coroutine's methods, so asyncio accepts one outside a run."""
 
     site: Site
-    state: Any  # None until used; then True, or the generator that `send` drives
+    state: Any  # None or a `_Reminder` until used; then True, or the generator that `send` drives
 
     def __await__(self) -> Generator[Any, Any, Any]:
         raise NotImplementedError
@@ -38,6 +52,8 @@ class Call(Struct, eq=False):
     def close(self) -> None:
         if isinstance(self.state, Generator):
             self.state.close()
+        elif self.state is not True:
+            self.spend()
 
     def _driven(self) -> Generator[Any, Any, Any]:
         if not isinstance(self.state, Generator):
@@ -48,7 +64,9 @@ class Call(Struct, eq=False):
         return self.state
 
     def spend(self) -> None:
-        if self.state is not None:
+        if type(self.state) is _Reminder:
+            self.state.what = None
+        elif self.state is not None:
             refuse(self.site, f"{self.describe()} was used twice. A call is single-use: call again")
         self.state = True
         self.hand_on()
@@ -56,11 +74,11 @@ class Call(Struct, eq=False):
     def hand_on(self) -> None:
         branch = current.get()
         if type(branch) is Branch:
-            branch.run.unused.pop(self, None)
+            branch.replay.unused.pop(self, None)
 
     def __bool__(self) -> bool:
         branch = current.get()
-        if type(branch) is Branch and self in branch.run.unused:
+        if type(branch) is Branch and self in branch.replay.unused:
             self._mistaken_for_result()
         return True
 
@@ -84,10 +102,12 @@ def caller() -> Site:
 
 
 def built(call: C) -> C:
-    """Note a new call, so that a body cannot return having forgotten it."""
+    """Note a new call, so that it cannot be dropped in silence."""
     branch = current.get()
     if type(branch) is Branch:
-        branch.run.unused[call] = None
+        branch.replay.unused[call] = None
+    else:
+        call.state = _Reminder(call.site, call.describe())
     return call
 
 
@@ -102,7 +122,7 @@ def refuse(site: Site, problem: str) -> NoReturn:
     """Report misuse. In a body this blocks the run, since failing it would start undos."""
     branch = current.get()
     if type(branch) is Branch:
-        branch.run.halt(f"{where(site)}: {problem}")
+        branch.replay.halt(f"{where(site)}: {problem}")
     raise DefinitionError(f"{where(site)}: {problem}")
 
 

@@ -3,69 +3,105 @@
 import uuid
 from typing import Any
 
+from structlog.typing import FilteringBoundLogger
+
 from everystep.errors import EverystepError
+from everystep.logs import run_logger
 from everystep.model import ids
-from everystep.replay import calls
+from everystep.replay import branch
 from everystep.replay.branch import Branch
 from everystep.replay.outcomes import Outcomes
+from everystep.replay.replay import Replay
+from everystep.replay.requests import Attempt, Request
+from everystep.replay.scopes import Scope
 
 
 class Context:
     """The run, and the step if there is one, that the calling code is part of."""
 
-    __slots__ = ("_branch", "_db", "attempt", "step_id")
+    __slots__ = ("_replay", "_scope", "attempt", "connection", "step_id")
 
-    def __init__(self, branch: Branch, step_id: str | None = None, attempt: int = 1) -> None:
-        self._branch = branch
-        self._db: Any = None
-        self.step_id = step_id
+    def __init__(self, replay: Replay, scope: Scope) -> None:
+        self._replay = replay
+        self._scope = scope
+        self.connection: Any = None
+        self.step_id: str | None = None
         """The step's key; None in a body."""
-        self.attempt = attempt
+        self.attempt = 1
         """1, plus the attempts of this step that have failed."""
 
     @property
     def run_id(self) -> str:
         """The id of the run."""
-        return self._branch.run.facts.id
+        return self._replay.facts.id
 
     @property
     def resources(self) -> Any:
         """What the engine was given as `resources`."""
-        return self._branch.run.facts.resources
+        return self._replay.facts.resources
 
     @property
     def db(self) -> Any:
         """The connection or session whose writes commit with this step's outcome."""
-        if self._db is None:
+        if self.connection is None:
             raise EverystepError("context.current().db exists only in a @step(transaction=True)")
-        return self._db
+        return self.connection
 
     @property
     def idempotency_key(self) -> str:
         """A UUID that is the same on every attempt of this step, and for nothing else."""
-        run = self._branch.run
-        original = run.history.renaming.original
-        key = self._branch.prefix if self.step_id is None else original(self.step_id)
-        return str(uuid.UUID(ids.derived_id(run.facts.history, key), version=4))
+        replay = self._replay
+        original = replay.history.renaming.original
+        key = self._scope.prefix if self.step_id is None else original(self.step_id)
+        return str(uuid.UUID(ids.derived_id(replay.facts.history, key), version=4))
 
     @property
     def outcomes(self) -> Outcomes:
         """All that finished before this point, by key."""
-        return Outcomes(self._branch.run.seen, self._branch, self.step_id)
+        return Outcomes(self._replay.seen, self._scope, self._replay.scopes)
+
+    @property
+    def replaying(self) -> bool:
+        """Whether the body is passing recorded work again. Never in a step."""
+        return self.step_id is None and self._replay.is_replaying
+
+    @property
+    def log(self) -> FilteringBoundLogger:
+        """A structlog logger that names the run, and is silent while the body is replaying."""
+        step = {} if self.step_id is None else {"step_id": self.step_id}
+        return run_logger(lambda: self.replaying, run_id=self.run_id, **step)
 
     def publish(self, value: Any) -> None:
         """Report progress to `handle.watch()`. It is durable no later than the next outcome."""
-        if publish := self._branch.run.facts.publish:
+        if publish := self._replay.facts.publish:
             publish(value, self.step_id, self.attempt)
+
+
+class StepContext(Context):
+    __slots__ = ("_began_at", "once")
+
+    def __init__(self, request: Request, attempt: Attempt) -> None:
+        self._replay = request.branch.replay
+        self._scope = request.scope
+        self._began_at = request.began_at
+        self.connection = None
+        self.step_id = request.key
+        self.attempt = attempt.number
+        self.once = attempt.spec.once
+
+    @property
+    def outcomes(self) -> Outcomes:
+        replay = self._replay
+        return Outcomes(replay.seen, self._scope, replay.scopes, self.step_id, self._began_at)
 
 
 def current() -> Context:
     """The context of the running body or step."""
-    found = calls.current.get()
+    found = branch.current.get()
     if isinstance(found, Context):
         return found
     if isinstance(found, Branch):
-        return Context(found)
+        return Context(found.replay, found.scope)
     raise EverystepError(
         "context.current() works only in a workflow's body or a step of a run. To test a step "
         "alone, use everystep.testing.step_context"

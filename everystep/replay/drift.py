@@ -1,100 +1,123 @@
 """Telling a safe edit from one that would repeat work or use another call's result."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from everystep.model.records import PATCHED, Block, Record
-from everystep.replay import keys
-from everystep.replay.branch import Branch
-from everystep.replay.remedies import MAX_ENTRIES, Remedies, raised
+from everystep.model.records import BUILTIN, PATCHED, TIMER, Block, Record
+from everystep.replay import naming
+from everystep.replay.digests import differs_deeply, is_small_number, plain_part
+from everystep.replay.failures import Failures
+from everystep.replay.history import History
+from everystep.replay.remedies import MAX_ENTRIES, Remedies, is_same_call, raised
 from everystep.replay.requests import Request
+from everystep.replay.scopes import Scope
 from everystep.replay.twins import Twins
+from everystep.source import Outline
 
-if TYPE_CHECKING:
-    from everystep.replay.interpreter import Interpreter
+# Given `in_a_loop`, whether the call may be for an element of a set. See `sets.is_in_sight`.
+SetInSight = Callable[[bool], bool]
 
 
 class Drift:
-    """A record is unreached if the history has it and this pass has not yet asked for its key."""
-
-    def __init__(self, run: "Interpreter") -> None:
-        self._run = run
+    def __init__(self, history: History, outline: Outline, accepted: int) -> None:
+        """Up to the record `accepted`, an operator has accepted other arguments."""
+        self._history = history
+        self._outline = outline
+        self._accepted = accepted
+        self._remedies = Remedies(history, outline)
         self._accounted = False
 
-    def compare(self, request: Request, record: Record) -> None:
-        """At a key that depends on position, the call must be the recorded one."""
-        run = self._run
-        if problem := self._clash():
-            run.halt(problem)
-        if request.name not in (record.name, run.renames.function(record.name)):
-            run.halt(Remedies(run).other_call(request, record))
-        if record.digest != request.digest and record.seq > run.facts.accepted:
-            run.halt(Block("arguments", Remedies(run).other_arguments(request, record)))
+    def judge(self, request: Request, record: Record, set_in_sight: SetInSight) -> Block | None:
+        """The call at a key is not the recorded one. That is free only behind a plain name."""
+        history, scope, own = self._history, request.scope, request.own
+        builtin = record.name.startswith(BUILTIN) or request.name.startswith(BUILTIN)
+        same_kind = not builtin or record.name.split()[0] == request.name.split()[0]
+        loops = own and (scope.turns.get(own, (1,))[0] > 1 or f"{own}#2" in history.unreached)
+        is_positional = bool(own is None or scope.prefix or loops)
+        plainly = plain_part(record.digest) != plain_part(request.digest)
+        if record.name == request.name:
+            if not (plainly or differs_deeply(record.digest, request.digest)):
+                return None
+            if request.name != TIMER and set_in_sight(not scope.prefix):
+                return Block("code", self._remedies.other_order(request, record))
+        if is_positional or not same_kind or own in history.renaming.ambiguous:
+            return self.compare(request, record)
+        if request.key == own:
+            scope.edited = scope.edited or {}
+            scope.edited[own] = request, record
+        return None
 
-    def review(self, requests: list[Request]) -> Block | None:
+    def compare(self, request: Request, record: Record) -> Block | None:
+        """At a key that depends on position, the call must be the recorded one."""
+        if problem := self._clash():
+            return Block("code", problem)
+        if request.name not in (record.name, self._history.renames.function(record.name)):
+            return Block("code", self._remedies.other_call(request, record))
+        if plain_part(record.digest) != plain_part(request.digest) and record.seq > self._accepted:
+            # If this call is recorded at another key, the record here is certainly another's.
+            twins = (e for e in self._history.unreached.values() if is_same_call(request, e))
+            if not is_small_number(request.digest) and any(twins):
+                return Block("code", self._remedies.other_place(request, record))
+            return Block("arguments", self._remedies.other_arguments(request, record))
+        return None
+
+    def review(self, requests: list[Request], failures: Failures) -> Block | None:
         """Before new work starts, every unreached record must be accounted for."""
         problem = (
             self._clash()
             or self._lost(requests)
-            or self._early_cleanup(requests)
+            or self._early_cleanup(requests, failures)
             or self._moved(requests)
         )
         return Block("code", problem) if problem else None
 
-    def review_end(self, error: BaseException | None) -> Block | None:
-        if not (left := self._unreached()):
+    def review_end(self, how: str) -> Block | None:
+        if not (left := self._history.work_left()):
             return None
-        how = "returned" if error is None else raised(error)
-        how = "called continue_as" if self._run.successor else how
-        return Block("code", self._clash() or Remedies(self._run).unreached(how, left))
+        return Block("code", self._clash() or self._remedies.unreached(how, left))
 
-    def has_passed(self, branch: Branch, *, owed: bool = False) -> bool:
-        """Had the run got beyond this point of this branch? Siblings say nothing about that.
-
-        With `owed`, neither do the scopes around those that are being cancelled.
-        """
-        return any(self._ahead(branch, owed))
+    def has_passed(self, lineage: Iterable[Scope]) -> bool:
+        """Had the run got beyond this point of these scopes? Siblings say nothing about that."""
+        return any(self._ahead(lineage))
 
     def _clash(self) -> str | None:
-        clash = self._run.history.renaming.clash
-        return Remedies(self._run).clash(*clash) if clash else None
+        clash = self._history.renaming.clash
+        return self._remedies.clash(*clash) if clash else None
 
     def _lost(self, requests: list[Request]) -> str | None:
         if self._accounted:
             return None
         self._accounted = True
-        renames, outline = self._run.renames, self._run.facts.workflow.outline
+        renames = self._history.renames
         lost = [
             record
-            for record in self._unreached()
-            if not keys.is_in_code(outline, record.key, renames.function(record.name))
+            for record in self._history.work_left()
+            if not naming.is_in_code(self._outline, record.key, renames.function(record.name))
             and not renames.keeps(record.key)
         ]
-        return Remedies(self._run).lost(lost, requests) if lost else None
+        return self._remedies.lost(lost, requests) if lost else None
 
-    def _early_cleanup(self, requests: list[Request]) -> str | None:
-        run = self._run
+    def _early_cleanup(self, requests: list[Request], failures: Failures) -> str | None:
         for request in requests:
             error = request.handling
-            is_new = error is not None and not run.failures.is_recorded(error)
-            cleans = request.undo or (is_new and request.key not in run.seen)
-            if cleans and self.has_passed(request.branch):
-                ahead = sorted(self._ahead(request.branch), key=lambda record: record.seq)
+            is_new = error is not None and not failures.is_recorded(error)
+            cleans = request.undo or (is_new and not request.records)
+            if cleans and self.has_passed(request.scope.lineage()):
+                ahead = sorted(self._ahead(request.scope.lineage()), key=lambda each: each.seq)
                 how = "began to undo" if error is None else raised(error)
-                return Remedies(run).unreached(how, ahead)
+                return self._remedies.unreached(how, ahead)
         return None
 
     def _moved(self, requests: list[Request]) -> str | None:
         pairs = list(islice(self._pairs(requests), MAX_ENTRIES))
-        return Remedies(self._run).moved(pairs) if pairs else None
+        return self._remedies.moved(pairs) if pairs else None
 
     def _pairs(self, requests: list[Request]) -> Iterator[tuple[Record, Request]]:
         paired = set()
         for request in requests:
-            if request.key not in self._run.seen and request.name != PATCHED:
+            if not request.records and request.name not in (PATCHED, TIMER):
                 twins = (each for each in self._twins.of(request) if each.key not in paired)
                 if record := next(twins, None):
                     paired.add(record.key)
@@ -102,33 +125,26 @@ class Drift:
 
     @cached_property
     def _twins(self) -> Twins:
-        return Twins(self._run, self._unreached())
+        return Twins(self._history, self._outline)
 
-    def _unreached(self) -> list[Record]:
-        """Oldest first. A `patched` may be deleted freely, so its record is no loss."""
-        records = (each for each in self._run.unreached.values() if each.name != PATCHED)
-        return sorted(records, key=lambda record: record.seq)
-
-    def _ahead(self, branch: Branch, owed: bool = False) -> Iterator[Record]:
-        """The unreached records of this branch and those around it, but not of their open forks."""
-        fork = None
-        for each in branch.lineage():
-            if owed and not each.owed:
-                return
+    def _ahead(self, lineage: Iterable[Scope]) -> Iterator[Record]:
+        """The unreached records of a scope and those around it, but not of its siblings."""
+        siblings = None
+        for scope in lineage:
             # "/" sorts just after ".", and ":" just after the digits.
-            start, end = each.prefix, each.prefix[:-1] + "/" if each.prefix else None
-            if fork is not None:
-                yield from self._between(start, f"{fork}.0")
-                start = f"{fork}.:"
+            start, end = scope.prefix, scope.prefix[:-1] + "/" if scope.prefix else None
+            if siblings is not None:
+                yield from self._between(start, f"{siblings}.0")
+                start = f"{siblings}.:"
             yield from self._between(start, end)
-            fork = each.outer.key if each.outer else None
+            siblings = scope.group.key if scope.group else None
 
     @cached_property
     def _sorted_keys(self) -> list[str]:
-        return sorted(record.key for record in self._unreached())
+        return sorted(record.key for record in self._history.work_left())
 
     def _between(self, start: str, end: str | None) -> Iterator[Record]:
-        ordered, unreached = self._sorted_keys, self._run.unreached
+        ordered, unreached = self._sorted_keys, self._history.unreached
         stop = len(ordered) if end is None else bisect_left(ordered, end)
         for index in reversed(range(bisect_left(ordered, start), stop)):
             if record := unreached.get(ordered[index]):

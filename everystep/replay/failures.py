@@ -1,62 +1,119 @@
-"""Where a pass's exceptions came from, which decides whether `resume` may retry the run."""
+"""Where a pass's exceptions came from: which are bugs, and how `resume` may retry the run."""
 
+import asyncio
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from everystep import codec
+from everystep.codec.chains import linked
+from everystep.errors import DefinitionError, InvalidPayload, UndecodableValue
+from everystep.model.records import (
+    CHILD,
+    FAILED,
+    RETRYING,
+    STARTED,
+    TIMER,
+    WAITING,
+    ResumePlan,
+    awaited_in,
+)
 from everystep.replay.requests import Request
+
+_BUGS = (
+    *(NameError, AttributeError, TypeError, ImportError),
+    *(InvalidPayload, DefinitionError, UndecodableValue),
+)
+_BUGS_IN_A_BODY = KeyError, IndexError  # from a step, these may well mean "no such thing"
+# How asyncio and aiohttp complain of an object that is shared with code outside the run.
+_SHARED = "is bound to a different event loop", "context manager should be used inside a task"
+
+
+def is_about_a_shared_object(error: BaseException) -> bool:
+    return type(error) is RuntimeError and any(text in str(error) for text in _SHARED)
 
 
 class Failures:
     """Exceptions are keyed by identity, since they need not be hashable, and so are kept alive."""
 
-    __slots__ = ("_cleaned", "_origins", "_siblings", "undone")
+    __slots__ = ("_cleaned", "_interrupted", "_origins", "_siblings", "undone")
 
     def __init__(self) -> None:
         self._origins: dict[int, tuple[BaseException, Request]] = {}
         self._cleaned: dict[int, BaseException] = {}
         self._siblings: dict[int, tuple[BaseException, list[BaseException]]] = {}
+        self._interrupted: dict[Request, tuple[BaseException, Request | None]] = {}
         self.undone = False
 
     def note_origin(self, error: BaseException, request: Request) -> None:
         self._origins[id(error)] = error, request
 
-    def note_cleanup(self, error: BaseException) -> BaseException:
+    def note_interrupt(self, error: BaseException, request: Request, by: Request | None) -> None:
+        """The outcome of `by` has led to a cancel of the task that waited for `request`."""
+        self.note_origin(error, request)
+        self._interrupted[request] = error, by
+
+    def note_cleanup(self, error: BaseException) -> None:
         """An operation began while `error` was being handled."""
         self._cleaned[id(error)] = error
-        return error
 
     def note_siblings(self, error: BaseException, others: list[BaseException]) -> None:
         self._siblings.setdefault(id(error), (error, []))[1].extend(others)
 
     def is_recorded(self, error: BaseException) -> bool:
-        return any(id(each) in self._origins for each in self._causes(error))
-
-    def to_retry(self, error: BaseException) -> list[Request] | None:
-        """The failed operations behind `error`, or None if the body has acted on them."""
         causes = self._causes(error)
+        return any(id(e) in self._origins or isinstance(e, asyncio.CancelledError) for e in causes)
+
+    def bug_in(self, error: BaseException | None) -> BaseException | None:
+        """`error`, or a member of its group, if that is a mistake in the code."""
+        if isinstance(error, BaseExceptionGroup):
+            return next(
+                (bug for e in error.exceptions if (bug := self.bug_in(e)) is not None), None
+            )
+        if error is None or isinstance(error, _BUGS):
+            return error
+        if (origin := self._origins.get(id(error))) is not None:
+            last = origin[1].records[-1:]
+            return (
+                error if last and last[0].kind == FAILED and codec.is_bug(last[0].value) else None
+            )
+        is_bug = isinstance(error, _BUGS_IN_A_BODY) or is_about_a_shared_object(error)
+        return error if is_bug else None
+
+    def behind(self, error: BaseException) -> list[Request] | None:
+        """The operations to try again to get past `error`, or None if the body has acted on it."""
+        causes = self._causes(error)
+        failed = {self._origins[id(e)][1]: None for e in causes if id(e) in self._origins}
+        for request in list(failed):
+            by = self._interrupted.get(request, (None, None))[1]
+            if by is not None and by.name == TIMER:
+                failed[by] = None
+        for request, (cancel, by) in self._interrupted.items():
+            if by in failed:
+                failed[request] = None
+                causes.append(cancel)
         if self.undone or any(id(each) in self._cleaned for each in causes):
             return None
-        failed = [self._origins[id(each)][1] for each in causes if id(each) in self._origins]
-        return failed if all(map(_came_last, failed)) else None
+        return list(failed)
 
     def _causes(self, error: BaseException) -> list[BaseException]:
-        found: dict[int, BaseException] = {}
-        todo: list[BaseException | None] = [error]
-        while todo:
-            each = todo.pop()
-            if each is None or id(each) in found:
-                continue
-            found[id(each)] = each
-            if id(each) in self._siblings:
-                todo += self._siblings[id(each)][1]
-            if id(each) not in self._origins:
-                todo += each.__cause__, each.__context__
-                if isinstance(each, BaseExceptionGroup):
-                    todo += each.exceptions
-        return list(found.values())
+        return list(codec.chain(error, self._links))
+
+    def _links(self, error: BaseException) -> Iterator[BaseException]:
+        if id(error) in self._siblings:
+            yield from self._siblings[id(error)][1]
+        if id(error) not in self._origins:
+            yield from linked(error)
 
 
-def _came_last(request: Request) -> bool:
-    key = request.key
-    for branch in request.branch.lineage():
-        if branch.last != key:
-            return False
-        key = branch.outer.key if branch.outer else ""
-    return True
+def plan_to_retry(failed: list[Request], *, keep_doubt: bool) -> ResumePlan:
+    """With `keep_doubt`, what shows that an attempt may have had its effect is not set aside."""
+    plan = ResumePlan([], [])
+    for request in failed:
+        for record, following in zip_longest(request.records, request.records[1:]):
+            just_failed = following is not None and following.kind == FAILED and not request.once
+            shows_doubt = record.kind == RETRYING or (record.kind == STARTED and not just_failed)
+            if record.kind == WAITING and request.name.startswith(CHILD):
+                plan.children.append(awaited_in(record))
+            elif not (keep_doubt and shows_doubt):
+                plan.seqs.append(record.seq)
+    return plan

@@ -1,40 +1,72 @@
-"""Stored rows, made ready for replay."""
+"""Stored rows, made ready for replay, and how far one pass has got through them."""
 
-from everystep.model.records import CANCEL, RENAMED, VOID, Record
+from everystep.model.records import CANCEL, CLOCK, PATCHED, RENAMED, TIMER, VOID, Record
 from everystep.replay.renames import Renames, Renaming
 
 _UNRENAMED = Renaming(Renames({}))
+_DISPENSABLE = PATCHED, TIMER  # code may drop these without a declaration
 
 
 class History:
-    """`by_key` holds each key's first record; the rest hang on its `next`."""
+    """A record is unreached if the history has it and this pass has not yet asked for its key."""
 
-    __slots__ = ("by_key", "cancel", "last_seq", "records", "renaming")
+    __slots__ = (
+        "_cursor", "cancel", "last_seq", "records", "renames", "renaming", "seen", "set_aside",
+        "stamps", "unreached",
+    )  # fmt: skip
 
     def __init__(self, records: list[Record], renames: Renames) -> None:
         self.last_seq = records[-1].seq if records else 0
+        self.renames = renames
         self.renaming = _UNRENAMED
         self.cancel: Record | None = None
+        self.stamps: list[Record] = []
+        self.set_aside: dict[str, Record] = {}  # each key's latest
         self.records = records
-        self.by_key = {record.key: record for record in records}
-        if is_marked := bool(renames.entries) or "" in self.by_key:
-            self.records = self._sift(records, renames)
-        if is_marked or len(self.by_key) < len(records):
-            by_key: dict[str, Record] = {}
-            self.by_key = by_key
+        self.seen: dict[str, Record] = {}  # each key's latest delivered record
+        # Each key's first record. The rest hang on its `next`.
+        self.unreached = {record.key: record for record in records}
+        self._cursor = 0
+        if is_marked := bool(renames.entries) or "" in self.unreached:
+            self.records = self._sift(records)
+        if is_marked or len(self.unreached) < len(records):
+            unreached: dict[str, Record] = {}
+            self.unreached = unreached
             for record in reversed(self.records):
-                record.next = by_key.get(key := record.key)
-                by_key[key] = record
+                record.next = unreached.get(key := record.key)
+                unreached[key] = record
 
-    def _sift(self, records: list[Record], renames: Renames) -> list[Record]:
-        kept, renamed = [], bool(renames.entries)
+    def _sift(self, records: list[Record]) -> list[Record]:
+        kept, renamed = [], bool(self.renames.entries)
         for record in records:
             if record.kind == CANCEL:
                 self.cancel = record
-            elif record.kind != VOID:
+            elif record.kind == CLOCK:
+                self.stamps.append(record)
+            elif record.kind == VOID:
+                self.set_aside[record.name] = record
+            else:
                 kept.append(record)
                 renamed = renamed or record.kind == RENAMED
         if not renamed:
             return kept
-        self.renaming = Renaming(renames)
+        self.renaming = Renaming(self.renames)
         return self.renaming.apply(kept)
+
+    def is_behind(self) -> bool:
+        """Is there recorded work that this pass has yet to reach?"""
+        return any(record.name not in _DISPENSABLE for record in self.unreached.values())
+
+    def work_left(self) -> list[Record]:
+        """That work, oldest first."""
+        left = (each for each in self.unreached.values() if each.name not in _DISPENSABLE)
+        return sorted(left, key=lambda record: record.seq)
+
+    def has_reached_all_before(self, seq: int) -> bool:
+        records = self.records
+        while self._cursor < len(records) and (record := records[self._cursor]).seq < seq:
+            first = self.unreached.get(record.key)
+            if first is not None and first.seq <= record.seq and record.name not in _DISPENSABLE:
+                return False
+            self._cursor += 1
+        return True

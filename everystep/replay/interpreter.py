@@ -1,363 +1,422 @@
-"""Drives one pass over a workflow's body: records go in, unanswered requests come out.
+"""Drives one pass over a workflow's body: records go in, unanswered requests come out."""
 
-Of the records that branches await, the one with the lowest `seq` is delivered first, and its branch
-runs as far as it can before the next. So branches interleave on replay exactly as they did live.
-"""
-
-import gc
-import heapq
-from collections import deque
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 from contextvars import Context
-from types import CoroutineType
 from typing import Any, NoReturn
 
-from msgspec import Struct
-
-from everystep.errors import Cancelled
-from everystep.model.records import CANCEL, PATCHED, Block, Record
-from everystep.model.sites import Site, where
-from everystep.replay import guard
-from everystep.replay.branch import Branch, Fork
-from everystep.replay.calls import Call, current, discard
-from everystep.replay.drift import Drift
-from everystep.replay.failures import Failures
-from everystep.replay.history import History
-from everystep.replay.requests import Request
-from everystep.replay.workflows import WorkflowCall, WorkflowSpec
+from everystep import codec
+from everystep.logs import log
+from everystep.model.records import BUILTIN, CANCEL, CLOCK, DONE, RENAMED, Block, Record
+from everystep.model.sites import where
+from everystep.replay import cancels, closing, endings, frames, guard, sets, tasks
+from everystep.replay.branch import DELIVERED, BodyTask, Branch, Tree, current
+from everystep.replay.clock import BodyClock
+from everystep.replay.endings import Continuation, Continue, Finish
+from everystep.replay.halting import Halt
+from everystep.replay.loop import BodyLoop, Callback
+from everystep.replay.remedies import raised
+from everystep.replay.replay import Facts as Facts
+from everystep.replay.replay import Replay
+from everystep.replay.requests import Attempt, Request
+from everystep.replay.scopes import Scope
+from everystep.replay.timers import Timer
+from everystep.replay.workflows import WorkflowCall
 
 MAX_OUTCOMES = 200_000
-_MAX_REFUSALS = 100
 _NO_HORIZON = 2**30 - 1
-
-
-class Halt(BaseException):
-    """Unwinds a branch of a blocked run. Catching it changes nothing: the block is already set."""
-
-
-class Facts(Struct):
-    """What a pass knows about its run, besides the records."""
-
-    id: str
-    history: str
-    workflow: WorkflowSpec
-    input: str
-    accepted: int = 0  # up to this `seq`, an operator has accepted other arguments
-    by_name: bool = False
-    held: list[str] | None = None
-    priority: int = 0
-    resources: Any = None
-    publish: Callable[[Any, str | None, int], None] | None = None
+_ROUNDS = 1_000  # of the loop, after which its tasks may be busy waiting
+# anyio starts threads and uses sockets by itself, but always yields to the loop first.
+_ANYIO_IO = re.compile(r"[Ss]ocket|thread|[Pp]rocess|connect_|Stream(Read|Writ)erWrapper")
 
 
 class Interpreter:
     __slots__ = (
-        "_awaited", "_cursor", "_drift", "_failures", "_open", "_ready", "_refusals", "_requests",
-        "block", "cancel_coming", "cancel_record", "closed", "delivered", "ended", "facts",
-        "history", "horizon", "labels", "notes", "owed", "renames", "root", "seen", "successor",
-        "unreached", "unused",
+        "_cancel_mark", "_clock", "_end", "_leftovers", "_loop", "_replay", "_root", "_tasks",
+        "_timers", "_tree", "_unmarked_renames", "_withheld", "ending", "facts", "last_seq",
     )  # fmt: skip
 
     def __init__(self, facts: Facts, records: list[Record]) -> None:
         self.facts = facts
-        self.renames = facts.workflow.renames
-        self.history = History(records, self.renames)
-        self.unreached = self.history.by_key
-        self.seen: dict[str, Record] = {}  # each key's latest delivered record
-        self.delivered = 0
-        self.horizon = 0  # a branch may take a record below this `seq` without yielding
-        self._drift: Drift | None = None
-        self._failures: Failures | None = None
-        self.unused: dict[Call, None] = {}
-        self.labels: dict[str, Site] = {}
+        self.ending: Finish | Continuation | None = None
+        self._loop = loop = BodyLoop(self)  # type: ignore[abstract]
+        self._replay = replay = Replay(facts, records, loop)
+        history = replay.history
+        self.last_seq = history.last_seq  # of the stored records
+        self._cancel_mark = history.cancel  # until it has taken effect
+        self._unmarked_renames = history.renames.entries != history.renaming.declared
+        self._clock = BodyClock(history.stamps)
+        self._tree = Tree()
+        self._root = Branch(replay, self._tree, Scope(), None)
+        self._tasks: tasks.Tasks | None = None
+        self._timers: list[Timer] = []  # not yet armed
+        self._withheld: list[Request] = []
+        self._leftovers: list[Branch] = []  # open when the body ended, and cancelled
+        self._end: tuple[Any, BaseException | None] | None = None  # the body's result or error
 
-        self.cancel_record = self.history.cancel
-        self.cancel_coming = False  # set by the runner, until the cancel's record is delivered
-        self.owed: list[Request] = []  # outstanding requests whose branch has been cancelled
-        self.notes: list[tuple[Request, str]] = []  # results to record that nothing waits for
-        self.block: Block | None = None
-        self.successor: WorkflowCall | None = None
-        self.ended = False
-        self.closed = False
-
-        self._open: dict[Branch, None] = {}
-        self._ready: deque[tuple[Branch, Any]] = deque()
-        self._awaited: list[tuple[int, Request]] = []
-        self._requests: list[Request] = []
-        self._cursor = 0
-        self._refusals = 0
-        self.root = Branch(self, Context())
-        self._launch(self.root, self._main())
-
-    @property
-    def drift(self) -> Drift:
-        self._drift = self._drift or Drift(self)
-        return self._drift
-
-    @property
-    def failures(self) -> Failures:
-        self._failures = self._failures or Failures()
-        return self._failures
-
-    async def _main(self) -> Any:
-        facts = self.facts
+    async def _main(self) -> None:
+        facts, result, error = self.facts, None, None
         try:
-            args, kwargs = facts.workflow.decode_input(facts.input, facts.by_name)
-            if facts.by_name:  # start over as an ordinary call, with its limits and timeout
-                site = facts.workflow.function.__code__, 0
-                self.successor = WorkflowCall(site, True, facts.workflow, args, kwargs)
-                return None
-            body = facts.workflow.function(*args, **kwargs)
-        except Exception as error:
-            self.halt(f"the run's input does not fit {facts.workflow.name!r}: {error}")
-        return await body
+            try:
+                args, kwargs = facts.workflow.decode_input(facts.input, facts.by_name)
+                if facts.by_name:  # start over as an ordinary call, with its limits and timeout
+                    site = facts.workflow.function.__code__, 0
+                    raise Continue(WorkflowCall(site, True, facts.workflow, args, kwargs))
+                body = facts.workflow.function(*args, **kwargs)
+            except Exception as problem:
+                name = facts.workflow.name
+                self._replay.halt(f"the run's input does not fit {name!r}: {problem}")
+            result = await body
+        except KeyboardInterrupt:
+            raise
+        except BaseException as raised:
+            error = raised
+        if not self._replay.closed:
+            self._end = result, error
+            tasks.finish(self._root, error)
 
-    def advance(self, answers: Sequence[tuple[Request | None, Record]] = ()) -> list[Request]:
-        """Deliver newly committed records, in order, and replay as far as possible."""
-        guard.guarded(self.feed, answers)
-        return self.take_requests()
+    # For the worker -------------------------------------------------------------------------------
 
-    def take_requests(self) -> list[Request]:
-        requests, self._requests = self._requests, []
-        crowded = len(self.seen) + len(requests) > MAX_OUTCOMES
-        if (self.unreached or self.ended or crowded) and self.block is None:
-            self.block = self._review(requests, crowded)
-        return requests
+    @property
+    def block(self) -> Block | None:
+        return self._replay.block
 
-    def feed(self, answers: Sequence[tuple[Request | None, Record]]) -> None:
-        """The half of `advance` that runs the body. The caller has raised the guard."""
-        if not answers:
-            self._drain()
-        for request, record in answers:
-            self.history.records.append(record)
-            if request is not None:
-                self.seen[record.key] = record
-                self.delivered += 1
-                branch = request.branch
-                branch.request = request.action = None
-                self.horizon = _NO_HORIZON if self.cancel_record is None else 0
-                self._resume(branch, record)
-            elif record.kind == CANCEL:
-                self.cancel_record = record
-            if self._ready or self._awaited or self.cancel_record is not None:
-                self._drain()
+    @property
+    def delivered(self) -> int:
+        """How many records the body has been given."""
+        return self._replay.delivered
+
+    @property
+    def closed(self) -> bool:
+        return self._replay.closed
 
     def is_behind(self) -> bool:
         """Is there recorded work that this pass has yet to reach?"""
-        return bool(self.unreached) and any(r.name != PATCHED for r in self.unreached.values())
+        return self._replay.history.is_behind()
+
+    def stop(self, message: str) -> None:
+        self._replay.stop(message)
+
+    def advance(self, answers: Sequence[tuple[Request | None, Record]] = ()) -> list[Request]:
+        guard.guarded(self.feed, answers)
+        return self.take_requests()
+
+    def feed(self, answers: Sequence[tuple[Request | None, Record]]) -> None:
+        """Deliver newly committed records, and replay as far as possible. Inside the guard."""
+        loop, replay = self._loop, self._replay
+        guard.switch_to(loop)
+        loop.is_driven = True
+        try:
+            if self._root.task is None and self._end is None:
+                tasks.launch(self._root, self._main(), Context())
+                self._run(is_one_wake_up=True)
+            for request, record in answers:
+                replay.history.records.append(record)
+                if request is not None:
+                    self._deliver(request, record)
+                elif record.kind == CANCEL:
+                    self._cancel_mark = record
+                elif record.kind == CLOCK:
+                    replay.history.stamps.append(record)
+                if self._cancel_mark is not None or replay.unreached:
+                    self._catch_up()
+            if not answers:
+                self._catch_up()
+        finally:
+            loop.is_driven = False
+
+    def take_requests(self) -> list[Request]:
+        replay = self._replay
+        requests, replay.new = replay.new, []
+        if replay.interrupted or self._withheld:
+            requests = self._withhold(requests)
+        is_crowded = len(replay.seen) + len(requests) > MAX_OUTCOMES
+        if (replay.unreached or is_crowded or not replay.open) and not (
+            replay.block or self.ending
+        ):
+            try:  # noqa: SIM105 - every run ends this way, and `suppress` is slow
+                self._review(requests, is_crowded)
+            except Halt:
+                pass
+        return requests
+
+    def take_cancelled(self) -> list[Request]:
+        """Requests that were handed out earlier, and that a cancel may have reached since."""
+        replay = self._replay
+        cancelled, replay.cancelled = replay.cancelled, []
+        return [each for each in cancelled if each.action is not None]
 
     def is_cancelled(self, request: Request) -> bool:
-        return not request.undo and self.owes_now(request.branch)
+        """Is the worker to record `request.cancellation()` in place of performing it?"""
+        if request.interrupted:
+            return not request.firm or type(request.action) is Attempt
+        return request.branch is not None and request.branch.gives_way(request)
 
-    def owes_now(self, branch: Branch) -> bool:
-        """A cancel waits until the scopes that it covers have caught up with their records."""
-        return branch.owed and not (self.unreached and self.drift.has_passed(branch, owed=True))
+    def request_cancel(self, reason: str) -> None:
+        self._replay.cancel_reason = self._replay.cancel_reason or reason
 
-    def _review(self, requests: list[Request], crowded: bool) -> Block | None:
-        if self.ended:
-            error = self.root.error
-            if self.unreached and (block := self.drift.review_end(error)):
-                return block
-            for call in self.unused if error is None else ():
-                problem = f"{call.describe()} was called but never awaited, so it did not run"
-                return Block("code", f"{where(call.site)}: {problem}. Put `await` before it")
-        elif crowded and self._is_full(requests):
-            advice = (
-                "Use continue_as to go on with an empty history, or split the work into children"
+    @property
+    def cancel_reason(self) -> str | None:
+        return self._replay.cancel_reason
+
+    @property
+    def needs_cancel_mark(self) -> bool:
+        replay = self._replay
+        if replay.cancel_reason is None or replay.cancel_arrived or self._cancel_mark:
+            return False
+        return not (replay.block or self.ending)
+
+    @property
+    def watches_clock(self) -> bool:
+        return self._clock.is_watched
+
+    def stamp(self, now: float) -> str | None:
+        return self._clock.stamp(now)
+
+    @property
+    def has_notes(self) -> bool:
+        return bool(self._replay.notes) or self._unmarked_renames or self._clock.lacks_a_start
+
+    def take_notes(self, now: float) -> list[tuple[Request | None, str, str]]:
+        """Records to write that nothing waits for, as their request, kind and value."""
+        replay = self._replay
+        notes: list[tuple[Request | None, str, str]] = []
+        if replay.block or self.ending:
+            return notes
+        if self._unmarked_renames:
+            notes.append((None, RENAMED, codec.encode(replay.history.renames.entries)))
+        if self._clock.lacks_a_start and (stamp := self._clock.stamp(now)):
+            notes.append((None, CLOCK, stamp))
+        notes += ((request, DONE, value) for request, value in replay.notes)
+        self._unmarked_renames, replay.notes = False, []
+        return notes
+
+    def close(self) -> None:
+        """End the pass. A body that has not ended is unwound, and runs no step on the way."""
+        self._replay.close()
+        self._loop.shut()
+        if self._root.task is not None or (self._end is not None and self._tree.open):
+            guard.guarded(self._unwind, self._tree)
+        self._replay.clear()
+        self._root.scope.forget_tasks()
+        self._tree.clear()
+        self._end, self._tasks, self._timers, self._withheld = None, None, [], []
+
+    def _unwind(self, tree: Tree) -> None:
+        guard.switch_to(self._loop)
+        closing.unwind(tree)
+
+    # Running the loop -----------------------------------------------------------------------------
+
+    def _catch_up(self) -> None:
+        replay = self._replay
+        while replay.block is None:
+            mark = self._cancel_mark
+            if mark is not None and replay.history.has_reached_all_before(mark.seq):
+                self._cancel_mark, replay.cancel_arrived = None, True
+                replay.cancel_reason = replay.cancel_reason or codec.decode(mark.value)
+                replay.cancelled += (each for each in replay.open if each.awaits_cancel)
+                cancels.begin([each for each in self._tree.open if each.parent is None])
+                self._run(is_one_wake_up=False)
+            elif replay.next_due is not None:
+                request, record = replay.pop_due()
+                is_changed = record.digest != request.digest or record.name != request.name
+                if is_changed and not request.records:
+                    self._judge(request, record)
+                if replay.block is None:
+                    self._deliver(request, record)
+            else:
+                return
+
+    def _judge(self, request: Request, record: Record) -> None:
+        lineage = request.branch.lineage() if request.branch else ()
+        open_tasks = [each.task for each in lineage if each.task]
+        self._replay.judge(request, record, lambda loops: sets.is_in_sight(open_tasks, loops))
+
+    def _deliver(self, request: Request, record: Record) -> None:
+        loop, replay, tree = self._loop, self._replay, self._tree
+        was_idle = not loop.ready
+        try:
+            replay.deliver(request, record)
+        except Halt:
+            return
+        if request.interrupted and not replay.interrupted:
+            settling, tree.settling = tree.settling, []
+            for future in settling:
+                if not future.done():
+                    future.set_result(None)
+        if request.action is None and replay.block is None and request not in replay.open:
+            tree.trigger = replay.delivered, request
+            self._run(is_one_wake_up=was_idle and len(loop.ready) == 1)
+
+    def _run(self, *, is_one_wake_up: bool) -> None:
+        """Run the body's tasks as far as they can go without another record."""
+        loop, replay, tree = self._loop, self._replay, self._tree
+        if is_one_wake_up and replay.unreached and not (self._cancel_mark or tree.to_cancel):
+            loop.horizon = replay.next_due or _NO_HORIZON
+        while replay.block is None:
+            loop.run_ready(_ROUNDS)
+            loop.horizon = 0
+            if loop.ready and not self._is_busy_waiting():
+                continue
+            if self._timers:
+                self._arm_timers()
+            if tree.to_cancel and cancels.deliver(tree):
+                continue
+            if self._end is not None and self._cancel_leftovers():
+                continue
+            if replay.open or not (loop.ready or cancels.break_deadlock(tree)):
+                return
+
+    def _is_busy_waiting(self) -> bool:
+        """Might the loop stay busy until the next record? It then rests until that comes."""
+        open_requests = self._replay.open
+        if any(not each.name.startswith(BUILTIN) for each in open_requests):
+            return True
+        # A cancelled scope of anyio's calls itself again and again, until its tasks have ended.
+        names = (getattr(each.function, "__name__", "") for each in self._loop.ready)
+        return bool(open_requests or self._timers) and "_deliver_cancellation" in names
+
+    def _arm_timers(self) -> None:
+        timers, self._timers = self._timers, []
+        try:
+            for timer in timers:
+                timer.arm()
+        except Halt:
+            pass
+
+    def _cancel_leftovers(self) -> bool:
+        """After the body's end: its tasks, then any that their cleanup has left, then timers."""
+        if any(each.task for each in self._leftovers):
+            return False
+        self._leftovers = [each for each in self._tree.open if each.parent is None]
+        for branch in self._leftovers:
+            branch.task.cancel()
+        for request in () if self._leftovers else list(self._replay.open):
+            self._replay.interrupt(request)
+        return bool(self._loop.ready)
+
+    # Reviewing what the body has come to ----------------------------------------------------------
+
+    def _withhold(self, requests: list[Request]) -> list[Request]:
+        """Nothing new starts beside an interrupted `once` step, which may end in doubt."""
+        requests, self._withheld = self._withheld + requests, []
+        if not any(each.once for each in self._replay.interrupted):
+            return requests
+        self._withheld = [each for each in requests if not (each.interrupted or each.marked)]
+        return [each for each in requests if each.interrupted or each.marked]
+
+    def _review(self, requests: list[Request], is_crowded: bool) -> None:
+        replay = self._replay
+        if not replay.open:
+            if self._end is None or self._tree.open:
+                # A pending cancel has yet to arrive, and may get it moving.
+                if replay.cancel_arrived or not replay.cancel_reason or replay.unreached:
+                    replay.halt(self._explain_deadlock())
+            else:
+                self._conclude(*self._end)
+        elif is_crowded and self._is_full(requests):
+            replay.halt(
+                f"a history holds at most {MAX_OUTCOMES:,} outcomes. Use continue_as to go on with "
+                "an empty history, or split the work into children"
             )
-            return Block("code", f"a history holds at most {MAX_OUTCOMES:,} outcomes. {advice}")
-        elif self.unreached and requests:
-            return self.drift.review(requests)
-        return None
+        elif replay.unreached and requests:
+            replay.block = replay.drift.review(requests, replay.failures)
 
     def _is_full(self, requests: list[Request]) -> bool:
         # Undos are let through: a saga must be able to unwind.
-        new = sum(not each.undo and each.key not in self.seen for each in requests)
-        return new > 0 and len(self.seen) + new > MAX_OUTCOMES
+        new = sum(not (each.undo or each.records or each.interrupted) for each in requests)
+        return new > 0 and len(self._replay.seen) + new > MAX_OUTCOMES
 
-    def _drain(self) -> None:
-        ready, awaited = self._ready, self._awaited
-        while True:
-            if ready:
-                branch, value = ready.popleft()
-            elif self.cancel_record and self._is_cancel_due(self.cancel_record):
-                self.cancel_record, self.cancel_coming = None, False
-                self._owe([self.root])
-                continue
-            elif awaited:
-                request = heapq.heappop(awaited)[1]
-                branch, value = request.branch, self.unreached[request.key]
-                try:
-                    self.reach(request, value)
-                except Halt:
-                    continue
-            else:
+    def _explain_deadlock(self) -> str:
+        places = dict.fromkeys(frames.blame(each.frames())[0] for each in self._tree.open)
+        lines = ", ".join([each for each in places if each != frames.NOWHERE][:20])
+        return (
+            f"every task of the body waits, and no step, event, timer or child is left to wake "
+            f"one: {lines}. To wait for something outside the run, use receive or a step"
+        )
+
+    def _conclude(self, result: Any, error: BaseException | None) -> None:
+        replay, successor = self._replay, endings.successor_in(error)
+        if replay.unreached:
+            how = (
+                "called continue_as"
+                if successor
+                else "returned"
+                if error is None
+                else raised(error)
+            )
+            if block := replay.drift.review_end(how):
+                replay.halt(block)
+        for call in replay.unused if error is None or successor else ():
+            problem = f"{call.describe()} was called but never awaited, so it did not run"
+            replay.halt(f"{where(call.site)}: {problem}. Put `await` before it")
+        if replay.continued_at and error is None:
+            problem = "the body caught what continue_as raises, and went on. Let it through"
+            replay.halt(f"{where(replay.continued_at)}: {problem}")
+        self.ending = endings.ending(replay, result, error, self._root.cancel is DELIVERED)
+        task: Any
+        for task in self._tree.failed:
+            if task._log_traceback:  # nothing has asked for its exception
+                kind = type(task.exception()).__name__
+                log.warning("task.failed", run_id=self.facts.id, task=task.get_name(), error=kind)
+
+    # For the loop ---------------------------------------------------------------------------------
+
+    def _caller(self) -> Branch:
+        """The branch that is running or, in a callback that has outlived its own, the oldest."""
+        branch = current.get()
+        if type(branch) is Branch and branch.replay is self._replay and branch.task is not None:
+            return branch
+        return next(iter(self._tree.open), self._root)
+
+    def start_task(self, coroutine: Any, name: object, context: Context | None) -> Any:
+        if self._tasks is None:
+            home = self.facts.workflow.function.__module__.partition(".")[0]
+            self._tasks = tasks.Tasks(self.facts.id, home)
+        return self._tasks.create(self._caller(), coroutine, name, context)
+
+    def start_timer(self, delay: float, callback: Callback) -> Timer:
+        timer = Timer(self._caller(), self._clock, delay, callback)
+        if delay <= 0:
+            timer.fire()
+        else:
+            self._timers.append(timer)
+        return timer
+
+    def read_clock(self) -> float:
+        return self._clock.read(self._replay.last.seq)
+
+    def on_task_yielded(self, task: Any, error: BaseException | None) -> None:
+        if not isinstance(task, BodyTask):
+            task.get_coro().close()
+            place = frames.blame(frames.running())[0]
+            self._replay.halt(f"{place}: in a body, make a task with create_task, not Task(...)")
+        if error is None:
+            names = (each.f_code.co_qualname for each in _in_anyio(task))
+            if not any(map(_ANYIO_IO.search, names)):
                 return
-            if ready or self.cancel_record:
-                self.horizon = 0
-            else:
-                self.horizon = awaited[0][0] if awaited else _NO_HORIZON
-            self._resume(branch, value)
-
-    def _is_cancel_due(self, cancel: Record) -> bool:
-        """A cancel takes effect once every record before it has been reached."""
-        records = self.history.records
-        while self._cursor < len(records) and (record := records[self._cursor]).seq < cancel.seq:
-            first = self.unreached.get(record.key)
-            if first is not None and first.seq <= record.seq and record.name != PATCHED:
-                return False
-            self._cursor += 1
-        return True
-
-    def reach(self, request: Request, record: Record) -> None:
-        key = record.key
-        if record.next is None:
-            del self.unreached[key]
         else:
-            self.unreached[key] = record.next
-        if (
-            record.digest != request.digest or record.name != request.name
-        ) and key not in self.seen:
-            request.branch.note_change(request, record)
-        self.seen[key] = record
-        self.delivered += 1
+            frames.release_future(task.get_coro())
+        self._refuse(task.branch)
 
-    def _resume(self, branch: Branch, value: Any) -> None:
-        assert branch.body is not None
-        try:
-            asked = branch.context.run(branch.body.send, value)
-        except StopIteration as stop:
-            branch.result = stop.value
-            self._end(branch)
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:
-            branch.error = error
-            self._end(branch)
-        else:
-            if type(asked) is Request:
-                if (record := self.unreached.get(asked.key)) is None:
-                    branch.request = asked
-                    self._requests.append(asked)
-                else:
-                    heapq.heappush(self._awaited, (record.seq, asked))
-            elif type(asked) is Fork:
-                branch.inner = asked
-                self._fill(asked)
-            elif type(asked) is WorkflowCall:
-                self.successor, self.ended = asked, True
-            else:
-                if getattr(asked, "_asyncio_future_blocking", False):
-                    asked._asyncio_future_blocking = False  # or nobody could await it again
-                problem = guard.explain(guard.awaited_frames(branch.body))
-                self.block = self.block or Block("code", problem)
+    def on_foreign_call(self) -> NoReturn:
+        self._refuse(self._caller())
 
-    def _launch(self, branch: Branch, part: Any) -> None:
-        branch.body = part if type(part) is CoroutineType else part.__await__()
-        branch.context.run(current.set, branch)
-        self._open[branch] = None
-        self._ready.append((branch, None))
+    def _refuse(self, branch: Branch | None) -> NoReturn:
+        lineage = reversed([each for each in branch.lineage() if each.task]) if branch else ()
+        self._replay.halt(frames.explain_foreign(*(each.frames() for each in lineage)))
 
-    def _fill(self, fork: Fork) -> None:
-        """Start the branches that may start, or resume the parent if none is left."""
-        parent, branches, total = fork.parent, fork.branches, len(fork.parts)
-        if not branches or not (fork.decider or parent.owed):
-            for index in range(len(branches), total):
-                if fork.open == fork.limit:
-                    break
-                branch = Branch(self, parent.context.copy(), fork, index)
-                branch.owed = parent.owed
-                branches.append(branch)
-                fork.open += 1
-                self._launch(branch, fork.parts[index])
-        if not fork.open:
-            discard(fork.parts[len(branches) :])
-            parent.inner = None
-            self._ready.append((parent, None))
+    def on_foreign_wake_up(self) -> None:
+        self._replay.stop(
+            "code outside the run has woken one of the body's tasks, through a lock, a queue or a "
+            "future that they share. A replay would differ: use receive, a step or a Limit"
+        )
 
-    def _end(self, branch: Branch) -> None:
-        del self._open[branch]
-        branch.body = None
-        del branch.context
-        fork = branch.outer
-        if fork is None:
-            self.ended = True
-            return
-        fork.open -= 1
-        if fork.stop_on and not fork.decider and _decides(fork, branch):
-            fork.decider = branch
-            self._owe(fork.branches)
-        if not fork.open or len(fork.branches) < len(fork.parts):
-            self._fill(fork)
-
-    def _owe(self, branches: list[Branch]) -> None:
-        todo = deque(branches)
-        while todo:
-            branch = todo.popleft()
-            if branch.body is not None and not branch.cancelled:
-                branch.owed = True
-                if branch.inner:
-                    todo += branch.inner.branches
-                elif branch.request:
-                    self.owed.append(branch.request)
-
-    def halt(self, block: Block | str) -> NoReturn:
-        self.block = self.block or (Block("code", block) if isinstance(block, str) else block)
-        raise Halt
-
-    def refuse_closed(self) -> None:
-        """Every operation raises once the pass is over, so no `finally` step runs on parking.
-
-        A body that swallows that in a loop would spin, so in the end its operation is let through,
-        to be left suspended.
-        """
-        self._refusals += 1
-        if self._refusals <= _MAX_REFUSALS:
-            raise GeneratorExit
-
-    def close(self) -> None:
-        """End the pass without an outcome: unwind every open branch, innermost first."""
-        self.closed = True
-        self.horizon = 0
-        self.unused.clear()
-        if self._open:
-            guard.guarded(Interpreter._unwind, self)
-        # Without its reference cycles, a finished pass is freed at once and not by the collector.
-        self.facts.publish = None
-        self._drift = self._failures = None
-        del self.root
-
-    def _unwind(self) -> None:
-        while self._open:
-            branch, _ = self._open.popitem()
-            self._refusals = 0
-            branch.context.run(_close, branch)
+    def on_callback_failed(self, error: BaseException) -> None:
+        self._replay.stop(f"a callback on the body's event loop {raised(error)}")
 
 
-def _close(branch: Branch) -> None:
-    body, fork = branch.body, branch.inner
-    assert body is not None
-    branch.body = branch.request = None
-    if fork:
-        discard(fork.parts[len(fork.branches) :])
-    try:
-        body.close()
-    except KeyboardInterrupt:
-        raise
-    except BaseException:  # what the body raises on its way out is no outcome
-        pass
-    if branch.run._refusals > _MAX_REFUSALS:
-        # Python closes it once more when it is collected. Outside this context, that would run
-        # its steps as plain calls.
-        if branch.outer:
-            branch.outer.parts = ()
-        del body
-        gc.collect()
-
-
-def _decides(fork: Fork, branch: Branch) -> bool:
-    if fork.winner is not None:
-        return branch.index == fork.winner
-    if branch.cancelled and isinstance(branch.error, Cancelled):
-        return False
-    return fork.stop_on == "end" or branch.error is not None
+def _in_anyio(task: BodyTask) -> list[Any]:
+    found = frames.suspended(task.get_coro())
+    return [each for each in found if each.f_globals.get("__name__") == "anyio._backends._asyncio"]

@@ -34,7 +34,7 @@ def _check_by(by: Callable[..., object], function: Callable[..., Any]) -> None:
             raise DefinitionError(f"Limit's by= must take every argument of {call}") from None
 
 
-_signature = functools.lru_cache(maxsize=1024)(inspect.signature)
+_signature = functools.lru_cache(maxsize=1024)(codec.signature)
 
 
 def quotas(

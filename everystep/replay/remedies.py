@@ -4,29 +4,31 @@ Only the author knows what an edit meant, so each reading comes with its own dec
 """
 
 import json
-import re
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from everystep import codec
+from everystep.model.keys import Key
 from everystep.model.records import BUILTIN, Record
 from everystep.model.sites import where
-from everystep.replay import keys
-from everystep.replay.branch import BRANCH_INDEX, Branch
+from everystep.replay import naming
+from everystep.replay.digests import plain_part
+from everystep.replay.history import History
 from everystep.replay.renames import Entries, Renames
 from everystep.replay.requests import Request
-
-if TYPE_CHECKING:
-    from everystep.replay.interpreter import Interpreter
+from everystep.replay.scopes import Scope
+from everystep.source import Outline
 
 MAX_ENTRIES = 40
-_POSITION = re.compile(r"(\d+)(\.\d+\.|$)", re.ASCII)
 
 
 def raised(error: BaseException) -> str:
     described = codec.describe_error(codec.encode_error(error))
     return f"raised {described['type']} ({described['message']:.500})"
+
+
+def is_same_call(request: Request, record: Record) -> bool:
+    return record.name == request.name and plain_part(record.digest) == plain_part(request.digest)
 
 
 def _shown(record: Record) -> str:
@@ -46,9 +48,9 @@ def _declare(condition: str, entries: Entries) -> str:
 
 
 class Remedies:
-    def __init__(self, run: "Interpreter") -> None:
-        self._run = run
-        self._outline = run.facts.workflow.outline
+    def __init__(self, history: History, outline: Outline) -> None:
+        self._history = history
+        self._outline = outline
 
     def other_call(self, request: Request, record: Record) -> str:
         """The key is recorded, with another function."""
@@ -58,7 +60,7 @@ class Remedies:
         )
         kinds = {each.split()[0] for each in (record.name, request.name)}
         if len(kinds) == 1 or not any(kind.startswith(BUILTIN) for kind in kinds):
-            moved: Entries = {self._run.renames.function(record.name): request.name}
+            moved: Entries = {self._history.renames.function(record.name): request.name}
             text += self._offer("it is the same function, moved or renamed", moved)
         return text + self._displaced(request, record)
 
@@ -69,18 +71,36 @@ class Remedies:
             "call's. If it is still the right one, resume the run to accept it."
         ) + self._displaced(request, record)
 
+    def other_place(self, request: Request, record: Record) -> str:
+        return (
+            f"the run recorded {_shown(record)} with other arguments than the code now gives at "
+            f"{where(request.site)}, and has that call at another key. Either the code has "
+            "changed, or its order differs between processes, as a set's does."
+        ) + self._displaced(request, record)
+
+    def other_order(self, request: Request, record: Record) -> str:
+        return (
+            f"the run recorded {_shown(record)} with other arguments than the code now gives at "
+            f"{where(request.site)}. The body seems to go through a set, whose order differs "
+            "between processes, so the result would be another element's. Loop over sorted(...). "
+            "For this run, give the elements the order that it recorded, or cancel it."
+        )
+
     def clash(self, *stored: str) -> str:
         """The declaration has moved one key onto another that this run has used."""
-        renames = self._run.renames
+        renames = self._history.renames
         moved, stayed = sorted(stored, key=lambda key: renames.forward(key) == key)
         text = (
             f"the run recorded both {moved!r} and {stayed!r}, and renamed= gives them one key, "
             f"{renames.forward(moved)!r}. Each needs its own."
         )
         scope = _common_start(moved, stayed).rstrip("0123456789")
-        start, by = _position(stayed, scope), _position(stayed, scope) - _position(moved, scope)
+        start, by = (
+            Key(stayed).position_in(scope),
+            Key(stayed).position_in(scope) - Key(moved).position_in(scope),
+        )
         if start and start != by:
-            positions = sorted({_position(each.key, scope) for each in self._records()})
+            positions = sorted({Key(each.key).position_in(scope) for each in self._records()})
             later = [each for each in positions if each >= start][:MAX_ENTRIES]
             shifted: Entries = {f"{scope}{each}": f"{scope}{each + by}" for each in later}
             entries = renames.entries | shifted | renames.entries
@@ -95,8 +115,8 @@ class Remedies:
                 firsts.setdefault(self._stem(record), record)
         renamed: Entries = {}
         removed: Entries = {}
-        recorded = {keys.bare(part) for each in self._records() for part in self._parts(each)}
-        new = [each for each in requests[:MAX_ENTRIES] if each.key not in self._run.seen]
+        recorded = {Key(part).bare for each in self._records() for part in self._parts(each)}
+        new = [each for each in requests[:MAX_ENTRIES] if each.key not in self._history.seen]
         for stem, record in firsts.items():
             found = self._successor(stem, record, new, {*recorded, *renamed.values()})
             found = found or self._by_analogy(stem, record, renamed)
@@ -123,11 +143,11 @@ class Remedies:
         for record, request in pairs:
             change = self._move(record, request) | change
         record, request = pairs[0]
-        change = change | self._closed_up(change, request.branch)
-        others = [key for key in self._run.unreached if not key.startswith(tuple(change))]
+        change = change | self._closed_up(change, request.scope)
+        others = [key for key in self._history.unreached if not key.startswith(tuple(change))]
         both: Entries = {}
         for each, _ in pairs:
-            both[keys.bare(each.key)] = keys.bare(each.key)
+            both[Key(each.key).bare] = Key(each.key).bare
         return (
             f"the run recorded {_shown(record)}, and the code now asks for {_asked(request)}, "
             "which may be the same work under a new key."
@@ -140,7 +160,7 @@ class Remedies:
         gone: Entries = {}
         for record in records:
             if len(gone) <= MAX_ENTRIES and Renames(gone).forward(record.key):
-                is_in_code = keys.is_in_code(self._outline, record.key, record.name)
+                is_in_code = naming.is_in_code(self._outline, record.key, record.name)
                 gone[record.key if is_in_code else self._stem(record)] = None
         return (
             f"the code {how} before it reached {_shown(records[0])}, which the run recorded. "
@@ -152,31 +172,30 @@ class Remedies:
         if not change or len(change) > MAX_ENTRIES:
             return ""
         change, forward = dict(change), Renames(change).forward
-        for key in (*self._run.seen, *spare):
+        for key in (*self._history.seen, *spare):
             if key not in change and forward(key) != key:
                 change[key] = key
             if len(change) > MAX_ENTRIES:
                 return ""
-        return _declare(condition, self._run.renames.followed_by(change))
+        return _declare(condition, self._history.renames.followed_by(change))
 
     def _displaced(self, request: Request, record: Record) -> str:
         """The readings in which the call at a key is really another one."""
-        run, key, text = self._run, record.key, ""
-        call = request.name, request.digest
-        same = (r for r in run.unreached.values() if (r.name, r.digest) == call and r.key != key)
+        history, key, text = self._history, record.key, ""
+        same = (r for r in history.unreached.values() if is_same_call(request, r) and r.key != key)
         twin = next(same, None)
         if twin:
             swap: Entries = {key: twin.key, twin.key: key}
-            text += self._offer(f"it changed places with {twin.key!r}", swap, run.unreached)
+            text += self._offer(f"it changed places with {twin.key!r}", swap, history.unreached)
         if request.own is None:
-            scope, here = request.branch.prefix, request.branch.position
-            there = max(_position(twin.key, scope) if twin else 0, here + 1)
+            scope, here = request.scope.prefix, request.scope.position
+            there = max(Key(twin.key).position_in(scope) if twin else 0, here + 1)
             gone: Entries = dict.fromkeys(f"{scope}{each}" for each in range(here, there))
             later = self._shift(scope, there, here - there)
             text += self._offer("the recorded call was removed", gone | later)
             added = {key: f"{scope}{here + 1}"} | self._shift(scope, here + 1, 1)
             text += self._offer("the call was added before it", added)
-        text += self._offer("it replaces the recorded call", {key: None}, run.unreached)
+        text += self._offer("it replaces the recorded call", {key: None}, history.unreached)
         return text + (" A step that is added with a name moves nothing." * (request.own is None))
 
     def _successor(
@@ -185,7 +204,7 @@ class Remedies:
         """The likeliest new key for a lost name."""
         is_fork = stem != self._own(record)
         for request in requests:
-            if request.name == record.name and (not is_fork or request.digest == record.digest):
+            if request.name == record.name and (not is_fork or is_same_call(request, record)):
                 requests.remove(request)
                 return self._rename(record, request)
         names = self._outline.names_of("" if is_fork else record.name)
@@ -204,63 +223,57 @@ class Remedies:
         return {}
 
     def _rename(self, record: Record, request: Request) -> Entries:
-        scope, own = keys.scope_and_name(self._outline, record.key, record.name)
-        if scope == request.branch.prefix and request.own and not own.isdigit():
+        scope, own = naming.scope_and_name(self._outline, record.key, record.name)
+        if scope == request.scope.prefix and request.own and not own.isdigit():
             return {own: request.own}
         return self._move(record, request)
 
     def _move(self, record: Record, request: Request) -> Entries:
         old, new = record.key, request.key
-        for dot in BRANCH_INDEX.finditer(old):
-            fork, tail = old[: dot.start()], old[dot.start() :]
-            name = keys.bare(keys.parts(self._outline, fork, "")[-1])
-            stays = not name.isdigit() and keys.has_fork(self._outline, name)
+        for fork, _, _ in Key(old).splits():
+            tail = old.removeprefix(fork)
+            name = Key(naming.parts(self._outline, fork, "")[-1]).bare
+            stays = not name.isdigit() and naming.has_fork(self._outline, name)
             if new.endswith(tail) and (not stays or new.endswith(f"{name}{tail}")):
                 return {fork: new.removesuffix(tail)}
         change: Entries = {old: new}
-        scope, own = keys.scope_and_name(self._outline, old, record.name)
+        scope, own = naming.scope_and_name(self._outline, old, record.name)
         if own == request.own:  # names that stood beside it, and still do, have moved along
-            for name in {self._own(each) for each in self._run.unreached.values()} - {own}:
+            for name in {self._own(each) for each in self._history.unreached.values()} - {own}:
                 beside = self._outline.in_one_scope(own, record.name, name)
-                if beside and scope + name in self._run.unreached:
-                    change[scope + name] = request.branch.prefix + name
+                if beside and scope + name in self._history.unreached:
+                    change[scope + name] = request.scope.prefix + name
         return dict(sorted(change.items(), key=lambda entry: (entry[0] != old, entry[0])))
 
-    def _closed_up(self, change: Entries, branch: Branch) -> Entries:
+    def _closed_up(self, change: Entries, scope: Scope) -> Entries:
         """New positions for the calls that follow those that `change` has taken from theirs."""
         shifted: Entries = {}
-        for each in branch.lineage():
+        for each in scope.lineage():
             whole = (key for key in change if key.removeprefix(each.prefix).isdigit())
-            if last := max((_position(key, each.prefix) for key in whole), default=0):
+            if last := max((Key(key).position_in(each.prefix) for key in whole), default=0):
                 shifted |= self._shift(each.prefix, last + 1, each.position - last)
         return shifted
 
     def _shift(self, scope: str, start: int, by: int) -> Entries:
-        positions = {_position(key, scope) for key in self._run.unreached}
+        positions = {Key(key).position_in(scope) for key in self._history.unreached}
         moved = sorted(each for each in positions if each >= start and by)
         return {f"{scope}{each}": f"{scope}{each + by}" for each in moved}
 
     def _records(self) -> list[Record]:
-        return self._run.history.records
+        return self._history.records
 
     def _parts(self, record: Record) -> list[str]:
-        return keys.parts(self._outline, record.key, record.name)
+        return naming.parts(self._outline, record.key, record.name)
 
     def _own(self, record: Record) -> str:
-        return keys.bare(self._parts(record)[-1])
+        return Key(self._parts(record)[-1]).bare
 
     def _stem(self, record: Record) -> str:
         """The lost name in a key: a fork's, or else its own."""
         *forks, own = self._parts(record)
-        return keys.bare(next((f for f in forks if not keys.has_fork(self._outline, f)), own))
+        return Key(next((f for f in forks if not naming.has_fork(self._outline, f)), own)).bare
 
 
 def _common_start(one: str, other: str) -> str:
     pairs = takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))
     return "".join(char for char, _ in pairs)
-
-
-def _position(key: str, scope: str) -> int:
-    """The position in `scope` of the step or fork that holds this key, or 0."""
-    found = _POSITION.match(key, len(scope)) if key.startswith(scope) else None
-    return int(found[1]) if found else 0

@@ -1,18 +1,14 @@
 """`renamed={"old": "new", "gone": None}`: reading old keys under today's names."""
 
-import re
 from collections.abc import Mapping
 from functools import cached_property
 
 from everystep import codec
+from everystep.model.keys import Key
 from everystep.model.records import DONE, RENAMED, Record
-from everystep.replay.branch import BRANCH_INDEX
 
 Entries = dict[str, str | None]
 
-# What may follow a name inside a key: a turn, a branch index, a saga's suffix, or nothing.
-_BOUNDARY = re.compile(r"#\d+(?=\.|$)|\.\d+\.|\.(?:undo|end)$|$", re.ASCII)
-_POSITION = re.compile(r"\d+(\.|$)", re.ASCII)
 _REUSED = "\0"  # no name holds it
 
 
@@ -144,18 +140,13 @@ def _rewrite(key: str, table: Entries) -> str | None:
     """Replace names and whole prefixes. A position matches only from the start of the key."""
     if not table:
         return key
-    done, at = "", 0
+    done, rest = "", Key(key)
     while True:
-        if not (at and _POSITION.match(key, at)) and (old := _longest(key, at, table)):
+        fits = () if done and rest.position_in("") else filter(rest.starts_with_name, table)
+        if old := max(fits, key=len, default=None):
             if (new := table[old]) is None:
                 return None
-            done, at = done + new, at + len(old)
-        if not (dot := BRANCH_INDEX.search(key, at)):
-            return done + key[at:]
-        scope_end = key.index(".", dot.end()) + 1
-        done, at = done + key[at:scope_end], scope_end
-
-
-def _longest(key: str, at: int, table: Entries) -> str | None:
-    fits = (old for old in table if key.startswith(old, at) and _BOUNDARY.match(key, at + len(old)))
-    return max(fits, key=len, default=None)
+            done, rest = done + new, Key(rest[len(old) :])
+        if (split := next(rest.splits(), None)) is None:
+            return done + rest
+        done, rest = done + rest.removesuffix(split[2]), split[2]

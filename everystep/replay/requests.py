@@ -1,35 +1,23 @@
-"""What a body yields: a request to do something or to wait, at one key."""
+"""What a body asks of its worker: to do something or to wait, at one key."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from contextvars import Context
+from typing import Any, TypeAlias
 
+import msgspec
 from msgspec import Struct
 
+from everystep import codec
 from everystep.model.commands import RecordCommand
-from everystep.model.policies import Limit, Retry
-from everystep.model.records import READY, Awaited, Block
+from everystep.model.policies import Retry
+from everystep.model.records import CANCELLED, DONE, DOUBTED, READY, WAITING, Awaited, Block, Record
 from everystep.model.sites import Site
-
-if TYPE_CHECKING:
-    from everystep.replay.branch import Branch
-    from everystep.replay.workflows import WorkflowSpec
+from everystep.replay.definitions import StepSpec as StepSpec
+from everystep.replay.definitions import WorkflowSpec
+from everystep.replay.scopes import Scope
 
 Answer = tuple[str, str]  # a record's kind and value
-
-
-class StepSpec(Struct, eq=False):
-    """A function and the options that it runs under."""
-
-    function: Callable[..., Any]
-    name: str
-    is_async: bool
-    retry: Retry | None = None
-    timeout: float | None = None
-    once: bool = False
-    transaction: bool = False
-    limits: tuple[Limit, ...] = ()
-    entry: object = None  # what `@step` returned
-    kind: str = "step"
+INTERRUPTED = '"task"'  # the value of a "cancelled" record, if a task was cancelled and not the run
 
 
 class Attempt(Struct):
@@ -42,6 +30,13 @@ class Attempt(Struct):
     retry: Retry | None
     after_stragglers: bool = False
     doubt: bool = False  # an earlier attempt may have had its effect; a failure must say so
+    keep: tuple[Any, ...] | None = None  # see `arguments`. None if these are used only once
+
+    def arguments(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """What to call the step with. Whatever it does to them, the next call gets the same."""
+        if self.keep is None:
+            return self.args, self.kwargs
+        return codec.isolate(self.args, self.kwargs, self.keep)
 
 
 class Note(Struct):
@@ -49,8 +44,8 @@ class Note(Struct):
 
     kind: str
     value: str = "null"
-    effect: RecordCommand | None = None
-    workflow: "WorkflowSpec | None" = None  # of the run that the effect starts
+    command: RecordCommand | None = None
+    workflow: WorkflowSpec | None = None  # of the run that the command starts
 
 
 class Clock(Struct):
@@ -74,18 +69,59 @@ class Wait(Struct):
         return READY, "null"
 
 
-class Request(Struct, eq=False):
-    """One operation at one key. It is yielded once for each record that the operation needs."""
+class Sleep(Wait):
+    def time_out(self) -> Answer:
+        return DONE, "null"
 
-    branch: "Branch"
+
+def waiting(awaited: Awaited) -> Answer:
+    return WAITING, _encode(awaited).decode()
+
+
+_encode = msgspec.json.Encoder().encode
+Action: TypeAlias = Attempt | Note | Clock | Wait | Block
+Procedure: TypeAlias = Callable[["Request"], Action]
+
+
+class Request(Struct, eq=False):
+    """One operation at one key. It goes to the worker once for each record that it lacks."""
+
+    scope: Scope
     key: str
     own: str | None  # the name as written, without scope or turn; None if keyed by position
     name: str  # of the function or the built-in operation
     digest: int
     site: Site
-    action: Attempt | Note | Clock | Wait | Block | None = None
+    records: list[Record]  # those delivered so far
+    began_at: int  # how many records of all keys had been delivered when it began
+    handling: BaseException | None = None  # what its task was handling as it began
+    branch: Any = None  # the `Branch` that waits for it. A timer has none
+    procedure: Procedure | None = None  # says, from the records, what the worker is to do next
+    action: Action | None = None
+    on_outcome: Callable[[Record], object] | None = None
+    context: Context = None  # type: ignore[assignment]  # of its task, once it has to wait
     firm: bool = False  # already under way, so a cancel lets it deliver its real outcome
     marked: bool = False  # its started mark is committed, so nothing may hold it back
+    once: bool = False
     undo: bool = False
-    ticket: str | None = None  # to release when the attempt ends
-    handling: BaseException | None = None
+    interrupted: bool = False  # its task was cancelled and has gone on, so it is to stop
+    awaits_cancel: bool = (
+        False  # it ends only by a cancel of the run, wherever that has been raised
+    )
+    permit: str | None = None  # to release when the attempt ends
+
+    @property
+    def contested(self) -> bool:
+        """Could a record that is still on its way cancel this wait?
+
+        An event must not be consumed for a wait that is gone, and any task may cancel another.
+        """
+        action = self.action
+        return self.scope.is_contested or (isinstance(action, Wait) and bool(action.awaited.event))
+
+    def cancellation(self) -> Answer:
+        """The record that takes the place of its action, once that is cancelled."""
+        if self.once and type(self.action) is Attempt:
+            error = TimeoutError(f"the step {self.key!r} was interrupted")
+            return DOUBTED, codec.encode_error(error)
+        return CANCELLED, INTERRUPTED if self.interrupted else "null"

@@ -1,24 +1,20 @@
 """Finding an unreached record that a request at a new key might repeat."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
 
 from everystep import codec
+from everystep.model.keys import Key
 from everystep.model.records import BUILTIN, Record
-from everystep.model.sites import position
-from everystep.replay import keys
-from everystep.replay.branch import Branch
+from everystep.replay import naming
+from everystep.replay.digests import plain_part
+from everystep.replay.history import History
 from everystep.replay.requests import Request
+from everystep.replay.scopes import Scope
 from everystep.source import Outline
 
-if TYPE_CHECKING:
-    from everystep.replay.interpreter import Interpreter
-
 _NO_ARGUMENTS = codec.digest((), {})
-_COUNTERS = re.compile(r"#\d+|(?<![^.])\d+(?![^.])", re.ASCII)
 
 
 class Twins:
@@ -28,40 +24,43 @@ class Twins:
     That keeps the work for each request small, however long the history.
     """
 
-    def __init__(self, run: "Interpreter", unreached: list[Record]) -> None:
-        self._run = run
-        self._outline = run.facts.workflow.outline
+    def __init__(self, history: History, outline: Outline) -> None:
+        self._history = history
+        self._outline = outline
         self._groups: dict[Hashable, dict[Hashable, list[Record]]] = {}
-        for record in reversed(unreached):
-            if run.renames.keeps(record.key):
+        for record in reversed(history.work_left()):
+            if history.renames.keeps(record.key):
                 continue
-            function = run.renames.function(record.name)
+            function = history.renames.function(record.name)
             own, shape = _classify(self._outline, record.key, function)
-            for group in (function, record.digest), (function,) if own.isdigit() else own:
+            for group in (
+                (function, plain_part(record.digest)),
+                (function,) if own.isdigit() else own,
+            ):
                 self._groups.setdefault(group, {}).setdefault(shape, []).append(record)
 
     def of(self, request: Request) -> Iterator[Record]:
         outline, own, function = self._outline, request.own, request.name
-        for record in self._still((function, request.digest)):
+        for record in self._still((function, plain_part(request.digest))):
             if self._is_same_call(request, record):
                 yield record
         # What follows has other arguments. It is another call if the code has a place for both.
         for record in self._still(own) if own else ():
-            if not (_in_fan_out(request.branch, record) or outline.has_several(own, function)):
+            if not (_in_fan_out(request.scope, record) or outline.has_several(own, function)):
                 yield record
         for record in self._still((function,)):
             if own and outline.has_unnamed(function):
                 return
             if own or not (
-                _in_fan_out(request.branch, record) or outline.has_several(None, function)
+                _in_fan_out(request.scope, record) or outline.has_several(None, function)
             ):
                 yield record
 
     def _is_same_call(self, request: Request, record: Record) -> bool:
         """The record has the request's function and arguments."""
         outline, function = self._outline, request.name
-        scope, own = keys.scope_and_name(outline, record.key, function)
-        if _in_fan_out(request.branch, record) and self._is_common(request):
+        scope, own = naming.scope_and_name(outline, record.key, function)
+        if _in_fan_out(request.scope, record) and self._is_common(request):
             return False
         if own.isdigit() or own == request.own:
             return True
@@ -73,23 +72,24 @@ class Twins:
             return True
         # The name is still in the code, but perhaps only for another scope's step.
         return (
-            scope == request.branch.prefix
+            scope == request.scope.prefix
             and outline.has_source
             and not outline.in_one_scope(request.own, function, own)
         )
 
     def _is_common(self, request: Request) -> bool:
         """Arguments that several branches share cannot tell one branch from another."""
-        return request.digest == _NO_ARGUMENTS or self._calls[request.name, request.digest] > 1
+        digest = plain_part(request.digest)
+        return digest == _NO_ARGUMENTS or self._calls[request.name, digest] > 1
 
     @cached_property
     def _calls(self) -> Counter[tuple[str, int]]:
-        function = self._run.renames.function
-        by_key = {each.key: each for each in self._run.history.records}
-        return Counter((function(each.name), each.digest) for each in by_key.values())
+        function = self._history.renames.function
+        by_key = {each.key: each for each in self._history.records}
+        return Counter((function(each.name), plain_part(each.digest)) for each in by_key.values())
 
     def _still(self, group: Hashable) -> Iterator[Record]:
-        shapes, unreached = self._groups.get(group, {}), self._run.unreached
+        shapes, unreached = self._groups.get(group, {}), self._history.unreached
         for shape, records in list(shapes.items()):
             while records and records[-1].key not in unreached:
                 records.pop()
@@ -102,23 +102,19 @@ class Twins:
 @lru_cache(maxsize=4096)  # the runs of one workflow have much the same keys
 def _classify(outline: Outline, key: str, function: str) -> tuple[str, Hashable]:
     """A key's own name, and its shape. Computed names in one fork have one shape."""
-    *forks, own = keys.parts(outline, key, function)
-    own = keys.bare(own)
+    *forks, own = naming.parts(outline, key, function)
+    own = Key(own).bare
     is_fixed = own.isdigit() or outline.has_literal(own)
-    return own, (*forks[:1], _COUNTERS.sub("", key) if is_fixed else "")
+    return own, (*forks[:1], Key(key).shape if is_fixed else "")
 
 
-def _in_fan_out(branch: Branch, record: Record) -> bool:
+def _in_fan_out(scope: Scope, record: Record) -> bool:
     """Does the record belong to a sibling that runs the same code as this branch?"""
-    for each in branch.lineage():
-        fork = each.outer
-        if fork and record.key.startswith(fork.key + "."):
-            index = record.key[len(fork.key) + 1 :].split(".")[0]
-            if not index.isdigit() or int(index) == each.index or int(index) >= len(fork.parts):
+    for each in scope.lineage():
+        group = each.group
+        if group and record.key.startswith(group.key + "."):
+            index = record.key[len(group.key) + 1 :].split(".")[0]
+            if not index.isdigit() or int(index) == each.index or int(index) >= len(group.parts):
                 return False
-            return _code(fork.parts[int(index)]) == _code(fork.parts[each.index])
+            return group.code_of(int(index)) == group.code_of(each.index)
     return False
-
-
-def _code(part: Any) -> object:
-    return getattr(part, "cr_code", None) or position(part.site)

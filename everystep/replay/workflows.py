@@ -2,18 +2,18 @@
 
 import functools
 import inspect
-import typing
-from collections.abc import Callable, Coroutine, Generator, Mapping
+from collections.abc import Callable, Coroutine, Generator, Mapping, Sequence
 from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar, overload
 
 from everystep import codec, source
-from everystep.errors import DefinitionError, InvalidPayload
+from everystep.errors import DefinitionError
 from everystep.model import ids
 from everystep.model.commands import NewRun
-from everystep.model.policies import Duration, Limits, positive_seconds
-from everystep.replay.calls import Call, built, caller, refuse
-from everystep.replay.limits import as_limits, quotas
-from everystep.replay.renames import Renames
+from everystep.model.policies import Duration, Limits
+from everystep.replay.calls import Call, built, caller, discard, refuse
+from everystep.replay.definitions import WorkflowSpec as WorkflowSpec
+from everystep.replay.definitions import dress, place_of
+from everystep.replay.limits import quotas
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -37,83 +37,12 @@ class Workflow(Protocol[P, R_co]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Run[R_co]: ...
 
 
-class WorkflowSpec:
-    kind = "workflow"
-
-    def __init__(
-        self,
-        function: Callable[..., Coroutine[Any, Any, Any]],
-        name: str | None,
-        timeout: Duration | None,
-        limit: Limits,
-        renamed: Mapping[str, str | None] | None,
-    ) -> None:
-        self.function = function
-        self.name = ids.check_id(function.__name__ if name is None else name, "a workflow's name")
-        self.timeout = positive_seconds(timeout, "a workflow's timeout")
-        self.limits = as_limits(limit, function)
-        for old, new in (renamed or {}).items():
-            if not (
-                isinstance(old, str) and old and (new is None or (isinstance(new, str) and new))
-            ):
-                raise DefinitionError(
-                    f"{self.place}: renamed= maps a name to a name or None, not {old!r} to {new!r}"
-                )
-        self.renames = Renames(renamed or {})
-        self.signature = inspect.signature(function)
-        kinds = [parameter.kind for parameter in self.signature.parameters.values()]
-        plain = all(kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD for kind in kinds)
-        self._arity = len(kinds) if plain else -1
-
-    @property
-    def place(self) -> str:
-        return _place(self.function)
-
-    @functools.cached_property
-    def outline(self) -> source.Outline:
-        return source.outline(self.function)
-
-    @functools.cached_property
-    def version(self) -> str:
-        """Tells whether this code has already tried a blocked run."""
-        return codec.fingerprint(codec.encode([self.outline.version, self.renames.entries]))
-
-    def bind(self, args: Any, kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """One spelling for one input: by position wherever that is possible."""
-        if not kwargs and len(args) == self._arity:
-            return tuple(args), kwargs
-        try:
-            bound = self.signature.bind(*args, **kwargs)
-        except TypeError as error:
-            raise TypeError(f"{self.name}{self.signature}: {error}") from None
-        return bound.args, bound.kwargs
-
-    def decode_input(self, text: str, by_name: bool) -> tuple[Any, dict[str, Any]]:
-        args, kwargs = codec.decode(text)
-        if not by_name:
-            return args, kwargs
-        # Whoever started it had no definition, and so could only give plain data.
-        bound = self.signature.bind(*args, **kwargs)
-        for name, value in bound.arguments.items():
-            parameter = self.signature.parameters[name]
-            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-                try:
-                    bound.arguments[name] = codec.convert(value, self._annotation(parameter))
-                except InvalidPayload as error:
-                    raise InvalidPayload(f"{name} is {error}") from None
-        return bound.args, bound.kwargs
-
-    def _annotation(self, parameter: inspect.Parameter) -> Any:
-        if parameter.annotation is parameter.empty:
-            return Any
-        holder = type("Holder", (), {"__annotations__": {"value": parameter.annotation}})
-        namespace = inspect.unwrap(self.function).__globals__
-        return typing.get_type_hints(holder, namespace, {}, include_extras=True)["value"]
-
-
-def new_run(workflow: str, args: Any, kwargs: Mapping[str, Any], id: str | None) -> NewRun:
+def new_run(
+    workflow: str, args: Any, kwargs: Mapping[str, Any], id: str | None, names: Sequence[str] = ()
+) -> NewRun:
+    """`names` are those of the positional parameters, for errors."""
     origin = ids.new_id()
-    text = codec.encode([list(args), dict(kwargs)])
+    text = codec.encode_input(args, kwargs, names)
     if id is None:
         return NewRun(origin, origin, workflow, text)
     fingerprint = f"{workflow}/{codec.fingerprint(text)}"
@@ -129,6 +58,7 @@ class WorkflowCall(Call):
         return f"the workflow {self.spec.name!r}"
 
     def __await__(self) -> Generator[Any, Any, Any]:
+        self.close()
         refuse(
             self.site,
             f"{self.describe()} cannot be awaited directly. Write `await engine.run(...)` around "
@@ -140,7 +70,7 @@ class WorkflowCall(Call):
         """The row for this call. Slots in `held` are an ancestor's, and are shared."""
         spec = self.spec
         args, kwargs = spec.bind(self.args, self.kwargs)
-        run = new_run(spec.name, args, kwargs, id)
+        run = new_run(spec.name, args, kwargs, id, spec.positional)
         run.timeout, run.held = spec.timeout, held
         if spec.limits:
             needed = quotas(f"workflow {spec.name}", spec.limits, spec.function, args, kwargs)
@@ -153,8 +83,7 @@ def workflow_call(call: object, what: str) -> WorkflowCall:
     if isinstance(call, WorkflowCall):
         call.spend()
         return call
-    if inspect.iscoroutine(call):
-        call.close()
+    discard([call])
     if isinstance(spec := getattr(call, "__everystep__", None), WorkflowSpec):
         raise TypeError(f"{what} takes a call, so write {spec.function.__name__}(...)")
     given = call.describe() if isinstance(call, Call) else repr(call)
@@ -173,11 +102,6 @@ def spec_of(function: object) -> WorkflowSpec:
     if not isinstance(spec := getattr(function, "__everystep__", None), WorkflowSpec):
         raise TypeError(f"{function!r} is not a @workflow function")
     return spec
-
-
-def _place(function: Callable[..., Any]) -> str:
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    return f"{code.co_filename}:{code.co_firstlineno}" if code else repr(function)
 
 
 class _Decorator(Protocol):
@@ -208,22 +132,22 @@ def workflow(
     """
 
     def decorate(function: Any, name: str | None) -> Any:
+        if inner := getattr(function, "__everystep__", None):
+            raise DefinitionError(f"{place_of(function)}: it is a @{inner.kind} already")
         if not inspect.iscoroutinefunction(function):
             own = getattr(function, "__name__", "flow")
             raise DefinitionError(
-                f"{_place(function)}: a workflow's body is a coroutine. Change `def {own}(...)` to "
-                f"`async def {own}(...)`, and each `a_step(...)` in it to `await a_step(...)`"
+                f"{place_of(function)}: a workflow's body is a coroutine. Change `def {own}(...)` "
+                f"to `async def {own}(...)`, and each `a_step(...)` in it to `await a_step(...)`"
             )
         source.check_body(function)
         spec = WorkflowSpec(function, name, timeout, limit, renamed)
         _defined[codec.qualified_name(function), spec.name] = spec
 
-        @functools.wraps(function)
         def entry(*args: Any, **kwargs: Any) -> WorkflowCall:
             return built(WorkflowCall(caller(), None, spec, args, kwargs))
 
-        entry.__everystep__ = spec  # type: ignore[attr-defined]
-        return entry
+        return dress(entry, spec)
 
     if callable(name):
         return decorate(name, None)

@@ -12,6 +12,19 @@ def _commit(lease: str, claim: Claim, record: Record, idle_timeout: float | None
     return Commit(lease, [batch], idle_timeout)
 
 
+# The step, its role or its SQLAlchemy engine may have made settings under which the record could
+# not be written, or would not wait for a standby. Gives the step's role, if that was set aside.
+_PREPARE = """
+select case when role <> '' then role || left(set_config('role', null, true), 0) end,
+       case when current_setting('synchronous_commit') not in ('on', 'remote_apply')
+            then set_config('synchronous_commit', 'on', true) end
+from (select case when not has_schema_privilege($1::text, 'usage') then current_setting('role')
+                  when not has_table_privilege($1 || '.records', 'insert')
+                  then current_setting('role') end
+      offset 0) step (role)
+"""
+
+
 class StepCommits:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -25,7 +38,10 @@ class StepCommits:
         the server ends the transaction, so that a takeover need not wait.
         """
         commit = _commit(lease, claim, record, idle_timeout)
+        role = await connection.fetchval(_PREPARE, self._database.schema)
         reply = await connection.fetchval(self._database.sql["commit"], *commit.arguments)
+        if role:  # deferred triggers are the step's, and run at the commit
+            await connection.fetchval("select set_config('role', $1, true)", role)
         [receipt], made_work = commit.read(reply)
         return receipt, made_work
 

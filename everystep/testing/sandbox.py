@@ -62,6 +62,7 @@ class Sandbox(Engine):
         super().__init__(url or "embedded:", resources=resources, schema=_new_schema(), **options)
         self._shares_server = not url
         self._catalog = self._served
+        self._settings.lingers = False
         for target, stand_in in (stubs or {}).items():
             self.stub(target, stand_in)
 
@@ -90,8 +91,6 @@ class Sandbox(Engine):
         try:
             await self._tables.install_clock()
             async with super()._running(store) as link:
-                assert self._worker is not None
-                self._worker.lingers = False
                 yield link
         finally:
             await self._tables.drop()
@@ -123,12 +122,12 @@ class Sandbox(Engine):
         deadline = time.monotonic() + seconds(timeout, "timeout")
         await worker.poller.poll(review=True)
         while time.monotonic() < deadline:
-            if not (worker.runners or link.starts):
+            if not (worker.runs.passes or link.starts):
                 if not await self._tables.can_move([*self._catalog.specs]):
                     return
                 await worker.poller.poll(review=False)
             await asyncio.sleep(0.001)
-        steps = [each.request.key for run in worker.runners.values() for each in run.executions]
+        steps = [key for run in worker.runs.passes.values() for key in run.running_steps]
         raise TimeoutError(f"the sandbox did not settle. Steps that are still running: {steps}")
 
     async def now(self) -> datetime:
@@ -158,9 +157,9 @@ class Sandbox(Engine):
         the same names. Runs go on from their rows.
         """
         self._served.deploy(workflows)
-        for runner in list(self._open_worker.runners.values()):
-            if not runner.over:
-                runner.requeue()
+        for run in list(self._open_worker.runs.passes.values()):
+            if run.machine.is_live:
+                run.requeue()
         await self._open_worker.poller.poll(review=True)
 
     async def crash_everywhere(

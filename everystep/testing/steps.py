@@ -19,9 +19,10 @@ class StepContext(Context):
     resources: Any = None
     idempotency_key = ""
     outcomes = Outcomes({})
+    replaying = False
 
     def __init__(self, step_id: str, attempt: int, db: Any) -> None:
-        self.step_id, self.attempt, self._db = step_id, attempt, db
+        self.step_id, self.attempt, self.connection = step_id, attempt, db
         self.published: list[Any] = []
 
     def publish(self, value: Any) -> None:

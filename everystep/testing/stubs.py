@@ -78,11 +78,11 @@ class SandboxCatalog(Catalog, Observer):
 
     def open(self) -> None:
         for spec in self._first:
-            self.meet(spec)
+            self._offer(spec)
 
     def refresh(self) -> None:
         for spec in list(self._real.values()):
-            self.meet(spec)
+            self._serve(spec)
 
     def deploy(self, functions: Iterable[Any]) -> None:
         """These stay, even if older code then starts a run of the same name."""
@@ -91,14 +91,21 @@ class SandboxCatalog(Catalog, Observer):
             self._deployed[spec.name] = spec
 
     def meet(self, spec: WorkflowSpec) -> None:
-        self._serve(self._deployed.get(spec.name, spec))
+        self._offer(spec)
+        self._started[spec.name] = spec
+
+    def _offer(self, spec: WorkflowSpec) -> None:
+        if spec.name not in self._deployed:
+            self.refuse_twin(spec, self._real.get(spec.name))
+            self._serve(spec)
 
     def meet_name(self, name: str, near: str | None = None) -> None:
         """Serve the newest workflow of this name, preferring the module of the workflow `near`."""
         named = [spec for spec in reversed(workflows.defined()) if spec.name == name]
         if named and name not in self.specs:
             home = self._real[near].function.__module__ if near else None
-            self.meet(next((each for each in named if each.function.__module__ == home), named[0]))
+            near_by = (each for each in named if each.function.__module__ == home)
+            self._offer(next(near_by, named[0]))
 
     def _serve(self, real: WorkflowSpec) -> None:
         spec = self._stubs.for_workflow(real)

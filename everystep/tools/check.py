@@ -106,9 +106,9 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
     """What stops the run short of its history's end, and whether `result` was used."""
     run = Interpreter(facts, records)
     try:
-        requests, seq, guessed = run.advance(), run.history.last_seq, False
+        requests, seq, guessed = run.advance(), run.last_seq, False
         waits: list[Request] = []
-        while not run.block and seq < run.history.last_seq + _MAX_GUESSES:
+        while not run.block and seq < run.last_seq + _MAX_GUESSES:
             for request in requests:
                 if isinstance(request.action, Block):
                     return request.action, guessed
@@ -124,7 +124,7 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
             answers = []
             for request in requests:
                 seq += 1
-                known = _known(request)
+                known = request.cancellation() if run.is_cancelled(request) else _known(request)
                 guessed |= known is None
                 kind, value = known or (DONE, result)
                 answers.append((request, Record(seq, request.key, kind, request.name, 0, value)))

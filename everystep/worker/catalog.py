@@ -16,6 +16,7 @@ class Catalog:
     def __init__(self, listed: Iterable[Any] | None) -> None:
         self._listed = None if listed is None else [workflows.spec_of(each) for each in listed]
         self._met: set[WorkflowSpec] = set()
+        self._started: dict[str, WorkflowSpec] = {}  # the last of each name that was started here
         self.specs: dict[str, WorkflowSpec] = {}
 
     @property
@@ -38,12 +39,28 @@ class Catalog:
 
     def meet(self, spec: WorkflowSpec) -> None:
         """A run of this workflow is being started."""
-        if self._listed is None and self.specs.get(spec.name) is not spec:
-            self.add(spec)
+        if self.specs.get(spec.name) is not spec:
+            if self._listed is None:
+                self.add(spec)
+            else:
+                self.refuse_twin(spec, self.specs.get(spec.name))
+        self._started[spec.name] = spec
+
+    def refuse_twin(self, spec: WorkflowSpec, served: WorkflowSpec | None) -> None:
+        """A run knows its workflow only by name, so one of a factory's would run another's code."""
+        started = self._started.get(spec.name)
+        for other in served, started:
+            if other and other is not spec and spec.conflicts_with(other, other is started):
+                raise DefinitionError(
+                    f"{spec.place}: the workflow {spec.name!r} was made more than once, with "
+                    "different variables around it, and a run cannot tell which is meant. Give "
+                    "each its own @workflow(name=...), or pass what differs as an argument"
+                )
 
     def add(self, spec: WorkflowSpec) -> None:
         self._met.add(spec)
         other = self.specs.get(spec.name, spec)
+        self.refuse_twin(spec, other)
         redefined = self._listed is None and _origin(other) == _origin(spec)
         if other is not spec and not redefined:
             raise DefinitionError(

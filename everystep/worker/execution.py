@@ -1,103 +1,118 @@
-"""One attempt of one step, in a native task of its own.
-
-anyio's cancellation repeats at every await, which would break a step's `finally` and lose asyncpg's
-ROLLBACK. So a step is interrupted with `task.cancel()`, once.
-"""
+"""One attempt of one step: calling its code, stopping it, and wording its failure."""
 
 import asyncio
 import functools
 import inspect
 import time
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
 
 from msgspec import Struct
 
-from everystep import codec, logs
+from everystep import codec
 from everystep.errors import UnstorableValue
-from everystep.logs import log, shown
-from everystep.model.records import DONE, DOUBTED, FAILED, RETRYING
-from everystep.replay.calls import current
-from everystep.replay.context import Context
+from everystep.logs import log
+from everystep.model.claims import Claim
+from everystep.model.records import DOUBTED, FAILED, RETRYING
+from everystep.replay.context import StepContext
 from everystep.replay.requests import Answer, Attempt, Request, StepSpec
-from everystep.worker import transaction
+from everystep.worker.facilities import Facilities
+from everystep.worker.lease import Lease
+from everystep.worker.threads import Job
 
-if TYPE_CHECKING:
-    from everystep.worker.runner import Runner
 
-
-class _BadResult(UnstorableValue):
+class BadResult(Exception):
     """The step had its effect, so it is never retried."""
+
+    def __init__(self, error: UnstorableValue) -> None:
+        self.error = error
 
 
 class Execution(Struct, eq=False):
-    runner: "Runner"
+    shared: Facilities
+    lease: Lease
+    claim: Claim
     request: Request
     attempt: Attempt
     spec: StepSpec
-    context: Context
-    task: asyncio.Task[None] = None  # type: ignore[assignment]  # until `start`
+    context: StepContext
+    on_begin: Callable[["Execution"], None] | None  # its code is about to be called
+    on_timeout: Callable[["Execution"], None]
+    task: asyncio.Task[None] = None  # type: ignore[assignment]  # until it is started
     seconds: float = 0.0
+    began: float = 0.0  # when its code was called, if it has been
     timed_out: bool = False
-    committing: bool = False  # in its own transaction, and past the point of interrupting
-    _in_thread: bool = False
-
-    @staticmethod
-    def start(runner: "Runner", request: Request, attempt: Attempt) -> None:
-        branch = request.branch
-        context = Context(branch, request.key, attempt.number)
-        self = Execution(runner, request, attempt, attempt.spec, context)
-        # Not through the loop's task factory: an eager one would run the step right here.
-        self.task = asyncio.Task(
-            self._run(), loop=runner.worker.loop, name="step", context=branch.context.copy()
-        )
-        runner.executions.add(self)
+    interrupted: bool = False
+    committing: bool = False  # in its own transaction, and past the point of stopping
+    _job: Job | None = None
 
     def interrupt(self) -> None:
-        if not self.committing:
+        """Stop it as its timeout would. Its task ends once its code has really stopped."""
+        if not (self.interrupted or self.timed_out):
+            self.interrupted = True
+            self._stop_code()
+
+    def abandon(self) -> None:
+        """Its task ends even if its thread runs on."""
+        self.interrupted = True
+        if self._job:
+            self.shared.threads.write_off(self._job)
+        self._cancel_task()
+
+    def _time_out(self) -> None:
+        self.seconds = self.spec.timeout or 0
+        if not self.interrupted:  # a second cancel would cut its clean-up short
+            self.timed_out = True
+            self._stop_code()
+            self.on_timeout(self)
+
+    def _stop_code(self) -> None:
+        if self._job:
+            self.shared.threads.write_off(self._job)
+        else:
+            self._cancel_task()
+
+    def _cancel_task(self) -> None:
+        # A task that has yet to run would end without a word. It looks at `interrupted` first.
+        is_new = inspect.getcoroutinestate(self.task.get_coro()) == inspect.CORO_CREATED  # type: ignore[arg-type]
+        if not (self.committing or is_new):
             self.task.cancel()
 
-    async def _run(self) -> None:
-        runner, worker = self.runner, self.runner.worker
-        current.set(self.context)
-        logs.bind(runner.claim.id, self.request.key)
-        answer: Answer | None
-        try:
-            if self.attempt.after_stragglers and runner.stragglers:
-                await asyncio.wait([each.task for each in runner.stragglers])
-            if worker.observers:
-                for observer in worker.observers:
-                    self.spec = observer.substitute(self.spec)
-            if self.spec.transaction:
-                await transaction.perform(self)
-                answer = None
-            elif self.spec.is_async:
-                answer = DONE, await self.call()
-            else:
-                async with worker.threads.room:  # so that waiting for a thread is not timed
-                    answer = DONE, await self.call()
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:
-            if runner.over or worker.is_being_torn_down():
-                return
-            answer = None if self.timed_out else self._failure(error)
-        if self.timed_out and self not in runner.stragglers:
-            answer = self._overdue()
-        runner.on_attempt_ended(self, answer)
+    @property
+    def may_begin(self) -> bool:
+        """A worker that was paused or cut off may have been replaced, and must start nothing."""
+        return time.monotonic() <= self.lease.good_until
+
+    async def wait_for_lease(self) -> None:
+        while not self.may_begin:
+            await asyncio.sleep(0.05)
 
     async def call(self) -> str:
         """Run the step's own code, and give its result as it will be stored."""
-        runner, spec, attempt = self.runner, self.spec, self.attempt
-        # A worker that was paused or cut off may have been replaced, and must not start anything.
-        while (began := time.monotonic()) > runner.term.good_until:
-            await asyncio.sleep(0.05)
-        timer = spec.timeout and runner.worker.loop.call_later(spec.timeout, self._time_out)
+        shared, spec = self.shared, self.spec
+        if not spec.is_async:
+            await shared.threads.take_place()  # first, so that the wait for it is not timed
         try:
-            if spec.is_async and not runner.worker.observers:
-                result = await spec.function(*attempt.args, **attempt.kwargs)
+            if (began := time.monotonic()) > self.lease.good_until:
+                await self.wait_for_lease()
+                began = time.monotonic()
+            if self.interrupted:
+                raise asyncio.CancelledError
+            args, kwargs = self.attempt.arguments()
+        except BaseException:
+            if not spec.is_async:
+                shared.threads.give_place_back()
+            raise
+        self.began = began
+        if self.on_begin:
+            self.on_begin(self)
+        timer = spec.timeout and shared.loop.call_later(spec.timeout, self._time_out)
+        try:
+            if spec.is_async and not shared.observers:
+                result = await spec.function(*args, **kwargs)
             else:
-                result = await self._call_slowly()
+                result = await self._call_slowly(functools.partial(spec.function, *args, **kwargs))
         finally:
             self.seconds = time.monotonic() - began
             if timer:
@@ -106,48 +121,51 @@ class Execution(Struct, eq=False):
             return codec.encode(result)
         except UnstorableValue as error:
             step = f"the step {self.request.key!r} ({spec.name})"
-            raise _BadResult(f"{step} returned a value that cannot be stored: {error}") from None
+            problem = type(error)(f"{step} returned a value that cannot be stored: {error}")
+            raise BadResult(problem) from None
 
-    async def _call_slowly(self) -> Any:
-        spec, attempt, request = self.spec, self.attempt, self.request
-        call = functools.partial(spec.function, *attempt.args, **attempt.kwargs)
-        with ExitStack() as stack:
-            for observer in self.runner.worker.observers:
-                around = observer.attempting(
-                    self.runner.claim, request.key, request.name, attempt.number
-                )
-                stack.enter_context(around)
-            if spec.is_async:
-                return await call()
-            self._in_thread = True
-            result = await self.runner.worker.threads.run(call)
-            self._in_thread = False
-            if self.timed_out and inspect.iscoroutine(result):
-                result.close()
-            return await result if inspect.isawaitable(result) and not self.timed_out else result
+    async def _call_slowly(self, call: Callable[[], Any]) -> Any:
+        observers, request = self.shared.observers, self.request
+        with (
+            observers.attempting(self.claim, request.key, request.name, self.attempt.number)
+            if observers
+            else nullcontext()
+        ):
+            return await (call() if self.spec.is_async else self._call_in_thread(call))
 
-    def _time_out(self) -> None:
-        self.timed_out = True
-        self.seconds = self.spec.timeout or 0
-        if not self._in_thread:
-            self.task.cancel()
-        # A slot or a transaction is held until the code really stops.
-        if not (self.request.ticket or self.spec.transaction):
-            self.runner.on_straggler(self, self._overdue())
+    async def _call_in_thread(self, call: Callable[[], Any]) -> Any:
+        threads = self.shared.threads
+        try:
+            self._job = threads.start(call)
+        except RuntimeError:  # the system has no thread to give
+            threads.give_place_back()
+            raise
+        result, error = await self._job.ended
+        self._job = None
+        if error is not None:
+            raise error
+        if not inspect.isawaitable(result):
+            return result
+        if not (self.timed_out or self.interrupted):
+            return await result
+        if inspect.iscoroutine(result):
+            result.close()
+        raise asyncio.CancelledError
 
-    def _overdue(self) -> Answer:
+    def overdue(self) -> Answer:
         step = f"the step {self.request.key!r}"
-        return self._failure(TimeoutError(f"{step} took over {self.spec.timeout:g} s"))
+        return self.failure(TimeoutError(f"{step} took over {self.spec.timeout:g} s"))
 
-    def _failure(self, error: BaseException) -> Answer:
+    def failure(self, error: BaseException) -> Answer:
+        error = codec.displaced(error)
         retry, kind = self.attempt.retry, FAILED
-        if isinstance(error, _BadResult):
-            error = UnstorableValue(*error.args)
+        if isinstance(error, BadResult):
+            error = error.error
         elif retry and isinstance(error, Exception):
             try:
                 kind = RETRYING if retry.covers(error) else FAILED
             except Exception as problem:
-                error.add_note(f"Not retried, because Retry's on= raised {problem!r}")
+                codec.add_note(error, f"Not retried, because Retry's on= raised {problem!r}")
         stored = codec.encode_error(error)
         if self.spec.once and not isinstance(error, UnstorableValue) and codec.is_doubtful(stored):
             kind = DOUBTED
@@ -155,8 +173,8 @@ class Execution(Struct, eq=False):
             stored = codec.encode_error(error, doubt=True)
         log.warning(
             "step.retrying" if kind == RETRYING else "step.failed",
-            run_id=shown(self.runner.claim.id),
-            step_id=shown(self.request.key),
+            run_id=self.claim.id,
+            step_id=self.request.key,
             attempt=self.attempt.number,
             error=type(error).__name__,
         )

@@ -1,42 +1,153 @@
-"""Reads events and the time for every run here that needs them, in one statement."""
+"""One run's inbox: what to ask the database for, and which waits its answer ends."""
 
-import asyncio
-from itertools import islice
-from typing import Protocol
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 
-from everystep.store.inbox import Inbox, Inboxes, InboxQuery
+from everystep.model.commands import ConsumeEvent
+from everystep.model.exits import Ending
+from everystep.replay.requests import Answer, Clock, Request, Wait
+from everystep.store.inbox import Event, Inbox, InboxQuery
+from everystep.worker.outbox import Outbox
+from everystep.worker.waits import Waits
 
-_RUNS_PER_READ = 500
-
-
-class Reader(Protocol):
-    def order(self) -> InboxQuery | None: ...
-
-    def read(self, mail: Inbox | None) -> None: ...
+Answered = tuple[Request, Answer, ConsumeEvent | None]
 
 
-class Mailroom:
-    def __init__(self, inboxes: Inboxes) -> None:
-        self._inboxes = inboxes
-        self._readers: dict[Reader, None] = {}
-        self._wake = asyncio.Event()
+class RunInbox:
+    """Answers are made lazily. Each must be in the outbox before the next is asked for."""
 
-    def ask(self, reader: Reader) -> None:
-        self._readers[reader] = None
-        self._wake.set()
+    def __init__(self, outbox: Outbox, now: Callable[[], float]) -> None:
+        self.waits = Waits()
+        self.is_stale = False  # a wait has opened, or a wake-up has come, since the last query
+        # An event is in hand for a wait in a race. A record ahead of it might end that race, and
+        # the event would go to a loser. So nothing starts until the body has had all records.
+        self.has_barrier = False
+        self._outbox = outbox
+        self._now = now
+        self._clocks: dict[Request, Clock] = {}
+        self._is_reading = False
+        self._alarm: float | None = None  # the timer that a read has been arranged for
+        self._events: deque[Event] = deque()  # of the last read, and still behind the barrier
+        self._lacks_events = False  # a wait for an event has opened since the last query
+        self._read_at = 0.0  # the database's time in the last read
+        self._read_through = 0  # the newest record's `seq` at that read
+        self._consumed: dict[int, int] = {}  # event to record, until the record is committed
+        self._expected = 0  # children whose ending is being committed, and will leave no event
+        self._missed: list[str] = []  # children that may have ended so while no wait was open
 
-    async def run(self) -> None:
-        while True:
-            await self._wake.wait()
-            self._wake.clear()
-            while self._readers:
-                await self._serve()
+    @property
+    def is_busy(self) -> bool:
+        return self.is_stale or self._is_reading or self.has_barrier or self._expected > 0
 
-    async def _serve(self) -> None:
-        readers = list(islice(self._readers, _RUNS_PER_READ))
-        for reader in readers:
-            del self._readers[reader]
-        asked = {query.run: (reader, query) for reader in readers if (query := reader.order())}
-        if asked:
-            async for id, inbox in self._inboxes.read([query for _, query in asked.values()]):
-                asked[id][0].read(inbox)
+    def open(self, request: Request, action: Wait | Clock) -> None:
+        if isinstance(action, Clock):
+            self._clocks[request] = action
+            self.is_stale = True
+            return
+        self.waits.add(request, action)
+        awaited = action.awaited
+        if awaited.child:
+            if not action.started:
+                self._missed.append(awaited.child)
+            # A child that was started after the last read cannot have had its wake-up used up.
+            self.is_stale |= action.started <= self._read_through or self._is_reading
+        elif awaited.event or awaited.token or (awaited.until or 0) <= self._now():
+            self._lacks_events |= bool(awaited.event)
+            self.is_stale = True
+
+    def is_open(self, request: Request) -> bool:
+        return request in self.waits.open or request in self._clocks
+
+    def withdraw(self, request: Request) -> None:
+        if self._clocks.pop(request, None) is None:
+            self.waits.remove(request)
+
+    # Reading -------------------------------------------------------------------------------------
+
+    def next_read(self) -> float | None:
+        """In how many seconds to read. None if what has been arranged will do."""
+        if self.is_stale:
+            return 0 if self._can_read() else None
+        until = self.waits.next_timer()
+        if until is None or until == self._alarm:
+            return None
+        self._alarm = until
+        return max(until - self._now(), 1e-3)
+
+    def _can_read(self) -> bool:
+        # Behind the barrier, the events that are in hand would only be fetched again.
+        return not (self._is_reading or (self.has_barrier and self._outbox.undelivered))
+
+    def query(self, run: str) -> InboxQuery | None:
+        if not (self.is_stale and self._can_read()):
+            return None
+        self.is_stale, self._lacks_events, self._is_reading = False, False, True
+        durable = self._outbox.durable
+        self._consumed = {event: seq for event, seq in self._consumed.items() if seq > durable}
+        missed, self._missed = self._missed, []
+        return InboxQuery(run, self.waits.wanted(), list(self._consumed), missed)
+
+    def receive(self, contents: Inbox) -> Iterator[Answered]:
+        self._is_reading, self.has_barrier, self._alarm = False, False, None
+        self._read_at, self._read_through = contents.now, self._outbox.seq
+        # Events of one name go in the order of sending, even if their times disagree.
+        self._events = deque(sorted(contents.events, key=lambda event: event.seq))
+        return self._answer(contents)
+
+    def resume(self) -> Iterable[Answered]:
+        """Go on with the events behind the barrier, if the body has had all records."""
+        if self._is_reading or self._outbox.undelivered:
+            return ()
+        # No wait opens while the barrier stands, so the events in hand are still the right ones,
+        # unless a wait opened while they were being read.
+        if self._lacks_events:
+            self.is_stale = True
+            return ()
+        self.has_barrier = False
+        return self._answer_due()
+
+    def _answer(self, contents: Inbox) -> Iterator[Answered]:
+        for ending in contents.child_endings:
+            yield from self._answer_child(str(ending.token), ending.kind, ending.value)
+        clocks, self._clocks = self._clocks, {}
+        for request, clock in clocks.items():
+            yield request, clock.answer(contents.now), None
+        yield from self._answer_due()
+
+    def _answer_due(self) -> Iterator[Answered]:
+        for request, event in self.waits.due(self._read_at, self._events):
+            if event is None:
+                if self._lacks_events:  # an earlier event may be missing from this read
+                    return
+                yield request, self.waits.remove(request).time_out(), None
+            elif event.name and request.contested and self._outbox.undelivered:
+                self.has_barrier = True
+                return
+            else:
+                answer = self.waits.remove(request).answer(request, event.kind, event.value)
+                yield request, answer, ConsumeEvent(event.name, event.seq)
+                self._consumed[event.seq] = self._outbox.seq
+
+    # Children that end on this worker ------------------------------------------------------------
+
+    def expect_ending(self, token: str) -> bool:
+        """Agree to be told of a child's end in memory. Until then the run does not park."""
+        request = self.waits.by_token.get(token)
+        # In a race the end has to take its turn among the events and the timers.
+        if request is None or request.contested:
+            return False
+        self._expected += 1
+        return True
+
+    def receive_ending(self, token: str, ending: Ending | None) -> Iterable[Answered]:
+        self._expected -= 1
+        if ending is not None:
+            return self._answer_child(token, ending.status, ending.result)
+        if request := self.waits.by_token.get(token):
+            self._missed.append(str(self.waits.open[request].awaited.child))
+            self.is_stale = True
+        return ()
+
+    def _answer_child(self, token: str, status: str, result: str) -> Iterator[Answered]:
+        if request := self.waits.by_token.get(token):
+            yield request, self.waits.remove(request).answer(request, status, result), None

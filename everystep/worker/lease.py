@@ -2,21 +2,21 @@
 
 import asyncio
 import math
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from everystep.logs import log
 from everystep.model import ids
-from everystep.store.database import DRIVER_ERRORS
+from everystep.store.failures import DRIVER_ERRORS
 from everystep.store.leases import LeaseLine, Leases
+from everystep.worker.supervisor import Supervisor
+from everystep.worker.watchdog import Watchdog
 
-WARN_AFTER = 5.0
-GIVE_UP_AFTER = 300.0
+GIVE_UP_AFTER = 300.0  # of a blocked event loop
 
 
-class Term:
+class Lease:
     """One row of `workers`. Until `good_until`, on our own clock, nobody can have reaped it."""
 
     def __init__(self) -> None:
@@ -24,104 +24,86 @@ class Term:
         self.good_until = -math.inf
 
 
-class Lease:
-    def __init__(
-        self,
-        leases: Leases,
-        seconds: float,
-        served: Callable[[], list[str]],
-        on_replaced: Callable[[], None],
-        on_reaped: Callable[[], None],
-    ) -> None:
-        self.term = Term()
-        self.seconds = seconds
-        self._leases = leases
-        self._served = served
-        self._on_replaced = on_replaced
-        self._on_reaped = on_reaped
-        self._loop = asyncio.get_running_loop()
-        self._pinged: float | None = None
-        self._warned = False
-        self._own_loop: asyncio.AbstractEventLoop | None = None
-        self._thread = threading.Thread(target=self._run, name="everystep-lease", daemon=True)
+class LeaseKeeper:
+    """Renews the lease, takes a new one if that was reaped, and reaps those of others."""
 
-    async def take(self) -> None:
+    def __init__(
+        self, leases: Leases, seconds: float, served: Callable[[], list[str]], watchdog: Watchdog
+    ) -> None:
+        self.lease = Lease()
+        self._leases = leases
+        self._seconds = seconds
+        self._served = served
+        self._watchdog = watchdog
+        self._loop = asyncio.get_running_loop()
+        self._keeping: asyncio.Task[None] | None = None
+        self._ended: asyncio.Future[None] | None = None
+
+    async def start(
+        self, supervisor: Supervisor, on_replaced: Callable[[], None], on_reaped: Callable[[], None]
+    ) -> None:
         began = time.monotonic()
-        await self._leases.take(self.term.id, self._served(), self.seconds)
-        self.term.good_until = began + self.seconds
-        self._own_loop = asyncio.new_event_loop()
-        self._task = self._own_loop.create_task(self._keep())
-        self._thread.start()
+        await self._leases.take(self.lease.id, self._served(), self._seconds)
+        self.lease.good_until = began + self._seconds
+        own_loop = asyncio.new_event_loop()
+        self._keeping = keeping = own_loop.create_task(self._keep(on_replaced, on_reaped))
+
+        def run() -> None:
+            try:
+                with suppress(asyncio.CancelledError):
+                    own_loop.run_until_complete(keeping)
+            finally:
+                # A dropped connection closes its socket on the loop's next turn.
+                own_loop.run_until_complete(asyncio.sleep(0))
+                own_loop.close()
+
+        self._ended = supervisor.start_thread("everystep-lease", run)
 
     def stop(self) -> None:
-        if self._own_loop is not None:
+        if self._keeping is not None:
             with suppress(RuntimeError):  # it has ended already
-                self._own_loop.call_soon_threadsafe(self._task.cancel)
+                self._keeping.get_loop().call_soon_threadsafe(self._keeping.cancel)
 
-    async def stopped(self) -> None:
+    async def give_up(self) -> None:
+        """End the lease. If that fails, it runs out by itself."""
         self.stop()
-        while self._thread.is_alive():
-            await asyncio.sleep(0.001)
+        if self._ended:
+            await asyncio.wait([self._ended])
+        with suppress(*DRIVER_ERRORS):
+            async with asyncio.timeout(self._seconds):
+                await self._leases.end(self.lease.id)
 
-    def _run(self) -> None:
-        assert self._own_loop is not None
-        with suppress(asyncio.CancelledError):
-            self._own_loop.run_until_complete(self._task)
-        # A dropped connection closes its socket on the loop's next turn.
-        self._own_loop.run_until_complete(asyncio.sleep(0))
-        self._own_loop.close()
-
-    async def _keep(self) -> None:
-        line = self._leases.line(self.seconds / 2)
+    async def _keep(self, on_replaced: Callable[[], None], on_reaped: Callable[[], None]) -> None:
+        seconds = self._seconds
+        line = self._leases.line(seconds / 2)
         unbroken_since = last = time.monotonic()
         try:
             while not self._loop.is_closed():
-                await asyncio.sleep(self.seconds / 6)
-                if self._loop_lag() > GIVE_UP_AFTER:
+                await asyncio.sleep(seconds / 6)
+                if self._watchdog.lag() > GIVE_UP_AFTER:
                     continue
                 began = time.monotonic()
                 try:
-                    await self._renew(line, began)
-                    if began - last > self.seconds / 2:
+                    if not await line.renew(self.lease.id, self._served(), seconds):
+                        await self._replace(line)
+                        self._tell(on_replaced)
+                    self.lease.good_until = began + seconds
+                    if began - last > seconds / 2:
                         unbroken_since = began
                     last = began
                     # After an outage, the others get a whole lease in which to renew theirs.
-                    if began - unbroken_since >= self.seconds:
-                        await self._reap(line)
+                    if began - unbroken_since >= seconds and (requeued := await line.reap()):
+                        log.warning("worker.reaped", runs=requeued)
+                        self._tell(on_reaped)
                 except DRIVER_ERRORS:
                     last = -math.inf
         finally:
             line.close()
 
-    async def _renew(self, line: LeaseLine, began: float) -> None:
-        term = self.term
-        if not await line.renew(term.id, self._served(), self.seconds):
-            term = Term()
-            await line.take(term.id, self._served(), self.seconds)
-            self.term = term
-            self._tell(self._on_replaced)
-        term.good_until = began + self.seconds
-
-    async def _reap(self, line: LeaseLine) -> None:
-        if requeued := await line.reap():
-            log.warning("worker.reaped", runs=requeued)
-            self._tell(self._on_reaped)
-
-    def _loop_lag(self) -> float:
-        pinged = self._pinged
-        if pinged is None:
-            self._pinged, self._warned = time.monotonic(), False
-            self._tell(self._pong)
-            return 0
-        lag = time.monotonic() - pinged
-        if lag > WARN_AFTER and not self._warned:
-            self._warned = True
-            advice = "make a step that blocks a plain def, so that it runs in a thread"
-            log.warning("worker.loop_blocked", seconds=round(lag, 1), advice=advice)
-        return lag
-
-    def _pong(self) -> None:
-        self._pinged = None
+    async def _replace(self, line: LeaseLine) -> None:
+        lease = Lease()
+        await line.take(lease.id, self._served(), self._seconds)
+        self.lease = lease
 
     def _tell(self, callback: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # the engine's loop has closed

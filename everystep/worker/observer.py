@@ -1,8 +1,11 @@
 """The one hook that traces, metrics and the test kit use."""
 
+import asyncio
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Literal
+from typing import Any, Literal
 
+from everystep.logs import log
 from everystep.model.claims import Claim
 from everystep.model.exits import Exit
 from everystep.model.records import Record
@@ -10,7 +13,10 @@ from everystep.replay.requests import StepSpec
 
 
 class Observer:
-    """Every method is called on the event loop, only for live work, and must not block."""
+    """Every method is called on the event loop, only for live work, and must not block.
+
+    One that raises is logged as `observer.failed`, and harms no run.
+    """
 
     def carrier(self, parent: Claim | None) -> str | None:
         """Text to store with a run that a caller, or else `parent`, is starting."""
@@ -38,3 +44,70 @@ class Observer:
     def crashes(self, run: Claim, when: Literal["before", "after"], write: Record | Exit) -> bool:
         """Whether to drop the pass here, as if its worker had died."""
         return False
+
+
+class Observers(Observer):
+    """Several observers as one, which never raises."""
+
+    def __init__(self, observers: Iterable[Observer]) -> None:
+        self._observers = tuple(observers)
+
+    def _each(self, method: str, *args: object) -> list[Any]:
+        return [_call(observer, method, *args) for observer in self._observers]
+
+    def carrier(self, parent: Claim | None) -> str | None:
+        texts = [text for text in self._each("carrier", parent) if text and isinstance(text, str)]
+        return texts[-1] if texts else None
+
+    def claimed(self, run: Claim) -> None:
+        self._each("claimed", run)
+
+    def attempting(
+        self, run: Claim, key: str, name: str, attempt: int
+    ) -> AbstractContextManager[object]:
+        return _Around(self._each("attempting", run, key, name, attempt))
+
+    def committed(self, run: Claim, record: Record) -> None:
+        self._each("committed", run, record)
+
+    def left(self, run: Claim, how: Exit | None) -> None:
+        self._each("left", run, how)
+
+    def substitute(self, spec: StepSpec) -> StepSpec:
+        for observer in self._observers:
+            spec = _call(observer, "substitute", spec) or spec
+        return spec
+
+    def crashes(self, run: Claim, when: Literal["before", "after"], write: Record | Exit) -> bool:
+        return any(_call(each, "crashes", run, when, write) for each in self._observers)
+
+
+class _Around:
+    """Context managers that can neither fail a step nor swallow its error."""
+
+    def __init__(self, managers: list[Any]) -> None:
+        self._managers = [each for each in managers if each is not None]
+
+    def __enter__(self) -> None:
+        self._managers = [
+            each
+            for each in self._managers
+            if _call(each, "__enter__", failed=_FAILED) is not _FAILED
+        ]
+
+    def __exit__(self, *error: object) -> None:
+        for manager in reversed(self._managers):
+            _call(manager, "__exit__", *error)
+
+
+_FAILED = object()
+
+
+def _call(observer: object, method: str, *args: object, failed: object = None) -> Any:
+    try:
+        return getattr(observer, method)(*args)
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if not any(error is each for each in args):  # else it has only passed the step's error on
+            name = type(observer).__qualname__
+            log.error("observer.failed", observer=name, method=method, exc_info=error)
+        return failed

@@ -1,118 +1,176 @@
-"""Finding a worker its work: claims, nudges, and runs whose news went astray."""
+"""Finding a worker its work: claims, wake-ups, and runs whose news went astray."""
 
 import asyncio
+import math
 import time
-from typing import TYPE_CHECKING
+from functools import partial
 
+from everystep.logs import log
 from everystep.model.claims import Claim
 from everystep.store.claims import Polled
 from everystep.store.hints import Hints
+from everystep.worker import share
 from everystep.worker.catalog import Catalog
-from everystep.worker.lease import Term
-from everystep.worker.trials import SUSPECT_AFTER, Trials
-
-if TYPE_CHECKING:
-    from everystep.worker.worker import Worker
+from everystep.worker.facilities import Facilities
+from everystep.worker.lease import Lease, LeaseKeeper
+from everystep.worker.machine import WAITING
+from everystep.worker.memory import LARGE
+from everystep.worker.passes import Pass
+from everystep.worker.quarantine import SUSPECT_AFTER, Quarantine
+from everystep.worker.runs import Runs
 
 CLAIM_BATCH = 256
 POLL_WITH_HINTS = 0.5
 POLL_WITHOUT_HINTS = 0.1
 REVIEW_EVERY = 2.0
+_WARN_EVERY = 60.0
 
 
 class Poller:
-    def __init__(self, worker: "Worker", catalog: Catalog, hints: Hints) -> None:
-        self._worker = worker
+    def __init__(
+        self,
+        shared: Facilities,
+        runs: Runs,
+        catalog: Catalog,
+        keeper: LeaseKeeper,
+        hints: Hints,
+        wanted: asyncio.Event,
+    ) -> None:
+        self.quarantine = Quarantine(shared.store.claims, runs.load)
+        self._shared = shared
+        self._runs = runs
         self._catalog = catalog
+        self._keeper = keeper
         self._hints = hints
-        self._trials = Trials(worker.store.claims)
-        self._poked = asyncio.Event()
+        self._wanted = wanted
         self._polling = asyncio.Lock()
-
-    def poke(self) -> None:
-        self._poked.set()
+        self._loading = asyncio.Lock()
+        self._queued: set[str] = set()  # the workflows that the queue was last seen to hold
+        self._warned_at = -math.inf
 
     async def run(self) -> None:
-        next_review = 0.0
+        next_review, slots = 0.0, self._shared.slots
         while True:
-            self._poked.clear()
+            self._wanted.clear()
             if review := time.monotonic() >= next_review:
                 next_review = time.monotonic() + REVIEW_EVERY
             polled = await self.poll(review)
             if polled.more:
                 continue
             pause = POLL_WITH_HINTS if self._hints.listening else POLL_WITHOUT_HINTS
+            if slots.backlog and slots.free:
+                pause = share.PAUSE
             if polled.next_in is not None:
                 pause = min(pause, max(polled.next_in, 0.002))
-            timer = self._worker.loop.call_later(pause, self.poke)
-            await self._poked.wait()
+            timer = self._shared.loop.call_later(pause, self._wanted.set)
+            await self._wanted.wait()
             timer.cancel()
+
+    async def look_around(self) -> None:
+        """Learn the time, and whether there are peers, before any run starts here."""
+        await self._ask(self._keeper.lease, False, 0)
 
     async def poll(self, review: bool) -> Polled:
         """With `review`, also look for blocked runs to heal and for news that went astray."""
-        worker = self._worker
+        slots, memory = self._shared.slots, self._shared.memory
         async with self._polling:
             if review:
                 self._catalog.refresh()
-            term, specs = worker.lease.term, list(self._catalog.specs.values())
-            room = min(worker.capacity.free, CLAIM_BATCH)
-            versions = [spec.version for spec in specs] if review else None
-            names = [spec.name for spec in specs]
-            polled = await worker.store.claims.poll(term.id, names, versions, room)
-            worker.capacity.backlog = len(polled.claimed) == room
-            polled.more |= worker.capacity.backlog and worker.capacity.free > room
+            lease, room, byte_room = self._keeper.lease, self._room(), memory.room
+            polled = await self._ask(lease, review, room)
+            claims = polled.claimed
+            slots.backlog = len(claims) == room
+            if room:
+                self._queued = {claim.workflow for claim in claims} if slots.backlog else set()
             if polled.for_others:
                 self._hints.work()
             for id in polled.woken:
-                if runner := worker.runners.get(id):
-                    runner.nudge()
-            await self._take_up(term, polled.claimed)
+                if run := self._runs.find(id):
+                    run.wake()
+            await self._take_up(lease, claims)
+            if polled.short_of_bytes:
+                self._make_room()
+            polled.more |= slots.backlog and self._room() > 0
+            polled.more |= polled.short_of_bytes and (bool(claims) or memory.room > byte_room)
             if review:
-                await self._review(term)
+                await self._review(lease)
             return polled
 
-    async def _take_up(self, term: Term, claims: list[Claim]) -> None:
-        worker = self._worker
-        if term is not worker.lease.term:
-            return
-        runners = [worker.add(term, claim, worker.capacity.take()) for claim in claims]
-        unloaded = []
-        with worker.turns:
-            for runner in runners:
-                if runner.claim.input is None:
-                    unloaded.append(runner)
-                else:
-                    runner.begin(runner.claim.input, [])
-        if not unloaded:
-            return
-        by_id = {runner.claim.id: runner for runner in unloaded}
-        async for claim, stored in worker.store.histories.load([each.claim for each in unloaded]):
-            runner = by_id[claim.id]
-            if stored is None:
-                runner.lose()
-            elif claim.crashes >= SUSPECT_AFTER:
-                worker.tasks.start_soon(self._trials.hold, runner, stored.input, stored.records)
-            else:
-                runner.begin(stored.input, stored.records)
+    def _room(self) -> int:
+        slots = self._shared.slots
+        return int(min(slots.free, CLAIM_BATCH, self._runs.share.room(self._queued, slots.backlog)))
 
-    async def _review(self, term: Term) -> None:
+    async def _ask(self, lease: Lease, review: bool, room: int) -> Polled:
+        shared, specs = self._shared, list(self._catalog.specs.values())
+        began = time.monotonic()
+        polled = await shared.store.claims.poll(
+            lease.id,
+            [spec.name for spec in specs],
+            [spec.version for spec in specs] if review else None,
+            room,
+            shared.memory.room,
+            at_least_one=not shared.memory.is_full,
+        )
+        if polled.leased:
+            shared.clock.adjust(polled.now, began)
+            self._runs.share.has_peers = polled.has_peers
+        return polled
+
+    def _make_room(self) -> None:
+        """Runs wait in the queue for memory, so those that only linger here must park."""
+        memory = self._shared.memory
+        if not memory.is_full:
+            return
+        for run in list(self._runs.passes.values()):
+            if run.machine.state is WAITING:
+                run.tell(run.machine.advance)
+        if time.monotonic() - self._warned_at > _WARN_EVERY:
+            self._warned_at = time.monotonic()
+            advice = "raise Engine(history_bytes=), add workers, or keep histories smaller"
+            log.warning("worker.memory_full", bytes=memory.used, advice=advice)
+
+    async def _take_up(self, lease: Lease, claims: list[Claim]) -> None:
+        shared, runs = self._shared, self._runs
+        if lease is not self._keeper.lease:
+            return
+        small: list[Pass] = []
+        large: list[Pass] = []
+        with shared.turns:
+            for claim in claims:
+                run = runs.add(lease, claim, shared.slots.take())
+                if claim.crashes >= SUSPECT_AFTER:
+                    self.quarantine.admit(run)
+                elif claim.input is not None:
+                    run.begin(claim.input, [])
+                else:
+                    (large if claim.size > LARGE else small).append(run)
+        if large:  # on the side, so that they hold up no wake-up and no small run
+            shared.supervisor.start_service(partial(self._load_in_turn, large))
+        await runs.load(small)
+
+    async def _load_in_turn(self, large: list[Pass]) -> None:
+        async with self._loading:
+            await self._runs.load(large)
+
+    async def _review(self, lease: Lease) -> None:
         """Square memory with the database. They differ only after a reply has been lost."""
-        worker = self._worker
-        before = dict(worker.runners)
+        runs, claims = self._runs, self._shared.store.claims
+        before = dict(runs.passes)
         # A start that is answered during the read may be in its rows, and yet have left here.
-        starting = set(worker.starting.values())
+        starting = set(runs.starting.values())
+        owned = await claims.owned(lease.id)
+        starting.update(runs.starting.values())
         strays = []
-        for run in await worker.store.claims.owned(term.id):
-            id = run.id
-            runner = before.pop(id, None) or worker.runners.get(id)
-            if runner is None or runner.claim.fencing_token < run.fencing_token:
-                if id not in starting and id not in worker.starting.values():
-                    strays.append(run)
-            elif run.wakeups != runner.signals or (run.cancel and not runner.is_cancelled):
-                runner.nudge()
-        for runner in before.values():
-            if not runner.over:
-                runner.lose()
+        for row in owned:
+            run = before.pop(row.id, None) or runs.find(row.id)
+            if run is None or run.claim.fencing_token < row.fencing_token:
+                if row.id not in starting:
+                    strays.append(row)
+            elif row.wakeups != run.machine.wakeups or (row.cancel and not run.machine.cancel):
+                run.wake()
+        for run in before.values():
+            if run.machine.is_live:
+                run.lose()
         if strays:
-            await worker.store.claims.release(term.id, strays)
-            worker.stir()
+            await claims.release(lease.id, strays)
+            self._shared.announce_work()

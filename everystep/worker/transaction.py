@@ -1,17 +1,22 @@
 """`@step(transaction=True)`: the step's writes and its record in one commit."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import asyncpg
 
+from everystep import codec
 from everystep.errors import DefinitionError, EverystepError
-from everystep.store.database import Database, is_passing, terminate
-
-if TYPE_CHECKING:
-    from everystep.worker.execution import Execution
+from everystep.model.records import Record
+from everystep.store.backoff import Backoff
+from everystep.store.batch import Receipt
+from everystep.store.connector import terminate
+from everystep.store.database import Database
+from everystep.store.failures import is_passing
+from everystep.worker.execution import Execution
+from everystep.worker.machine import RunMachine
 
 # An outage costs a step one connection. A step that loses every one is itself the cause.
 MAX_LOST_CONNECTIONS = 10
@@ -61,7 +66,9 @@ class _Session:
 
     async def begin(self) -> None:
         await self._connection.exec_driver_sql("select 1")  # SQLAlchemy begins lazily
-        self.db = self._maker(bind=self._connection, join_transaction_mode="create_savepoint")
+        self.db = self._maker(
+            bind=self._connection, join_transaction_mode="create_savepoint", autobegin=True
+        )
 
     async def flush(self) -> None:
         await self.db.commit()
@@ -82,127 +89,152 @@ class _Session:
         await self._connection.close()
 
 
-def check_session(maker: Any) -> None:
+def session_maker(given: Any) -> Any:
+    """Check the engine's `session=`. Of an `async_scoped_session`, this gives its maker."""
+    maker = getattr(given, "session_factory", given)
     bind = getattr(maker, "kw", {}).get("bind")
     if maker is not None and getattr(bind, "driver", None) != "asyncpg":
         raise DefinitionError(
             "session= takes an async_sessionmaker bound to a postgresql+asyncpg engine"
         )
+    return maker
 
 
-async def perform(execution: "Execution") -> None:
-    """Commit the step with its record, or raise its failure. A lost connection is neither."""
-    database, maker = execution.runner.worker.database, execution.runner.worker.settings.session
-    pause, lost = 0.01, 0
-    while True:
-        tx = _Session(maker) if maker else _Asyncpg(database)
-        broken = True
+class TransactionalStep:
+    def __init__(
+        self, execution: Execution, machine: RunMachine, give_turn: Callable[[], None]
+    ) -> None:
+        self._execution = execution
+        self._machine = machine
+        self._give_turn = give_turn
+        self._shared = execution.shared
+        self._database = execution.shared.store.database
+        self._lost_connections = 0
+        self._is_broken = True  # whether the connection in hand is unfit for its pool
+
+    async def perform(self) -> None:
+        """Commit the step with its record, or raise its failure. A lost connection is neither."""
+        execution, maker, backoff = self._execution, self._shared.settings.session, None
+        while self._machine.is_live:
+            if execution.interrupted:
+                raise asyncio.CancelledError
+            # Never inside the transaction: behind a pooler, the lease may need its connection.
+            await execution.wait_for_lease()
+            tx = _Session(maker) if maker else _Asyncpg(self._database)
+            self._is_broken = True
+            try:
+                if await self._begin(tx):
+                    try:
+                        await self._step_and_record(tx)
+                        self._is_broken = False
+                        return
+                    except BaseException as error:
+                        if not await self._is_connections_fault(tx, error):
+                            raise
+            finally:
+                execution.committing = False
+                execution.context.connection = None
+                if tx.raw is not None:
+                    with suppress(Exception):
+                        await tx.release(self._is_broken)
+            backoff = backoff or Backoff(longest=1)
+            await backoff.wait()
+
+    async def _begin(self, tx: _Asyncpg | _Session) -> bool:
         try:
             await tx.connect()
-            async with asyncio.timeout(database.timeout):
+            async with asyncio.timeout(self._database.timeout):
                 await tx.begin()
         except Exception as error:
-            database.note_failure(error)
-        else:
-            try:
-                await _step_and_record(execution, tx)
-                broken = False
-                return
-            except BaseException as error:
-                read_only = await _roll_back(tx, database)
-                # A standby may have been promoted since it refused the write.
-                cut = read_only is None or _stems_from(error, asyncpg.ReadOnlySQLTransactionError)
-                broken = read_only or cut or (execution.committing and is_passing(error))
-                if not broken or execution.timed_out or not isinstance(error, Exception):
-                    raise
-                # SQLAlchemy drops a connection whose query the step's own timeout has cut short.
-                if not execution.committing and _stems_from(error, asyncio.CancelledError):
-                    raise
-                lost += cut and not read_only
-                if lost == MAX_LOST_CONNECTIONS:
-                    problem = f"lost its connection {lost} times in a row, with the database up"
-                    raise _refusal(execution, problem) from error
-                database.note_failure(error)
-        finally:
-            execution.committing = False
-            execution.context._db = None
-            if tx.raw is not None:
-                with suppress(Exception):
-                    await tx.release(broken)
-        if execution.runner.over:
-            return
-        await asyncio.sleep(pause)
-        pause = min(pause * 2, 1)
+            self._database.note_failure(error)
+            return False
+        return self._execution.may_begin
 
+    async def _is_connections_fault(self, tx: _Asyncpg | _Session, error: BaseException) -> bool:
+        """Roll back, and tell whether to try again at no cost to the step's attempts."""
+        execution = self._execution
+        read_only = await self._roll_back(tx)
+        # A standby may have been promoted since it refused the write.
+        is_cut = read_only is None or _stems_from(error, asyncpg.ReadOnlySQLTransactionError)
+        self._is_broken = read_only or is_cut or (execution.committing and is_passing(error))
+        if not self._is_broken or execution.timed_out or not isinstance(error, Exception):
+            return False
+        # SQLAlchemy drops a connection whose query the step's own timeout has cut short.
+        if not execution.committing and _stems_from(error, asyncio.CancelledError):
+            return False
+        self._lost_connections += is_cut and not read_only
+        if self._lost_connections == MAX_LOST_CONNECTIONS:
+            times = f"{MAX_LOST_CONNECTIONS} times in a row"
+            raise self._refusal(f"lost its connection {times}, with the database up") from error
+        self._database.note_failure(error)
+        return True
 
-def _refusal(execution: "Execution", problem: str) -> EverystepError:
-    return EverystepError(f"the step {execution.request.key!r} {problem}")
+    async def _roll_back(self, tx: _Asyncpg | _Session) -> bool | None:
+        """Whether the server is read-only, or None if the connection is lost."""
+        try:
+            async with asyncio.timeout(self._database.timeout):
+                await tx.rollback()
+                return bool(await tx.raw.fetchval("show transaction_read_only") == "on")
+        except Exception:
+            return None
+
+    async def _step_and_record(self, tx: _Asyncpg | _Session) -> None:
+        execution, machine = self._execution, self._machine
+        if not tx.raw.is_in_transaction():
+            raise self._refusal("needs a transaction, but the engine's session= autocommits")
+        execution.context.connection = tx.db
+        value = await execution.call()
+        if execution.timed_out:
+            raise TimeoutError
+        try:
+            await tx.flush()
+        except Exception as error:
+            self._explain_if_swallowed(error)
+            raise
+        if not tx.raw.is_in_transaction():
+            problem = "ended its transaction, so its writes cannot commit with its outcome"
+            raise self._refusal(problem)
+        while machine.outbox.publishing and machine.is_live:
+            await asyncio.sleep(0.001)
+        number, seconds = execution.attempt.number, execution.seconds
+        record = machine.on_step_commit(execution.request, value, number, seconds)
+        if record is None:
+            raise asyncio.CancelledError
+        execution.committing = True
+        await self._commit(tx, record)
+
+    async def _commit(self, tx: _Asyncpg | _Session, record: Record) -> None:
+        shared, execution = self._shared, self._execution
+        commits, fenced = shared.store.step_commits, (execution.lease.id, execution.claim, record)
+        try:
+            async with asyncio.timeout(self._database.timeout):
+                receipt, made_work = await commits.write(tx.raw, *fenced, shared.settings.lease)
+                await (tx.rollback() if receipt.lost else tx.commit())
+        except Exception as error:
+            await self._roll_back(tx)
+            receipt, committed = await commits.settle(*fenced)
+            made_work = True
+            if not committed:
+                self._report(record, False, receipt)
+                self._explain_if_swallowed(error)
+                raise
+        self._report(record, not receipt.lost, receipt)
+        if made_work:
+            shared.announce_work()
+
+    def _report(self, record: Record, committed: bool, receipt: Receipt) -> None:
+        self._machine.outbox.confirm_direct(record, committed)
+        self._machine.on_receipt(receipt, None)
+        self._give_turn()
+
+    def _explain_if_swallowed(self, error: Exception) -> None:
+        if _stems_from(error, asyncpg.InFailedSQLTransactionError):
+            problem = "caught an SQL error, which had aborted its transaction. Use a savepoint"
+            raise self._refusal(problem) from None
+
+    def _refusal(self, problem: str) -> EverystepError:
+        return EverystepError(f"the step {self._execution.request.key!r} {problem}")
 
 
 def _stems_from(error: BaseException, kind: type[BaseException]) -> bool:
-    return any(isinstance(each, kind) for each in _causes(error))
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    seen = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield error
-        error = error.__cause__ or error.__context__
-
-
-async def _roll_back(tx: _Asyncpg | _Session, database: Database) -> bool | None:
-    """Whether the server is read-only, or None if the connection is lost."""
-    try:
-        async with asyncio.timeout(database.timeout):
-            await tx.rollback()
-            return bool(await tx.raw.fetchval("show transaction_read_only") == "on")
-    except Exception:
-        return None
-
-
-def _explain_if_swallowed(execution: "Execution", error: Exception) -> None:
-    if _stems_from(error, asyncpg.InFailedSQLTransactionError):
-        problem = "caught an SQL error, which had aborted its transaction. Use a savepoint"
-        raise _refusal(execution, problem) from None
-
-
-async def _step_and_record(execution: "Execution", tx: _Asyncpg | _Session) -> None:
-    runner = execution.runner
-    worker, database = runner.worker, runner.worker.database
-    if not tx.raw.is_in_transaction():
-        raise _refusal(execution, "needs a transaction, but the engine's session= autocommits")
-    execution.context._db = tx.db
-    value = await execution.call()
-    if execution.timed_out:
-        raise TimeoutError
-    try:
-        await tx.flush()
-    except Exception as error:
-        _explain_if_swallowed(execution, error)
-        raise
-    if not tx.raw.is_in_transaction():
-        problem = "ended its transaction, so its writes cannot commit with its outcome"
-        raise _refusal(execution, problem)
-    while runner.outbox.published and not runner.over:
-        await asyncio.sleep(0.001)
-    record = runner.begin_direct(execution, value)
-    if record is None:
-        raise asyncio.CancelledError
-    execution.committing = True
-    commits, fenced = worker.store.step_commits, (runner.term.id, runner.claim, record)
-    try:
-        async with asyncio.timeout(database.timeout):
-            reply, made_work = await commits.write(tx.raw, *fenced, worker.lease.seconds)
-            await (tx.rollback() if reply.lost else tx.commit())
-    except Exception as error:
-        await _roll_back(tx, database)
-        reply, committed = await commits.settle(*fenced)
-        made_work = True
-        if not committed:
-            runner.end_direct(record, False, reply)
-            _explain_if_swallowed(execution, error)
-            raise
-    runner.end_direct(record, not reply.lost, reply)
-    if made_work:
-        worker.stir()
+    return any(isinstance(each, kind) for each in codec.chain(error))

@@ -1,12 +1,19 @@
-"""Gives runs their turns: each body takes its committed records, and its runner acts on that."""
+"""Gives bodies their turns: each takes its committed records, and goes as far as it can."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from everystep.replay import guard
 
-if TYPE_CHECKING:
-    from everystep.worker.outbox import Answered
-    from everystep.worker.runner import Runner
+
+class Player(Protocol):
+    """A fault in one of these is its own to deal with."""
+
+    def before_turn(self) -> None: ...
+
+    def take_turn(self) -> None:
+        """Called inside the guard."""
+
+    def after_turn(self) -> None: ...
 
 
 class Turns:
@@ -16,47 +23,31 @@ class Turns:
     """
 
     def __init__(self) -> None:
-        self._due: list[Runner] | None = None
+        self._due: dict[Player, None] | None = None
 
     def __enter__(self) -> None:
-        self._due = []
+        self._due = {}
 
     def __exit__(self, *error: object) -> None:
         due, self._due = self._due, None
         if due:
-            _take(due)
+            _play(due)
 
-    def give(self, runner: "Runner") -> None:
+    def give(self, player: Player) -> None:
         if self._due is None:
-            _take([runner])
+            _play({player: None})
         else:
-            self._due.append(runner)
+            self._due[player] = None
 
 
-def _take(due: "list[Runner]") -> None:
-    turns = []
-    for runner in due:
-        try:
-            if not runner.over:
-                turns.append((runner, runner.collect()))
-        except Exception as error:
-            runner.on_fault(error)
-    for runner, fault in guard.guarded(_feed, turns):
-        runner.on_fault(fault)
-    for runner in due:
-        try:
-            if not runner.over:
-                runner.act()
-        except Exception as error:
-            runner.on_fault(error)
+def _play(players: dict[Player, None]) -> None:
+    for player in players:
+        player.before_turn()
+    guard.guarded(_take_turns, players)
+    for player in players:
+        player.after_turn()
 
 
-def _feed(turns: "list[tuple[Runner, list[Answered]]]") -> "list[tuple[Runner, Exception]]":
-    faults = []
-    for runner, answers in turns:
-        try:
-            if not runner.over:
-                runner.run.feed(answers)
-        except Exception as error:
-            faults.append((runner, error))
-    return faults
+def _take_turns(players: dict[Player, None]) -> None:
+    for player in players:
+        player.take_turn()

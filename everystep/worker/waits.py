@@ -5,8 +5,7 @@ import itertools
 from collections import Counter, deque
 from collections.abc import Iterator
 
-from everystep.model.commands import ConsumeEvent
-from everystep.replay.requests import Answer, Clock, Request, Wait
+from everystep.replay.requests import Request, Wait
 from everystep.store.inbox import Event
 
 _ALL = 2**31 - 1
@@ -15,8 +14,6 @@ _ALL = 2**31 - 1
 class Waits:
     def __init__(self) -> None:
         self.open: dict[Request, Wait] = {}
-        self.clocks: list[Request] = []
-        self.taken: dict[int, int] = {}  # event to record, until the record is committed
         self.by_token: dict[str, Request] = {}
         self._by_name: dict[str, dict[Request, None]] = {}
         self._timers: list[tuple[float, int, Request, Wait]] = []
@@ -34,6 +31,9 @@ class Waits:
 
     def remove(self, request: Request) -> Wait:
         wait = self.open.pop(request)
+        if len(self._timers) > 2 * len(self.open) + 64:  # timers that were taken back pile up
+            self._timers = [each for each in self._timers if self.open.get(each[2]) is each[3]]
+            heapq.heapify(self._timers)
         awaited = wait.awaited
         if awaited.token:
             del self.by_token[awaited.token]
@@ -55,7 +55,7 @@ class Waits:
             heapq.heappop(timers)
         return timers[0][0] if timers else None
 
-    def patience(self) -> int:
+    def pending_children(self) -> int:
         """How many children must end before the run can have anything to do."""
         joins = Counter(wait.join for wait in self.open.values() if wait.awaited.child)
         return min((count if join else 1 for join, count in joins.items()), default=1)
@@ -80,15 +80,3 @@ class Waits:
     def _expired(self, now: float) -> Iterator[tuple[Request, None]]:
         while (until := self.next_timer()) is not None and until <= now:
             yield self._timers[0][2], None
-
-    def answer(self, request: Request, event: Event | None) -> tuple[Answer, ConsumeEvent | None]:
-        wait = self.remove(request)
-        if event is None:
-            return wait.time_out(), None
-        return wait.answer(request, event.kind, event.value), ConsumeEvent(event.name, event.seq)
-
-    def read_clocks(self, now: float) -> Iterator[tuple[Request, Answer]]:
-        clocks, self.clocks = self.clocks, []
-        for request in clocks:
-            assert isinstance(request.action, Clock)
-            yield request, request.action.answer(now)

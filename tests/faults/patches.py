@@ -2,7 +2,7 @@
 
 import time
 
-from everystep.worker import lease
+from everystep.worker import watchdog
 
 
 def _shift_clock(seconds: int) -> None:
@@ -20,4 +20,4 @@ def clock_behind() -> None:
 
 
 def warn_sooner() -> None:
-    lease.WARN_AFTER = 1
+    watchdog.WARN_AFTER = 1

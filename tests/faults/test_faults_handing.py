@@ -10,7 +10,8 @@ from support.workers import until
 
 from everystep import RunCancelled, child, parallel, step, workflow
 from everystep.model.records import CHILD, DONE
-from everystep.worker import waiting
+from everystep.worker import passes
+from everystep.worker.machine import RunMachine
 from everystep.worker.observer import Observer
 from faults import flows
 from faults.probes import ask
@@ -68,7 +69,7 @@ class Crash(Observer):
 
 @pytest.fixture
 def worker_at(engine_at, monkeypatch):
-    monkeypatch.setattr(waiting, "LINGER", 10)
+    monkeypatch.setattr(passes, "LINGER", 10)
     served = [guardian, sharer, held, fussy, patient]
     return lambda url, **options: engine_at(url, workflows=served, **options)
 
@@ -110,11 +111,9 @@ async def test_an_end_whose_reply_is_lost_still_reaches_the_parent(worker_at, pr
 async def test_a_parent_does_not_park_while_the_end_is_on_its_way(
     worker_at, proxy, scene, monkeypatch
 ):
-    monkeypatch.setattr(waiting, "LINGER", 1)
-    lingered, original = asyncio.Event(), waiting.Waiting._lingered
-    monkeypatch.setattr(
-        waiting.Waiting, "_lingered", lambda *args: (original(*args), lingered.set())
-    )
+    monkeypatch.setattr(passes, "LINGER", 1)
+    lingered, original = asyncio.Event(), RunMachine.on_lingered
+    monkeypatch.setattr(RunMachine, "on_lingered", lambda self: (original(self), lingered.set()))
     async with worker_at(proxy.url) as engine:
         proxy.hold(b'"endings"', until=lingered)
         scene.open("all")

@@ -2,7 +2,6 @@ import asyncio
 from dataclasses import dataclass, make_dataclass
 
 import pytest
-import structlog
 
 from everystep import (
     DatabaseError,
@@ -209,21 +208,3 @@ async def test_the_url_comes_from_the_environment_or_is_an_error(monkeypatch):
     monkeypatch.setenv("EVERYSTEP_URL", "embedded:")
     async with Engine(workflows=[add]) as engine, Engine(engine.url, workflows=[]) as client:
         assert await client.run(add(3)) == 3
-
-
-async def test_until_structlog_is_configured_only_warnings_are_logged_and_to_stderr(
-    database_url, schema, fail, capsys
-):
-    @workflow
-    async def flow():
-        await fail()
-
-    structlog.reset_defaults()
-    async with Engine(database_url, schema=schema, workflows=[flow]) as engine:
-        with pytest.raises(ValueError, match="no"):
-            await engine.run(flow(), id="red\x1b[31m")
-    printed = capsys.readouterr()
-    assert printed.out == ""
-    assert "worker.started" not in printed.err
-    assert "run.failed" in printed.err
-    assert "red\\x1b[31m" in printed.err

@@ -20,34 +20,24 @@ from everystep import (
 )
 
 
-async def effect(done):
-    done.append("effect")
-
-
-async def timed():
-    async with asyncio.timeout(1):
-        pass
-
-
-async def grouped():
-    async with asyncio.TaskGroup():
-        pass
-
-
 async def fetched():
     async with httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(uds="missing.sock")) as client:
         await client.get("http://localhost/")
 
 
+async def in_a_task(done):
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(asyncio.to_thread(done.append, "effect"))
+
+
 FOREIGN = {
-    "asyncio.sleep": lambda done: asyncio.sleep(1),
-    "asyncio.sleep ": lambda done: asyncio.sleep(0),
-    "asyncio.gather": lambda done: asyncio.gather(effect(done)),
-    "asyncio.create_task": lambda done: asyncio.create_task(effect(done)),
     "asyncio.to_thread": lambda done: asyncio.to_thread(done.append, "effect"),
-    "asyncio.timeout": lambda done: timed(),
-    "asyncio.TaskGroup": lambda done: grouped(),
-    "anyio.sleep": lambda done: anyio.sleep(1),
+    "asyncio.to_thread ": in_a_task,
+    "anyio.run_sync": lambda done: anyio.to_thread.run_sync(done.append, "effect"),
+    "asyncio.open_unix_connection": lambda done: asyncio.open_unix_connection("missing.sock"),
+    "asyncio.create_subprocess_exec": lambda done: asyncio.create_subprocess_exec("true"),
+    "anyio.run_process": lambda done: anyio.run_process(["true"]),
+    "anyio.getaddrinfo": lambda done: anyio.getaddrinfo("localhost", 80),
     "httpx": lambda done: fetched(),
 }
 

@@ -18,7 +18,7 @@ from everystep import (
     workflow,
 )
 from everystep.replay.interpreter import Interpreter
-from everystep.worker.waiting import Waiting
+from everystep.worker.passes import Pass
 
 
 async def test_a_parked_run_is_only_rows_and_says_what_it_waits_on(sandbox):
@@ -193,14 +193,14 @@ async def test_continue_as_is_refused_in_a_branch(sandbox):
 
 @pytest.fixture
 def fetched(monkeypatch):
-    """How many events each read of a run's mail has brought."""
-    counts, read = [], Waiting.read
+    """How many events each read of a run's inbox has brought."""
+    counts, read = [], Pass.receive
 
-    def counting(self, mail):
-        counts.append(len(mail.events))
-        read(self, mail)
+    def counting(self, inbox):
+        counts.append(len(inbox.events))
+        read(self, inbox)
 
-    monkeypatch.setattr(Waiting, "read", counting)
+    monkeypatch.setattr(Pass, "receive", counting)
     return counts
 
 
@@ -248,23 +248,23 @@ async def test_events_that_come_while_contested_waits_are_answered_all_arrive(sa
 
 
 async def test_a_nudge_during_a_read_behind_the_barrier_is_not_lost(sandbox, monkeypatch):
-    order, read = Waiting.order, Waiting.read
+    order, read = Pass.query, Pass.receive
     nudges = [True, True]
 
     def nudged(self):
         ordered = order(self)
         if nudges and nudges.pop():
-            self.refresh()
+            self.wake()
         return ordered
 
     def after_commits(self, mail):
-        if self._runner.outbox.undelivered:
+        if self.machine.outbox.undelivered:
             asyncio.get_running_loop().call_later(0.001, after_commits, self, mail)
         else:
             read(self, mail)
 
-    monkeypatch.setattr(Waiting, "order", nudged)
-    monkeypatch.setattr(Waiting, "read", after_commits)
+    monkeypatch.setattr(Pass, "query", nudged)
+    monkeypatch.setattr(Pass, "receive", after_commits)
 
     @workflow
     async def flow():

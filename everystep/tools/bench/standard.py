@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine
 from time import perf_counter
 from typing import Any
 
-from everystep import context
+from everystep import codec, context
 from everystep.client.client import store_of
 from everystep.engine import Engine
 from everystep.model.claims import Claim
@@ -12,6 +12,7 @@ from everystep.model.commands import NewRun
 from everystep.ops.children import child
 from everystep.ops.forks import parallel
 from everystep.ops.steps import step
+from everystep.replay.endings import Finish
 from everystep.replay.interpreter import Facts, Interpreter
 from everystep.replay.workflows import spec_of, workflow
 from everystep.tools.bench import workloads
@@ -99,7 +100,9 @@ async def replayer(
         [stored] = [stored async for _, stored in histories.load([claim]) if stored]
         run = Interpreter(Facts(handle.id, handle.id, spec, stored.input), stored.records)
         run.advance()
-        return run.root.result, perf_counter() - began
+        took = perf_counter() - began
+        assert isinstance(run.ending, Finish)
+        return codec.decode(run.ending.value), took
 
     return again
 

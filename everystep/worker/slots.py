@@ -1,15 +1,15 @@
-"""`concurrency`: how many runs may be working at once. Each of them has a seat."""
+"""`concurrency`: how many runs may be working at once. Each of them holds a worker slot."""
 
 import asyncio
 from collections import deque
 from collections.abc import Callable
 
 
-class Capacity:
-    def __init__(self, size: int, on_room: Callable[[], None]) -> None:
+class Slots:
+    def __init__(self, size: int, on_free: Callable[[], None]) -> None:
         self.free = size
         self.backlog = False  # the queue may hold runs for us, which new ones must not overtake
-        self._on_room = on_room
+        self._on_free = on_free
         self._waiting: deque[Callable[[], None]] = deque()
 
     def take(self) -> bool:
@@ -21,10 +21,10 @@ class Capacity:
     def wait(self, on_granted: Callable[[], None]) -> None:
         self._waiting.append(on_granted)
 
-    def give_back(self) -> None:
+    def release(self) -> None:
         if self._waiting:
             asyncio.get_running_loop().call_soon(self._waiting.popleft())
             return
         self.free += 1
         if self.backlog:
-            self._on_room()
+            self._on_free()

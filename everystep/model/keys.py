@@ -1,0 +1,80 @@
+"""Keys: how they are spelled, and taking them apart.
+
+A key is a scope and then a name or a position: `charge`, `3`, `probe#2`, `fanout.0.charge`,
+`~task.1.charge`, `charge.undo`. Keys are stored, so no spelling here may ever change.
+"""
+
+import re
+from collections.abc import Iterator
+
+MAX_KEY_BYTES = 1_000
+UNDO = ".undo"
+SAGA_END = ".end"
+GENERATED = "~"  # leads the parts of keys that asyncio's tasks and timers make
+
+_INDEX = re.compile(r"\.(\d+)(?=\.)", re.ASCII)
+_ENDING = re.compile(r"(#\d+)?(\.undo|\.end)?\Z", re.ASCII)
+_NAME_ENDS = re.compile(r"#\d+(?=\.|\Z)|\.\d+\.|\.(?:undo|end)\Z|\Z", re.ASCII)
+_POSITION = re.compile(r"(\d+)(?:\.|\Z)", re.ASCII)
+_COUNTERS = re.compile(r"#\d+|(?<![^.])\d+(?![^.])", re.ASCII)
+
+
+def scope_of(fork: str, index: int) -> str:
+    """What every key in one branch of a fork begins with."""
+    return f"{fork}.{index}."
+
+
+class Key(str):
+    """A key's text. Names may hold dots, so some keys can be read in more than one way."""
+
+    __slots__ = ()
+
+    @property
+    def ending(self) -> str:
+        """Its turn and its saga's suffix, as far as it has them."""
+        found = _ENDING.search(self) if "#" in self or "." in self else None
+        return found[0] if found else ""
+
+    @property
+    def bare(self) -> str:
+        """Without its `ending`."""
+        return self.removesuffix(self.ending)
+
+    @property
+    def is_undo(self) -> bool:
+        return self.endswith(UNDO)
+
+    @property
+    def shape(self) -> str:
+        """What the turns of a loop and the branches of a fan-out have in common."""
+        return _COUNTERS.sub("", self)
+
+    def splits(self) -> Iterator[tuple[str, int, "Key"]]:
+        """Each way to read it as a fork's key, a branch's index and the rest, outermost first."""
+        for index in _INDEX.finditer(self):
+            yield self[: index.start()], int(index[1]), Key(self[index.end() + 1 :])
+
+    def forks(self) -> list[tuple[str, int]]:
+        """The forks around it, outermost first, in the likeliest reading."""
+        found: list[tuple[str, int]] = []
+        scope = ""
+        for fork, index, rest in self.splits():
+            # In `a.0.2.1.x` the 2 is an unnamed fork's position, and in `a.0.2.undo` a leg's.
+            if len(fork) > len(scope) and f".{rest}" not in (UNDO, SAGA_END):
+                found.append((fork, index))
+                scope = scope_of(fork, index)
+        return found
+
+    @property
+    def branch(self) -> str:
+        """The innermost branch that it is in, such as "fanout.1", or "" outside any."""
+        return next((scope_of(*fork)[:-1] for fork in reversed(self.forks())), "")
+
+    def position_in(self, scope: str) -> int:
+        """The position in `scope` of the unnamed step or fork that holds it, or 0."""
+        found = _POSITION.match(self, len(scope)) if self.startswith(scope) else None
+        return int(found[1]) if found else 0
+
+    def starts_with_name(self, name: str) -> bool:
+        """Does it begin with these whole parts, and not just with their letters?"""
+        return self.startswith(name) and bool(_NAME_ENDS.match(self, len(name)))

@@ -1,0 +1,128 @@
+"""The call of a step: recorded in a body, and a plain call anywhere else."""
+
+import inspect
+import sys
+from collections.abc import Generator
+from typing import Any
+
+from everystep import codec
+from everystep.errors import DefinitionError, UndecodableValue
+from everystep.model.policies import Retry
+from everystep.model.records import DONE
+from everystep.offload import call_in_thread
+from everystep.ops.attempts import Attempts
+from everystep.ops.operation import check_label
+from everystep.replay.branch import Branch, current
+from everystep.replay.calls import Call
+from everystep.replay.context import StepContext
+from everystep.replay.definitions import StepSpec
+from everystep.replay.digests import combined, digest_of
+from everystep.replay.requests import Action, Attempt, Request
+from everystep.replay.scopes import NameRefused
+
+_digest, _decode, _current, _handling = codec.fine_digest, codec.decode, current.get, sys.exception
+
+
+class StepCall(Call):
+    spec: StepSpec
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    own: str | None
+    labelled: bool = False
+    digest: int | None = None  # if it is not that of `args` and `kwargs`
+
+    def describe(self) -> str:
+        return f"the step {self.spec.name}"
+
+    def __await__(self) -> Generator[Any, Any, Any]:
+        branch = _current()
+        if type(branch) is not Branch or self.state is not None:
+            self.spend()
+            if type(branch) is not Branch:
+                return (yield from self._plain_call().__await__())
+        self.state = True
+        replay, scope, spec = branch.replay, branch.scope, self.spec
+        replay.unused.pop(self, None)
+        try:
+            key = scope.next_key(self.own, self.site)
+        except NameRefused as refusal:
+            replay.halt(str(refusal))
+        if (digest := self.digest) is None:
+            keep = self.kept(branch) if spec.takes_self else replay.kept
+            if (digest := _digest(self.args, self.kwargs, keep)) < 0:
+                digest = combined(codec.digest(self.args, self.kwargs), digest)
+        record = replay.unreached.get(key)
+        # Most of a replay is this case: a lone result, next in order, of an unchanged call. It is
+        # what `at`, `perform` and `outcome` come to then, at half their cost.
+        if (
+            record is not None
+            and record.seq < replay.loop.horizon
+            and record.digest == digest
+            and record.name == spec.name
+            and record.kind == DONE
+            and record.next is None
+            and not scope.edited
+            and _handling() is None
+        ):
+            del replay.unreached[key]
+            branch.busy_at = place = replay.delivered
+            replay.delivered = record.place = place + 1
+            replay.seen[key] = replay.last = record
+            try:
+                return _decode(record.value)
+            except UndecodableValue as error:
+                branch.cannot_read(record, error)
+        if self.labelled:
+            check_label(branch, self.own, self.site)
+        request = branch.at(key, self.own, spec.name, digest, self.site)
+        request.once = spec.once
+        if record is None and not spec.has_options:
+            record = yield from branch.perform(request, self._only_attempt)
+        else:
+            record = yield from branch.perform(request, self.attempts(branch, key).next_action)
+        if record.kind == DONE:
+            return branch.result(record)
+        return (yield from branch.outcome(request, record))
+
+    def kept(self, branch: Branch) -> tuple[Any, ...]:
+        """What the step gets as it is, and not as a copy."""
+        kept = branch.replay.kept
+        return (*self.args[:1], *kept) if self.spec.takes_self else kept
+
+    def identity(self, branch: Branch) -> tuple[str, int]:
+        """The name and the digest of its records."""
+        if self.digest is not None:
+            return self.spec.name, self.digest
+        return self.spec.name, digest_of(self.args, self.kwargs, self.kept(branch))
+
+    def _only_attempt(self, request: Request) -> Action:
+        args, kwargs = codec.isolate(self.args, self.kwargs, self.kept(request.branch))
+        return Attempt(self.spec, args, kwargs, 1, None)
+
+    def attempts(
+        self, branch: Branch, key: str, *, marks: bool = False, retry: Retry | None = None
+    ) -> Attempts:
+        """Its arguments are copied now, since other tasks may change them while it waits."""
+        args, kwargs, keep = self.args, self.kwargs, self.kept(branch)
+        last = branch.replay.unreached.get(key)
+        while last and last.next:
+            last = last.next
+        if last is None or last.kind != DONE:
+            args, kwargs = codec.isolate(args, kwargs, keep)
+        return Attempts(self.spec, args, kwargs, keep, marks=marks, retry=retry)
+
+    def run_here(self) -> Any:
+        """Call the function on this thread, with nothing recorded, retried or timed."""
+        around = _current()
+        if self.spec.once and isinstance(around, StepContext) and not around.once:
+            raise DefinitionError(
+                f"{self.describe()} runs at most once, but the step {around.step_id!r} around it "
+                "may run again. Await it in the body, or make that step run at most once too"
+            )
+        return self.spec.function(*self.args, **self.kwargs)
+
+    async def _plain_call(self) -> Any:
+        if self.spec.is_async:
+            return await self.run_here()
+        result = await call_in_thread(self.run_here)
+        return await result if inspect.isawaitable(result) else result

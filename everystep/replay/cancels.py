@@ -1,0 +1,114 @@
+"""Bringing `Cancelled` to branches, for a cancel of the run or the loss of a race.
+
+A branch that waits for an operation gets it as that operation's record, from the worker. One that
+waits for anything else, such as a queue or its own tasks, gets it from here. Either way a branch
+has it only once its own tasks have unwound, so it spreads from the leaves to the root.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+from everystep.errors import Cancelled
+from everystep.replay.branch import DELIVERED, HELD, NONE, PENDING, Branch, Tree
+from everystep.replay.cleanup import Cleanup
+
+
+def begin(branches: Iterable[Branch], cause: BaseException | None = None) -> None:
+    """Make a cancel pending in these branches and all below them."""
+    todo = deque((branch, Cleanup.NONE) for branch in branches)
+    while todo:
+        branch, spared = todo.popleft()
+        if branch.task is None or branch.cancel in (HELD, DELIVERED):
+            continue
+        branch.spared = spared if branch.cancel is NONE else min(spared, branch.spared)
+        branch.cancel, branch.cancel_cause = PENDING, cause
+        branch.replay.loop.horizon = 0
+        branch.tree.to_cancel[branch] = None
+        if branch.request is not None:
+            branch.replay.cancelled.append(branch.request)
+        for child in branch.children or ():
+            if child.born_in < Cleanup.EXIT:
+                todo.append((child, max(spared, child.born_in)))
+
+
+def inherit(branch: Branch, parent: Branch) -> None:
+    """A new branch shares its creator's pending cancel, unless it is made to clean up."""
+    spared = max(parent.spared, branch.born_in)
+    if parent.cancel is PENDING and spared < Cleanup.EXIT:
+        branch.cancel, branch.spared, branch.cancel_cause = PENDING, spared, parent.cancel_cause
+        branch.tree.to_cancel[branch] = None
+
+
+def pass_up(branch: Branch, parent: Branch) -> None:
+    """A task that has had `Cancelled` has ended. Its creator must not go on as if it had not."""
+    if parent.cancel is not PENDING or parent.request or parent.is_joining:
+        return
+    if _waiter(parent) is branch.task:  # which raises it there
+        parent.cancel = DELIVERED
+    else:
+        _hold(parent)
+
+
+def deliver(tree: Tree) -> bool:
+    """When the loop is idle: raise `Cancelled` at the waits that are ready for it, if any."""
+    candidates, tree.to_cancel = tree.to_cancel, {}
+    raised = False
+    for branch in candidates:
+        if branch.task is None or branch.request or branch.children:
+            continue  # it is listed again when that changes
+        if branch.cancel is HELD or (branch.cancel is PENDING and _may_be_cut_short(branch)):
+            _raise_in(branch)
+            raised = True
+        elif branch.cancel is PENDING:
+            tree.to_cancel[branch] = None
+    return raised
+
+
+def break_deadlock(tree: Tree) -> bool:
+    """Nothing can move, so a task that is being waited for in turn waits for its creator."""
+    for branch in reversed(tree.open):
+        if branch.cancel in (PENDING, HELD) and not branch.is_joining:
+            _raise_in(branch)
+            return True
+    return False
+
+
+def _may_be_cut_short(branch: Branch) -> bool:
+    # One that awaits another task hears from that task, whose started step may yet finish.
+    awaits_task = isinstance(_waiter(branch), asyncio.Task)
+    if branch.shields or awaits_task or not branch.is_cancel_due():
+        return False
+    return branch.cleanup() <= Cleanup.HANDLER
+
+
+def _waiter(branch: Branch) -> Any:
+    task: Any = branch.task
+    return task._fut_waiter
+
+
+def _hold(branch: Branch) -> None:
+    """Take the task off what it waits for, so that only `_raise_in` resumes it."""
+    waiter = _waiter(branch)
+    if waiter is None or waiter.done() or branch.shields:
+        return
+    for callback, context in waiter._callbacks:
+        if getattr(callback, "__self__", None) is branch.task:
+            branch.cancel, branch.wake = HELD, (callback, context)
+            waiter.remove_done_callback(callback)
+    # A lock or a queue must not be handed to it. Cancelling a task or a `gather` would spread.
+    if not (isinstance(waiter, asyncio.Task) or hasattr(waiter, "_children")):
+        waiter.cancel()
+
+
+def _raise_in(branch: Branch) -> None:
+    if branch.wake is None:
+        _hold(branch)
+    error = branch.cancel_error or Cancelled("cancelled while it waited")
+    wake, branch.wake, branch.cancel, branch.cancel_error = branch.wake, None, DELIVERED, None
+    if wake is not None:
+        loop = branch.replay.loop
+        failed: asyncio.Future[None] = asyncio.Future(loop=loop)
+        failed.set_exception(error)
+        loop.call_soon(wake[0], failed, context=wake[1])

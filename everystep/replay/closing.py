@@ -1,0 +1,59 @@
+"""Ending a pass without an outcome, as when the run parks: no step may run on the way out."""
+
+import gc
+from asyncio.tasks import _enter_task, _leave_task
+from typing import Any
+
+from everystep.replay.branch import Branch, Tree, current
+from everystep.replay.calls import discard
+from everystep.replay.halting import Halt
+
+_MAX_THROWS = 1_000
+
+
+def unwind(tree: Tree) -> None:
+    """Throw `Halt` into every open task, newest first. Operations only suspend from now on."""
+    stubborn = None
+    while tree.open:
+        branch, _ = tree.open.popitem()
+        if not _unwind(branch):
+            stubborn = branch
+    if stubborn is not None:
+        # Python closes its coroutine once more when it is collected. Anywhere but in a closed
+        # branch, that would run its steps as plain calls.
+        token = current.set(stubborn)
+        gc.collect()
+        current.reset(token)
+
+
+def _unwind(branch: Branch) -> bool:
+    task: Any = branch.task
+    loop, body = branch.replay.loop, task.get_coro()
+    if branch.parent is not None:
+        branch.parent.children = None
+    # anyio's scopes insist on being left in their own task, and context variables in their context.
+    _enter_task(loop, task)
+    try:
+        has_ended = branch.context.run(_throw_until_ended, body)
+    finally:
+        _leave_task(loop, task)
+    discard([branch.part])
+    if (waiter := task._fut_waiter) is not None and waiter.get_loop() is loop:
+        waiter.cancel()  # which lets go of the task
+    token = current.set(branch)
+    task.branch = branch.wake = branch.request = branch.part = branch.cancel_cause = None
+    del branch.context
+    branch.task = task = body = waiter = None  # type: ignore[assignment]
+    current.reset(token)
+    return has_ended
+
+
+def _throw_until_ended(body: Any) -> bool:
+    for _ in range(_MAX_THROWS):
+        try:
+            body.throw(Halt())
+        except KeyboardInterrupt:
+            raise
+        except BaseException:  # what it raises on its way out is no outcome
+            return True
+    return False

@@ -1,0 +1,179 @@
+"""What `@step` and `@workflow` know of a function, and the function that they give in its place."""
+
+import functools
+import gc
+import inspect
+import sys
+import weakref
+from collections.abc import Callable, Coroutine, Iterator, KeysView, Mapping
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+
+from everystep import codec, source
+from everystep.errors import DefinitionError, InvalidPayload
+from everystep.model import ids
+from everystep.model.policies import Duration, Limit, Limits, Retry, positive_seconds
+from everystep.replay.limits import as_limits
+from everystep.replay.renames import Renames
+
+
+class StepSpec(Struct, eq=False):
+    """A function and the options that it runs under."""
+
+    function: Callable[..., Any]
+    name: str
+    is_async: bool
+    retry: Retry | None = None
+    timeout: float | None = None
+    once: bool = False
+    transaction: bool = False
+    limits: tuple[Limit, ...] = ()
+    takes_self: bool = False
+    entry: object = None  # what `@step` returned
+    kind: str = "step"
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self.retry or self.timeout or self.once or self.transaction or self.limits)
+
+
+class WorkflowSpec:
+    kind = "workflow"
+
+    def __init__(
+        self,
+        function: Callable[..., Coroutine[Any, Any, Any]],
+        name: str | None,
+        timeout: Duration | None,
+        limit: Limits,
+        renamed: Mapping[str, str | None] | None,
+    ) -> None:
+        self.function = function
+        self.name = ids.check_id(function.__name__ if name is None else name, "a workflow's name")
+        self.timeout = positive_seconds(timeout, "a workflow's timeout")
+        self.limits = as_limits(limit, function)
+        for old, new in (renamed or {}).items():
+            if not (
+                isinstance(old, str) and old and (new is None or (isinstance(new, str) and new))
+            ):
+                raise DefinitionError(
+                    f"{self.place}: renamed= maps a name to a name or None, not {old!r} to {new!r}"
+                )
+        self.renames = Renames(renamed or {})
+        self.signature = codec.signature(function)
+        parameters = self.signature.parameters.values()
+        self.positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        self._arity = len(parameters) if len(self.positional) == len(parameters) else -1
+        self.entry: Callable[[], object] = lambda: None  # weakly, what `@workflow` returned
+
+    @property
+    def place(self) -> str:
+        return place_of(self.function)
+
+    @functools.cached_property
+    def outline(self) -> source.Outline:
+        return source.outline(self.function)
+
+    @functools.cached_property
+    def version(self) -> str:
+        """Tells whether this code has already tried a blocked run."""
+        return codec.fingerprint(codec.encode([self.outline.version, self.renames.entries]))
+
+    def conflicts_with(self, other: "WorkflowSpec", started: bool) -> bool:
+        """Has one factory made both, from other values? A reload makes new code, and so has not.
+
+        One that nothing refers to any more, as in an earlier test, is no rival unless `started`.
+        """
+        mine, theirs = inspect.unwrap(self.function), inspect.unwrap(other.function)
+        if other is self or mine.__code__ is not theirs.__code__:
+            return False
+        if all(a is b for a, b in zip(_captured(mine), _captured(theirs), strict=False)):
+            return False
+        if not started and other.entry() is not None:
+            gc.collect()
+        return started or other.entry() is not None
+
+    def bind(self, args: Any, kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """One spelling for one input: by position wherever that is possible."""
+        if not kwargs and len(args) == self._arity:
+            return tuple(args), kwargs
+        try:
+            bound = self.signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{self.name}{self.signature}: {error}") from None
+        return bound.args, bound.kwargs
+
+    def decode_input(self, text: str, by_name: bool) -> tuple[Any, dict[str, Any]]:
+        args, kwargs = codec.decode(text)
+        if not by_name:
+            return args, kwargs
+        # Whoever started it had no definition, and so could only give plain data.
+        bound = self.signature.bind(*args, **kwargs)
+        for name, value in bound.arguments.items():
+            parameter = self.signature.parameters[name]
+            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                try:
+                    annotation = codec.annotation(self.function, name)
+                    bound.arguments[name] = codec.convert(value, annotation)
+                except InvalidPayload as error:
+                    raise InvalidPayload(f"{name} is {error}") from None
+        return bound.args, bound.kwargs
+
+
+def _captured(function: Any) -> Iterator[object]:
+    yield from function.__defaults__ or ()
+    yield from (function.__kwdefaults__ or {}).values()
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # it is empty
+            value = cell.cell_contents
+            # A workflow that calls itself holds its own entry, which says nothing.
+            spec = getattr(value, "__everystep__", None) if inspect.isfunction(value) else None
+            yield function.__code__ if spec and spec.function is function else value
+
+
+def place_of(function: Callable[..., Any]) -> str:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else repr(function)
+
+
+def dress(entry: Any, spec: StepSpec | WorkflowSpec) -> Any:
+    """Make `entry`, a plain function that builds calls, look like the spec's own."""
+    functools.update_wrapper(entry, spec.function)
+    entry.__everystep__ = spec
+    if isinstance(spec, StepSpec):
+        spec.entry = entry
+    else:
+        spec.entry = weakref.ref(entry)
+    if isinstance(spec, WorkflowSpec) or not spec.is_async:
+        entry.__dict__ = _Unwrappable(entry.__dict__)
+    if isinstance(spec, WorkflowSpec) or spec.is_async:
+        if sys.version_info >= (3, 12):
+            inspect.markcoroutinefunction(entry)
+        else:  # `inspect` reads this flag, and calling does not
+            flags = entry.__code__.co_flags | inspect.CO_COROUTINE
+            entry.__code__ = entry.__code__.replace(co_flags=flags)
+    return entry
+
+
+class _Unwrappable(dict[str, Any]):
+    """A function's attributes, which notice when `functools.wraps` copies them.
+
+    A decorator above `@workflow`, or a plain one above a `def` step, would wrap only the building
+    of the call, and silently do nothing for the work itself.
+    """
+
+    def __iter__(self) -> Iterator[str]:  # without this, `dict.update` would not call `keys`
+        return super().__iter__()
+
+    def keys(self) -> KeysView[str]:  # type: ignore[override]
+        caller, spec = sys._getframe(1), self["__everystep__"]
+        if caller.f_code is functools.update_wrapper.__code__:
+            awaits = inspect.iscoroutinefunction(caller.f_locals["wrapper"])
+            if isinstance(spec, WorkflowSpec) or not awaits:
+                raise DefinitionError(
+                    f"{place_of(spec.function)}: a decorator above @{spec.kind} would wrap only "
+                    f"the building of a call, and not the work. Put it below @{spec.kind}"
+                )
+        return super().keys()

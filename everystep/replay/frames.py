@@ -1,0 +1,99 @@
+"""The Python frames of a body, which say where in the user's code a task is."""
+
+import asyncio
+import gc
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from types import AsyncGeneratorType, CoroutineType, FrameType, GeneratorType
+from typing import Any
+
+from everystep.source import replacement
+
+PLUMBING = "everystep", "asyncio", "anyio"
+NOWHERE = "the body"
+_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_LOOP = f"{__package__}.loop"
+_FRAMED = CoroutineType, GeneratorType, AsyncGeneratorType
+_HIDING = "coroutine_wrapper", "async_generator_asend", "async_generator_athrow", "anext_awaitable"
+
+
+def package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def running(innermost: FrameType | None = None) -> list[FrameType]:
+    """The frames of the task that is executing, outermost first."""
+    found = []
+    frame: FrameType | None = innermost or sys._getframe(1)
+    while frame is not None:
+        if frame.f_code.co_name == "run_ready" and frame.f_globals.get("__name__") == _LOOP:
+            break
+        found.append(frame)
+        frame = frame.f_back
+    found.reverse()
+    return found
+
+
+def awaitables(awaited: Any) -> Iterator[Any]:
+    """A suspended coroutine, what it awaits, what that awaits, and so on."""
+    while awaited is not None:
+        yield awaited
+        if type(awaited) is CoroutineType:
+            awaited = awaited.cr_await
+        elif type(awaited) is GeneratorType:
+            awaited = awaited.gi_yieldfrom
+        elif type(awaited) is AsyncGeneratorType:
+            awaited = awaited.ag_await
+        elif type(awaited).__name__ in _HIDING:  # only the collector can see what these wrap
+            awaited = next(iter(gc.get_referents(awaited)), None)
+        else:
+            return
+
+
+def frame_of(awaited: Any) -> FrameType | None:
+    if not isinstance(awaited, _FRAMED):
+        return None
+    names = "cr_frame", "gi_frame", "ag_frame"
+    return next(filter(None, (getattr(awaited, name, None) for name in names)), None)
+
+
+def suspended(coroutine: Any) -> list[FrameType]:
+    """The frames of a task that is waiting, outermost first."""
+    return [frame for each in awaitables(coroutine) if (frame := frame_of(each))]
+
+
+def release_future(coroutine: Any) -> None:
+    """Undo a suspended coroutine's await of a future, or nobody could await that again."""
+    *_, innermost = awaitables(coroutine)
+    for future in filter(asyncio.isfuture, gc.get_referents(innermost)):
+        future._asyncio_future_blocking = False
+
+
+def blame(*tasks: Iterable[FrameType]) -> tuple[str, str]:
+    """The user's innermost line, and the function of a library that it came to, or "".
+
+    Each argument is one task's frames, and comes after those of the task that created it.
+    """
+    place, called, home = NOWHERE, "", None
+    for frames in tasks:
+        called = ""
+        for frame in frames:
+            owner, code = package(frame), frame.f_code
+            if owner == "everystep":
+                continue
+            home = home or owner
+            if owner == home or not code.co_filename.startswith(_LIBRARIES):
+                place, called = f"{code.co_filename}:{frame.f_lineno}", ""
+            elif not called:
+                called = f"{owner}.{code.co_qualname.split('.')[0]}"
+    return place, called
+
+
+def explain_foreign(*tasks: Iterable[FrameType]) -> str:
+    """Why a body may not do what these frames were about to, and what to write instead."""
+    place, called = blame(*tasks)
+    return (
+        f"{place}: {called or 'this await'} reaches outside the run and is not recorded, so a "
+        f"workflow's body may not use it: {replacement(called)}"
+    )

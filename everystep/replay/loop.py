@@ -1,0 +1,188 @@
+"""The event loop under a body. It has no clock and no sockets, and runs only when it is told to.
+
+Callbacks run in the order of asyncio's own loop, so tasks interleave as they would there, and the
+same way on every pass.
+"""
+
+import asyncio
+import gc
+from collections.abc import Callable
+from contextvars import Context, copy_context
+from itertools import groupby
+from typing import Any, NoReturn, Protocol
+
+from msgspec import Struct
+
+from everystep.replay.halting import Halt
+
+
+class Host(Protocol):
+    """What the loop leaves to the pass that it belongs to."""
+
+    def start_task(self, coroutine: Any, name: object, context: Context | None) -> Any: ...
+
+    def start_timer(self, delay: float, callback: "Callback") -> Any: ...
+
+    def read_clock(self) -> float: ...
+
+    def on_task_yielded(self, task: Any, error: BaseException | None) -> None:
+        """The task awaited no future of this loop: nothing, or else what `error` complains of."""
+
+    def on_callback_failed(self, error: BaseException) -> None: ...
+
+    def on_foreign_call(self) -> NoReturn:
+        """The body has asked the loop for something outside the process."""
+
+    def on_foreign_wake_up(self) -> None:
+        """Code outside the body has completed one of its futures."""
+
+
+class Callback(Struct, eq=False):
+    """Stands in for `asyncio.Handle`, at a tenth of its cost."""
+
+    function: Callable[..., Any] | None
+    args: tuple[Any, ...]
+    context: Context
+    rank: int | None = None  # see `BodyLoop.rank_since`
+
+    def cancel(self) -> None:
+        self.function, self.args = None, ()
+
+    def cancelled(self) -> bool:
+        return self.function is None
+
+
+class _Future(asyncio.Future[Any]):
+    """`asyncio.wait` gives sets, whose order would otherwise follow addresses."""
+
+    number = 0
+
+    def __hash__(self) -> int:
+        return self.number
+
+
+class BodyLoop(asyncio.AbstractEventLoop):
+    def __init__(self, host: Host) -> None:
+        self.ready: list[Callback] = []
+        self.is_driven = False  # the pass is having its turn
+        self.is_starting_task = False
+        # A task may take a stored record below this `seq` without waiting its turn. Whatever gives
+        # the loop something else to do first sets it to 0.
+        self.horizon = 0
+        self._host: Host | None = host
+        self._is_ranked = False
+        self._futures = 0
+
+    def run_ready(self, most: int) -> None:
+        """Run until nothing is ready, or for `most` rounds."""
+        while (batch := self.ready) and most:
+            self.ready, most = [], most - 1
+            if self._is_ranked:
+                batch, self._is_ranked = _by_rank(batch), False
+            for callback in batch:
+                if callback.function is not None:
+                    try:
+                        callback.context.run(callback.function, *callback.args)
+                    except (Halt, SystemExit):  # a task has kept its `SystemExit`, and re-raises it
+                        pass
+                    except (Exception, asyncio.CancelledError) as error:
+                        self._open_host().on_callback_failed(error)
+
+    def rank_since(self, start: int, rank: int) -> None:
+        """Neighbouring callbacks that have a rank run in its order.
+
+        anyio cancels tasks in the order of its sets, which differs from pass to pass.
+        """
+        self._is_ranked = True
+        for callback in self.ready[start:]:
+            if callback.rank is None:
+                callback.rank = rank
+
+    def shut(self) -> None:
+        self._host, self.ready, self.horizon = None, [], 0
+
+    def _open_host(self) -> Host:
+        if self._host is None:
+            raise Halt
+        return self._host
+
+    # What asyncio calls ---------------------------------------------------------------------------
+
+    def call_soon(self, callback: Any, *args: Any, context: Any = None) -> Any:  # type: ignore[override]
+        handle = Callback(callback, args, copy_context() if context is None else context)
+        self.horizon = 0
+        if not self.is_driven:
+            if self._host is not None:
+                self._host.on_foreign_wake_up()
+        elif args or self.is_starting_task or self._may_go_on(callback):
+            self.ready.append(handle)
+        return handle
+
+    def _may_go_on(self, callback: Any) -> bool:
+        if type(callback).__name__ != "TaskStepMethWrapper":
+            return True
+        # Only the collector can see the error that the task means to throw into its coroutine.
+        error = next((e for e in gc.get_referents(callback) if isinstance(e, BaseException)), None)
+        try:
+            self._open_host().on_task_yielded(callback.__self__, error)
+        except Halt:
+            return False
+        return True
+
+    def call_later(self, delay: float, callback: Any, *args: Any, context: Any = None) -> Any:  # type: ignore[override]
+        handle = Callback(callback, args, copy_context() if context is None else context)
+        self.horizon = 0
+        return self._open_host().start_timer(delay, handle)
+
+    def call_at(self, when: float, callback: Any, *args: Any, context: Any = None) -> Any:  # type: ignore[override]
+        timer = self.call_later(when - self.time(), callback, *args, context=context)
+        timer.due = when  # exactly, or anyio would find that its deadline has not quite come
+        return timer
+
+    def time(self) -> float:
+        return self._open_host().read_clock()
+
+    def create_future(self) -> asyncio.Future[Any]:
+        future = _Future(loop=self)
+        future.number = self._futures = self._futures + 1
+        return future
+
+    def create_task(self, coro: Any, *, name: Any = None, context: Any = None, **_: Any) -> Any:
+        if self._host is None:
+            coro.close()
+        return self._open_host().start_task(coro, name, context)
+
+    def get_task_factory(self) -> None:
+        return None
+
+    def get_debug(self) -> bool:
+        return False
+
+    def is_running(self) -> bool:
+        return self._host is not None
+
+    def is_closed(self) -> bool:
+        return self._host is None
+
+    def call_exception_handler(self, context: dict[str, Any]) -> None:
+        """asyncio reports from finalizers, on every pass. The pass reports failed tasks itself."""
+
+    def call_soon_threadsafe(self, callback: Any, *args: Any, context: Any = None) -> Any:  # type: ignore[override]
+        if asyncio._get_running_loop() is self:
+            return self.call_soon(callback, *args, context=context)
+        if (host := self._host) is not None:
+            host.on_foreign_wake_up()
+        return Callback(None, (), Context())
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        self._open_host().on_foreign_call()
+
+
+for _name in vars(asyncio.AbstractEventLoop).keys() - vars(BodyLoop).keys():
+    if not _name.startswith("_"):
+        setattr(BodyLoop, _name, vars(BodyLoop)["_refuse"])
+
+
+def _by_rank(batch: list[Callback]) -> list[Callback]:
+    runs = groupby(batch, lambda callback: callback.rank is None)
+    return [each for _, run in runs for each in sorted(run, key=lambda each: each.rank or 0)]

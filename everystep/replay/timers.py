@@ -1,0 +1,95 @@
+"""asyncio's timers, as `sleep` and `timeout` make them: durable, under keys of their own."""
+
+import sys
+from collections.abc import Callable
+from types import FrameType
+
+from everystep.model.policies import LONGEST
+from everystep.model.records import DONE, TIMER, Awaited, Record, awaited_in
+from everystep.replay import frames
+from everystep.replay.branch import Branch
+from everystep.replay.clock import BodyClock
+from everystep.replay.loop import Callback
+from everystep.replay.requests import Action, Clock, Request, Sleep, waiting
+
+_MAX_MILLISECONDS = 2**30 - 1
+
+
+class Timer:
+    """Stands in for `asyncio.TimerHandle`."""
+
+    __slots__ = ("_branch", "_callback", "_clock", "_delay", "_request", "due")
+
+    def __init__(self, branch: Branch, clock: BodyClock, delay: float, callback: Callback) -> None:
+        self._branch = branch
+        self._clock = clock
+        self._delay = delay
+        self._callback = callback
+        self._request: Request | None = None
+        self.due = clock.read(branch.replay.last.seq) + delay if clock.is_watched else delay
+
+    def when(self) -> float:
+        return self.due
+
+    def cancelled(self) -> bool:
+        return self._callback.cancelled()
+
+    def cancel(self) -> None:
+        self._callback.cancel()
+        if self._request is not None:
+            self._branch.replay.interrupt(self._request)
+
+    def arm(self) -> None:
+        """When the loop is idle. A timer that has been cancelled by then needs no record."""
+        replay, scope, function = self._branch.replay, self._branch.scope, self._callback.function
+        if function is None or not self._delay <= LONGEST:  # as in anyio's `sleep_forever`
+            return
+        is_sleep = getattr(function, "__name__", "") == "_set_result_unless_cancelled"
+        frame = _users_frame(self._branch)
+        site = frame.f_code, frame.f_lasti
+        key = scope.next_timer_key("sleep" if is_sleep else "timeout", site)
+        request = self._request = replay.request(scope, key, None, TIMER, 0, site)
+        request.digest = self._digest(replay.unreached.get(key), is_sleep)
+        request.procedure, request.on_outcome = self._next_action, self._on_outcome
+        request.context = self._callback.context
+        replay.submit(request)
+
+    def _digest(self, stored: Record | None, is_sleep: bool) -> int:
+        """A duration may be edited freely, unless a timeout under that key has fired.
+
+        That one may be another timeout's, which a new one before it has moved along.
+        """
+        milliseconds = self._delay * 1000
+        is_round = abs(milliseconds - round(milliseconds)) < 1e-4  # and so not random or computed
+        digest = round(milliseconds) % _MAX_MILLISECONDS if is_round else 0
+        last = stored
+        while last and last.next:
+            last = last.next
+        return stored.digest if stored and last and (is_sleep or last.kind != DONE) else digest
+
+    def _next_action(self, request: Request) -> Action:
+        if request.records:
+            return Sleep(awaited_in(request.records[-1]))
+        return Clock(_deadline_in(self._delay))
+
+    def _on_outcome(self, record: Record) -> None:
+        self._request = None
+        if record.kind == DONE:
+            self.fire()
+        else:  # the record is another timer's, which an edit has moved along
+            self.arm()
+
+    def fire(self) -> None:
+        if self._clock.is_watched:
+            self._clock.reach(self.due)
+        self._branch.replay.loop.ready.append(self._callback)
+
+
+def _deadline_in(delay: float) -> Callable[[float], tuple[str, str]]:
+    return lambda now: waiting(Awaited(until=now + delay))
+
+
+def _users_frame(branch: Branch) -> FrameType:
+    found = branch.frames() if branch.task else []
+    users = (each for each in reversed(found) if frames.package(each) not in frames.PLUMBING)
+    return next(users, None) or sys._getframe()

@@ -1,0 +1,163 @@
+"""One run's attempts, each in a task of its own, and what their ends mean to its state machine."""
+
+import asyncio
+import time
+from typing import Protocol
+
+from everystep import codec, logs
+from everystep.model.commands import UsePermits
+from everystep.model.records import DONE
+from everystep.replay.calls import current
+from everystep.replay.context import StepContext
+from everystep.replay.requests import Answer, Attempt, Request
+from everystep.worker.execution import BadResult, Execution
+from everystep.worker.facilities import Facilities
+from everystep.worker.lease import Lease
+from everystep.worker.machine import RunMachine
+from everystep.worker.memory import LARGE
+from everystep.worker.transaction import TransactionalStep
+
+
+class Driver(Protocol):
+    def give_turn(self) -> None: ...
+
+    def fail(self, error: BaseException) -> None: ...
+
+
+class Attempts:
+    __slots__ = ("_driver", "_lease", "_machine", "_seconds", "_shared", "running", "stragglers")
+
+    def __init__(
+        self, shared: Facilities, lease: Lease, machine: RunMachine, driver: Driver
+    ) -> None:
+        self.running: dict[Request, Execution] = {}
+        self.stragglers: set[Execution] = set()  # recorded as timed out, but still running
+        self._shared = shared
+        self._lease = lease
+        self._machine = machine
+        self._driver = driver
+        self._seconds = 0.0
+
+    def start(self, request: Request, attempt: Attempt) -> None:
+        shared = self._shared
+        self.running[request] = execution = Execution(
+            shared, self._lease, self._machine.claim, request, attempt, attempt.spec,
+            StepContext(request, attempt), self._use_permits if request.permit else None,
+            self._on_timeout,
+        )  # fmt: skip
+        execution.task = shared.supervisor.start_step(
+            self._run(execution), request.context.copy(), self._on_lost
+        )
+
+    def abandon(self) -> bool:
+        executions = [*self.running.values(), *self.stragglers]
+        for execution in executions:
+            execution.abandon()
+        return bool(executions)
+
+    def seconds(self) -> float:
+        """How long its steps have taken so far. Of those that are running, the oldest counts."""
+        oldest = next(iter(self.running.values()), None)
+        return self._seconds + (time.monotonic() - oldest.began if oldest and oldest.began else 0)
+
+    async def _run(self, execution: Execution) -> None:
+        shared, name = self._shared, execution.request.name
+        current.set(execution.context)
+        logs.bind(execution.claim.id, execution.request.key)
+        value: str | None = None
+        error: BaseException | None = None
+        reserved = 0
+        try:
+            if self.stragglers and execution.attempt.after_stragglers and not execution.interrupted:
+                await asyncio.wait([each.task for each in self.stragglers])
+            if name in shared.memory.expected and not execution.interrupted:
+                await shared.memory.reserve_outgoing(size := shared.memory.expected[name])
+                reserved = size
+            if shared.observers:
+                execution.spec = shared.observers.substitute(execution.spec)
+            if execution.spec.transaction:
+                await TransactionalStep(execution, self._machine, self._driver.give_turn).perform()
+            else:
+                value = await execution.call()
+                if reserved or len(value) > LARGE:
+                    shared.memory.note_result(name, len(value))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as raised:
+            error = raised
+        if reserved:
+            shared.memory.change_outgoing(-reserved)
+        try:
+            if error is None or not shared.supervisor.is_being_torn_down():
+                self._on_ended(execution, value, error)
+        finally:
+            del error  # its traceback holds this frame
+        shared.supervisor.step_ended(execution.task)
+
+    def _on_ended(
+        self, execution: Execution, value: str | None, error: BaseException | None
+    ) -> None:
+        machine, request = self._machine, execution.request
+        was_straggler = self._remove(execution)
+        if not machine.is_live:
+            return
+        if was_straggler:
+            return machine.on_straggler(-1)
+        self._seconds += execution.seconds
+        number = execution.attempt.number
+        answer: Answer | None = None
+        if execution.timed_out and (value is not None or error is not None):
+            answer = execution.overdue()
+        elif error is None:
+            answer = None if value is None else (DONE, value)
+        elif execution.interrupted and isinstance(error, asyncio.CancelledError):
+            # The number says that it may have had its effect.
+            answer, number = request.cancellation(), number if execution.began else 0
+        elif isinstance(error, BadResult) and isinstance(error.error, codec.SecretValue):
+            machine.interpreter.stop(str(error.error))
+        else:
+            answer = execution.failure(error)
+        machine.on_attempt_ended(request, answer, number, execution.seconds)
+
+    def _remove(self, execution: Execution) -> bool:
+        """Gives whether it was a straggler."""
+        if self.running.get(execution.request) is execution:
+            del self.running[execution.request]
+            was_straggler = False
+        else:
+            self.stragglers.discard(execution)
+            was_straggler = True
+        if not (self._machine.is_live or self.running or self.stragglers):
+            self._machine.on_attempts_abandoned()
+        return was_straggler
+
+    def _on_timeout(self, execution: Execution) -> None:
+        machine, request = self._machine, execution.request
+        # A permit or a transaction is held until the code really stops.
+        if not machine.is_live or request.permit or execution.spec.transaction:
+            return
+        self.stragglers.add(self.running.pop(request))
+        try:
+            answer, number = execution.overdue(), execution.attempt.number
+            machine.on_attempt_ended(request, answer, number, execution.seconds)
+            machine.on_straggler(1)
+        except Exception as error:
+            self._driver.fail(error)
+
+    def _use_permits(self, execution: Execution) -> None:
+        """A rate counts from the real start, however long ago its permit was granted."""
+        if any(limit.per for limit in execution.spec.limits):
+            self._machine.outbox.add_command(UsePermits(str(execution.request.permit)))
+
+    def _on_lost(self, task: asyncio.Task[None]) -> None:
+        """Someone has cancelled the task before it ran, or the code around its step has failed."""
+        error = None if task.cancelled() else task.exception()
+        if self._shared.supervisor.is_being_torn_down():
+            return
+        for execution in (*self.running.values(), *self.stragglers):
+            if execution.task is task:
+                self._remove(execution)
+        if isinstance(error, Exception):
+            self._driver.fail(error)
+        elif self._machine.is_live:
+            self._machine.drop(self._machine.queued())

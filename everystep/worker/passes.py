@@ -1,0 +1,377 @@
+"""A pass: one run's state machine, wired to the journal, the inbox reader, timers and slots."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, Protocol
+
+from everystep.logs import log
+from everystep.model.claims import Claim
+from everystep.model.commands import NewRun
+from everystep.model.exits import Ending, Exit
+from everystep.model.records import Record
+from everystep.replay import guard
+from everystep.replay.interpreter import Facts, Interpreter
+from everystep.replay.requests import Attempt, Request
+from everystep.replay.workflows import WorkflowSpec
+from everystep.store.batch import Batch, Receipt, Verdict
+from everystep.store.inbox import Inbox, InboxQuery
+from everystep.worker.attempts import Attempts
+from everystep.worker.facilities import Facilities
+from everystep.worker.lease import Lease
+from everystep.worker.machine import LOADING, RunMachine
+from everystep.worker.memory import LARGE, PER_RECORD, SMALL
+from everystep.worker.outbox import Delivery, Outbox
+from everystep.worker.progress import Publisher
+from everystep.worker.recovery import Recovery
+
+# Waking costs a replay, so a run that is slow to replay lingers for longer. That bounds the share
+# of its time that goes on replays, however often and for whatever it waits.
+LINGER = 0.02
+LINGER_PER_RECORD = 0.0002
+LINGER_PER_REPLAY = 20
+MAX_LINGER = 60.0
+
+
+class Owner(Protocol):
+    """What a pass needs of the worker's other runs."""
+
+    def find(self, id: str) -> "Pass | None": ...
+
+    def prepare(self, spec: WorkflowSpec, run: NewRun, parent: Claim) -> None: ...
+
+    def reserve(self, run: NewRun) -> None: ...
+
+    def started(self, run: NewRun, verdict: Verdict, lease: str | None) -> None: ...
+
+    def published(self, id: str) -> None: ...
+
+    def rested(self, run: "Pass") -> None:
+        """It has given its slot back."""
+
+    def left(self, run: "Pass", exit: Exit | None) -> None: ...
+
+
+class Pass:
+    __slots__ = (
+        "_alarm", "_attempts", "_deadline", "_deliveries", "_fault", "_has_slot", "_is_dropped",
+        "_is_part", "_is_sending", "_linger", "_outbox", "_outgoing", "_outgoing_through", "_owner",
+        "_parent", "_replay_seconds", "_shared", "_size", "_spec", "claim", "handed_over",
+        "has_begun", "held_under", "lease", "machine", "recovery",
+    )  # fmt: skip
+    wanted = True
+
+    def __init__(
+        self,
+        shared: Facilities,
+        owner: Owner,
+        lease: Lease,
+        claim: Claim,
+        spec: WorkflowSpec,
+        has_slot: bool,
+    ) -> None:
+        self.claim = claim
+        self.held_under = lease
+        self.lease = lease.id
+        self.handed_over = False  # its parent was told of its end in memory
+        self.has_begun = False
+        self._shared = shared
+        self._owner = owner
+        self._spec = spec
+        self._outbox = outbox = Outbox(claim, self._on_write)
+        self.machine = RunMachine(claim, spec, outbox, self)
+        self.recovery = Recovery(outbox) if claim.crashes else None
+        self._attempts = Attempts(shared, lease, self.machine, self)
+        self._has_slot: bool | None = has_slot  # None while it is in line for one
+        self._is_sending = False  # the journal has it in its queue, or has a batch under way
+        self._is_part = False  # more was ready than that batch could take
+        self._is_dropped = False
+        self._parent: Pass | None = None  # expects the ending that is under way
+        self._deliveries: list[Delivery] = []
+        self._fault: Exception | None = None
+        self._replay_seconds = 0.0
+        self._size = claim.size
+        self._outgoing = self._outgoing_through = 0  # bytes in large writes, and the last one's seq
+        self._deadline: asyncio.TimerHandle | None = None
+        self._alarm: asyncio.TimerHandle | None = None
+        self._linger: asyncio.TimerHandle | None = None
+        shared.memory.used += claim.size
+
+    def begin(self, input: str, records: list[Record]) -> None:
+        if self.machine.is_live:
+            self.tell(self._load, input, records)
+            self.give_turn()
+
+    def _load(self, input: str, records: list[Record]) -> None:
+        shared, claim = self._shared, self.claim
+        if shared.observers:
+            shared.observers.claimed(claim)
+        publisher = Publisher(claim, self._outbox, shared.loop)
+        facts = Facts(
+            claim.id, claim.history, self._spec, input, claim.accepted, claim.by_name,
+            claim.shared_buckets(), claim.priority, shared.settings.resources, publisher,
+            crashed=bool(claim.crashes),
+        )  # fmt: skip
+        publisher.interpreter = interpreter = Interpreter(facts, records)
+        self.has_begun = True
+        self.machine.on_loaded(interpreter)
+        if claim.time_left is not None and not self.machine.cancel:
+            self._deadline = shared.loop.call_later(claim.time_left + 0.005, self.wake)
+
+    def tell(self, event: Callable[..., None], *args: object) -> None:
+        """Whatever goes wrong in one run's event stays that run's."""
+        try:
+            event(*args)
+        except Exception as error:
+            self.fail(error)
+
+    def fail(self, error: BaseException) -> None:
+        log.error("run.faulted", run_id=self.claim.id, exc_info=error)
+        self.machine.on_fault(error)
+
+    def wake(self) -> None:
+        self.tell(self.machine.on_wakeup)
+
+    def lose(self) -> None:
+        """The run is no longer ours, or we cannot stay."""
+        self.tell(self.machine.drop, None)
+
+    def requeue(self) -> None:
+        """Drop the pass as a crash would, but without the wait for a lease to run out."""
+        self.machine.drop(self.machine.queued())
+
+    @property
+    def running_steps(self) -> list[str]:
+        return [request.key for request in self._attempts.running]
+
+    def step_seconds(self) -> float:
+        return self._attempts.seconds()
+
+    # Turns ---------------------------------------------------------------------------------------
+
+    def give_turn(self) -> None:
+        if self.machine.is_live:
+            self._shared.turns.give(self)
+
+    def before_turn(self) -> None:
+        self._deliveries = self._outbox.take_committed()
+        if self._outgoing and self._outbox.has_delivered(self._outgoing_through):
+            self._release_outgoing()
+        if observers := self._shared.observers:
+            for _, record in self._deliveries:
+                if self.machine.is_live:
+                    observers.committed(self.claim, record)
+                    self._crash_if_told("after", record)
+
+    def take_turn(self) -> None:
+        machine, deliveries, self._deliveries = self.machine, self._deliveries, []
+        if not machine.is_live:
+            return
+        began = time.perf_counter() if machine.state is LOADING and self._outbox.seq else None
+        try:
+            self._shared.watchdog.watch(machine.interpreter, machine.interpreter.feed, deliveries)
+        except Exception as error:
+            self._fault = error
+        if began is not None:
+            self._replay_seconds = time.perf_counter() - began
+
+    def after_turn(self) -> None:
+        machine = self.machine
+        try:
+            if self._fault:
+                raise self._fault
+            if machine.is_live:
+                requests = machine.interpreter.take_requests()
+                if self.recovery:
+                    self.recovery.note_requests(requests)
+                machine.on_turn(requests)
+        except Exception as error:
+            self._fault = None
+            self.fail(error)
+
+    def _crash_if_told(self, when: Literal["before", "after"], write: Record | Exit) -> None:
+        observers = self._shared.observers
+        if observers and not self._is_dropped and observers.crashes(self.claim, when, write):
+            self.requeue()
+
+    # The machine's commands ----------------------------------------------------------------------
+
+    def now(self) -> float:
+        return self._shared.clock.now()
+
+    def take_slot(self) -> bool:
+        if self._size > SMALL and self._is_in_the_way():
+            self._shared.loop.call_soon(self.tell, self.machine.on_drain)
+            return False
+        if self._has_slot is False:
+            self._has_slot = self._shared.slots.take() or None
+            if self._has_slot is None:
+                self._shared.slots.wait(self._on_slot)
+        return bool(self._has_slot)
+
+    def _is_in_the_way(self) -> bool:
+        """Whether to go back to the queue, because the other runs here fill the memory.
+
+        It must have doubled first, so that all its loads together are at most twice its history.
+        """
+        memory = self._shared.memory
+        is_crowded = memory.used - self._size >= memory.budget
+        return is_crowded and self._size > 2 * self.claim.size and not self._attempts.running
+
+    def _on_slot(self) -> None:
+        self._has_slot = True
+        if self.machine.is_live:
+            self.tell(self.machine.advance)
+        else:
+            self.release_slot()
+
+    def release_slot(self) -> None:
+        if self._has_slot:
+            self._has_slot = False
+            self._owner.rested(self)
+            self._shared.slots.release()
+
+    def start_attempt(self, request: Request, attempt: Attempt) -> None:
+        self._attempts.start(request, attempt)
+
+    def interrupt_attempt(self, request: Request) -> None:
+        self._attempts.running[request].interrupt()
+
+    def abandon_attempts(self) -> bool:
+        self._is_dropped = True
+        return self._attempts.abandon()
+
+    def close_body(self) -> None:
+        if not self.has_begun or (interpreter := self.machine.interpreter).closed:
+            return
+        if interpreter.ending:
+            interpreter.close()
+        else:  # its `finally` blocks run, and may spin like any other of its code
+            guard.guarded(partial(self._shared.watchdog.watch, interpreter), interpreter.close)
+
+    def prepare_start(self, spec: WorkflowSpec, run: NewRun) -> None:
+        self._owner.prepare(spec, run, self.claim)
+
+    def read_inbox(self, after: float = 0) -> None:
+        if not after:
+            return self._shared.inboxes.ask(self)
+        if self._alarm:
+            self._alarm.cancel()
+        self._alarm = self._shared.loop.call_later(after, self.wake)
+
+    def linger_time(self) -> float:
+        shared = self._shared
+        if not shared.settings.lingers or (self._size > SMALL and shared.memory.is_full):
+            return 0
+        cost = max(LINGER_PER_RECORD * self._outbox.seq, LINGER_PER_REPLAY * self._replay_seconds)
+        return min(LINGER + cost, MAX_LINGER)
+
+    def linger(self, seconds: float) -> None:
+        if self._linger:
+            self._linger.cancel()
+        self._linger = self._shared.loop.call_later(seconds, self.tell, self.machine.on_lingered)
+
+    def forget(self, exit: Exit | None) -> None:
+        for timer in self._deadline, self._alarm, self._linger:
+            if timer:
+                timer.cancel()
+        if self._outgoing:
+            self._release_outgoing()
+        if self.recovery:
+            self.recovery.ended.set()
+        self._shared.memory.release(self._size)
+        self._owner.left(self, exit)
+        # Without these references to itself, the pass is freed at once and not by the collector.
+        self._deadline = self._alarm = self._linger = None
+        del self._outbox.on_write, self._attempts
+
+    # The inbox reader's recipient ----------------------------------------------------------------
+
+    def query(self) -> InboxQuery | None:
+        inbox = self.machine.inbox
+        return inbox.query(self.claim.id) if inbox else None
+
+    def receive(self, contents: Inbox | None) -> None:
+        if self.machine.is_live:
+            self.tell(self.machine.on_inbox, contents)
+
+    # The journal's sender ------------------------------------------------------------------------
+
+    def _on_write(self, write: Record | Exit | None) -> None:
+        shared = self._shared
+        if not self._is_sending and self._outbox.has_unsent:
+            self._is_sending = True
+            shared.journal.enqueue(self)
+        if type(write) is Record:
+            self._size += (size := len(write.value) + PER_RECORD)
+            shared.memory.used += size
+            if self.recovery:
+                self.recovery.note_record(write)
+        else:
+            size = len(write.result) if type(write) is Ending else 0
+        if size > LARGE:
+            self._outgoing += size
+            self._outgoing_through = self._outbox.seq
+            shared.memory.change_outgoing(size)
+        if shared.observers and write is not None:
+            self._crash_if_told("before", write)
+
+    def _release_outgoing(self) -> None:
+        self._shared.memory.change_outgoing(-self._outgoing)
+        self._outgoing = 0
+
+    def pack(self) -> Batch:
+        batch = self._outbox.pack(self._owner.reserve)
+        self._is_part = self._outbox.has_unsent
+        if self.claim.parent and type(batch.exit) is Ending:
+            parent = self._owner.find(self.claim.parent)
+            # A first history's id is also the token that the parent waits for.
+            if parent and (inbox := parent.machine.inbox) and inbox.expect_ending(batch.history):
+                self._parent = parent
+                batch.parent = parent.claim.id, parent.claim.fencing_token
+        return batch
+
+    def committed(self, batch: Batch, receipt: Receipt) -> None:
+        if self._is_part and not receipt.lost:
+            self._is_part = False
+            self._shared.journal.enqueue(self)  # let Postgres start on the next part first
+            self._shared.loop.call_soon(self._confirm_part, batch, receipt)
+            return
+        self._is_sending = not receipt.lost and self._outbox.has_unsent
+        if self._is_sending:
+            self._shared.journal.enqueue(self)
+        self._confirm(batch, receipt)
+
+    def _confirm_part(self, batch: Batch, receipt: Receipt) -> None:
+        with self._shared.turns:
+            self._confirm(batch, receipt)
+
+    def _confirm(self, batch: Batch, receipt: Receipt) -> None:
+        outbox, machine = self._outbox, self.machine
+        publishing = outbox.publishing
+        for run in outbox.confirm(batch, receipt):
+            self._owner.started(run, receipt.verdict(run), self.lease)
+        if outbox.publishing != publishing:
+            self._owner.published(batch.id)
+        if self._parent:
+            self.handed_over = receipt.handed_over
+            self._tell_parent(batch, receipt.handed_over)
+        if batch.exit or receipt.lost or receipt.cancel:
+            self.tell(machine.on_receipt, receipt, batch.exit)
+        if machine.is_live and machine.state is not LOADING:
+            self._shared.turns.give(self)
+
+    def refused(self, batch: Batch, error: BaseException) -> None:
+        for record in batch.records:
+            if type(record.command) is NewRun:
+                self._owner.started(record.command, "lost", self.lease)
+        self._tell_parent(batch, False)
+        self._is_sending = self._is_part = False
+        self.fail(error)
+
+    def _tell_parent(self, batch: Batch, handed_over: bool) -> None:
+        if parent := self._parent:
+            self._parent = None
+            ending = batch.exit if handed_over else None
+            parent.tell(parent.machine.on_child_ended, batch.history, ending)

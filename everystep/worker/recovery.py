@@ -1,0 +1,37 @@
+"""Telling when a run has got past the place where its last worker died."""
+
+import asyncio
+
+from everystep.model.commands import ClearCrashes
+from everystep.model.records import STARTED, Record
+from everystep.replay.requests import Attempt, Note, Request
+from everystep.worker.outbox import Outbox
+
+
+class Recovery:
+    """It has, once every step that was cut off has ended. Other branches' records prove nothing."""
+
+    def __init__(self, outbox: Outbox) -> None:
+        self.ended = asyncio.Event()
+        self._outbox = outbox
+        self._cut_off: set[str] | None = None
+
+    def note_requests(self, requests: list[Request]) -> None:
+        if self._cut_off is None:  # these are what the replay has led up to
+            self._cut_off = {each.key for each in requests if _begins_attempt(each)}
+            self._end_if_clear()
+
+    def note_record(self, record: Record) -> None:
+        if self._cut_off and record.key in self._cut_off and record.kind != STARTED:
+            self._cut_off.remove(record.key)
+            self._end_if_clear()
+
+    def _end_if_clear(self) -> None:
+        if not self._cut_off:
+            self._outbox.add_command(ClearCrashes())
+            self.ended.set()
+
+
+def _begins_attempt(request: Request) -> bool:
+    action = request.action
+    return isinstance(action, Attempt) or (isinstance(action, Note) and action.kind == STARTED)

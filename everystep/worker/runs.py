@@ -1,0 +1,161 @@
+"""The runs that a worker owns: how they come, those that start here, and who hears that they go."""
+
+import asyncio
+
+from everystep import codec
+from everystep.client.link import Link
+from everystep.logs import log
+from everystep.model.claims import Claim
+from everystep.model.commands import NewRun
+from everystep.model.exits import Ending, Exit, Leave
+from everystep.model.records import FAILED
+from everystep.replay.workflows import WorkflowSpec
+from everystep.store.batch import Verdict
+from everystep.worker.catalog import Catalog
+from everystep.worker.facilities import Facilities
+from everystep.worker.lease import Lease, LeaseKeeper
+from everystep.worker.passes import Pass
+from everystep.worker.share import Share
+from everystep.worker.turns import Turns
+
+
+class Runs:
+    """It is the `LocalWorker` of its engine's client, and the `Owner` of its passes."""
+
+    def __init__(
+        self,
+        shared: Facilities,
+        catalog: Catalog,
+        keeper: LeaseKeeper,
+        link: Link,
+        poll_wanted: asyncio.Event,
+    ) -> None:
+        self.passes: dict[str, Pass] = {}
+        self.starting: dict[str, str] = {}  # origin to id, of runs being inserted as ours
+        self.share = Share()
+        self.is_draining = False
+        self._shared = shared
+        self._catalog = catalog
+        self._keeper = keeper
+        self._link = link
+        self._poll_wanted = poll_wanted
+
+    @property
+    def lease_id(self) -> str:
+        return self._keeper.lease.id
+
+    def owns(self, id: str) -> bool:
+        return id in self.passes
+
+    def find(self, id: str) -> Pass | None:
+        return self.passes.get(id)
+
+    def poll_soon(self) -> None:
+        self._poll_wanted.set()
+
+    def delivering(self) -> Turns:
+        return self._shared.turns
+
+    # Coming --------------------------------------------------------------------------------------
+
+    def add(self, lease: Lease, claim: Claim, has_slot: bool) -> Pass:
+        earlier = self.passes.get(claim.id)
+        if earlier and earlier.machine.is_live:
+            earlier.lose()
+        spec = self._catalog.specs[claim.workflow]
+        self.passes[claim.id] = run = Pass(self._shared, self, lease, claim, spec, has_slot)
+        if has_slot:
+            self.share.add(claim.workflow, claim.id, run.step_seconds)
+        if self.is_draining:
+            run.tell(run.machine.on_drain)
+        return run
+
+    async def load(self, runs: list[Pass]) -> None:
+        """Fetch their histories, and begin each as it arrives."""
+        by_id = {run.claim.id: run for run in runs if run.machine.is_live}
+        claims = [run.claim for run in by_id.values()]
+        runs.clear()  # so that a run that has left is not kept in memory by those behind it
+        if claims:
+            async for claim, stored in self._shared.store.histories.load(claims):
+                if stored is None:
+                    by_id.pop(claim.id).lose()
+                else:
+                    by_id.pop(claim.id).begin(stored.input, stored.records)
+
+    def prepare(self, spec: WorkflowSpec, run: NewRun, parent: Claim) -> None:
+        self._catalog.meet(spec)
+        if observers := self._shared.observers:
+            run.trace = observers.carrier(parent) or run.trace
+
+    def reserve(self, run: NewRun) -> None:
+        """Insert the run as ours, if it can begin at once and overtakes nothing."""
+        if run.workflow not in self._catalog.specs or run.permits or run.delay or run.by_name:
+            return
+        slots, memory, share = self._shared.slots, self._shared.memory, self.share
+        if len(run.input) > memory.room:
+            return
+        may_take = not (self.is_draining or slots.backlog)
+        if may_take and share.room((run.workflow,), False) and slots.take():
+            run.local = True
+            self.starting[run.origin] = run.id
+            share.add(run.workflow, run.origin)
+        else:
+            slots.backlog = True
+
+    def started(self, run: NewRun, verdict: Verdict, lease: str | None) -> None:
+        if run.local:
+            del self.starting[run.origin]
+            self.share.remove(run.workflow, run.origin, has_worked=False)
+            if verdict == "created" and lease == (ours := self._keeper.lease).id:
+                self.add(ours, Claim.of_new(run), True).begin(run.input, [])
+                return
+            self._shared.slots.release()
+        if verdict == "created" or not run.local:
+            self._link.work_added()
+
+    # Going ---------------------------------------------------------------------------------------
+
+    def lose_stale(self) -> None:
+        """The lease was reaped, and there is a new one."""
+        stale = [run for run in self.passes.values() if run.held_under is not self._keeper.lease]
+        log.warning("worker.lease_lost", runs=len(stale))
+        for run in stale:
+            run.lose()
+        self.poll_soon()
+
+    def published(self, id: str) -> None:
+        self._link.waiters.changed(id)
+        self._link.hints.changed(id, urgent=True)
+
+    def rested(self, run: Pass) -> None:
+        self.share.remove(run.claim.workflow, run.claim.id, run.has_begun)
+
+    def left(self, run: Pass, exit: Exit | None) -> None:
+        claim = run.claim
+        if self.passes.get(claim.id) is run:
+            del self.passes[claim.id]
+        if observers := self._shared.observers:
+            observers.left(claim, exit)
+        if isinstance(exit, Ending):
+            self._report_end(claim, exit, run.handed_over)
+        elif exit is None:
+            self._link.run_changed(claim.id)
+        elif isinstance(exit, Leave) and exit.block:
+            reason = exit.block.reason
+            log.error("run.blocked", run_id=claim.id, workflow=claim.workflow, reason=reason)
+            self._link.run_changed(claim.id)
+        elif isinstance(exit, Leave) and exit.until and not self._shared.settings.lingers:
+            self.poll_soon()
+
+    def _report_end(self, claim: Claim, ending: Ending, handed_over: bool) -> None:
+        if ending.status == FAILED:
+            error = codec.describe_error(ending.result)["type"]
+            log.warning("run.failed", run_id=claim.id, workflow=claim.workflow, error=error)
+        if claim.parent and not handed_over:
+            parent = self.passes.get(claim.parent)
+            if parent and parent.machine.is_live:
+                parent.wake()
+            else:
+                self._link.work_added()
+        awaited_here = self._link.waiters.settle(claim.id, ending.status, ending.result)
+        self._link.hints.changed(claim.id, urgent=not (awaited_here or claim.parent))

@@ -1,0 +1,70 @@
+"""Spreading work over workers, with no word between them.
+
+A run has a weight, by how long its workflow's steps take. While it has peers, a worker raises the
+weight that it carries only gradually, and so leaves them the time to take their share. Quick runs
+weigh next to nothing, and work that ends makes room for as much again at once.
+"""
+
+import time
+from collections.abc import Callable, Iterable
+
+# Weights are the seconds that an idle worker takes to make room for them.
+_HEAVIEST = 0.005
+_PER_SECOND_OF_STEPS = _HEAVIEST / 0.2
+_ALWAYS_FREE = 2.2 * _HEAVIEST  # so that a lone request starts in place
+_MOST_EXCESS = 0.25  # by which runs may turn out heavier than was allowed for
+_FALL = 10  # times as fast as it rises
+PAUSE = _HEAVIEST  # after which there is room again
+
+
+class Share:
+    def __init__(self) -> None:
+        self.has_peers = False
+        self._weights: dict[str, float] = {}
+        # By workflow and id, oldest first: how long each run's steps have taken so far.
+        self._working: dict[str, dict[str, Callable[[], float]]] = {}
+        self._allowed = _ALWAYS_FREE
+        self._adjusted_at = time.monotonic()
+
+    def room(self, workflows: Iterable[str], has_backlog: bool) -> float:
+        """How many more runs like these to take on now. With none given, of any kind."""
+        if not self.has_peers:
+            return float("inf")
+        carried = sum(len(runs) * self._weight(name) for name, runs in self._working.items())
+        self._adjust(carried, has_backlog)
+        weight = max(map(self._weight, workflows), default=_HEAVIEST)
+        return max(self._allowed - carried, 0) // max(weight, 1e-9)
+
+    def _adjust(self, carried: float, has_backlog: bool) -> None:
+        now, wanted = time.monotonic(), 1.1 * carried + _ALWAYS_FREE
+        elapsed, self._adjusted_at = now - self._adjusted_at, now
+        if self._allowed < wanted:
+            least = max(self._allowed, carried - _MOST_EXCESS)
+            self._allowed = min(least + elapsed * (1 + carried), wanted)
+        elif not has_backlog:
+            self._allowed = max(self._allowed - elapsed * _FALL, wanted)
+
+    def _weight(self, workflow: str) -> float:
+        """As in the past, unless the oldest that is working now shows that they take longer."""
+        weight = self._weights.get(workflow, _HEAVIEST)
+        if runs := self._working.get(workflow):
+            return max(weight, _weight_of(next(iter(runs.values()))()))
+        return weight
+
+    def add(self, workflow: str, id: str, step_seconds: Callable[[], float] = lambda: 0) -> None:
+        if self.has_peers:
+            self._working.setdefault(workflow, {})[id] = step_seconds
+
+    def remove(self, workflow: str, id: str, has_worked: bool) -> None:
+        runs = self._working.get(workflow)
+        if runs is None or (step_seconds := runs.pop(id, None)) is None:
+            return
+        if not runs:
+            del self._working[workflow]
+        if has_worked:
+            weight = _weight_of(step_seconds())
+            self._weights[workflow] = 0.8 * self._weights.get(workflow, weight) + 0.2 * weight
+
+
+def _weight_of(step_seconds: float) -> float:
+    return min(step_seconds * _PER_SECOND_OF_STEPS, _HEAVIEST)
