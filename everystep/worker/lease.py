@@ -5,9 +5,12 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Protocol
 
 from everystep.logs import log
 from everystep.model import ids
+from everystep.replay.interpreter import Interpreter
+from everystep.store.batch import Batch
 from everystep.store.failures import DRIVER_ERRORS
 from everystep.store.leases import LeaseLine, Leases
 from everystep.worker.supervisor import Supervisor
@@ -24,6 +27,16 @@ class Lease:
         self.good_until = -math.inf
 
 
+class Holder(Protocol):
+    def lose_stale(self) -> None:
+        """The lease was reaped, and there is a new one."""
+
+    def announce_work(self) -> None: ...
+
+    def blocking_batch(self, body: Interpreter) -> Batch | None:
+        """What blocks that body's run. It is called from the lease's thread."""
+
+
 class LeaseKeeper:
     """Renews the lease, takes a new one if that was reaped, and reaps those of others."""
 
@@ -36,17 +49,16 @@ class LeaseKeeper:
         self._served = served
         self._watchdog = watchdog
         self._loop = asyncio.get_running_loop()
+        self._has_blocked: str | None = None  # the lease under which it blocked a frozen run
         self._keeping: asyncio.Task[None] | None = None
         self._ended: asyncio.Future[None] | None = None
 
-    async def start(
-        self, supervisor: Supervisor, on_replaced: Callable[[], None], on_reaped: Callable[[], None]
-    ) -> None:
+    async def start(self, supervisor: Supervisor, holder: Holder) -> None:
         began = time.monotonic()
         await self._leases.take(self.lease.id, self._served(), self._seconds)
         self.lease.good_until = began + self._seconds
         own_loop = asyncio.new_event_loop()
-        self._keeping = keeping = own_loop.create_task(self._keep(on_replaced, on_reaped))
+        self._keeping = keeping = own_loop.create_task(self._keep(holder))
 
         def run() -> None:
             try:
@@ -73,7 +85,7 @@ class LeaseKeeper:
             async with asyncio.timeout(self._seconds):
                 await self._leases.end(self.lease.id)
 
-    async def _keep(self, on_replaced: Callable[[], None], on_reaped: Callable[[], None]) -> None:
+    async def _keep(self, holder: Holder) -> None:
         seconds = self._seconds
         line = self._leases.line(seconds / 2)
         unbroken_since = last = time.monotonic()
@@ -84,9 +96,13 @@ class LeaseKeeper:
                     continue
                 began = time.monotonic()
                 try:
+                    if body := self._watchdog.unstoppable:
+                        # This worker is lost, and the run must not go on to freeze the next.
+                        await self._block(line, holder, body)
+                        continue
                     if not await line.renew(self.lease.id, self._served(), seconds):
                         await self._replace(line)
-                        self._tell(on_replaced)
+                        self._tell(holder.lose_stale)
                     self.lease.good_until = began + seconds
                     if began - last > seconds / 2:
                         unbroken_since = began
@@ -94,11 +110,18 @@ class LeaseKeeper:
                     # After an outage, the others get a whole lease in which to renew theirs.
                     if began - unbroken_since >= seconds and (requeued := await line.reap()):
                         log.warning("worker.reaped", runs=requeued)
-                        self._tell(on_reaped)
+                        self._tell(holder.announce_work)
                 except DRIVER_ERRORS:
                     last = -math.inf
         finally:
             line.close()
+
+    async def _block(self, line: LeaseLine, holder: Holder, body: Interpreter) -> None:
+        if self._has_blocked != self.lease.id and (batch := holder.blocking_batch(body)):
+            await line.commit(self.lease.id, batch)
+            self._has_blocked = self.lease.id
+            log.error("run.blocked", run_id=batch.id, workflow=body.facts.workflow.name, reason="code")
+            log.error("worker.frozen", run_id=batch.id, advice="restart this process")
 
     async def _replace(self, line: LeaseLine) -> None:
         lease = Lease()

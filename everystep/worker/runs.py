@@ -9,8 +9,9 @@ from everystep.model.claims import Claim
 from everystep.model.commands import NewRun
 from everystep.model.exits import Ending, Exit, Leave
 from everystep.model.records import FAILED
+from everystep.replay.interpreter import Interpreter
 from everystep.replay.workflows import WorkflowSpec
-from everystep.store.batch import Verdict
+from everystep.store.batch import Batch, Verdict
 from everystep.worker.catalog import Catalog
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease, LeaseKeeper
@@ -20,7 +21,7 @@ from everystep.worker.turns import Turns
 
 
 class Runs:
-    """It is the `LocalWorker` of its engine's client, and the `Owner` of its passes."""
+    """It is its client's `LocalWorker`, its passes' `Owner` and its lease's `Holder`."""
 
     def __init__(
         self,
@@ -52,6 +53,9 @@ class Runs:
 
     def poll_soon(self) -> None:
         self._poll_wanted.set()
+
+    def announce_work(self) -> None:
+        self._link.work_added()
 
     def delivering(self) -> Turns:
         return self._shared.turns
@@ -116,12 +120,17 @@ class Runs:
     # Going ---------------------------------------------------------------------------------------
 
     def lose_stale(self) -> None:
-        """The lease was reaped, and there is a new one."""
         stale = [run for run in self.passes.values() if run.held_under is not self._keeper.lease]
         log.warning("worker.lease_lost", runs=len(stale))
         for run in stale:
             run.lose()
         self.poll_soon()
+
+    def blocking_batch(self, body: Interpreter) -> Batch | None:
+        if (run := self.passes.get(body.facts.id)) is None or body.block is None:
+            return None
+        claim = run.claim
+        return Batch(claim.id, claim.fencing_token, claim.history, exit=run.machine.blocked(body.block))
 
     def published(self, id: str) -> None:
         self._link.waiters.changed(id)

@@ -24,6 +24,7 @@ _DEBUGGERS = ("bdb", "pdb", "pydevd", "_pydevd_bundle", "debugpy")
 
 class Watchdog:
     def __init__(self) -> None:
+        self.unstoppable: Interpreter | None = None  # a body that has outlasted every `Halt`
         self._loop = asyncio.get_running_loop()
         self._thread = threading.get_ident()
         self._stopping = threading.Event()
@@ -54,7 +55,7 @@ class Watchdog:
     def _stop_halting(self) -> None:
         with self._halting:
             _raise_in(self._thread, None)
-            self._is_halting = False
+            self._is_halting, self.unstoppable = False, None
         if sys.gettrace() is _halt_at_next_line:
             sys.settrace(None)
 
@@ -72,7 +73,7 @@ class Watchdog:
             before, position = position, self._position()
             spun = spun + _TICK if position is not None and position == before else 0
             if spun >= SPIN_LIMIT:
-                self._halt()
+                self._halt(is_in_vain=spun >= 2 * SPIN_LIMIT)
             if (lag := self.lag()) > WARN_AFTER and not has_warned:
                 has_warned = True
                 advice = "make a step that blocks a plain def, so that it runs in a thread"
@@ -83,7 +84,7 @@ class Watchdog:
         body = self._body
         return None if body is None else (id(body), body.delivered)
 
-    def _halt(self) -> None:
+    def _halt(self, is_in_vain: bool) -> None:
         body, frame = self._body, sys._current_frames()[self._thread]
         if body is None or _is_being_debugged(frame):
             return
@@ -97,6 +98,7 @@ class Watchdog:
             self._is_halting = True  # first, so that `watch` cannot end without seeing it
             if self._body is body:
                 _raise_in(self._thread, _TracingHalt)
+                self.unstoppable = body if is_in_vain else None
 
     def _ping(self) -> None:
         self._pinged = time.monotonic()
@@ -108,7 +110,7 @@ class Watchdog:
 
 
 class _TracingHalt(Halt):
-    """Made on the body's own thread. Should the body catch it, its handler raises another."""
+    """Made on the body's own thread. Should the body swallow it, its next line raises another."""
 
     def __init__(self) -> None:
         if sys.gettrace() is None:
@@ -122,8 +124,7 @@ class _TracingHalt(Halt):
 def _halt_at_next_line(frame: FrameType, event: str, _: object) -> Any:
     if event == "call":
         return None
-    # The line of an `except` is still covered by whatever the error came from.
-    if event == "line" and isinstance(sys.exception(), Halt):
+    if event == "line" and not isinstance(sys.exception(), Halt):
         raise Halt
     return _halt_at_next_line
 

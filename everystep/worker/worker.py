@@ -59,7 +59,7 @@ class Worker:
     async def running(self) -> AsyncIterator[None]:
         link, shared, supervisor = self._link, self._shared, self._shared.supervisor
         try:
-            await self._keeper.start(supervisor, self.runs.lose_stale, link.work_added)
+            await self._keeper.start(supervisor, self.runs)
             await self.poller.look_around()
             link.worker = self.runs
             link.hints.wanted.set()
