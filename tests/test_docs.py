@@ -7,7 +7,7 @@ text      What the page's script prints.
 console   Commands after `$ `, which are run, each with its output. `...` stands for anything.
 sh        Commands that are only parsed: against the CLI, the Makefile, or the list of extras.
 json      A stored value.
-mermaid   A flowchart, whose arrows must join declared nodes.
+mermaid   A flowchart, whose arrows must join declared nodes, or the diagram of a run's states.
 """
 
 import ast
@@ -187,6 +187,8 @@ def test_stored_values_are_shown_as_they_are_written(page):
 def test_diagrams_join_the_nodes_that_they_declare(page):
     for block in blocks(page, "mermaid"):
         header, *lines = map(str.strip, block.text.splitlines())
+        if header == "stateDiagram-v2":  # test_worker_states.py compares it with the code
+            continue
         assert re.fullmatch("flowchart (LR|TD)", header)
         declared, joined = set(), set()
         for line in lines:

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from everystep.logs import log
 from everystep.model import cron
-from everystep.store.database import Database
 from everystep.store.schedules import DueSchedule, Schedules, Tick
 
 BATCH = 250
@@ -74,9 +73,3 @@ def _ticks(text: str, tz: str, due: datetime, until: datetime | None) -> tuple[d
 
 def _text(tick: datetime) -> str:
     return f"{tick:%Y-%m-%dT%H:%M:%SZ}"
-
-
-async def start_due_runs(database: Database, unreadable: set[tuple[str, str]]) -> bool:
-    started: list[None] = []
-    await Scheduler(Schedules(database), lambda: started.append(None)).start_due_runs()
-    return bool(started)

@@ -108,19 +108,25 @@ class LeaseKeeper:
                         unbroken_since = began
                     last = began
                     # After an outage, the others get a whole lease in which to renew theirs.
-                    if began - unbroken_since >= seconds and (requeued := await line.reap()):
-                        log.warning("worker.reaped", runs=requeued)
-                        self._tell(holder.announce_work)
+                    if began - unbroken_since >= seconds:
+                        await self._reap(line, holder, until=began + seconds / 3)
                 except DRIVER_ERRORS:
                     last = -math.inf
         finally:
             line.close()
 
+    async def _reap(self, line: LeaseLine, holder: Holder, until: float) -> None:
+        """It goes in portions, and must leave time for our own renewal."""
+        while time.monotonic() < until and (requeued := await line.reap()):
+            log.warning("worker.reaped", runs=requeued)
+            self._tell(holder.announce_work)
+
     async def _block(self, line: LeaseLine, holder: Holder, body: Interpreter) -> None:
         if self._has_blocked != self.lease.id and (batch := holder.blocking_batch(body)):
             await line.commit(self.lease.id, batch)
             self._has_blocked = self.lease.id
-            log.error("run.blocked", run_id=batch.id, workflow=body.facts.workflow.name, reason="code")
+            workflow = body.facts.workflow.name
+            log.error("run.blocked", run_id=batch.id, workflow=workflow, reason="code")
             log.error("worker.frozen", run_id=batch.id, advice="restart this process")
 
     async def _replace(self, line: LeaseLine) -> None:

@@ -5,13 +5,21 @@ from collections.abc import Callable
 
 from everystep.model.claims import Claim
 from everystep.model.commands import Command, NewRun, Publish, RecordCommand, ReleasePermits
-from everystep.model.exits import Ending, Exit
+from everystep.model.exits import Ending, Exit, Leave
 from everystep.model.records import FAILED, READY, STARTED, WAITING, Record
 from everystep.replay.requests import Request
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
 
 Delivery = tuple[Request | None, Record]
 _MOST_STARTS = 100  # in one batch, so that Python begins them while Postgres inserts the next
+
+
+def size_of(exit: Exit) -> int:
+    if isinstance(exit, Ending):
+        return len(exit.result)
+    if isinstance(exit, Leave):
+        return len(exit.block.message) if exit.block else 0
+    return len(exit.run.input)
 
 
 class Outbox:
@@ -105,7 +113,7 @@ class Outbox:
         del records[:count]
         if not records and (exit := self._exit) is not None:
             batch.exit, self._exit = exit, None
-            weight += ROW + (len(exit.result) if type(exit) is Ending else 0)
+            weight += ROW + size_of(exit)
         batch.weight = weight
         return batch
 

@@ -22,7 +22,7 @@ from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease
 from everystep.worker.machine import LOADING, RunMachine
 from everystep.worker.memory import LARGE, PER_RECORD, SMALL
-from everystep.worker.outbox import Delivery, Outbox
+from everystep.worker.outbox import Delivery, Outbox, size_of
 from everystep.worker.progress import Publisher
 from everystep.worker.recovery import Recovery
 
@@ -303,13 +303,13 @@ class Pass:
         if not self._is_sending and self._outbox.has_unsent:
             self._is_sending = True
             shared.journal.enqueue(self)
-        if type(write) is Record:
+        if isinstance(write, Record):
             self._size += (size := len(write.value) + PER_RECORD)
             shared.memory.used += size
             if self.recovery:
                 self.recovery.note_record(write)
         else:
-            size = len(write.result) if type(write) is Ending else 0
+            size = 0 if write is None else size_of(write)
         if size > LARGE:
             self._outgoing += size
             self._outgoing_through = self._outbox.seq

@@ -130,7 +130,9 @@ class Runs:
         if (run := self.passes.get(body.facts.id)) is None or body.block is None:
             return None
         claim = run.claim
-        return Batch(claim.id, claim.fencing_token, claim.history, exit=run.machine.blocked(body.block))
+        return Batch(
+            claim.id, claim.fencing_token, claim.history, exit=run.machine.blocked(body.block)
+        )
 
     def published(self, id: str) -> None:
         self._link.waiters.changed(id)

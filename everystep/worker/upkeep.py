@@ -4,24 +4,22 @@ from collections.abc import Callable
 
 from everystep.logs import log
 from everystep.store.store import Store
-from everystep.worker import cron
+from everystep.worker.cron import Scheduler
 
 
 class Upkeep:
     def __init__(self, store: Store, retention: float | None, on_work: Callable[[], None]) -> None:
         self._store = store
         self._retention = retention
-        self._on_work = on_work
-        self._unreadable: set[tuple[str, str]] = set()
+        self._scheduler = Scheduler(store.schedules, on_work)
 
     async def tick_schedules(self) -> None:
-        if await cron.start_due_runs(self._store.database, self._unreadable):
-            self._on_work()
+        await self._scheduler.start_due_runs()
 
     async def clear_out(self) -> None:
         await self._store.retention.sweep()
         if self._retention is not None:
-            await self._store.retention.purge(self._retention)
+            await self._store.retention.purge(self._retention, for_worker=True)
 
     async def report_unserved(self) -> None:
         for workflow, runs in (await self._store.reports.unserved()).items():

@@ -18,7 +18,7 @@ from everystep.replay.interpreter import Interpreter
 
 WARN_AFTER = 5.0
 SPIN_LIMIT = 15.0  # for a body between one record and the next
-_TICK = 0.25
+TICK = 0.25
 _DEBUGGERS = ("bdb", "pdb", "pydevd", "_pydevd_bundle", "debugpy")
 
 
@@ -65,13 +65,13 @@ class Watchdog:
     def run(self) -> None:
         has_warned, position = False, None
         spun = 0.0  # counted in ticks, so that a pause of the whole process is not
-        while not (self._stopping.wait(_TICK) or self._loop.is_closed()):
+        while not (self._stopping.wait(TICK) or self._loop.is_closed()):
             if self._pinged is None:
                 has_warned, position = False, None
                 self._ping()
                 continue
             before, position = position, self._position()
-            spun = spun + _TICK if position is not None and position == before else 0
+            spun = spun + TICK if position is not None and position == before else 0
             if spun >= SPIN_LIMIT:
                 self._halt(is_in_vain=spun >= 2 * SPIN_LIMIT)
             if (lag := self.lag()) > WARN_AFTER and not has_warned:

@@ -35,6 +35,12 @@ from everystep.tools.cli.serving import engine_from, serve
     help="How many runs may work at once in each process.",
 )
 @click.option(
+    "--history-bytes",
+    metavar="N",
+    type=click.IntRange(1),
+    help="How large the histories in each process's memory may be together.",
+)
+@click.option(
     "--retention",
     type=Duration(needs_unit=True),
     help="Delete runs this long after they end, such as 30d. By default they are kept.",

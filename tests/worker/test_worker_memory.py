@@ -1,0 +1,166 @@
+"""What a worker holds in memory is bounded, and so is what it spends on replays."""
+
+import asyncio
+import gc
+import time
+import tracemalloc
+from collections import Counter
+
+import pytest
+from support.workers import until
+
+from everystep import parallel, receive, sleep, step, workflow
+from everystep.worker import machine
+from everystep.worker.observer import Observer
+
+MB = 2**20
+
+
+class Residents(Observer):
+    """The runs that are in memory, and how many records of each have been committed."""
+
+    def __init__(self):
+        self.records = Counter()
+        self.passes = Counter()
+        self.now = set()
+        self.most_runs = self.most_records = 0
+
+    def claimed(self, run):
+        self.passes[run.id] += 1
+        self.now.add(run.id)
+        self.most_runs = max(self.most_runs, len(self.now))
+
+    def committed(self, run, record):
+        self.records[run.id] += 1
+        self.most_records = max(self.most_records, sum(self.records[id] for id in self.now))
+
+    def left(self, run, how):
+        self.now.discard(run.id)
+
+
+@step
+async def page(size: int) -> str:
+    return "x" * size
+
+
+@workflow
+async def report(pages: int, size: int, waits: bool = False) -> int:
+    for _ in range(pages):
+        await page(size)
+    if waits:
+        await receive("go")
+        await step("work", asyncio.sleep, 0.02)
+    return pages
+
+
+@workflow
+async def small() -> int:
+    return await step("one", int, "1")
+
+
+async def all_parked(engine):
+    async def none_is_left():
+        return not await engine.list(status=["queued", "running"], limit=1)
+
+    await until(none_is_left)
+
+
+async def test_runs_that_wake_together_are_loaded_a_budget_at_a_time(
+    serve, database_url, schema, logged
+):
+    client, filler = await serve(), await serve(report)
+    handles = [await client.start(report(2, MB // 2, True)) for _ in range(30)]
+    await all_parked(client)
+    await filler.__aexit__()
+    for handle in handles:
+        await handle.send("go")
+
+    await serve(report, history_bytes=4 * MB, observers=[residents := Residents()])
+    assert [await handle.result(timeout=60) for handle in handles] == [2] * 30
+    assert 2 <= residents.most_runs <= 5
+    assert set(residents.passes.values()) == {1}
+    assert len(logged("worker.memory_full")) == 1
+
+
+async def test_runs_that_grow_together_take_turns_and_a_small_run_passes_them(serve):
+    engine = await serve(report, small, history_bytes=2 * MB, observers=[residents := Residents()])
+    handles = await asyncio.gather(*(engine.start(report(8, MB // 8)) for _ in range(24)))
+    assert await engine.run(small(), timeout=60) == 1
+    assert len(await engine.list(status="done")) < 12
+
+    assert [await handle.result(timeout=60) for handle in handles] == [8] * 24
+    assert residents.most_records * MB // 8 <= 8 * MB  # of 24 MB
+    assert max(residents.passes.values()) <= 4  # it doubles before each
+
+
+async def test_large_results_are_made_no_faster_than_they_are_committed(serve):
+    made, ahead = [], []
+
+    @step
+    async def export():
+        made.append(1)
+        ahead.append(len(made) - sum(residents.records.values()))
+        return "x" * 2 * MB
+
+    @workflow
+    async def flow():
+        await export()
+
+    engine = await serve(flow, history_bytes=16 * MB, observers=[residents := Residents()])
+    await asyncio.gather(*(engine.run(flow(), timeout=60) for _ in range(30)))
+    assert len(made) == 30
+    assert max(ahead) <= 5
+
+
+@pytest.mark.parametrize("waits", [True, False])
+async def test_a_run_that_leaves_frees_its_history_without_the_collector(serve, waits):
+    engine = await serve(report)
+    await engine.run(report(1, MB))
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for _ in range(4):
+            await engine.start(report(4, MB, waits))
+        await all_parked(engine)
+        await engine.run(report(1, 1))  # in place of the last batch, which a connection may keep
+        assert tracemalloc.get_traced_memory()[0] < 3 * MB  # of 16 MB
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+
+
+async def test_a_long_history_is_not_replayed_for_each_short_sleep(serve, monkeypatch):
+    monkeypatch.setattr(machine, "NEAR_TIMER", 0.01)
+
+    @step
+    async def item(number):
+        return number
+
+    @workflow
+    async def flow():
+        await parallel(*(item(number) for number in range(1000)))
+        for _ in range(5):
+            await sleep("pause", 0.1)
+        await sleep("long", 3600)
+
+    engine = await serve(flow, observers=[residents := Residents()])
+    handle = await engine.start(flow())
+    await all_parked(engine)
+    assert (await handle.info()).waiting_on == ["long"]
+    assert residents.passes[handle.id] == 1
+
+
+async def test_a_short_history_that_is_slow_to_replay_is_not_replayed_for_each_sleep(
+    serve, monkeypatch
+):
+    monkeypatch.setattr(machine, "NEAR_TIMER", 0.01)
+
+    @workflow
+    async def flow():
+        time.sleep(0.02)
+        for _ in range(5):
+            await sleep("pause", 0.1)
+
+    engine = await serve(flow, observers=[residents := Residents()])
+    await engine.run(flow(), id="slow", timeout=60)
+    assert residents.passes["slow"] <= 2
