@@ -39,7 +39,9 @@ def _unwind(branch: Branch) -> bool:
         _leave_task(loop, task)
     discard([branch.part])
     if (waiter := task._fut_waiter) is not None and waiter.get_loop() is loop:
-        waiter.cancel()  # which lets go of the task
+        waiter.cancel()
+        _drop_callbacks(waiter)
+    _drop_callbacks(task)
     token = current.set(branch)
     task.branch = branch.wake = branch.request = branch.part = branch.cancel_cause = None
     del branch.context
@@ -48,12 +50,20 @@ def _unwind(branch: Branch) -> bool:
     return has_ended
 
 
+def _drop_callbacks(future: Any) -> None:
+    """They will never be called, and tie tasks, their groups and the history into cycles."""
+    for callback, _ in list(future._callbacks or ()):
+        future.remove_done_callback(callback)
+
+
 def _throw_until_ended(body: Any) -> bool:
     for _ in range(_MAX_THROWS):
         try:
-            body.throw(Halt())
+            body.throw(halt := Halt())
         except KeyboardInterrupt:
             raise
         except BaseException:  # what it raises on its way out is no outcome
             return True
+        finally:  # whoever has kept it would keep every frame, and the history, for the collector
+            halt.__traceback__ = None
     return False

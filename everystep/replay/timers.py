@@ -1,11 +1,10 @@
 """asyncio's timers, as `sleep` and `timeout` make them: durable, under keys of their own."""
 
-import sys
 from collections.abc import Callable
-from types import FrameType
 
 from everystep.model.policies import LONGEST
 from everystep.model.records import DONE, TIMER, Awaited, Record, awaited_in
+from everystep.model.sites import Site
 from everystep.replay import frames
 from everystep.replay.branch import Branch
 from everystep.replay.clock import BodyClock
@@ -45,8 +44,7 @@ class Timer:
         if function is None or not self._delay <= LONGEST:  # as in anyio's `sleep_forever`
             return
         is_sleep = getattr(function, "__name__", "") == "_set_result_unless_cancelled"
-        frame = _users_frame(self._branch)
-        site = frame.f_code, frame.f_lasti
+        site = _users_site(self._branch)
         key = scope.next_timer_key("sleep" if is_sleep else "timeout", site)
         request = self._request = replay.request(scope, key, None, TIMER, 0, site)
         request.digest = self._digest(replay.unreached.get(key), is_sleep)
@@ -89,7 +87,8 @@ def _deadline_in(delay: float) -> Callable[[float], tuple[str, str]]:
     return lambda now: waiting(Awaited(until=now + delay))
 
 
-def _users_frame(branch: Branch) -> FrameType:
+def _users_site(branch: Branch) -> Site:
     found = branch.frames() if branch.task else []
     users = (each for each in reversed(found) if frames.package(each) not in frames.PLUMBING)
-    return next(users, None) or sys._getframe()
+    frame = next(users, None)
+    return (frame.f_code, frame.f_lasti) if frame else (_users_site.__code__, 0)

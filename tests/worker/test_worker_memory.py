@@ -112,17 +112,32 @@ async def test_large_results_are_made_no_faster_than_they_are_committed(serve):
     assert max(ahead) <= 5
 
 
-@pytest.mark.parametrize("waits", [True, False])
-async def test_a_run_that_leaves_frees_its_history_without_the_collector(serve, waits):
-    engine = await serve(report)
-    await engine.run(report(1, MB))
+@workflow
+async def leaver(how: str, size: int = MB) -> None:
+    kept = [await page(size) for _ in range(2)]
+    if how == "receive":
+        await receive("alone")
+    elif how == "parallel":
+        await parallel(receive("branch"), sleep("nap", 3600))
+    elif how == "gather":
+        await asyncio.gather(receive("gathered"), asyncio.sleep(3600))
+    elif how == "task group":
+        async with asyncio.timeout(3600), asyncio.TaskGroup() as tasks:
+            tasks.create_task(receive("task"))
+    assert kept
+
+
+@pytest.mark.parametrize("how", ["end", "receive", "parallel", "gather", "task group"])
+async def test_a_run_that_leaves_frees_its_history_without_the_collector(serve, how):
+    engine = await serve(leaver)
+    await engine.run(leaver("end"))
     gc.disable()
     tracemalloc.start()
     try:
         for _ in range(4):
-            await engine.start(report(4, MB, waits))
+            await engine.start(leaver(how))
         await all_parked(engine)
-        await engine.run(report(1, 1))  # in place of the last batch, which a connection may keep
+        await engine.run(leaver("end", 1))  # a connection may keep its last batch
         assert tracemalloc.get_traced_memory()[0] < 3 * MB  # of 16 MB
     finally:
         tracemalloc.stop()
