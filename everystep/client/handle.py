@@ -9,10 +9,10 @@ from everystep import codec
 from everystep.client import reports, timeline
 from everystep.client.link import Link
 from everystep.client.waiters import Settled
-from everystep.errors import RunBlocked, RunConflict, RunFinished, StillRunning
+from everystep.errors import InvalidPayload, RunBlocked, RunConflict, RunFinished, StillRunning
 from everystep.model import ids
 from everystep.model.policies import Duration, check_count, seconds
-from everystep.model.records import CANCELLED, DONE, FAILED, READY, cancellation
+from everystep.model.records import CANCELLED, DONE, FAILED, READY, RESOLVED, cancellation
 from everystep.replay.outcomes import Outcome, outcome_of
 from everystep.store.steering import Steering, missing
 from everystep.views import Progress, RunInfo, Timeline
@@ -151,14 +151,19 @@ class Handle(Generic[R]):
         error: Exception | str | None = None,
         retry: bool = False,
     ) -> None:
-        """Answer the key that the run is blocked at: its result, its error, or another try."""
+        """Answer the key that the run is blocked at: its result, its error, or another try.
+
+        Plain data converts by the step's annotation, and a misfit raises `InvalidPayload`.
+        """
         if (result is not _UNSET) + (error is not None) + bool(retry) != 1:
             raise TypeError("resolve takes exactly one of result=, error= and retry=True")
         if error is not None:
             failure = error if isinstance(error, BaseException) else RuntimeError(error)
             answer = FAILED, codec.encode_error(failure)
         else:
-            answer = (READY, "null") if retry else (DONE, codec.encode(result))
+            answer = (READY, "null") if retry else (RESOLVED, codec.encode(result))
+        if result is not _UNSET:
+            await self._check_fit(key, result)
         with self._steering() as steering:
             refusal = await steering.resolve(self.id, key, *answer)
         if refusal == "key":
@@ -169,6 +174,15 @@ class Handle(Generic[R]):
             raise RunConflict(f"the run {self.id!r} cannot be resolved: {_NEWER}")
         if refusal:
             raise RunConflict(f"the run {self.id!r} is {refusal}, so there is nothing to resolve")
+
+    async def _check_fit(self, key: str, result: Any) -> None:
+        """The worker has the last word, and blocks the run again on what this lets through."""
+        block = await self._link().store.reports.block(self.id)
+        if block and key in block.expects:
+            try:
+                codec.check_shape(result, block.expects[key])
+            except InvalidPayload as error:
+                raise InvalidPayload(f"that is no result for {key!r}: {error}") from None
 
     @contextmanager
     def _steering(self) -> Iterator[Steering]:

@@ -25,7 +25,7 @@ from everystep.replay.calls import built, caller, refuse
 from everystep.replay.digests import digest_of
 from everystep.replay.endings import Continue
 from everystep.replay.requests import Action, Answer, Note, Request, Wait, waiting
-from everystep.replay.workflows import Run, WorkflowCall, workflow_call
+from everystep.replay.workflows import Run, WorkflowCall, fingerprint, workflow_call
 
 R = TypeVar("R")
 
@@ -126,6 +126,7 @@ def spawn(call: Run[Any], /, id: str | None = None) -> Pending[str]:
             new = _new_run(request, flow, id, None)
         except Exception as error:
             return _not_started(request, error)
+        new.fingerprint = fingerprint(new.workflow, new.input)  # so that `child` can join it
         return Note(DONE, codec.encode(new.id), new, flow.spec)
 
     async def perform(branch: Branch) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 
 from structlog.typing import FilteringBoundLogger
 
+from everystep import codec
 from everystep.errors import EverystepError
 from everystep.logs import run_logger
 from everystep.model import ids
@@ -74,7 +75,12 @@ class Context:
     def publish(self, value: Any) -> None:
         """Report progress to `handle.watch()`. It is durable no later than the next outcome."""
         if publish := self._replay.facts.publish:
-            publish(value, self.step_id, self.attempt)
+            try:
+                publish(value, self.step_id, self.attempt)
+            except codec.SecretValue as error:
+                if self.step_id is not None:
+                    raise
+                self._replay.halt(f"the body published a bad value: {error}")
 
 
 class StepContext(Context):

@@ -21,7 +21,7 @@ from everystep.replay.requests import Request
 
 _BUGS = (
     *(NameError, AttributeError, TypeError, ImportError),
-    *(InvalidPayload, DefinitionError, UndecodableValue),
+    *(InvalidPayload, DefinitionError, UndecodableValue, codec.SecretValue),
 )
 _BUGS_IN_A_BODY = KeyError, IndexError  # from a step, these may well mean "no such thing"
 # How asyncio and aiohttp complain of an object that is shared with code outside the run.

@@ -257,15 +257,16 @@ class Interpreter:
         while replay.block is None:
             loop.run_ready(_ROUNDS)
             loop.horizon = 0
-            if loop.ready and not self._is_busy_waiting():
-                continue
             if self._timers:
                 self._arm_timers()
             if tree.to_cancel and cancels.deliver(tree):
                 continue
             if self._end is not None and self._cancel_leftovers():
                 continue
-            if replay.open or not (loop.ready or cancels.break_deadlock(tree)):
+            if loop.ready:
+                if self._is_busy_waiting():
+                    return
+            elif replay.open or not cancels.break_deadlock(tree):
                 return
 
     def _is_busy_waiting(self) -> bool:
@@ -275,7 +276,7 @@ class Interpreter:
             return True
         # A cancelled scope of anyio's calls itself again and again, until its tasks have ended.
         names = (getattr(each.function, "__name__", "") for each in self._loop.ready)
-        return bool(open_requests or self._timers) and "_deliver_cancellation" in names
+        return bool(open_requests) and "_deliver_cancellation" in names
 
     def _arm_timers(self) -> None:
         timers, self._timers = self._timers, []

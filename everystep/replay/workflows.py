@@ -45,8 +45,14 @@ def new_run(
     text = codec.encode_input(args, kwargs, names)
     if id is None:
         return NewRun(origin, origin, workflow, text)
-    fingerprint = f"{workflow}/{codec.fingerprint(text)}"
-    return NewRun(ids.check_id(id, "a run's id"), origin, workflow, text, fingerprint)
+    return NewRun(
+        ids.check_id(id, "a run's id"), origin, workflow, text, fingerprint(workflow, text)
+    )
+
+
+def fingerprint(workflow: str, input: str) -> str:
+    """What another start must match to attach to a run, even once that has used `continue_as`."""
+    return f"{workflow}/{codec.fingerprint(input)}"
 
 
 class WorkflowCall(Call):

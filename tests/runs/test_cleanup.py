@@ -1,0 +1,322 @@
+"""A cancel never takes the place of cleanup, and a bug starts no undo."""
+
+import asyncio
+import contextlib
+from dataclasses import dataclass
+
+import pytest
+
+from everystep import (
+    RunBlocked,
+    RunCancelled,
+    child,
+    continue_as,
+    parallel,
+    receive,
+    saga,
+    sleep,
+    step,
+    workflow,
+)
+
+
+async def in_finally(work, clean):
+    try:
+        await work()
+    finally:
+        await clean()
+
+
+async def in_nested_finally(work, clean):
+    try:
+        await work()
+    finally:
+        with contextlib.suppress(ValueError):
+            await sleep("grace", 0.01)
+            await parallel(clean(), sleep("more", 0), limit=1)
+
+
+async def in_a_task_of_a_finally(work, clean):
+    try:
+        return await work()
+    finally:
+        await asyncio.gather(clean())
+
+
+async def in_handler(work, clean):
+    try:
+        await work()
+        raise ValueError
+    except ValueError:
+        await clean()
+
+
+async def in_generators_exit(work, clean):
+    @contextlib.asynccontextmanager
+    async def machine():
+        yield
+        await clean()
+
+    async with machine():
+        await work()
+
+
+async def in_exit_stack(work, clean):
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(clean)
+        await work()
+
+
+async def in_generators_finally(work, clean):
+    async def items():
+        try:
+            yield 1
+        finally:
+            await clean()
+
+    async for _ in items():
+        await work()
+
+
+@pytest.mark.parametrize("crash", [False, True])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        *(in_finally, in_nested_finally, in_a_task_of_a_finally, in_handler),
+        *(in_generators_exit, in_exit_stack, in_generators_finally),
+    ],
+)
+async def test_a_cancel_waits_for_cleanup(sandbox, note, done, gate, shape, crash):
+    @workflow
+    async def flow():
+        await shape(lambda: step("train", gate.pass_through), lambda: note("cleanup"))
+        await note("next")
+
+    handle = await sandbox.start(flow())
+    await gate.entered.wait()
+    await handle.cancel()
+    gate.opened.set()
+    if crash:
+        await sandbox.restart()
+    await sandbox.advance(1)
+    with pytest.raises(RunCancelled):
+        await handle.result()
+    assert "next" not in done
+    # Where the crash cut the work off, the cancel is raised there, and only a `finally` follows.
+    assert "cleanup" in done or (crash and "train" not in await handle.outcomes())
+
+
+async def test_a_workflows_timeout_waits_for_cleanup(sandbox, note, done):
+    @workflow(timeout=0.05)
+    async def flow():
+        await in_finally(lambda: step("train", asyncio.sleep, 0.2), lambda: note("cleanup"))
+
+    await sandbox.run(flow())
+    assert done == ["cleanup"]
+
+
+async def test_a_cancel_still_ends_a_wait_in_a_handler_and_the_work_in_a_with(sandbox, note, done):
+    @workflow
+    async def flow():
+        try:
+            raise TimeoutError
+        except TimeoutError:
+            async with contextlib.AsyncExitStack():
+                await receive("escalated")
+
+    handle = await sandbox.start(flow())
+    await sandbox.settle()
+    await handle.cancel()
+    with pytest.raises(RunCancelled):
+        await handle.result()
+
+
+async def test_continue_as_runs_the_finally_steps_around_it(sandbox, note, done):
+    @workflow
+    async def flow(left):
+        async with asyncio.TaskGroup():
+            try:
+                if left:
+                    await continue_as(flow(left - 1))
+            finally:
+                await note(left)
+
+    await sandbox.run(flow(2))
+    assert done == [2, 1, 0]
+
+
+async def test_a_body_that_swallows_continue_as_blocks(sandbox):
+    @workflow
+    async def flow():
+        with contextlib.suppress(BaseException):
+            await continue_as(flow())
+
+    with pytest.raises(RunBlocked, match="caught what continue_as raises"):
+        await sandbox.run(flow())
+
+
+@dataclass
+class Misspelt:
+    trakcing: str
+
+
+async def read(event):
+    return event["tracking"]
+
+
+async def read_with_typo(event):
+    return event.tracking
+
+
+@workflow
+async def read_in_child(event, key):
+    return event[key]
+
+
+def order(note, kind):
+    """Each kind but "right" has a bug, in another place."""
+
+    async def tracking():
+        event = await receive("shipped", Misspelt if kind == "payload" else dict)
+        match kind:
+            case "payload":
+                return event.trakcing
+            case "attribute":
+                return event.tracking
+            case "key":
+                return event["trakcing"]
+            case "name":
+                return evnt  # noqa: F821
+            case "group":
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(read_with_typo(event))
+        return await step("read", read_with_typo if kind == "step" else read, event)
+
+    async def flow():
+        async with saga() as legs:
+            await legs.run("charge", note("charge"), undo=note("refund"))
+            return await tracking()
+
+    # Other code for each kind, as after a deploy.
+    flow.__code__ = flow.__code__.replace(co_consts=(*flow.__code__.co_consts, kind))
+    return workflow(name="order")(flow)
+
+
+BUGS = "attribute", "key", "name", "group", "step", "payload"
+
+
+async def blocked_by(sandbox, note, kind):
+    handle = await sandbox.start(order(note, kind)())
+    await handle.send("shipped", {"tracking": "1Z"})
+    with pytest.raises(RunBlocked, match="looks like a bug"):
+        await handle.result()
+    return handle
+
+
+@pytest.mark.parametrize("kind", BUGS)
+async def test_a_bug_undoes_nothing_and_a_fix_goes_on(sandbox, note, done, kind):
+    handle = await blocked_by(sandbox, note, kind)
+    await sandbox.restart([order(note, "right")])
+    await sandbox.settle()
+    assert await handle.result(timeout=0) == "1Z"
+    assert done == ["charge"]
+
+
+@pytest.mark.parametrize("kind", BUGS)
+async def test_cancelling_a_run_that_a_bug_has_blocked_undoes_it(sandbox, note, done, kind):
+    handle = await blocked_by(sandbox, note, kind)
+    await handle.cancel()
+    await sandbox.settle()
+    assert ((await handle.info()).status, done) == ("cancelled", ["charge", "refund"])
+
+
+async def test_resume_waits_for_another_event_after_one_that_did_not_fit(sandbox, note, done):
+    handle = await blocked_by(sandbox, note, "payload")
+    await handle.resume()
+    await handle.send("shipped", {"trakcing": "2Z"})
+    assert await handle.result() == "2Z"
+
+
+async def test_a_bug_in_a_childs_body_undoes_nothing_in_its_parent(sandbox, note, done):
+    @workflow
+    async def flow():
+        async with saga() as legs:
+            await legs.run("charge", note("charge"), undo=note("refund"))
+            await child("read", read_in_child({}, "missing"))
+
+    with pytest.raises(RunBlocked, match="looks like a bug"):
+        await sandbox.run(flow())
+    assert done == ["charge"]
+
+
+@pytest.mark.parametrize("fork", ["parallel", "tasks"])
+async def test_a_bug_undoes_nothing_in_a_sibling_that_it_cancels(sandbox, note, done, fork):
+    async def books(booked):
+        async with saga() as legs:
+            await legs.run("book", note("book"), undo=note("unbook"))
+            booked.set()
+            await receive("never")
+
+    async def breaks(booked):
+        await booked.wait()
+        return None + 1
+
+    @workflow
+    async def flow():
+        booked = asyncio.Event()
+        if fork == "parallel":
+            await parallel(books(booked), breaks(booked), fail_fast=True)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(books(booked))
+            tasks.create_task(breaks(booked))
+
+    with pytest.raises(RunBlocked, match="looks like a bug"):
+        await sandbox.run(flow())
+    assert done == ["book"]
+
+
+async def test_a_steps_key_error_is_an_ordinary_failure(sandbox, note, done):
+    @workflow
+    async def flow():
+        async with saga() as legs:
+            await legs.run("charge", note("charge"), undo=note("refund"))
+            await step("look-up", read, {})
+
+    with pytest.raises(KeyError):
+        await sandbox.run(flow())
+    assert done == ["charge", "refund"]
+
+
+async def test_a_saga_waits_for_the_legs_that_gather_leaves_running(sandbox, note, fail, done):
+    @step
+    async def slow():
+        await asyncio.sleep(0.05)
+        done.append("slow")
+
+    @workflow
+    async def flow():
+        async with saga() as legs:
+
+            async def two():
+                await legs.run("slow", slow(), undo=note("undo slow"))
+                await legs.run("next", note("next"), undo=note("undo next"))
+
+            await asyncio.gather(two(), fail())
+
+    with pytest.raises(ValueError, match="no"):
+        await sandbox.run(flow())
+    assert done == ["slow", "undo slow"]
+
+
+@pytest.mark.parametrize(("message", "undone"), [("maybe", ["undo"]), ("no", [])])
+async def test_in_doubt_takes_a_predicate(sandbox, note, fail, done, message, undone):
+    @workflow
+    async def flow():
+        async with saga() as legs:
+            await legs.run(
+                "leg", fail(message), undo=note("undo"), in_doubt=lambda e: "maybe" in str(e)
+            )
+
+    with pytest.raises(ValueError, match=message):
+        await sandbox.run(flow())
+    assert done == undone
