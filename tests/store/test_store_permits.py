@@ -1,0 +1,85 @@
+"""Granting permits: by real starts, and at a cost that follows the grants."""
+
+import json
+from itertools import count
+
+from store_kit import new_run, record
+
+from everystep.model import ids
+from everystep.model.commands import Permit, PermitRequest, ReleasePermits, UsePermits
+from everystep.model.records import WAITING
+
+RATE = Permit("rate", 5, 60.0)
+_seqs = count(1)
+
+
+async def pass_a_minute(bench):
+    await bench.ask("update everystep.bucket_changes set at = at - interval '61 s'")
+
+
+async def request(bench, run, needs):
+    requests = [PermitRequest(ids.new_id(), permits) for permits in needs]
+    waits = [
+        record(next(_seqs), json.dumps({"token": r.token}), WAITING, None, r) for r in requests
+    ]
+    await bench.write(run, *waits)
+
+
+async def granted(bench):
+    """The tokens that have been granted since the last call."""
+    query = """with told as (delete from everystep.events returning token, seq)
+               select array_agg(token order by seq) from told"""
+    return await bench.ask(query) or []
+
+
+async def test_a_rate_counts_a_run_from_its_claim_however_long_that_takes(bench):
+    await bench.queue(*(new_run(f"run{n}", permits=[RATE]) for n in range(20)))
+    for _ in range(3):  # the worker is full
+        await bench.claim(runs=0)
+        await pass_a_minute(bench)
+    assert len(await bench.claim() + await bench.claim()) == 5
+    await pass_a_minute(bench)
+    assert [claim.id for claim in await bench.claim()] == [f"run{n}" for n in range(5, 10)]
+
+
+async def test_a_rate_counts_a_step_from_its_start_however_long_that_takes(bench):
+    [run] = await bench.own(new_run("a"))
+    await request(bench, run, [[RATE]] * 20)
+    for _ in range(3):
+        await bench.claim()
+        await pass_a_minute(bench)
+    first = await granted(bench)
+    assert len(first) == 5
+    await bench.write(run, commands=[UsePermits(token) for token in first[:2]])
+    await bench.claim()
+    assert await granted(bench) == []
+    await pass_a_minute(bench)
+    await bench.claim()
+    assert len(await granted(bench)) == 2
+
+
+async def test_a_grant_costs_the_same_however_many_a_second_limit_has_counted(bench):
+    [run] = await bench.own(new_run("a"))
+    daily, costs = Permit("daily", 10**6, 86400.0), []
+    for turn in range(5):
+        await request(bench, run, [[Permit(f"{turn}/{n}", 2, None), daily] for n in range(200)])
+        costs.append((await bench.rows_read_by_poll())[0])
+        tokens = await granted(bench)
+        assert len(tokens) == 200
+        await bench.write(run, commands=[UsePermits(token) for token in tokens])
+    assert costs[-1] < 1.5 * costs[1]
+
+
+async def test_requests_that_two_full_limits_refuse_by_turns_are_not_gone_through_each_time(bench):
+    [run] = await bench.own(new_run("a"))
+    await request(bench, run, [[Permit("host", 2, None), Permit("rate", 3, 60.0)]] * 900)
+    await bench.claim()
+    total = 0
+    for turn in range(12):
+        tokens = await granted(bench)
+        total += len(tokens)
+        await bench.write(run, *(record(next(_seqs), command=ReleasePermits(t)) for t in tokens))
+        if turn % 2:
+            await pass_a_minute(bench)
+        assert (await bench.rows_read_by_poll())[0] < 150
+    assert total == 18
