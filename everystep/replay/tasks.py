@@ -88,7 +88,7 @@ class Tasks:
                 self._made_ahead[id(each)] = self._create(creator, each, None, None, entry, caller)
             return self._made_ahead.pop(id(body))
         if entry is not None:  # Python 3.11 names a task only later, and anyio makes names up
-            name = entry.f_locals.get("name")
+            name = entry.f_locals.get("name", name)
         return self._create(creator, body, name, context, entry, caller)
 
     def _in_given_order(
