@@ -22,7 +22,7 @@ TARGET_MS = 200
 _RUNS = """
 insert into everystep.runs (
     shard, format, origin, history, created_at, since, rank, ready, id, workflow, status,
-    ended_at, owner, reason, waiting_on, block, input, result)
+    ended_at, owner, reason, waiting_on, block, input, result, parent)
 select 0, 2, gen_random_uuid(), gen_random_uuid(), at, at, at, status = 'queued',
        'acme/' || case when n <= $1 / 20 then 'backfill' else workflow end || '-' || md5(n::text),
        workflow, status,
@@ -33,7 +33,8 @@ select 0, 2, gen_random_uuid(), gen_random_uuid(), at, at, at, status = 'queued'
        case when status = 'blocked' then '{"message": "it was cut off"}' end,
        '[[' || n || ',"standard"],{}]',
        case status when 'done' then '{"total":1840}'
-           when 'failed' then '{"type":"ConnectionError","message":"refused"}' end
+           when 'failed' then '{"type":"ConnectionError","message":"refused"}' end,
+       case when n > $1 - $2 then 'children' end
 from (
     select n, 'flow' || floor(10 * random() ^ 2) as workflow,
            now() - interval '1 day' * case when n > $1 / 10 then ($1 - n) / (0.91 * $1)
@@ -92,6 +93,13 @@ FILTERS = {
     "status and workflow": {"status": "failed", "workflow": "flow3"},
     "newer than an hour": {"newer_than": 3600},
     "older than a week": {"older_than": 7 * 86400},
+    "ended in the last minute": {"ended_within": 60},
+    "ended in the last day": {"ended_within": 86400},
+    "ended over a week ago": {"ended_before": 7 * 86400},
+    "failed in the last two hours": {"status": "failed", "ended_within": 7200},
+    "workflow, ended in the last day": {"workflow": "flow9", "ended_within": 86400},
+    "began last week, ended today": {"older_than": 7 * 86400, "ended_within": 86400},
+    "children": {"parent": "children"},
     "prefix of none": {"id_prefix": "nothing"},
     "prefix of few": {"id_prefix": "acme/flow0-abc"},
     "prefix of one workflow": {"id_prefix": "acme/flow9"},
@@ -102,7 +110,7 @@ FILTERS = {
 
 async def fill(url: str, runs: int, outcomes: int) -> None:
     async with connect(url) as connection:
-        await connection.execute(_RUNS, runs)
+        await connection.execute(_RUNS, runs, outcomes)
         for id in "short", "steps", "large", "children":
             await connection.execute(_PARKED, id)
         await connection.execute(_STEPS, "short", 10, 2)
@@ -140,6 +148,7 @@ async def measure(engine: Engine, rounds: int) -> dict[str, float]:
         actions = {
             **{f"page: {name}": partial(get, path) for name, path in PAGES.items()},
             **{f"list: {name}": partial(engine.list, **given) for name, given in filters.items()},
+            **{f"count: {name}": partial(engine.count, **given) for name, given in FILTERS.items()},
             "everystep --help": _help,
         }
         return {name: await _median_ms(action, rounds) for name, action in actions.items()}
@@ -156,11 +165,11 @@ async def _fill_and_measure(runs: int, outcomes: int, rounds: int) -> dict[str, 
 @click.option("--outcomes", type=click.IntRange(10), default=50_000, show_default=True)
 @click.option("--rounds", type=click.IntRange(1), default=15, show_default=True)
 def main(runs: int, outcomes: int, rounds: int) -> None:
-    """Time the dashboard's pages, `engine.list` and `--help`, on an embedded database."""
+    """Time the dashboard's pages, `list`, `count` and `--help`, on an embedded database."""
     click.echo(f"{runs:,} runs; many is {outcomes:,}; median of {rounds}; target {TARGET_MS} ms")
     medians = asyncio.run(_fill_and_measure(runs, outcomes, rounds))
     for name, median in medians.items():
-        click.echo(f"{name:<38}{median:7.1f} ms{'' if median < TARGET_MS else '  over'}")
+        click.echo(f"{name:<44}{median:7.1f} ms{'' if median < TARGET_MS else '  over'}")
     sys.exit(max(medians.values()) >= TARGET_MS)
 
 

@@ -2,21 +2,22 @@
 
 import builtins
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar, Unpack
 
-from everystep import views
 from everystep.client import reports, starts
+from everystep.client.filters import run_filter
 from everystep.client.handle import Handle, await_result
 from everystep.client.link import Link
 from everystep.model import cron as crontab
 from everystep.model import ids
 from everystep.model.commands import NewRun
+from everystep.model.filters import Filters
 from everystep.model.policies import Duration, check_count, seconds
 from everystep.replay import workflows
 from everystep.replay.workflows import Run, WorkflowSpec
 from everystep.store.store import Store
-from everystep.views import Overview, RunSummary, ScheduleInfo, Status, WorkerInfo
+from everystep.views import Overview, RunSummary, ScheduleInfo, WorkerInfo
 
 R = TypeVar("R")
 
@@ -129,35 +130,20 @@ class AsyncClient(ABC):
         return Handle(self._open_link, ids.check_id(id, "a run's id"))
 
     async def list(
-        self,
-        *,
-        status: Status | Iterable[Status] | None = None,
-        workflow: Any = None,
-        id_prefix: str = "",
-        newer_than: Duration | None = None,
-        older_than: Duration | None = None,
-        after: RunSummary | None = None,
-        limit: int = 100,
+        self, *, after: RunSummary | None = None, limit: int = 100, **filters: Unpack[Filters]
     ) -> builtins.list[RunSummary]:
-        """Runs, newest first. For the next page, pass the last one as `after`."""
-        statuses = [status] if isinstance(status, str) else status and [*status]
-        for each in statuses or ():
-            if each not in views.STATUSES:
-                raise ValueError(f"{each!r} is not a status. Use {', '.join(views.STATUSES)}")
-        if workflow is not None:
-            name = workflow if isinstance(workflow, str) else workflows.spec_of(workflow).name
-            workflow = ids.check_id(name, "a workflow's name")
+        """The runs that match, newest first. For the next page, pass the last one as `after`."""
         check_count(limit, "limit")
-        runs = await self._open_link().store.reports.runs(
-            statuses=None if statuses is None else [*statuses],
-            workflow=workflow,
-            id_prefix=id_prefix and ids.check_id(id_prefix, "an id's prefix"),
-            newer_than=None if newer_than is None else seconds(newer_than, "newer_than"),
-            older_than=None if older_than is None else seconds(older_than, "older_than"),
-            after=(after.created_at, after.id) if after else None,
-            limit=limit,
-        )
+        store, cursor = self._open_link().store, (after.created_at, after.id) if after else None
+        runs = await store.listing.runs(await run_filter(store, filters), cursor, limit)
         return [reports.summary_of(run) for run in runs]
+
+    async def count(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> int:
+        """How many runs match the filters of `list`. Counting stops at `limit`."""
+        if limit is not None:
+            check_count(limit, "limit")
+        store = self._open_link().store
+        return await store.listing.count(await run_filter(store, filters), limit)
 
     async def overview(self, window: Duration = 3600) -> Overview:
         """Counts by status, how runs ended over the last `window`, and what no worker serves."""

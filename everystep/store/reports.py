@@ -105,7 +105,7 @@ _PROGRESS_BYTES = 2**18  # a page ends with the value that passes this
 _NO_BOUND = 2**62
 
 
-def _summary(row: Any) -> StoredSummary:
+def summary_from(row: Any) -> StoredSummary:
     block = row["block"] and block_from(row["reason"], row["block"], row["waiting_on"])
     return StoredSummary(*row[:9], block)  # type: ignore[call-arg]
 
@@ -141,7 +141,7 @@ class Reports:
         # A parked run is not woken for each child of a fork, so its own list may be behind.
         over = set(row["answered"] or ())
         return StoredRun(
-            _summary(row),
+            summary_from(row),
             input=StoredValue(row["input"], row["input_size"]),
             result=_value(row, "result"),
             progress=_value(row, "progress"),
@@ -210,22 +210,6 @@ class Reports:
                 value = StoredProgress(row["seq"], row["value"], row["step_id"], row["attempt"])
                 page.values.append(value)
         return [pages.get(place) for place in range(1, len(cursors) + 1)]
-
-    async def runs(
-        self,
-        *,
-        statuses: Sequence[str] | None,
-        workflow: str | None,
-        id_prefix: str,
-        newer_than: float | None,
-        older_than: float | None,
-        after: tuple[datetime, str] | None,
-        limit: int,
-    ) -> list[StoredSummary]:
-        """Newest first. `after` is the creation time and the id of the last page's last run."""
-        filters = statuses, workflow, id_prefix, newer_than, older_than
-        rows = await self._database.fetch("list", *filters, *(after or (None, "")), limit)
-        return [_summary(row) for row in rows]
 
     async def counts(self, period: timedelta) -> Counts:
         """How runs ended in each of the last 60 periods, and how many are in each live status."""

@@ -7,6 +7,7 @@ from everystep.store.database import Database
 from everystep.store.histories import Histories
 from everystep.store.inbox import Inboxes
 from everystep.store.leases import Leases
+from everystep.store.listing import Listing
 from everystep.store.reports import Reports
 from everystep.store.retention import Retention
 from everystep.store.schedules import Schedules
@@ -26,6 +27,7 @@ class Store:
         self.step_commits = StepCommits(database)
         self.steering = Steering(database)
         self.reports = Reports(database)
+        self.listing = Listing(database)
         self.schedules = Schedules(database)
         self.retention = Retention(database)
 

@@ -212,6 +212,9 @@ async def test_list_filters_and_pages(engine, cli, monkeypatch):
     assert await ids("-s", "Failed,blocked") == await ids("-w", "cli_fail") == ["bad"]
     assert await ids("--id-prefix=echo", "--newer-than=1h", "-n3") == ["echo-3", "echo-2", "echo-1"]
     assert await ids("--older-than=1h") == []
+    assert await ids("--ended-within=1h", "--older-than=2999-01-01 00:00", "-sfailed") == ["bad"]
+    assert await ids("--ended-before=2020-01-01") == await ids("--parent=bad") == []
+    assert (await cli("list", "--count", "--id-prefix=echo")).stdout == "4\n"
     cut = await cli("list", "-n1")
     assert "RunNotFound: broken" in cut.stdout
     assert "--limit 0" in cut.stderr

@@ -126,9 +126,11 @@ create table everystep.runs (
 
 create index runs_ready on everystep.runs (workflow, priority desc, rank, created_at) where ready;
 create index runs_timers on everystep.runs (wake_at) where wake_at is not null;
-create index runs_browse on everystep.runs (status, workflow, created_at) include (id);
+create index runs_browse on everystep.runs (status, workflow, created_at) include (id, ended_at);
 create index runs_children on everystep.runs (parent)
     where parent is not null and ended_at is null;
+create index runs_ended_children on everystep.runs (parent)
+    where parent is not null and ended_at is not null;
 create index runs_ended on everystep.runs (ended_at) include (status) where ended_at is not null;
 
 -- A record is never changed. One that replay must no longer see is marked as set aside.

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from datetime import timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import click
@@ -57,6 +58,21 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # generic only in ne
             return msgspec.convert(text.replace("-", "?"), timedelta).total_seconds()  # ISO 8601
         except msgspec.ValidationError:
             self.fail(f"{text!r} is not like 90s, 15m, 1h30m, 7d or '2 weeks'", param, ctx)
+
+
+class Moment(Duration):
+    """A duration, which means that long ago, or a date and time. Without a zone that is in UTC."""
+
+    name = "when"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        text = str(value).strip()
+        if not re.match(r"\d{4}-\d", text):
+            return super().convert(text, param, ctx)
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text.removesuffix("UTC").strip())
+            return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        self.fail(f"{text!r} is not like 2027-01-31 or '2027-01-31 14:30'", param, ctx)
 
 
 def _may_mean_months(units: list[str]) -> bool:

@@ -9,7 +9,7 @@ import click
 
 from everystep import Engine
 from everystep.tools.cli.exits import Problem
-from everystep.tools.cli.inputs import Duration
+from everystep.tools.cli.inputs import Moment
 from everystep.views import STATUSES, RunSummary
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -92,8 +92,11 @@ filter_options = _all_of(
     ),
     click.option("-w", "--workflow", metavar="NAME", help="Only runs of this workflow."),
     click.option("--id-prefix", default="", help="Only ids that start with this."),
-    click.option("--newer-than", type=Duration(), help="Only runs created since, such as 15m."),
-    click.option("--older-than", type=Duration(), help="Only runs created before, such as 7d."),
+    click.option("--parent", metavar="ID", help="Only the awaited children of this run."),
+    click.option("--newer-than", type=Moment(), help="Only runs created since, such as 15m."),
+    click.option("--older-than", type=Moment(), help="Only runs created before, such as 7d."),
+    click.option("--ended-within", type=Moment(), help="Only runs that ended since, such as 2h."),
+    click.option("--ended-before", type=Moment(), help="Only runs that ended before."),
 )
 
 

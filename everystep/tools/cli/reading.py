@@ -22,14 +22,19 @@ from everystep.tools.cli.text import counted, one_line, relative, shortened, tim
     help="The most runs to list, or 0 for all.",
 )
 @click.option("-q", "--quiet", is_flag=True, help="Print ids alone.")
+@click.option("--count", is_flag=True, help="Print only how many match.")
 @json_option
 @with_client
-async def list_runs(engine: Engine, limit: int, quiet: bool, as_json: bool, **filters: Any) -> None:
+async def list_runs(
+    engine: Engine, limit: int, quiet: bool, count: bool, as_json: bool, **filters: Any
+) -> None:
     """List runs, newest first.
 
     \b
       everystep list --status blocked,failed --newer-than 2h
     """
+    if count:
+        return print_json(await engine.count(**filters))
     found = [run async for run in matching(engine, filters, limit + 1 if limit else None)]
     runs = found[: limit or None]
     if as_json:
@@ -52,7 +57,7 @@ async def list_runs(engine: Engine, limit: int, quiet: bool, as_json: bool, **fi
     else:
         remark("No runs match.")
     if len(found) > len(runs):
-        remark(f"More than {limit:,} match. For all, add --limit 0.")
+        remark(f"{await engine.count(**filters):,} match. For all, add --limit 0.")
 
 
 @click.command()
