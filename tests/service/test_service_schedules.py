@@ -238,12 +238,14 @@ async def test_missed_ticks_are_logged(sandbox):
 async def test_a_worker_that_is_held_up_runs_every_tick(open_engine):
     engine = await open_engine(report)
     await engine.schedule("often", report(), cron="* * * * * *")
+    [schedule] = await engine.schedules()
     time.sleep(2.1)
 
     async def three_runs():
         return runs if len(runs := await engine.list()) >= 3 else None
 
     times = sorted(datetime.fromisoformat(run.id[6:]) for run in await until(three_runs))
+    assert times[0] <= schedule.next_at
     assert times[-1] - times[0] == timedelta(seconds=len(times) - 1)
 
 
