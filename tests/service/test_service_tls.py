@@ -14,7 +14,8 @@ VERIFYING = ["PGCHANNELBINDING=require", "PGSSLROOTCERT=system"]
 
 
 @pytest.fixture
-async def front(database_url, tmp_path, stack):
+async def front(database_url, schema, tmp_path, stack):
+    """Asks for `schema` before `stack`, so that engines close before it is dropped."""
     return await stack.enter_async_context(TlsFront(database_url, tmp_path))
 
 
