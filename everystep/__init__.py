@@ -40,12 +40,14 @@ if TYPE_CHECKING:
     from everystep.ops.waits import receive as receive
     from everystep.ops.waits import sleep as sleep
     from everystep.replay.workflows import workflow as workflow
+    from everystep.sync.client import Client as Client
 else:
     # Loaded on first use, so that the command line starts quickly.
     _HOMES = {
         "model.policies": "Limit Retry",
         "replay.workflows": "workflow",
         "engine": "Engine",
+        "sync.client": "Client",
         "errors": "Cancelled DatabaseError DatabaseUnavailable DefinitionError EverystepError "
         "InvalidPayload RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted "
         "StillRunning UndecodableValue UnstorableValue",

@@ -23,7 +23,7 @@ LAYERS = [
     {"worker"},
     {"lifetime"},
     {"engine"},
-    {"testing", "telemetry"},
+    {"sync", "testing", "telemetry"},
     {"tools"},
     {"check", "dashboard", "pytest_plugin"},
     {"__main__", "__init__"},

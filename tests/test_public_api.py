@@ -8,7 +8,7 @@ from everystep import testing
 from everystep.client.client import AsyncClient
 
 NAMES = """
-    Engine Handle Limit Retry Saga context register
+    Client Engine Handle Limit Retry Saga context register
     step once workflow parallel sequence race child spawn sleep receive saga now patched continue_as
     Cancelled DatabaseError DatabaseUnavailable DefinitionError EverystepError InvalidPayload
     RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted StillRunning

@@ -76,7 +76,7 @@ class AsyncClient(ABC):
         """Start a run, and give its handle once that is committed.
 
         The same `id` and input attaches to the existing run; another input raises `RunConflict`.
-        With `tx`, an asyncpg connection or an `AsyncSession`, the run exists only if that commits.
+        With `tx`, a connection or session in a transaction, the run exists only if that commits.
         """
         run = self._new_run(call, id, "engine.start")
         return await self._insert(self._complete(run, delay, priority), tx)

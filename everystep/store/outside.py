@@ -1,32 +1,125 @@
-"""Running one of our statements in a transaction that the user owns."""
+"""Running one of our statements in a transaction that the user owns.
+
+A driver is imported only once the user has handed over one of its objects.
+"""
 
 import re
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 from everystep.store.database import Database
 
+_IN_TRANSACTION = 2, 3  # libpq's PQTRANS_INTRANS and PQTRANS_INERROR
+_AUTOCOMMITS = "tx= needs a transaction, but this {} autocommits"
 
-async def fetchval(database: Database, tx: Any, name: str, *args: str) -> Any:
-    """`tx` is an asyncpg connection, or SQLAlchemy's `AsyncSession` or `AsyncConnection`."""
+
+class Borrowed(Struct):
+    """A synchronous transaction, and how to run a function in the thread that owns it."""
+
+    tx: Any
+    in_its_thread: Callable[[Callable[[], Any]], Awaitable[Any]]
+
+
+async def fetchval(database: Database, tx: Any, name: str, *args: Any) -> Any:
     statement = database.sql[name]
+    if isinstance(tx, Borrowed):
+        return await tx.in_its_thread(partial(_fetchval_blocking, tx.tx, statement, args))
     if hasattr(tx, "is_in_transaction"):
         if not tx.is_in_transaction():
             raise ValueError("tx= needs an open transaction: use `async with tx.transaction():`")
         return await tx.fetchval(statement, *args)
-    if hasattr(tx, "session_factory"):  # an `async_scoped_session`
+    if _is_a(tx, "psycopg", "AsyncConnection"):
+        return await _async_psycopg(tx, statement, args)
+    if _is_a(tx, "sqlalchemy", "async_scoped_session"):
         tx = tx()
-    if not hasattr(tx, "run_sync"):
-        given = type(tx).__name__  # its repr might show a password
-        raise TypeError(f"tx= takes an asyncpg connection or an AsyncSession, not a {given}")
-    from sqlalchemy import text
-    from sqlalchemy.ext.asyncio import AsyncSession
+    if hasattr(tx, "run_sync"):  # SQLAlchemy's `AsyncSession` or `AsyncConnection`
+        return await tx.run_sync(_sqlalchemy, statement, args)
+    raise TypeError(
+        "tx= takes an asyncpg connection, psycopg's AsyncConnection or an AsyncSession, not a "
+        f"{type(tx).__name__}. For a synchronous one, use everystep.Client"  # a repr may be secret
+    )
 
-    if isinstance(tx, AsyncSession) and not (tx.sync_session.autobegin or tx.in_transaction()):
-        raise ValueError("tx= needs an open transaction: use `async with tx.begin():`")
-    connection = await tx.connection() if isinstance(tx, AsyncSession) else tx
-    if getattr((await connection.get_raw_connection()).dbapi_connection, "autocommit", False):
-        raise ValueError("tx= needs a transaction, but this session autocommits")
+
+def _fetchval_blocking(tx: Any, statement: str, args: tuple[Any, ...]) -> Any:
+    if hasattr(tx, "in_atomic_block"):
+        return _django(tx, statement, args)
+    if _is_a(tx, "psycopg", "Connection"):
+        from psycopg import Cursor
+        from psycopg.rows import tuple_row
+
+        _check_psycopg(tx)
+        return _first(Cursor(tx, row_factory=tuple_row), statement, args)
+    if _is_a(tx, "psycopg2", "connection"):
+        from psycopg2.extensions import cursor  # type: ignore[import-untyped]
+
+        _check_psycopg(tx)
+        return _first(cursor(tx), statement, args)
+    if _is_a(tx, "sqlalchemy", "scoped_session"):
+        tx = tx()
+    if _is_a(tx, "sqlalchemy", "Session") or _is_a(tx, "sqlalchemy", "Connection"):
+        return _sqlalchemy(tx, statement, args)
+    raise TypeError(
+        "a Client's tx= takes a psycopg connection, Django's `connection` or a SQLAlchemy Session, "
+        f"not a {type(tx).__name__}. For an asynchronous one, use an Engine"
+    )
+
+
+def _is_a(thing: object, package: str, name: str) -> bool:
+    return any(
+        cls.__name__ == name and cls.__module__.partition(".")[0] == package
+        for cls in type(thing).__mro__
+    )
+
+
+def _named(args: tuple[Any, ...]) -> dict[str, Any]:
+    return {f"p{number}": value for number, value in enumerate(args, 1)}
+
+
+def _for_psycopg(statement: str) -> str:
+    return re.sub(r"\$(\d+)", r"%(p\1)s", statement.replace("%", "%%"))
+
+
+def _first(cursor: Any, statement: str, args: tuple[Any, ...]) -> Any:
+    with cursor:
+        cursor.execute(_for_psycopg(statement), _named(args))
+        return row[0] if (row := cursor.fetchone()) else None
+
+
+def _check_psycopg(connection: Any) -> None:
+    if connection.autocommit and connection.info.transaction_status not in _IN_TRANSACTION:
+        raise ValueError(f"{_AUTOCOMMITS.format('connection')}. Begin one first")
+
+
+async def _async_psycopg(connection: Any, statement: str, args: tuple[Any, ...]) -> Any:
+    from psycopg import AsyncCursor
+    from psycopg.rows import tuple_row
+
+    _check_psycopg(connection)
+    async with AsyncCursor(connection, row_factory=tuple_row) as cursor:
+        await cursor.execute(_for_psycopg(statement), _named(args))
+        return row[0] if (row := await cursor.fetchone()) else None
+
+
+def _django(connection: Any, statement: str, args: tuple[Any, ...]) -> Any:
+    if connection.vendor != "postgresql":
+        raise ValueError(f"tx= must be on everystep's own database, not on {connection.vendor}")
+    if connection.get_autocommit():
+        raise ValueError(f"{_AUTOCOMMITS.format('connection')}. Use `with transaction.atomic():`")
+    return _first(connection.cursor(), statement, args)
+
+
+def _sqlalchemy(tx: Any, statement: str, args: tuple[Any, ...]) -> Any:
+    from sqlalchemy import text
+    from sqlalchemy.orm import Session
+
+    if isinstance(tx, Session) and not (tx.autobegin or tx.in_transaction()):
+        raise ValueError("tx= needs an open transaction: use `tx.begin()`")
+    connection = tx.connection() if isinstance(tx, Session) else tx
+    if getattr(connection.connection.dbapi_connection, "autocommit", False):
+        raise ValueError(_AUTOCOMMITS.format("session"))
     # Through SQLAlchemy itself, which begins lazily: on its raw connection the statement could
     # come before BEGIN, and survive a rollback.
-    named = {f"p{number}": value for number, value in enumerate(args, 1)}
-    return await tx.scalar(text(re.sub(r"\$(\d)", r":p\1", statement)), named)
+    return tx.scalar(text(re.sub(r"\$(\d+)", r":p\1", statement)), _named(args))

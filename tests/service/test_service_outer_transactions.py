@@ -166,7 +166,7 @@ async def test_what_is_not_an_open_transaction_is_refused(engine, database_url):
     async with connect(database_url) as connection:
         with pytest.raises(ValueError, match="needs an open transaction"):
             await engine.start(echo(1), tx=connection)
-    with pytest.raises(TypeError, match=r"not a str$"):
+    with pytest.raises(TypeError, match=r"not a str\. "):
         await engine.start(echo(1), tx="postgresql://me:secret@db")
     async with sessions(database_url, isolation_level="AUTOCOMMIT") as maker, maker() as session:
         with pytest.raises(ValueError, match="autocommits"):
