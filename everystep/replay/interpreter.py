@@ -144,7 +144,7 @@ class Interpreter:
         """Requests that were handed out earlier, and that a cancel may have reached since."""
         replay = self._replay
         cancelled, replay.cancelled = replay.cancelled, []
-        return [each for each in cancelled if each.action is not None]
+        return cancelled and [each for each in cancelled if each.action is not None]
 
     def is_cancelled(self, request: Request) -> bool:
         """Is the worker to record `request.cancellation()` in place of performing it?"""
@@ -175,7 +175,8 @@ class Interpreter:
 
     @property
     def has_notes(self) -> bool:
-        return bool(self._replay.notes) or self._unmarked_renames or self._clock.lacks_a_start
+        lacks_a_stamp = self._clock.is_watched and self._clock.lacks_a_start
+        return lacks_a_stamp or self._unmarked_renames or bool(self._replay.notes)
 
     def take_notes(self, now: float) -> list[tuple[Request | None, str, str]]:
         """Records to write that nothing waits for, as their request, kind and value."""

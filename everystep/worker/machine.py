@@ -139,7 +139,9 @@ class RunMachine:
     def on_turn(self, requests: list[Request]) -> None:
         """The body has had every record that is committed, and has gone as far as it can."""
         interpreter, outbox = self.interpreter, self.outbox
-        if self.state is not CANCELLING or outbox.has_delivered(self._cancel_seq):
+        if self.state is LOADING or (
+            self.state is CANCELLING and outbox.has_delivered(self._cancel_seq)
+        ):
             self._enter(WORKING)
         if interpreter.has_notes and not interpreter.block:
             for request, kind, value in interpreter.take_notes(self._host.now()):
@@ -150,7 +152,9 @@ class RunMachine:
             elif request.interrupted:
                 self._write(request, request.cancellation())
             elif self.is_live:  # held back now, it would look cut off to the next pass
-                self._start(request)
+                assert isinstance(request.action, Attempt)
+                self._attempts.add(request)
+                self._host.start_attempt(request, request.action)
         for request in interpreter.take_cancelled() if self.is_live else ():
             self._take_back(request)
         self.advance()
@@ -245,7 +249,7 @@ class RunMachine:
         interpreter, queue, inbox = self.interpreter, self._queue, self.inbox
         if self.state is WAITING:
             self._enter(WORKING)
-        if self.state is WORKING and interpreter.needs_cancel_mark:
+        if self.cancel and self.state is WORKING and interpreter.needs_cancel_mark:
             self._enter(CANCELLING)
             self._cancel_seq = self.outbox.seq + 1
             self._write(None, (CANCEL, codec.encode(self.cancel)))
@@ -269,7 +273,8 @@ class RunMachine:
         elif type(action) is Attempt:
             if not self._host.take_slot():
                 return False
-            self._start(request)
+            self._attempts.add(request)
+            self._host.start_attempt(request, action)
         elif type(action) is Note:
             return self._perform_note(request, action)
         elif isinstance(action, (Wait, Clock)):
@@ -293,11 +298,6 @@ class RunMachine:
                 return False
         self._write(request, (note.kind, note.value), note.command)
         return True
-
-    def _start(self, request: Request) -> None:
-        assert isinstance(request.action, Attempt)
-        self._attempts.add(request)
-        self._host.start_attempt(request, request.action)
 
     def _take_back(self, request: Request) -> None:
         """A cancel has reached a request that was handed out earlier."""

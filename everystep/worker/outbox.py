@@ -24,14 +24,15 @@ def size_of(exit: Exit) -> int:
 
 class Outbox:
     __slots__ = (
-        "_claim", "_commands", "_direct", "_exit", "_records", "durable", "is_open", "on_write",
-        "publishing", "seq", "undelivered",
+        "_claim", "_commands", "_direct", "_exit", "_records", "durable", "has_unsent", "is_open",
+        "on_write", "publishing", "seq", "undelivered",
     )  # fmt: skip
 
     def __init__(self, claim: Claim, on_write: Callable[[Record | Exit | None], None]) -> None:
         """`on_write` is told of each write, with None for a command."""
         self.on_write = on_write
         self.is_open = True  # once it is not, it takes nothing but an exit
+        self.has_unsent = False
         self.seq = 0  # of the newest record
         self.durable = 0  # of the newest record that the journal has committed
         self.undelivered: list[Delivery] = []
@@ -69,6 +70,7 @@ class Outbox:
             self._direct[seq] = False
         else:
             self._records.append(record)
+            self.has_unsent = True
         self.on_write(record)
         return record if self.is_open else None
 
@@ -77,18 +79,16 @@ class Outbox:
             self.publishing += isinstance(command, Publish)
             self._commands = self._commands or deque()
             self._commands.append(command)
+            self.has_unsent = True
             self.on_write(None)
 
     def add_exit(self, exit: Exit) -> None:
-        self._exit = exit
+        self._exit, self.has_unsent = exit, True
         self.on_write(exit)
 
     def discard_unsent(self) -> None:
         self._records, self._commands, self._exit = [], None, None
-
-    @property
-    def has_unsent(self) -> bool:
-        return bool(self._records or self._commands or self._exit)
+        self.has_unsent = False
 
     def pack(self, on_start: Callable[[NewRun], None]) -> Batch:
         """Progress goes before the records that followed it, and the exit after everything."""
@@ -114,7 +114,7 @@ class Outbox:
         if not records and (exit := self._exit) is not None:
             batch.exit, self._exit = exit, None
             weight += ROW + size_of(exit)
-        batch.weight = weight
+        batch.weight, self.has_unsent = weight, bool(records)
         return batch
 
     @staticmethod

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from everystep.replay import guard
+from everystep.worker import collector
 
 
 class Player(Protocol):
@@ -27,11 +28,15 @@ class Turns:
 
     def __enter__(self) -> None:
         self._due = {}
+        collector.pause()
 
     def __exit__(self, *error: object) -> None:
         due, self._due = self._due, None
-        if due:
-            _play(due)
+        try:
+            if due:
+                _play(due)
+        finally:
+            collector.resume()
 
     def give(self, player: Player) -> None:
         if self._due is None:

@@ -15,6 +15,7 @@ from everystep.logs import log
 from everystep.replay import guard
 from everystep.replay.halting import Halt
 from everystep.replay.interpreter import Interpreter
+from everystep.worker import collector
 
 WARN_AFTER = 5.0
 SPIN_LIMIT = 15.0  # for a body between one record and the next
@@ -70,6 +71,7 @@ class Watchdog:
                 has_warned, position = False, None
                 self._ping()
                 continue
+            collector.resume()  # this turn is too long to go without
             before, position = position, self._position()
             spun = spun + TICK if position is not None and position == before else 0
             if spun >= SPIN_LIMIT:

@@ -179,3 +179,24 @@ async def test_a_short_history_that_is_slow_to_replay_is_not_replayed_for_each_s
     engine = await serve(flow, observers=[residents := Residents()])
     await engine.run(flow(), id="slow", timeout=60)
     assert residents.passes["slow"] <= 2
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+async def test_the_cycle_collector_is_left_as_the_application_has_it(serve, is_on):
+    engine = await serve(small)
+    try:
+        gc.enable() if is_on else gc.disable()
+        await engine.run(small(), timeout=20)
+        assert gc.isenabled() is is_on
+    finally:
+        gc.enable()
+
+
+async def test_a_body_that_takes_long_has_its_garbage_collected(serve):
+    @workflow
+    async def flow():
+        await step("one", int, "1")
+        while not gc.isenabled():
+            time.sleep(0.01)
+
+    await (await serve(flow)).run(flow(), timeout=20)
