@@ -192,6 +192,11 @@ class Engine(AsyncClient):
             return False
         return self._worker is None or self._worker.is_healthy()
 
+    @property
+    def resources(self) -> Any:
+        """What steps get as `context.current().resources`."""
+        return self._settings.resources
+
     async def wait_closed(self) -> None:
         """Wait for as long as the engine is open. Raises if a fault has stopped it."""
         if self._lifetime:
@@ -204,8 +209,3 @@ class Engine(AsyncClient):
     def _trace(self) -> str | None:
         observers = self._settings.observers
         return observers.carrier(None) if observers else None
-
-
-def resources_of(engine: Engine) -> Any:
-    """For everystep's own tools, which replay bodies without a worker."""
-    return engine._settings.resources

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import floor
+from benchmarks import floor, migration
 from benchmarks.report import COMPARISONS, summarize
 from everystep.tools.bench import workloads
 
@@ -16,6 +16,10 @@ def brief(monkeypatch):
 @pytest.mark.parametrize("workload", [floor.many, floor.chain, floor.request, floor.replay])
 async def test_the_floor_commits_every_row(database_url, workload):
     assert await workload(database_url) > 0
+
+
+async def test_the_migration_that_is_timed_keeps_every_run(database_url):
+    assert await migration.migration(database_url, 100) > 0
 
 
 async def test_a_contender_that_skips_its_steps_is_caught():

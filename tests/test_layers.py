@@ -7,7 +7,7 @@ from support.layers import circles, io_in_replay, private_reads, read, upward_im
 import everystep
 
 # Files that still break a rule. Nothing may be added here.
-KNOWN = {circles: "", io_in_replay: "", private_reads: "client/client.py engine.py"}
+KNOWN = {circles: "", io_in_replay: "", private_reads: ""}
 
 # A module imports only from its own part and from rows above it.
 LAYERS = [

@@ -134,7 +134,7 @@ class AsyncClient(ABC):
     ) -> builtins.list[RunSummary]:
         """The runs that match, newest first. For the next page, pass the last one as `after`."""
         check_count(limit, "limit")
-        store, cursor = self._open_link().store, (after.created_at, after.id) if after else None
+        store, cursor = self.store, (after.created_at, after.id) if after else None
         runs = await store.listing.runs(await run_filter(store, filters), cursor, limit)
         return [reports.summary_of(run) for run in runs]
 
@@ -142,40 +142,40 @@ class AsyncClient(ABC):
         """How many runs match the filters of `list`. Counting stops at `limit`."""
         if limit is not None:
             check_count(limit, "limit")
-        store = self._open_link().store
+        store = self.store
         return await store.listing.count(await run_filter(store, filters), limit)
 
     async def overview(self, window: Duration = 3600) -> Overview:
         """Counts by status, how runs ended over the last `window`, and what no worker serves."""
-        return await reports.overview(self._open_link().store.reports, seconds(window, "window"))
+        return await reports.overview(self.store.reports, seconds(window, "window"))
 
     async def workers(self) -> builtins.list[WorkerInfo]:
         """The live workers of all processes, oldest first."""
-        return await self._open_link().store.reports.workers()
+        return await self.store.reports.workers()
 
     async def schedules(self) -> builtins.list[ScheduleInfo]:
         """All schedules, by name."""
-        return await self._open_link().store.schedules.all()
+        return await self.store.schedules.all()
 
     async def schedule(self, name: str, call: Run[Any], *, cron: str, tz: str = "UTC") -> None:
         """Start one run of `call` at each tick, across all workers. Repeating this is harmless."""
         if len(ids.check_id(name, "a schedule's name").encode()) > crontab.MAX_NAME_BYTES:
             raise ValueError(f"a schedule's name is at most {crontab.MAX_NAME_BYTES} bytes long")
         run = self._new_run(call, name, "engine.schedule")
-        store, tz = self._open_link().store, crontab.zone_name(tz)
+        store, tz = self.store, crontab.zone_name(tz)
         first = crontab.tick_after(cron, tz, await store.now())
         await store.schedules.declare(name, cron, tz, run, first)
 
     async def unschedule(self, name: str) -> bool:
         """Remove a schedule, and say whether there was one. Its started runs go on."""
         name = ids.check_id(name, "a schedule's name")
-        return await self._open_link().store.schedules.remove(name)
+        return await self.store.schedules.remove(name)
 
     async def purge(self, older_than: Duration) -> int:
         """Delete runs that ended longer ago than this, and give their number."""
-        return await self._open_link().store.retention.purge(seconds(older_than, "older_than"))
+        return await self.store.retention.purge(seconds(older_than, "older_than"))
 
-
-def store_of(client: AsyncClient) -> Store:
-    """For everystep's own tools, which read more than the documented methods give."""
-    return client._open_link().store
+    @property
+    def store(self) -> Store:
+        """For everystep's own tools. It may change in any release."""
+        return self._open_link().store

@@ -11,7 +11,7 @@ from everystep.model.commands import NewRun
 from everystep.model.records import CANCELLED, DONE, FAILED, ResumePlan
 from everystep.replay.failures import is_about_a_shared_object, plan_to_retry
 from everystep.replay.replay import Replay
-from everystep.replay.workflows import WorkflowCall
+from everystep.replay.workflows import WorkflowCall, fingerprint
 
 
 class Finish(Struct):
@@ -46,7 +46,10 @@ def ending(
     try:
         if successor:
             delivered = replay.cancel_reason if was_cancelled else None
-            return Continuation(successor.new_run(None, facts.held), delivered)
+            run = successor.new_run(None, facts.held)
+            # The input is about to be replaced, and a run without an id has no fingerprint yet.
+            run.fingerprint = fingerprint(facts.workflow.name, facts.input)
+            return Continuation(run, delivered)
         if error is None:
             return Finish(DONE, codec.encode(result))
     except UnstorableValue as problem:

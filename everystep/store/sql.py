@@ -38,7 +38,7 @@ def in_schema(sql: str, schema: str) -> str:
 
 
 @cache
-def _read(folder: str) -> dict[str, str]:
+def read_folder(folder: str) -> dict[str, str]:
     found = sorted((_FOLDER / folder).iterdir(), key=lambda each: each.name)
     return {
         each.name.removesuffix(".sql"): each.read_text(encoding="utf-8")
@@ -48,11 +48,11 @@ def _read(folder: str) -> dict[str, str]:
 
 
 def release() -> int:
-    return int(max(_read("schema")))
+    return int(max(read_folder("schema")))
 
 
 def function_source() -> str:
-    return "".join(_read("functions").values())
+    return "".join(read_folder("functions").values())
 
 
 @cache
@@ -72,21 +72,21 @@ def functions(schema: str) -> str:
 
 
 def statements(schema: str) -> dict[str, str]:
-    text = in_schema(_with_function_names("".join(_read("queries").values())), schema)
+    text = in_schema(_with_function_names("".join(read_folder("queries").values())), schema)
     return dict(re.findall(r"^-- name: (\w+)\n(.*?);$", text, re.MULTILINE | re.DOTALL))
 
 
 def migrations(schema: str, *, from_0_1: bool = False) -> list[Migration]:
     """The first makes all of the tables, and with `from_0_1` fills them from that release's."""
     found = []
-    for name, text in _read("schema").items():
+    for name, text in read_folder("schema").items():
         oldest = re.match(r"-- oldest release: (\d+)\n", text)
         assert oldest, f"{name}.sql must begin by naming the oldest release that can use it"
         first, *rest = _STEP.split(in_schema(text, schema))
         steps = [Step(sql, not outside) for outside, sql in zip(rest[::2], rest[1::2], strict=True)]
         found.append(Migration(int(name), int(oldest[1]), [Step(first), *steps]))
     if from_0_1:
-        around, step = _read("schema/from_0.1"), found[0].steps[0]
+        around, step = read_folder("schema/from_0.1"), found[0].steps[0]
         step.sql = (
             in_schema(around["before"], schema) + step.sql + in_schema(around["after"], schema)
         )

@@ -8,8 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from everystep.client.client import store_of
-from everystep.engine import Engine, resources_of
+from everystep.engine import Engine
 from everystep.model.records import DONE, Block, Record
 from everystep.replay.interpreter import Facts, Interpreter
 from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
@@ -58,7 +57,7 @@ async def check_live(
     """
     catalog = Catalog(workflows)
     catalog.open()
-    histories, resources = store_of(engine).histories, resources_of(engine)
+    histories, resources = engine.store.histories, engine.resources
     total, checked = await histories.count_live(), 0
     groups: dict[tuple[str, ...], Group] = {}
     async for page in histories.live():

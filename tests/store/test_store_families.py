@@ -24,6 +24,16 @@ async def test_a_run_that_was_started_without_an_id_can_be_joined(sandbox):
     assert await sandbox.run(store_double(2), id=started.id) == 4
 
 
+async def test_such_a_run_can_be_joined_by_its_first_input_after_it_has_continued(sandbox):
+    @workflow
+    async def parent(started):
+        return await child("started", store_double(2, turns=2), id=started)
+
+    started = await sandbox.start(store_double(2, turns=2))
+    await started.result()
+    assert await sandbox.run(parent(started.id)) == 4
+
+
 async def test_joining_such_a_run_with_another_input_is_a_conflict(sandbox):
     @workflow
     async def parent():

@@ -112,7 +112,8 @@ begin
     for s in
         select * from jsonb_to_recordset(successors) g (id text, cancel_delivered text, run jsonb),
             jsonb_to_record(g.run) n (
-                origin uuid, workflow text, input text, timeout float8, permits jsonb, held text[])
+                origin uuid, workflow text, input text, timeout float8, permits jsonb, held text[],
+                fingerprint text)
     loop
         select r.shard, r.origin, r.history, r.limited,
                r.admitted and r.permits is not distinct from s.permits as keeps_permits
@@ -127,6 +128,7 @@ begin
         update everystep.runs r
         set history = s.origin, workflow = s.workflow, input = s.input, timeout = s.timeout,
             permits = s.permits, held = s.held, admitted = was.keeps_permits, by_name = false,
+            fingerprint = coalesce(r.fingerprint, s.fingerprint),
             status = 'queued', owner = null, since = moment, rank = moment,
             ready = s.permits is null or was.keeps_permits,
             wake_at = case when s.permits is not null and not was.keeps_permits then moment end,

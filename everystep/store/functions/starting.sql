@@ -52,7 +52,7 @@ begin
         -- The lock keeps retention away. It also writes WAL, so this commit waits for a
         -- synchronous standby even if it only confirms an earlier one.
         select r.origin, r.owner, r.fencing_token, r.status,
-               -- Release 0.1 gave no fingerprint to a run whose id it made up.
+               -- A run whose id was made up may have none, until it uses continue_as.
                case when r.fingerprint is not null then r.fingerprint = wanted.fingerprint
                     else (r.workflow, r.input) = (wanted.workflow, wanted.input) end as is_same
         into existing from everystep.runs r

@@ -13,13 +13,13 @@ select everystep.commit($1, $2::text::text[], $3::text::bigint[], $4, $5);
 -- all of them or none. Fencing tokens only grow, so if their sum is right, each of them is. It is
 -- for a direct connection, whose settings keep its plan to the index.
 -- name: commit_records
-with lease as materialized (select w.id from everystep.workers w where w.id = $1 for key share)
 insert into everystep.records
-select (select everystep.shard_of(($2::text::text[])[1])), history, seq, at, digest, attempt,
-       seconds, key, kind, name, value, token, child, excerpt
-from everystep.records_in($3) where (
+select (select everystep.shard_of(($2::text::text[])[1])), history, seq, at, digest, attempt, seconds, key, kind,
+       name, value, token, child, excerpt
+from everystep.records_in($3)
+where (select true from everystep.workers w where w.id = $1 for key share) and (
     select count(*) = $4 and sum(f.fencing_token) = $5::bigint
-    from lease, unnest($2::text::text[]) g (id), everystep.fence(lease.id, g.id) f
+    from (select unnest($2::text::text[])) g (id), everystep.fence($1, g.id) f
     where f.cancel is null);
 
 -- name: kind_of_record

@@ -5,7 +5,6 @@ from time import perf_counter
 from typing import Any
 
 from everystep import codec, context
-from everystep.client.client import store_of
 from everystep.engine import Engine
 from everystep.model.claims import Claim
 from everystep.model.commands import NewRun
@@ -91,7 +90,7 @@ async def replayer(
     """Store one run, and give a function that loads and replays it as a worker would."""
     handle = await engine.start(flow(size))
     await handle.result()
-    histories, spec = store_of(engine).histories, spec_of(flow)
+    histories, spec = engine.store.histories, spec_of(flow)
     # A run with a default id has it as its history's, too.
     claim = Claim.of_new(NewRun(handle.id, handle.id, spec.name, ""))
 

@@ -111,21 +111,16 @@ declare
     given record;
 begin
     for given in
-        select a.privilege_type as privilege,
+        select new.oid::regclass as name,
+               case new.relkind when 'S' then 'usage' else a.privilege_type end as privilege,
                case a.grantee when 0 then 'public' else a.grantee::regrole::text end as grantee
-        from pg_class c, aclexplode(coalesce(c.relacl, acldefault('r', c.relowner))) a
-        where c.oid = 'everystep.runs_0_1'::regclass and a.grantee <> to_regrole(
-            quote_ident(current_user))
+        from pg_class old, aclexplode(coalesce(old.relacl, acldefault('r', old.relowner))) a,
+             pg_class new
+        where old.oid = 'everystep.runs_0_1'::regclass and new.relnamespace = old.relnamespace
+          and new.oid not in (select id from earlier) and a.grantee <> new.relowner
+          and (new.relkind = 'r' or new.relkind = 'S' and a.privilege_type = 'INSERT')
     loop
-        execute format(
-            'grant %s on everystep.workers, everystep.ended_leases, everystep.runs,
-             everystep.records, everystep.waiters, everystep.events, everystep.event_ids,
-             everystep.wakeups, everystep.progress, everystep.leftovers, everystep.permit_requests,
-             everystep.permits, everystep.bucket_changes, everystep.buckets, everystep.lanes,
-             everystep.schedules to %s', given.privilege, given.grantee);
-        if given.privilege = 'INSERT' then
-            execute format('grant usage on everystep.permit_places to %s', given.grantee);
-        end if;
+        execute format('grant %s on %s to %s', given.privilege, given.name, given.grantee);
     end loop;
 end $$;
 

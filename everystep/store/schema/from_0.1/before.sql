@@ -5,6 +5,8 @@ lock table everystep.workers, everystep.runs, everystep.records, everystep.event
     everystep.event_ids, everystep.nudges, everystep.progress, everystep.tickets, everystep.slots,
     everystep.stirs, everystep.schedules;
 
+create temporary table earlier on commit drop as select oid as id from pg_class;
+
 alter table everystep.events alter at drop default;
 drop function everystep.now, everystep.file_tickets, everystep.release_slots,
     everystep.withdraw_tickets, everystep.admit, everystep.start_runs,
