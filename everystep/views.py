@@ -53,7 +53,14 @@ class RunInfo(RunSummary, frozen=True):
     served: bool
     """False if the run has not ended and no live worker knows its workflow."""
     resumable: bool
-    """Whether `resume` would take it, as far as the run itself goes. A child may yet refuse."""
+    """Whether `resume` would take it."""
+    why_not_resumable: str | None
+    reason: str | None
+    """Why it is blocked, or why it was cancelled: "cancel", "force" or "timeout"."""
+    expects: dict[str, str]
+    """By blocked key, the JSON Schema of the result that `resolve` takes, where that is known."""
+    revision: str
+    """For `if_revision`. It changes when the run blocks, ends, goes on again or is steered."""
     unread: dict[str, int]
     """How many events of each name were sent and not yet received, for up to 100 names."""
 
@@ -89,6 +96,8 @@ class Wait(Struct, frozen=True):
     """When the timer is due, the back-off ends, or the wait for the event times out."""
     started_at: datetime
     ended_at: datetime | None
+    expects: str | None = None
+    """The JSON Schema of the event's value, if `receive` was given a type."""
 
 
 class Entry(Struct, frozen=True):
@@ -120,6 +129,8 @@ class Entry(Struct, frozen=True):
     """The result, or `Omitted`."""
     error: dict[str, Any] | None
     """The latest error, unless it is done."""
+    idempotency_key: str | None = None
+    """What a step was given. It is unknown once a run's `renamed=` has changed twice."""
 
 
 class Mark(Struct, frozen=True):
@@ -152,6 +163,22 @@ class Period(Struct, frozen=True):
     cancelled: int
 
 
+class Stalled(Struct, frozen=True):
+    """The unfinished runs of a workflow that no worker is seeing to. Counts stop at 10,000."""
+
+    workflow: str
+    served: bool
+    """If a live worker knows it, `queued` and `parked` are not counted."""
+    stranded: int
+    """Running, under a lease that has run out."""
+    overdue: int
+    """With a timer that is due."""
+    queued: int
+    parked: int
+    duration: timedelta
+    """Since its last worker fell silent, or else since the first of these runs needed one."""
+
+
 class Overview(Struct, frozen=True):
     """All runs at a glance, as `engine.overview` gives it."""
 
@@ -162,6 +189,7 @@ class Overview(Struct, frozen=True):
     period: timedelta
     unserved: dict[str, int]
     """Workflows that no live worker knows, with their queued runs, counted up to 10,000."""
+    stalled: list[Stalled]
     now: datetime
     """The database's time."""
 

@@ -20,14 +20,6 @@ from everystep.views import Progress, RunInfo, Timeline
 R = TypeVar("R", covariant=True)
 
 _UNSET: Any = object()
-_NEWER = "a newer release of everystep has worked on it. Use that release"
-_WHY_NOT_RESUMED = {
-    "doubt": "it waits for the outcome of a step in doubt. Use resolve",
-    "cleanup": "an undo or a cleanup step has run since it failed. Start a new run",
-    "parent": "a parent has seen its failure. Resume that parent, or start a new run",
-    "format": _NEWER,
-    "child": "the child that it failed of cannot be resumed. Start a new run",
-}
 
 
 class Handle(Generic[R]):
@@ -71,6 +63,7 @@ class Handle(Generic[R]):
         keys: Iterable[str] | None = None,
         unsettled: bool = False,
         max_value: int | None = 4096,
+        max_records: int | None = 100,
     ) -> Timeline:
         """One entry for each key, with its attempts, waits and outcome, a page at a time.
 
@@ -80,15 +73,20 @@ class Handle(Generic[R]):
             keys: Only these.
             unsettled: Only keys that are not done: open, blocked, failed or cancelled.
             max_value: A result of more bytes comes as `Omitted`.
+            max_records: A key's attempts and waits are read from its first record, and this
+                many of its latest.
         """
         check_count(limit, "limit")
+        if max_records is not None:
+            check_count(max_records, "max_records")
         if type(offset) is not int or abs(offset) >= 2**31:
             raise ValueError(f"offset must be a whole number of 32 bits, not {offset!r}")
         only = None if keys is None else [keys] if isinstance(keys, str) else list(keys)
         if any("\0" in key for key in only or ()):
             raise ValueError("a key never holds a NUL character")
+        size = _bound(max_value)
         page = await self._link().store.reports.timeline(
-            self.id, offset, limit, only, bool(unsettled), _bound(max_value), timeline.KINDS
+            self.id, offset, limit, only, bool(unsettled), size, timeline.KINDS, max_records
         )
         return timeline.timeline_of(page)
 
@@ -127,20 +125,22 @@ class Handle(Generic[R]):
         if status:
             raise RunFinished(f"the run {self.id!r} is {status}, so {event!r} was not sent")
 
-    async def cancel(self, force: bool = False) -> None:
+    async def cancel(self, force: bool = False, *, if_revision: str | None = None) -> None:
         """Cancel the run and its awaited children. A run that has ended stays as it is.
 
         Started steps finish, and cleanup and undos run. `force` interrupts steps and skips both.
+        With `if_revision`, from `info`, an action raises `RunConflict` if the run has changed
+        since, and does nothing more if it is repeated.
         """
         with self._steering() as steering:
-            await steering.cancel(self.id, force)
+            await steering.cancel(self.id, if_revision, bool(force))
 
-    async def resume(self) -> None:
+    async def resume(self, *, if_revision: str | None = None) -> None:
         """Try a blocked run again, or retry a failed one from its failed step."""
         with self._steering() as steering:
-            refusal = await steering.resume(self.id)
+            refusal = await steering.resume(self.id, if_revision)
         if refusal:
-            why = _WHY_NOT_RESUMED.get(refusal, f"it is {refusal}, not blocked or failed")
+            why = reports.why_not_resumed(refusal)
             raise RunConflict(f"the run {self.id!r} cannot be resumed: {why}")
 
     async def resolve(
@@ -150,6 +150,7 @@ class Handle(Generic[R]):
         result: Any = _UNSET,
         error: Exception | str | None = None,
         retry: bool = False,
+        if_revision: str | None = None,
     ) -> None:
         """Answer the key that the run is blocked at: its result, its error, or another try.
 
@@ -165,13 +166,13 @@ class Handle(Generic[R]):
         if result is not _UNSET:
             await self._check_fit(key, result)
         with self._steering() as steering:
-            refusal = await steering.resolve(self.id, key, *answer)
+            refusal = await steering.resolve(self.id, if_revision, key, *answer)
         if refusal == "key":
             keys = (await self.info()).waiting_on
             move = f"It waits at {keys}" if keys else "No key of it can be resolved: use resume"
             raise RunConflict(f"the run {self.id!r} is not blocked at {key!r}. {move}")
         if refusal == "format":
-            raise RunConflict(f"the run {self.id!r} cannot be resolved: {_NEWER}")
+            raise RunConflict(f"the run {self.id!r} cannot be resolved: {reports.NEWER}")
         if refusal:
             raise RunConflict(f"the run {self.id!r} is {refusal}, so there is nothing to resolve")
 
@@ -221,7 +222,7 @@ async def await_result(
     if status is None:
         raise missing(id)
     if status != "blocked":
-        raise RunFinished(f"the run {id!r} is {status}: {_NEWER}")
+        raise RunFinished(f"the run {id!r} is {status}: {reports.NEWER}")
     raise RunBlocked(f"the run {id!r} is blocked: {stored}")
 
 

@@ -10,6 +10,18 @@ from everystep.views import Omitted, Overview, RunInfo, RunSummary
 
 _PERIODS = 60
 _MAX_WINDOW = timedelta(days=3650)
+NEWER = "a newer release of everystep has worked on it. Use that release"
+_WHY_NOT_RESUMED = {
+    "doubt": "it waits for the outcome of a step in doubt. Use resolve",
+    "cleanup": "an undo or a cleanup step has run since it failed. Start a new run",
+    "parent": "a parent has seen its failure. Resume that parent, or start a new run",
+    "format": NEWER,
+    "child": "the child that it failed of cannot be resumed. Start a new run",
+}
+
+
+def why_not_resumed(refusal: str) -> str:
+    return _WHY_NOT_RESUMED.get(refusal, f"it is {refusal}, not blocked or failed")
 
 
 def error_view(text: str) -> dict[str, Any]:
@@ -50,7 +62,11 @@ def info_of(run: StoredRun) -> RunInfo:
         deadline=run.deadline,
         cancelling=run.cancelling,
         served=run.served,
-        resumable=run.resumable,
+        resumable=run.why_not_resumable is None,
+        why_not_resumable=run.why_not_resumable and why_not_resumed(run.why_not_resumable),
+        reason=run.reason,
+        expects=run.summary.block.expects if run.summary.block else {},
+        revision=run.revision,
         unread=run.unread,
     )
 
@@ -63,4 +79,5 @@ async def overview(reports: Reports, window: float) -> Overview:
     counts = dict(found.live)
     for status in OUTCOMES:
         counts[status] = sum(getattr(each, status) for each in found.periods)
-    return Overview(counts, found.periods, period, found.unserved, found.now)
+    unserved = {each.workflow: each.queued for each in found.stalled if each.queued}
+    return Overview(counts, found.periods, period, unserved, found.stalled, found.now)

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from everystep import codec
 from everystep.client.reports import error_view, value_view
-from everystep.model import records
+from everystep.model import ids, records
+from everystep.model.keys import Key
 from everystep.model.records import BUILTIN, OUTCOMES, Awaited
+from everystep.replay.renames import Renames
 from everystep.store.reports import StoredValue, TimelinePage, TimelineRecord
 from everystep.views import Attempt, Entry, EntryStatus, Mark, Timeline, Wait
 
-_BRANCH = re.compile(r"(.*\.\d+)\.(?!(?:undo|end)$)", re.ASCII | re.DOTALL)
 _ERROR_HEAD = re.compile(r'\{"type":"((?:[^"\\]|\\.)*)","message":"((?:[^"\\]|\\.)*)')
 _ERRORS = records.FAILED, records.RETRYING, records.DOUBTED
 _MARKS = records.CANCEL, records.RENAMED
@@ -35,7 +36,19 @@ def timeline_of(page: TimelinePage) -> Timeline:
                 for row in group
                 if row.kind in _MARKS and row.set_aside_at is None
             ]
+    renamings = [mark for mark in marks if mark.kind == records.RENAMED]
+    entries = [_with_idempotency_key(entry, page.history, renamings) for entry in entries]
     return Timeline(entries, page.skipped, page.total, marks, page.now)
+
+
+def _with_idempotency_key(entry: Entry, history: str, renamings: list[Mark]) -> Entry:
+    """It comes of the key that the step had before any rename."""
+    last = entry.attempts[-1] if entry.attempts else entry
+    earlier = [mark for mark in renamings if mark.at <= (last.ended_at or last.started_at)]
+    if entry.operation != "step" or len(earlier) > 1:
+        return entry
+    key = Renames(earlier[0].value).original(entry.key) if earlier else entry.key
+    return replace(entry, idempotency_key=ids.idempotency_key(history, key))
 
 
 def _kind(row: TimelineRecord) -> str:
@@ -103,7 +116,8 @@ class _Key:
                 until = datetime.fromtimestamp(awaited.until, UTC)
             except (OverflowError, ValueError, OSError):
                 until = _LAST_MOMENT
-        self._waits.append(Wait(kind, awaited.child or awaited.event, until, row.at, None))
+        target = awaited.child or awaited.event
+        self._waits.append(Wait(kind, target, until, row.at, None, awaited.expects))
 
     def _status(self) -> EntryStatus:
         last = self._rows[-1]
@@ -133,14 +147,13 @@ class _Key:
         children = [wait.target for wait in self._waits if wait.kind == "child"]
         if operation == "spawn" and isinstance(value, str):
             children.append(value)
-        branch = _BRANCH.match(last.key)
         return Entry(
             key=last.key,
-            branch=branch[1] if branch else "",
+            branch=Key(last.key).branch,
             operation=operation,
             name=name,
             status=status,
-            undo=last.key.endswith(".undo"),
+            undo=Key(last.key).is_undo,
             started_at=started_at,
             ended_at=ended_at,
             duration=max(

@@ -18,6 +18,7 @@ from uuid import UUID
 import msgspec
 
 from everystep.codec.annotations import field_types
+from everystep.codec.caches import per_class
 from everystep.codec.conversion import convert, needs_pydantic
 from everystep.codec.fields import fields_of
 from everystep.errors import InvalidPayload
@@ -50,10 +51,17 @@ _TRUTHS = {"0", "1", "true", "false", "t", "f", "yes", "no", "y", "n", "on", "of
 def shape_of(annotation: Any) -> str | None:
     """The JSON Schema of what `convert` accepts, or None if that is anything or cannot be told."""
     try:
-        schema = _schema(annotation, False, ())
-        return json.dumps(schema, separators=(",", ":")) if schema else None
+        return (_remembered if isinstance(annotation, abc.Hashable) else _shape)(annotation)
     except Exception:
         return None
+
+
+def _shape(annotation: Any) -> str | None:
+    schema = _schema(annotation, False, ())
+    return json.dumps(schema, separators=(",", ":")) if schema else None
+
+
+_remembered = per_class(_shape)
 
 
 def check_shape(value: Any, shape: str | None) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import time
+import uuid
 from hashlib import blake2b
 
 MAX_ID_BYTES = 255
@@ -15,6 +16,10 @@ def new_id() -> str:
 def derived_id(history: str, key: str) -> str:
     """The same for one key of one history on every pass, and for nothing else."""
     return blake2b(f"{history}/{key}".encode(), digest_size=16).hexdigest()
+
+
+def idempotency_key(history: str, key: str) -> str:
+    return str(uuid.UUID(derived_id(history, key), version=4))
 
 
 def check_id(text: str, what: str) -> str:

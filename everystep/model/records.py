@@ -58,6 +58,7 @@ class Awaited(Struct, omit_defaults=True):
     event: str | None = None
     token: str | None = None
     child: str | None = None
+    expects: str | None = None  # the shape of a typed event, for those who send it by hand
 
 
 def awaited_in(record: Record) -> Awaited:

@@ -24,11 +24,11 @@ _RECEIVE = BUILTIN + "receive"
 _PAYLOAD = "payload"  # beside the fields of a stored error
 
 
-def _begin(event: str | None, length: float | None) -> Note | Clock:
+def _begin(event: str | None, length: float | None, shape: str | None = None) -> Note | Clock:
     """Records what is awaited, so that no deadline restarts."""
     if length is None:
-        return Note(*waiting(Awaited(event=event)))
-    return Clock(lambda now: waiting(Awaited(until=now + length, event=event)))
+        return Note(*waiting(Awaited(event=event, expects=shape)))
+    return Clock(lambda now: waiting(Awaited(until=now + length, event=event, expects=shape)))
 
 
 def sleep(label: str, until: Duration | datetime, /) -> Pending[None]:
@@ -122,7 +122,7 @@ class _Receive(Operation):
             if isinstance(type, int | Duration | str):
                 raise TypeError(f"receive takes a type, not {type!r}. Write timeout= or event=")
             length = None if timeout is None else seconds(timeout, "receive's timeout")
-        return _begin(self.name, length)
+        return _begin(self.name, length, None if type is Any else codec.shape_of(type))
 
 
 class _EventWait(Wait, kw_only=True):

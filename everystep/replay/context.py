@@ -1,6 +1,5 @@
 """What a body or a step can know about its run."""
 
-import uuid
 from typing import Any
 
 from structlog.typing import FilteringBoundLogger
@@ -54,7 +53,7 @@ class Context:
         replay = self._replay
         original = replay.history.renaming.original
         key = self._scope.prefix if self.step_id is None else original(self.step_id)
-        return str(uuid.UUID(ids.derived_id(replay.facts.history, key), version=4))
+        return ids.idempotency_key(replay.facts.history, key)
 
     @property
     def outcomes(self) -> Outcomes:

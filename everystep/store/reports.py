@@ -14,7 +14,7 @@ from everystep.store import pages
 from everystep.store.database import Database
 from everystep.store.steering import missing
 from everystep.store.wire import block_from
-from everystep.views import Period, Status, WorkerInfo
+from everystep.views import Period, Stalled, Status, WorkerInfo
 
 
 class StoredValue(Struct):
@@ -46,7 +46,9 @@ class StoredRun(Struct):
     deadline: datetime | None
     cancelling: bool
     served: bool
-    resumable: bool
+    why_not_resumable: str | None
+    reason: str | None  # why it is blocked or was cancelled
+    revision: str
     unread: dict[str, int]
 
 
@@ -70,6 +72,7 @@ class TimelinePage(Struct):
     now: datetime
     total: int
     skipped: int
+    history: str
     records: list[TimelineRecord]  # key by key
 
 
@@ -97,7 +100,7 @@ class Counts(Struct):
     now: datetime
     periods: list[Period]
     live: dict[Status, int]
-    unserved: dict[str, int]
+    stalled: list[Stalled]
 
 
 _PROGRESS_PAGE = 100
@@ -151,7 +154,9 @@ class Reports:
             deadline=row["deadline"],
             cancelling=row["cancel_requested"] and row["ended_at"] is None,
             served=row["served"],
-            resumable=row["resumable"],
+            why_not_resumable=row["why_not_resumable"],
+            reason=row["reason"],
+            revision=row["revision"],
             unread=msgspec.json.decode(row["unread"] or "{}"),
         )
 
@@ -173,17 +178,21 @@ class Reports:
         unsettled: bool,
         max_value: int | None,
         kinds: Sequence[str],
+        max_records: int | None,
     ) -> TimelinePage:
         """Records of other `kinds` are passed over."""
         bound = _NO_BOUND if max_value is None else max_value
-        rows = await self._of_run("timeline", id, offset, limit, keys, unsettled, bound, kinds)
+        page = offset, limit, keys, unsettled
+        rows = await self._of_run("timeline", id, *page, bound, kinds, max_records or _NO_BOUND)
         fields = TimelineRecord.__struct_fields__
         records = [
             TimelineRecord(*(row[name] for name in fields))
             for row in rows
             if row["key"] is not None
         ]
-        run = [rows[0][name] for name in ("status", "ended_at", "now", "total", "skipped")]
+        run = [
+            rows[0][name] for name in ("status", "ended_at", "now", "total", "skipped", "history")
+        ]
         return TimelinePage(*run, records)  # type: ignore[call-arg]
 
     async def outcomes(self, id: str) -> list[Record]:
@@ -214,11 +223,19 @@ class Reports:
     async def counts(self, period: timedelta) -> Counts:
         """How runs ended in each of the last 60 periods, and how many are in each live status."""
         fetch = self._database.fetch
-        endings, live, unserved = await asyncio.gather(
-            fetch("endings", period), fetch("live_counts"), self.unserved()
+        endings, live, rows = await asyncio.gather(
+            fetch("endings", period), fetch("live_counts"), fetch("stalled")
         )
         periods = [Period(*row[1:]) for row in endings]
-        return Counts(endings[0]["now"], periods, dict(live), unserved)
+        stalled = [
+            Stalled(*row[:-1], timedelta(seconds=row["seconds"]))  # type: ignore[call-arg]
+            for row in rows
+        ]
+        return Counts(endings[0]["now"], periods, dict(live), stalled)
+
+    async def blocked_below(self, id: str) -> list[str]:
+        """Up to 100 blocked runs that this one awaits, at any depth."""
+        return [row[0] for row in await self._database.fetch("blocked_below", id)]
 
     async def unserved(self) -> dict[str, int]:
         """Workflows that no live worker knows, with their queued runs, counted up to 10,000."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from everystep.errors import RunNotFound
+from everystep.errors import RunConflict, RunNotFound
 from everystep.model import ids
 from everystep.model.commands import NewRun
 from everystep.store import hints, outside
@@ -41,14 +41,26 @@ class Steering:
         verdict = await outside.fetchval(database, tx, "send_in_transaction", *args, *hint)
         return _refusal(id, verdict)
 
-    async def cancel(self, id: str, force: bool) -> None:
-        _refusal(id, await self._database.fetchval("cancel", id, force))
+    async def cancel(self, id: str, revision: str | None, force: bool) -> None:
+        await self.act("cancel", id, revision, force)
 
-    async def resume(self, id: str) -> str | None:
+    async def resume(self, id: str, revision: str | None) -> str | None:
         """Also refuses with "doubt", "cleanup", "parent", "child" or "format"."""
-        return _refusal(id, await self._database.fetchval("resume", id, ids.new_id()))
+        return await self.act("resume", id, revision)
 
-    async def resolve(self, id: str, key: str, kind: str, value: str) -> str | None:
+    async def resolve(
+        self, id: str, revision: str | None, key: str, kind: str, value: str
+    ) -> str | None:
         """Append a record at a blocked key. Also refuses with "key" or "format"."""
-        verdict = await self._database.fetchval("resolve", id, ids.new_id(), key, kind, value)
+        return await self.act("resolve", id, revision, key, kind, value)
+
+    async def act(self, statement: str, id: str, revision: str | None, *args: object) -> str | None:
+        """The same action on the same revision is a repeat, and does nothing more."""
+        if revision is None:
+            act = ids.new_id()
+        else:
+            act = ids.derived_id(ids.check_id(revision, "a revision"), repr((statement, args)))
+        verdict = await self._database.fetchval(statement, id, act, revision, *args)
+        if verdict == "changed":
+            raise RunConflict(f"the run {id!r} has changed since it was shown. Look at it again")
         return _refusal(id, verdict)

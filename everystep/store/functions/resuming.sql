@@ -11,18 +11,21 @@ create function everystep.why_not_resumable(
                 when not has_plan then 'cleanup' end
 $$;
 
--- Sets aside the records in a locked run's resume plan, and resumes the children in it, by their
--- own plans: all of that or nothing. Returns null, or why a child cannot be resumed.
-create function everystep.apply_resume_plan(root text, act uuid, cause text) returns text
+-- A run and the children in its resume plan, by their own plans, or why one cannot be resumed.
+create function everystep.resume_tree(root text, locks boolean, out tree text[], out refusal text)
 language plpgsql as $$
 declare
-    tree text[] := array[root];
     tokens text[] := array[null];
     run record;
     done integer := 0;
 begin
-    while done < cardinality(tree) loop
+    tree := array[root];
+    while refusal is null and done < cardinality(tree) loop
         done := done + 1;
+        if locks then
+            perform from everystep.runs r
+            where r.shard = everystep.shard_of(tree[done]) and r.id = tree[done] for no key update;
+        end if;
         select r.resume_plan, r.status, everystep.why_not_resumable(
                    r.format, r.status, r.reason, r.resume_plan is not null, false) as why_not,
                array(select everystep.hex(r.origin) where r.parent is not null
@@ -30,18 +33,30 @@ begin
                      select w.token from everystep.waiters w
                      where w.shard = r.shard and w.origin = r.origin limit 2) as awaited_by
         into run from everystep.runs r
-        where r.shard = everystep.shard_of(tree[done]) and r.id = tree[done] for no key update;
+        where r.shard = everystep.shard_of(tree[done]) and r.id = tree[done];
         if done > 1 then
-            if (run.status, run.awaited_by) is distinct from ('failed', array[tokens[done]]) then
-                return 'child';  -- or it was purged, and its id may be another run's by now
-            elsif run.why_not is not null then
-                return run.why_not;
-            end if;
+            -- It may also have been purged, and its id be another run's by now.
+            refusal := case
+                when (run.status, run.awaited_by) is distinct from ('failed', array[tokens[done]])
+                then 'child' else run.why_not end;
         end if;
         select tree || array_agg(c.child), tokens || array_agg(c.token) into tree, tokens
         from jsonb_to_recordset(run.resume_plan -> 'children') c (child text, token text);
     end loop;
+end $$;
 
+-- Sets aside the records in a locked run's resume plan, and resumes the children in it: all of
+-- that or nothing. Returns null, or why a child cannot be resumed.
+create function everystep.apply_resume_plan(root text, act uuid, cause text) returns text
+language plpgsql as $$
+declare
+    tree text[];
+    refusal text;
+begin
+    select * into tree, refusal from everystep.resume_tree(root, true);
+    if refusal is not null then
+        return refusal;
+    end if;
     perform everystep.set_aside(r.shard, r.history, array(
         select jsonb_array_elements(r.resume_plan -> 'seqs')::integer), cause)
     from unnest(tree) g (id), everystep.runs r where everystep.has_key(r.shard, r.id, g.id);

@@ -52,8 +52,12 @@ select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, 
        r.ended_at is not null or exists (
            select from everystep.workers w
            where r.workflow = any (w.workflows) and w.expires_at > clock_timestamp()) as served,
-       everystep.why_not_resumable(r.format, r.status, r.reason, r.resume_plan is not null,
-                                   r.parent is not null or r.joined) is null as resumable,
+       coalesce(everystep.why_not_resumable(r.format, r.status, r.reason, r.resume_plan is not null,
+                                            r.parent is not null or r.joined),
+                (select 'child' from everystep.resume_tree(r.id, false)
+                 where r.status = 'failed' and refusal is not null)) as why_not_resumable,
+       everystep.revision(r.origin, r.status, r.fencing_token, r.since, r.cancel_requested,
+                          r.action) as revision,
        (select json_object_agg(e.name, e.count)::text from (
             select name, count(*) from events where name > ''
             group by name order by name limit 100) e) as unread,
@@ -72,7 +76,7 @@ left join lateral (
 where r.shard = everystep.shard_of($1) and r.id = $1;
 
 -- The records of one page of keys, and those of the run itself. Three things bound the answer: a
--- key gives its first record and its last 100, a result comes only up to a size, and errors come
+-- key gives its first record and its last $8, a result comes only up to a size, and errors come
 -- whole only until they add up to 4 MB, each key's latest first. Only records of the kinds
 -- in $7 count.
 -- name: timeline
@@ -111,9 +115,10 @@ with run as (
       and (h.key in (select key from page)) is true
 ), kept as (
     select *, sum(octet_length(value)) filter (where is_error) over (order by age, seq) as spent
-    from found where age <= 100 or seq = first
+    from found where age <= $8::bigint or seq = first
 )
 select r.status, r.ended_at, everystep.now() as now, s.total, s.skipped,
+       everystep.hex(r.history) as history,
        r.status = 'blocked' and (h.key = any (r.waiting_on)) is true as blocked,
        h.set_aside_by, h.set_aside_at,
        h.key, h.kind, h.name, h.at, h.attempt, h.seconds, octet_length(h.value) as size,

@@ -10,13 +10,13 @@ select everystep.send(cast($1 as text), cast($2 as text), cast($3 as text), cast
        pg_notify(cast($5 as text), cast($6 as text))::text;
 
 -- name: cancel
-select everystep.cancel($1, $2);
+select everystep.cancel_as_shown($1, $2, $3, $4);
 
 -- name: resume
-select everystep.resume($1, $2);
+select coalesce(everystep.as_shown($1, $2, $3), everystep.resume($1, $2));
 
 -- name: resolve
-select everystep.resolve($1, $2, $3, $4, $5);
+select coalesce(everystep.as_shown($1, $2, $3), everystep.resolve($1, $2, $4, $5, $6));
 
 -- name: purge
 select * from everystep.purge($1, $2, $3, $4, $5);
