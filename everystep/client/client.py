@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, Unpack
 
 from everystep.client import reports, starts
-from everystep.client.filters import run_filter
+from everystep.client.filters import Filters, run_filter
 from everystep.client.handle import Handle, await_result
 from everystep.client.link import Link
 from everystep.model import cron as crontab
 from everystep.model import ids
 from everystep.model.commands import NewRun
-from everystep.model.filters import Filters
 from everystep.model.policies import Duration, check_count, seconds
 from everystep.replay import workflows
 from everystep.replay.workflows import Run, WorkflowSpec

@@ -1,14 +1,30 @@
 """Checking the filters that a caller gives."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypedDict
 
 from everystep.model import ids
-from everystep.model.filters import Filters, Moment, RunFilter
-from everystep.model.policies import seconds
+from everystep.model.filters import RunFilter
+from everystep.model.policies import Duration, seconds
 from everystep.replay import workflows
 from everystep.store.store import Store
-from everystep.views import STATUSES
+from everystep.views import STATUSES, Status
+
+Moment = Duration | datetime  # a duration means that long ago
+
+
+class Filters(TypedDict, total=False):
+    """As callers give them."""
+
+    status: Status | Iterable[Status] | None
+    workflow: Any
+    id_prefix: str
+    parent: str | None
+    newer_than: Moment | None
+    older_than: Moment | None
+    ended_within: Moment | None
+    ended_before: Moment | None
 
 
 async def run_filter(store: Store, given: Filters) -> RunFilter:

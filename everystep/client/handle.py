@@ -133,7 +133,7 @@ class Handle(Generic[R]):
         since, and does nothing more if it is repeated.
         """
         with self._steering() as steering:
-            await steering.cancel(self.id, if_revision, bool(force))
+            await steering.cancel(self.id, bool(force), if_revision)
 
     async def resume(self, *, if_revision: str | None = None) -> None:
         """Try a blocked run again, or retry a failed one from its failed step."""
@@ -166,7 +166,7 @@ class Handle(Generic[R]):
         if result is not _UNSET:
             await self._check_fit(key, result)
         with self._steering() as steering:
-            refusal = await steering.resolve(self.id, if_revision, key, *answer)
+            refusal = await steering.resolve(self.id, key, *answer, if_revision)
         if refusal == "key":
             keys = (await self.info()).waiting_on
             move = f"It waits at {keys}" if keys else "No key of it can be resolved: use resume"

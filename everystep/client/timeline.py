@@ -20,7 +20,7 @@ from everystep.views import Attempt, Entry, EntryStatus, Mark, Timeline, Wait
 _ERROR_HEAD = re.compile(r'\{"type":"((?:[^"\\]|\\.)*)","message":"((?:[^"\\]|\\.)*)')
 _ERRORS = records.FAILED, records.RETRYING, records.DOUBTED
 _MARKS = records.CANCEL, records.RENAMED
-_STAGES = records.STARTED, records.WAITING, records.READY, records.VOID
+_STAGES = records.STARTED, records.WAITING, records.READY, records.RESOLVED, records.VOID
 KINDS = (*OUTCOMES, *_ERRORS, *_STAGES, *_MARKS)  # a record of any other kind is passed over
 _LAST_MOMENT = datetime.max.replace(tzinfo=UTC)
 
@@ -126,6 +126,8 @@ class _Key:
             return "blocked"
         if kind in OUTCOMES:
             return kind  # type: ignore[return-value]
+        if kind == records.RESOLVED:
+            return "done"
         if self._page.ended_at:
             return "abandoned"
         if kind == records.WAITING:

@@ -41,15 +41,15 @@ class Steering:
         verdict = await outside.fetchval(database, tx, "send_in_transaction", *args, *hint)
         return _refusal(id, verdict)
 
-    async def cancel(self, id: str, revision: str | None, force: bool) -> None:
+    async def cancel(self, id: str, force: bool, revision: str | None = None) -> None:
         await self.act("cancel", id, revision, force)
 
-    async def resume(self, id: str, revision: str | None) -> str | None:
+    async def resume(self, id: str, revision: str | None = None) -> str | None:
         """Also refuses with "doubt", "cleanup", "parent", "child" or "format"."""
         return await self.act("resume", id, revision)
 
     async def resolve(
-        self, id: str, revision: str | None, key: str, kind: str, value: str
+        self, id: str, key: str, kind: str, value: str, revision: str | None = None
     ) -> str | None:
         """Append a record at a blocked key. Also refuses with "key" or "format"."""
         return await self.act("resolve", id, revision, key, kind, value)

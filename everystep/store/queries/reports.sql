@@ -123,7 +123,7 @@ select r.status, r.ended_at, everystep.now() as now, s.total, s.skipped,
        h.set_aside_by, h.set_aside_at,
        h.key, h.kind, h.name, h.at, h.attempt, h.seconds, octet_length(h.value) as size,
        case when h.is_error and h.spent > 4000000 then coalesce(h.excerpt, h.value)
-            when h.kind <> 'done' or h.name like 'everystep:spawn %'
+            when h.kind not in ('done', 'resolved') or h.name like 'everystep:spawn %'
                  or octet_length(h.value) <= $6::bigint then h.value end as value
 from run r cross join size s left join kept h on true
 order by h.first, h.seq;
