@@ -146,5 +146,5 @@ _RUN_ID, _STEP_ID = _variables()
 
 def bind(run_id: str, step_id: str) -> None:
     """Add both to whatever the current step logs."""
-    _RUN_ID.set(shown(run_id))
-    _STEP_ID.set(shown(step_id))
+    _RUN_ID.set(run_id if run_id.isalnum() else shown(run_id))
+    _STEP_ID.set(step_id if step_id.isalnum() else shown(step_id))

@@ -98,11 +98,12 @@ class Attempts:
         self, execution: Execution, value: str | None, error: BaseException | None
     ) -> None:
         machine, request = self._machine, execution.request
-        was_straggler = self._remove(execution)
-        if not machine.is_live:
+        if not machine.is_live or self.running.get(request) is not execution:
+            self._remove(execution)
+            if machine.is_live:
+                machine.on_straggler(-1)
             return
-        if was_straggler:
-            return machine.on_straggler(-1)
+        del self.running[request]
         self._seconds += execution.seconds
         number = execution.attempt.number
         answer: Answer | None = None
@@ -119,17 +120,13 @@ class Attempts:
             answer = execution.failure(error)
         machine.on_attempt_ended(request, answer, number, execution.seconds)
 
-    def _remove(self, execution: Execution) -> bool:
-        """Gives whether it was a straggler."""
+    def _remove(self, execution: Execution) -> None:
+        """It is a straggler, or has no outcome."""
         if self.running.get(execution.request) is execution:
             del self.running[execution.request]
-            was_straggler = False
-        else:
-            self.stragglers.discard(execution)
-            was_straggler = True
+        self.stragglers.discard(execution)
         if not (self._machine.is_live or self.running or self.stragglers):
             self._machine.on_attempts_abandoned()
-        return was_straggler
 
     def _on_timeout(self, execution: Execution) -> None:
         machine, request = self._machine, execution.request

@@ -165,9 +165,10 @@ class RunMachine:
         """With no answer, there is nothing to record: its own transaction has done that."""
         self._attempts.remove(request)
         if answer is None:
-            self.advance()
-        else:
-            self._write(request, answer, None, number, seconds)
+            return self.advance()
+        if self.interpreter.watches_clock:  # `_write`, spelled out for every step's sake
+            self._stamp()
+        self.outbox.add(request, answer[0], answer[1], None, number, seconds)
 
     def on_straggler(self, change: int) -> None:
         """1 for an attempt that has timed out but runs on, and -1 once it has stopped."""
@@ -329,13 +330,11 @@ class RunMachine:
         request: Request | None,
         answer: Answer,
         command: RecordCommand | None = None,
-        number: int = 0,
-        seconds: float = 0,
         awaited: bool = True,
     ) -> None:
         if request is not None and self.interpreter.watches_clock:
             self._stamp()
-        self.outbox.add(request, answer[0], answer[1], command, number, seconds, awaited)
+        self.outbox.add(request, answer[0], answer[1], command, awaited=awaited)
 
     def _write_all(self, answers: Iterable[Answered]) -> None:
         # A blocked run takes no event. It stays in the database for the pass that goes on.

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, Protocol
 
@@ -22,6 +22,7 @@ from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease
 from everystep.worker.machine import LOADING, RunMachine
 from everystep.worker.memory import LARGE, PER_RECORD, SMALL
+from everystep.worker.observer import Observers
 from everystep.worker.outbox import Delivery, Outbox, size_of
 from everystep.worker.progress import Publisher
 from everystep.worker.recovery import Recovery
@@ -88,7 +89,7 @@ class Pass:
         self._is_part = False  # more was ready than that batch could take
         self._is_dropped = False
         self._parent: Pass | None = None  # expects the ending that is under way
-        self._deliveries: list[Delivery] = []
+        self._deliveries: Sequence[Delivery] = ()  # of the turn that is under way
         self._fault: Exception | None = None
         self._replay_seconds = 0.0
         self._size = claim.size
@@ -154,20 +155,11 @@ class Pass:
         if self.machine.is_live:
             self._shared.turns.give(self)
 
-    def before_turn(self) -> None:
-        self._deliveries = self._outbox.take_committed()
-        if self._outgoing and self._outbox.has_delivered(self._outgoing_through):
-            self._release_outgoing()
-        if observers := self._shared.observers:
-            for _, record in self._deliveries:
-                if self.machine.is_live:
-                    observers.committed(self.claim, record)
-                    self._crash_if_told("after", record)
-
     def take_turn(self) -> None:
-        machine, deliveries, self._deliveries = self.machine, self._deliveries, []
+        machine = self.machine
         if not machine.is_live:
             return
+        self._deliveries = deliveries = self._outbox.take_committed()
         began = time.perf_counter() if machine.state is LOADING and self._outbox.seq else None
         try:
             self._shared.watchdog.watch(machine.interpreter, machine.interpreter.feed, deliveries)
@@ -177,8 +169,12 @@ class Pass:
             self._replay_seconds = time.perf_counter() - began
 
     def after_turn(self) -> None:
-        machine = self.machine
+        machine, deliveries, self._deliveries = self.machine, self._deliveries, ()
         try:
+            if self._outgoing and self._outbox.has_delivered(self._outgoing_through):
+                self._release_outgoing()
+            if self._shared.observers:
+                self._report(self._shared.observers, deliveries)
             if self._fault:
                 raise self._fault
             if machine.is_live:
@@ -189,6 +185,12 @@ class Pass:
         except Exception as error:
             self._fault = None
             self.fail(error)
+
+    def _report(self, observers: Observers, deliveries: Sequence[Delivery]) -> None:
+        for _, record in deliveries:
+            if self.machine.is_live:
+                observers.committed(self.claim, record)
+                self._crash_if_told("after", record)
 
     def _crash_if_told(self, when: Literal["before", "after"], write: Record | Exit) -> None:
         observers = self._shared.observers
@@ -332,35 +334,31 @@ class Pass:
                 batch.parent = parent.claim.id, parent.claim.fencing_token
         return batch
 
-    def committed(self, batch: Batch, receipt: Receipt) -> None:
-        if self._is_part and not receipt.lost:
-            self._is_part = False
-            self._shared.journal.enqueue(self)  # let Postgres start on the next part first
-            self._shared.loop.call_soon(self._confirm_part, batch, receipt)
-            return
-        self._is_sending = not receipt.lost and self._outbox.has_unsent
-        if self._is_sending:
-            self._shared.journal.enqueue(self)
-        self._confirm(batch, receipt)
-
-    def _confirm_part(self, batch: Batch, receipt: Receipt) -> None:
-        with self._shared.turns:
-            self._confirm(batch, receipt)
-
-    def _confirm(self, batch: Batch, receipt: Receipt) -> None:
+    def committed(self, batch: Batch, receipt: Receipt, is_put_off: bool = False) -> None:
         outbox, machine = self._outbox, self.machine
+        if not is_put_off:
+            self._is_sending = outbox.has_unsent and not receipt.lost
+            if self._is_sending:
+                self._shared.journal.enqueue(self)
+                if self._is_part:  # let Postgres start on the next part first
+                    self._shared.loop.call_soon(self._part_committed, batch, receipt)
+                    return
         publishing = outbox.publishing
         for run in outbox.confirm(batch, receipt):
             self._owner.started(run, receipt.verdict(run), self.lease)
         if outbox.publishing != publishing:
             self._owner.published(batch.id)
-        if self._parent:
+        if self._parent and batch.exit:
             self.handed_over = receipt.handed_over
             self._tell_parent(batch, receipt.handed_over)
         if batch.exit or receipt.lost or receipt.cancel:
             self.tell(machine.on_receipt, receipt, batch.exit)
         if machine.is_live and machine.state is not LOADING:
             self._shared.turns.give(self)
+
+    def _part_committed(self, batch: Batch, receipt: Receipt) -> None:
+        with self._shared.turns:
+            self.committed(batch, receipt, is_put_off=True)
 
     def refused(self, batch: Batch, error: BaseException) -> None:
         for record in batch.records:

@@ -113,7 +113,7 @@ class Poller:
         )
         if polled.leased:
             shared.clock.adjust(polled.now, began)
-            self._runs.share.has_peers = polled.has_peers
+            self._runs.share.set_peers(polled.has_peers)
         return polled
 
     def _make_room(self) -> None:

@@ -15,6 +15,7 @@ from everystep.store.batch import Batch, Verdict
 from everystep.worker.catalog import Catalog
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease, LeaseKeeper
+from everystep.worker.memory import SMALL
 from everystep.worker.passes import Pass
 from everystep.worker.share import Share
 from everystep.worker.turns import Turns
@@ -68,7 +69,7 @@ class Runs:
             earlier.lose()
         spec = self._catalog.specs[claim.workflow]
         self.passes[claim.id] = run = Pass(self._shared, self, lease, claim, spec, has_slot)
-        if has_slot:
+        if has_slot and self.share.has_peers:
             self.share.add(claim.workflow, claim.id, run.step_seconds)
         if self.is_draining:
             run.tell(run.machine.on_drain)
@@ -96,20 +97,22 @@ class Runs:
         if run.workflow not in self._catalog.specs or run.permits or run.delay or run.by_name:
             return
         slots, memory, share = self._shared.slots, self._shared.memory, self.share
-        if len(run.input) > memory.room:
+        if len(run.input) > SMALL and len(run.input) > memory.room:
             return
-        may_take = not (self.is_draining or slots.backlog)
-        if may_take and share.room((run.workflow,), False) and slots.take():
+        is_for_peers = share.has_peers and not share.room((run.workflow,), slots.backlog)
+        if not (self.is_draining or slots.backlog or is_for_peers) and slots.take():
             run.local = True
             self.starting[run.origin] = run.id
-            share.add(run.workflow, run.origin)
+            if share.has_peers:
+                share.add(run.workflow, run.origin)
         else:
             slots.backlog = True
 
     def started(self, run: NewRun, verdict: Verdict, lease: str | None) -> None:
         if run.local:
             del self.starting[run.origin]
-            self.share.remove(run.workflow, run.origin, has_worked=False)
+            if self.share.has_peers:
+                self.share.remove(run.workflow, run.origin, has_worked=False)
             if verdict == "created" and lease == (ours := self._keeper.lease).id:
                 self.add(ours, Claim.of_new(run), True).begin(run.input, [])
                 return
@@ -139,7 +142,8 @@ class Runs:
         self._link.hints.changed(id, urgent=True)
 
     def rested(self, run: Pass) -> None:
-        self.share.remove(run.claim.workflow, run.claim.id, run.has_begun)
+        if self.share.has_peers:
+            self.share.remove(run.claim.workflow, run.claim.id, run.has_begun)
 
     def left(self, run: Pass, exit: Exit | None) -> None:
         claim = run.claim

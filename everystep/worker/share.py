@@ -18,6 +18,8 @@ PAUSE = _HEAVIEST  # after which there is room again
 
 
 class Share:
+    """A worker without peers has no need to `add` or `remove` its runs."""
+
     def __init__(self) -> None:
         self.has_peers = False
         self._weights: dict[str, float] = {}
@@ -25,6 +27,11 @@ class Share:
         self._working: dict[str, dict[str, Callable[[], float]]] = {}
         self._allowed = _ALWAYS_FREE
         self._adjusted_at = time.monotonic()
+
+    def set_peers(self, has_peers: bool) -> None:
+        self.has_peers = has_peers
+        if not has_peers:
+            self._working.clear()
 
     def room(self, workflows: Iterable[str], has_backlog: bool) -> float:
         """How many more runs like these to take on now. With none given, of any kind."""
@@ -52,8 +59,7 @@ class Share:
         return weight
 
     def add(self, workflow: str, id: str, step_seconds: Callable[[], float] = lambda: 0) -> None:
-        if self.has_peers:
-            self._working.setdefault(workflow, {})[id] = step_seconds
+        self._working.setdefault(workflow, {})[id] = step_seconds
 
     def remove(self, workflow: str, id: str, has_worked: bool) -> None:
         runs = self._working.get(workflow)

@@ -9,8 +9,6 @@ from everystep.worker import collector
 class Player(Protocol):
     """A fault in one of these is its own to deal with."""
 
-    def before_turn(self) -> None: ...
-
     def take_turn(self) -> None:
         """Called inside the guard."""
 
@@ -46,8 +44,6 @@ class Turns:
 
 
 def _play(players: dict[Player, None]) -> None:
-    for player in players:
-        player.before_turn()
     guard.guarded(_take_turns, players)
     for player in players:
         player.after_turn()

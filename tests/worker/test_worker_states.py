@@ -109,8 +109,8 @@ async def test_a_lease_thread_that_fails_stops_its_engine_aloud(
     async def renew(*args):
         raise ZeroDivisionError
 
-    monkeypatch.setattr("everystep.store.leases.LeaseLine.renew", renew)
     with pytest.raises(ZeroDivisionError):
         async with Engine(database_url, schema=schema, workflows=[listener], lease=0.3) as engine:
+            monkeypatch.setattr("everystep.store.leases.LeaseLine.renew", renew)
             await asyncio.wait_for(engine.wait_closed(), 20)
     assert logged("engine.crashed")
