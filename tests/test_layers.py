@@ -23,7 +23,7 @@ LAYERS = [
     {"worker"},
     {"lifetime"},
     {"engine"},
-    {"sync", "testing", "telemetry"},
+    {"sync", "testing", "telemetry", "pydantic_ai"},
     {"tools"},
     {"check", "dashboard", "pytest_plugin"},
     {"__main__", "__init__"},

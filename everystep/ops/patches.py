@@ -4,7 +4,7 @@ from everystep.model.records import DONE, PATCHED
 from everystep.ops.operation import Pending, enter_label, operation
 from everystep.replay.branch import Branch
 from everystep.replay.calls import caller
-from everystep.replay.requests import Note
+from everystep.replay.requests import Note, Request
 
 
 def patched(label: str, /) -> Pending[bool]:
@@ -12,19 +12,22 @@ def patched(label: str, /) -> Pending[bool]:
     site = caller()
 
     async def perform(branch: Branch) -> bool:
-        replay = branch.replay
-        request = enter_label(branch, label, PATCHED, 0, site)
-        if (record := replay.unreached.get(request.key)) is not None:
-            has_passed = record.value == "false"
-        else:
-            has_passed = bool(replay.unreached) and replay.drift.has_passed(branch.scope.lineage())
-        if has_passed:
-            # Its record is newer than those that follow it in the code, and waiting for its turn
-            # would let other branches overtake this one.
-            replay.take_out_of_turn(request, "false")
-            return False
-        request.firm = True
-        record = await branch.perform(request, lambda _: Note(DONE, "true"))
-        return bool(await branch.outcome(request, record))
+        return await takes_patch(branch, enter_label(branch, label, PATCHED, 0, site))
 
     return operation("patched", site, perform)  # type: ignore[no-any-return]
+
+
+async def takes_patch(branch: Branch, request: Request) -> bool:
+    replay = branch.replay
+    if (record := replay.unreached.get(request.key)) is not None:
+        has_passed = record.value == "false"
+    else:
+        has_passed = bool(replay.unreached) and replay.drift.has_passed(branch.scope.lineage())
+    if has_passed:
+        # Its record is newer than those that follow it in the code, and waiting for its turn
+        # would let other branches overtake this one.
+        replay.take_out_of_turn(request, "false")
+        return False
+    request.firm = True
+    record = await branch.perform(request, lambda _: Note(DONE, "true"))
+    return bool(await branch.outcome(request, record))

@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Generator
+from contextvars import ContextVar
 from typing import Any
 
 from everystep import codec
@@ -21,6 +22,9 @@ from everystep.replay.requests import Action, Attempt, Request
 from everystep.replay.scopes import NameRefused
 
 _digest, _decode, _current, _handling = codec.fine_digest, codec.decode, current.get, sys.exception
+
+# In a sandbox: the function that the running step wraps, and its stub.
+stand_in: ContextVar[tuple[Any, Any] | None] = ContextVar("everystep.stand_in", default=None)
 
 
 class StepCall(Call):
@@ -119,7 +123,10 @@ class StepCall(Call):
                 f"{self.describe()} runs at most once, but the step {around.step_id!r} around it "
                 "may run again. Await it in the body, or make that step run at most once too"
             )
-        return self.spec.function(*self.args, **self.kwargs)
+        function = self.spec.function
+        if (stubbed := stand_in.get()) and stubbed[0] is function:
+            function = stubbed[1]
+        return function(*self.args, **self.kwargs)
 
     async def _plain_call(self) -> Any:
         if self.spec.is_async:

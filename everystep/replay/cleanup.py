@@ -12,6 +12,8 @@ from enum import IntEnum
 from itertools import pairwise
 from types import CodeType, FrameType
 
+from everystep.replay.frames import outside_frameworks
+
 _MAX_CACHED = 4096
 _PARTS_OF_AN_AWAIT = "LOAD_CONST", "SEND", "YIELD_VALUE", "RESUME", "JUMP_BACKWARD_NO_INTERRUPT"
 _AFTER_AEXIT = 2  # the argument of GET_AWAITABLE
@@ -32,7 +34,8 @@ _read: dict[int, tuple[CodeType, list[int], list[Cleanup]]] = {}
 
 def cleanup_in(frames: Iterable[FrameType], *, exits: bool = True) -> Cleanup:
     deepest = Cleanup.NONE
-    for frame in frames:
+    # A framework may do its main work in an exit: that is where pydantic-ai calls tools.
+    for frame in outside_frameworks(frames):
         code = frame.f_code
         if exits and code.co_name == "__aexit__":
             deepest = max(deepest, Cleanup.EXIT)

@@ -33,6 +33,7 @@ class StepSpec(Struct, eq=False):
     takes_self: bool = False
     entry: object = None  # what `@step` returned
     kind: str = "step"
+    wraps: "StepSpec | None" = None  # a step that `function` calls, and is run in the place of
 
     @property
     def has_options(self) -> bool:

@@ -11,6 +11,11 @@ from typing import Any
 from everystep.source import replacement
 
 PLUMBING = "everystep", "asyncio", "anyio"
+# The tasks that these make for themselves share their creator's scope, so that no key changes with
+# their next release. A list, because where a package is installed differs between machines.
+FRAMEWORKS = (
+    "pydantic_ai", "pydantic_ai_harness", "pydantic_graph", "langgraph", "langchain_core", "agents",
+)  # fmt: skip
 NOWHERE = "the body"
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _LOOP = f"{__package__}.loop"
@@ -20,6 +25,16 @@ _HIDING = "coroutine_wrapper", "async_generator_asend", "async_generator_athrow"
 
 def package(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def outside_frameworks(frames: Iterable[FrameType]) -> Iterator[FrameType]:
+    """All but those of an installed agent framework, and those of contextlib that it has called."""
+    is_inside = False
+    for frame in frames:
+        if (owner := package(frame)) != "contextlib":
+            is_inside = owner in FRAMEWORKS and frame.f_code.co_filename.startswith(_LIBRARIES)
+        if not is_inside:
+            yield frame
 
 
 def running(innermost: FrameType | None = None) -> list[FrameType]:

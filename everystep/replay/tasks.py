@@ -15,10 +15,6 @@ from everystep.replay.calls import Call, discard
 from everystep.replay.cleanup import cleanup_in
 from everystep.replay.scopes import NameRefused, Scope
 
-# The tasks that these make for themselves share their creator's scope, so that no key changes with
-# their next release. A list, because where a package is installed differs between machines.
-_FRAMEWORKS = "pydantic_ai", "pydantic_graph", "langgraph", "langchain_core", "agents"
-
 
 class _Task(BodyTask):
     """`asyncio.wait` gives sets, whose order would otherwise follow addresses."""
@@ -73,7 +69,7 @@ class Tasks:
     def __init__(self, run_id: str, home: str) -> None:
         # asyncio keeps the tasks of all runs in one set, so their hashes differ in the high bits.
         self._number = zlib.crc32(run_id.encode()) << 28
-        self._frameworks = [each for each in _FRAMEWORKS if each != home]
+        self._frameworks = [each for each in frames.FRAMEWORKS if each != home]
         self._made_ahead: dict[int, _Task] = {}
         self._contexts: dict[int, Branch] = {}  # those that a caller gave, while a task has them
 

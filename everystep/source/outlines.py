@@ -10,6 +10,7 @@ from everystep.codec import qualified_name
 from everystep.source.definition import enforce
 from everystep.source.files import strings
 from everystep.source.frames import Expr
+from everystep.source.name_sources import made_names
 from everystep.source.objects import is_a, is_helper, mentioned, package
 from everystep.source.patterns import Pattern
 from everystep.source.places import Place
@@ -92,6 +93,11 @@ def outline(function: Callable[..., object]) -> Outline:
                 names.add(pattern.pieces[0])
             elif (owner := _owner(place)) or pattern.has_words:
                 computed.add((pattern, owner))
+    for pattern in made_names([*(frame.function for frame in walked.frames), *sourceless]):
+        if len(pattern.pieces) == 1:
+            names.add(pattern.pieces[0])
+        else:
+            computed.add((pattern, None))
     return Outline(
         version([frame.function for frame in walked.frames] + sourceless, names),
         not sourceless,

@@ -9,6 +9,7 @@ import msgspec
 
 from everystep.model.claims import Claim
 from everystep.model.exits import Exit, Successor
+from everystep.ops import step_calls
 from everystep.ops.steps import is_async
 from everystep.replay import workflows
 from everystep.replay.requests import StepSpec
@@ -51,6 +52,14 @@ class Stubs(Observer):
         return next((stub for each, stub in self._by_function.items() if each == function), None)
 
     def substitute(self, spec: StepSpec) -> StepSpec:
+        if spec.wraps and (stub := self.substitute(spec.wraps)) is not spec.wraps:
+            stubbed = spec.wraps.function, stub.function
+
+            async def with_stub(*args: Any) -> Any:
+                step_calls.stand_in.set(stubbed)
+                return await spec.function(*args)
+
+            return msgspec.structs.replace(spec, function=with_stub)
         if (stand_in := self._find(spec.function)) is None:
             return spec
         function = _as_async(stand_in) if spec.is_async else stand_in
