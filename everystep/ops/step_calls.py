@@ -18,10 +18,11 @@ from everystep.replay.calls import Call
 from everystep.replay.context import StepContext
 from everystep.replay.definitions import StepSpec
 from everystep.replay.digests import combined, digest_of
-from everystep.replay.requests import Action, Attempt, Request
+from everystep.replay.requests import Attempt
 from everystep.replay.scopes import NameRefused
 
-_digest, _decode, _current, _handling = codec.fine_digest, codec.decode, current.get, sys.exception
+_digest, _decode, _isolate = codec.fine_digest, codec.decode, codec.isolate
+_current, _handling = current.get, sys.exception
 
 # In a sandbox: the function that the running step wraps, and its stub.
 stand_in: ContextVar[tuple[Any, Any] | None] = ContextVar("everystep.stand_in", default=None)
@@ -33,7 +34,7 @@ class StepCall(Call):
     kwargs: dict[str, Any]
     own: str | None
     labelled: bool = False
-    digest: int | None = None  # if it is not that of `args` and `kwargs`
+    digest: int = 0  # if it is not that of `args` and `kwargs`
 
     def describe(self) -> str:
         return f"the step {self.spec.name}"
@@ -51,11 +52,10 @@ class StepCall(Call):
             key = scope.next_key(self.own, self.site)
         except NameRefused as refusal:
             replay.halt(str(refusal))
-        if (digest := self.digest) is None:
-            keep = self.kept(branch) if spec.takes_self else replay.kept
-            if (digest := _digest(self.args, self.kwargs, keep)) < 0:
-                digest = combined(codec.digest(self.args, self.kwargs), digest)
-        record = replay.unreached.get(key)
+        keep = self.kept(branch) if spec.takes_self else replay.kept
+        if (digest := self.digest or _digest(self.args, self.kwargs, keep)) < 0:
+            digest = combined(codec.digest(self.args, self.kwargs), digest)
+        record = replay.unreached.pop(key, None)
         # Most of a replay is this case: a lone result, next in order, of an unchanged call. It is
         # what `at`, `perform` and `outcome` come to then, at half their cost.
         if (
@@ -68,7 +68,6 @@ class StepCall(Call):
             and not scope.edited
             and _handling() is None
         ):
-            del replay.unreached[key]
             branch.busy_at = place = replay.delivered
             replay.delivered = record.place = place + 1
             replay.seen[key] = replay.last = record
@@ -76,13 +75,17 @@ class StepCall(Call):
                 return _decode(record.value)
             except UndecodableValue as error:
                 branch.cannot_read(record, error)
+        if record is not None:
+            replay.unreached[key] = record
         if self.labelled:
             check_label(branch, self.own, self.site)
         request = branch.at(key, self.own, spec.name, digest, self.site)
-        request.once = spec.once
-        if record is None and not spec.has_options:
-            record = yield from branch.perform(request, self._only_attempt)
+        if record is None and not (spec.retry or spec.once or spec.transaction or spec.limits):
+            args, kwargs = _isolate(self.args, self.kwargs, keep)
+            request.action = Attempt(spec, args, kwargs, 1, None)
+            record = yield from branch.perform(request, None)
         else:
+            request.once = spec.once
             record = yield from branch.perform(request, self.attempts(branch, key).next_action)
         if record.kind == DONE:
             return branch.result(record)
@@ -95,13 +98,9 @@ class StepCall(Call):
 
     def identity(self, branch: Branch) -> tuple[str, int]:
         """The name and the digest of its records."""
-        if self.digest is not None:
+        if self.digest:
             return self.spec.name, self.digest
         return self.spec.name, digest_of(self.args, self.kwargs, self.kept(branch))
-
-    def _only_attempt(self, request: Request) -> Action:
-        args, kwargs = codec.isolate(self.args, self.kwargs, self.kept(request.branch))
-        return Attempt(self.spec, args, kwargs, 1, None)
 
     def attempts(
         self, branch: Branch, key: str, *, marks: bool = False, retry: Retry | None = None

@@ -3,13 +3,14 @@
 import asyncio
 import sys
 from collections.abc import Generator, Iterator
-from contextvars import Context, ContextVar, copy_context
+from contextvars import Context, ContextVar
 from enum import Enum
 from types import FrameType, coroutine
 from typing import Any, NoReturn
 
 from everystep import codec
 from everystep.errors import Cancelled, UndecodableValue
+from everystep.model.keys import MAX_KEY_BYTES
 from everystep.model.records import BUILTIN, CHILD, DONE, FAILED, OUTCOMES, SAGA, TIMER, Record
 from everystep.model.sites import Site, where
 from everystep.replay import frames
@@ -21,6 +22,7 @@ from everystep.replay.scopes import NameRefused, Scope
 # The `Branch` in a body, the step's context in a step, else None.
 current: ContextVar[object] = ContextVar("everystep", default=None)
 
+_SURELY_SHORT = MAX_KEY_BYTES // 4
 _ANYIO_CANCEL = "Cancelled via cancel scope"
 
 
@@ -117,25 +119,30 @@ class Branch:
         first_turn = scope.edited and scope.edited.pop(own or "", None)
         if first_turn and (block := replay.drift.compare(*first_turn)):
             replay.halt(block)
-        self.busy_at = replay.delivered
-        return replay.request(scope, key, own, name, digest, site)
+        if len(key) > _SURELY_SHORT and len(key.encode()) > MAX_KEY_BYTES:
+            replay.halt(f"{where(site)}: the key {key[:60]!r}... is over {MAX_KEY_BYTES:,} bytes")
+        if (error := sys.exception()) is not None:
+            replay.failures.note_cleanup(error)
+        self.busy_at = now = replay.delivered
+        return Request(scope, key, own, name, digest, site, [], now, replay.loop, error)
 
     @coroutine
-    def perform(self, request: Request, procedure: Procedure) -> Generator[Any, Any, Record]:
-        """The key's next outcome: from the history, or once the worker has done what it takes."""
+    def perform(self, request: Request, procedure: Procedure | None) -> Generator[Any, Any, Record]:
+        """The key's next outcome: from the history, or once the worker has done what it takes.
+
+        With no procedure, the request's `action` is all that it takes.
+        """
         replay, request.branch = self.replay, self
         if replay.loop.horizon:
             while (record := replay.take(request)) is not None:
                 if record.kind in OUTCOMES:
                     return record
-        outcome: asyncio.Future[Record] = asyncio.Future(loop=replay.loop)
         if not replay.closed:  # or else nothing answers, so that no `finally` step runs on parking
-            request.procedure, request.on_outcome = procedure, outcome.set_result
-            request.context = copy_context()
+            request.procedure, self.request = procedure, request
             replay.submit(request)
-            self.request = request
         try:
-            return (yield from outcome)
+            yield request
+            return request.records[-1]
         except asyncio.CancelledError as error:
             replay.interrupt(request)
             replay.failures.note_interrupt(error, request, self._trigger())

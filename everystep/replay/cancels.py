@@ -91,7 +91,7 @@ def _waiter(branch: Branch) -> Any:
 def _hold(branch: Branch) -> None:
     """Take the task off what it waits for, so that only `_raise_in` resumes it."""
     waiter = _waiter(branch)
-    if waiter is None or waiter.done() or branch.shields:
+    if waiter is None or branch.request or waiter.done() or branch.shields:
         return
     for callback, context in waiter._callbacks:
         if getattr(callback, "__self__", None) is branch.task:

@@ -7,6 +7,7 @@ from typing import Any
 from everystep.replay.branch import Branch, Tree, current
 from everystep.replay.calls import discard
 from everystep.replay.halting import Halt
+from everystep.replay.requests import Request
 
 _MAX_THROWS = 1_000
 
@@ -38,7 +39,9 @@ def _unwind(branch: Branch) -> bool:
     finally:
         _leave_task(loop, task)
     discard([branch.part])
-    if (waiter := task._fut_waiter) is not None and waiter.get_loop() is loop:
+    if isinstance(waiter := task._fut_waiter, Request):
+        waiter.wake = None
+    elif waiter is not None and waiter.get_loop() is loop:
         waiter.cancel()
         _drop_callbacks(waiter)
     _drop_callbacks(task)

@@ -36,9 +36,8 @@ def guarded(action: Callable[[T], R], argument: T) -> R:
             _enter_task(loop, task)
 
 
-def switch_to(loop: asyncio.AbstractEventLoop) -> None:
-    """Inside `guarded`: it is now this body's turn."""
-    _set_loop(loop)
+# Inside `guarded`: it is now the turn of the body that has this loop.
+switch_to = _set_loop
 
 
 def place(frame: FrameType) -> str:

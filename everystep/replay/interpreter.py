@@ -1,5 +1,6 @@
 """Drives one pass over a workflow's body: records go in, unanswered requests come out."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from contextvars import Context
@@ -10,7 +11,7 @@ from everystep.logs import log
 from everystep.model.records import BUILTIN, CANCEL, CLOCK, DONE, RENAMED, Block, Record
 from everystep.model.sites import where
 from everystep.replay import cancels, closing, endings, frames, guard, sets, tasks
-from everystep.replay.branch import DELIVERED, BodyTask, Branch, Tree, current
+from everystep.replay.branch import DELIVERED, NONE, BodyTask, Branch, Tree, current
 from everystep.replay.clock import BodyClock
 from everystep.replay.endings import Continuation, Continue, Finish
 from everystep.replay.halting import Halt
@@ -28,6 +29,9 @@ _NO_HORIZON = 2**30 - 1
 _ROUNDS = 1_000  # of the loop, after which its tasks may be busy waiting
 # anyio starts threads and uses sockets by itself, but always yields to the loop first.
 _ANYIO_IO = re.compile(r"[Ss]ocket|thread|[Pp]rocess|connect_|Stream(Read|Writ)erWrapper")
+
+_RESOLVED: asyncio.Future[None] = asyncio.Future(loop=BodyLoop(None))  # type: ignore[abstract]
+_RESOLVED.set_result(None)
 
 
 class Interpreter:
@@ -109,7 +113,9 @@ class Interpreter:
         try:
             if self._root.task is None and self._end is None:
                 tasks.launch(self._root, self._main(), Context())
-                self._run(is_one_wake_up=True)
+                if replay.unreached:
+                    self._open_horizon()
+                self._run()
             for request, record in answers:
                 replay.history.records.append(record)
                 if request is not None:
@@ -150,7 +156,10 @@ class Interpreter:
         """Is the worker to record `request.cancellation()` in place of performing it?"""
         if request.interrupted:
             return not request.firm or type(request.action) is Attempt
-        return request.branch is not None and request.branch.gives_way(request)
+        branch = request.branch
+        if branch is None or (branch.cancel is NONE and not request.awaits_cancel):
+            return False
+        return bool(branch.gives_way(request))
 
     def request_cancel(self, reason: str) -> None:
         self._replay.cancel_reason = self._replay.cancel_reason or reason
@@ -218,7 +227,7 @@ class Interpreter:
                 replay.cancel_reason = replay.cancel_reason or codec.decode(mark.value)
                 replay.cancelled += (each for each in replay.open if each.awaits_cancel)
                 cancels.begin([each for each in self._tree.open if each.parent is None])
-                self._run(is_one_wake_up=False)
+                self._run()
             elif replay.next_due is not None:
                 request, record = replay.pop_due()
                 is_changed = record.digest != request.digest or record.name != request.name
@@ -236,38 +245,51 @@ class Interpreter:
 
     def _deliver(self, request: Request, record: Record) -> None:
         loop, replay, tree = self._loop, self._replay, self._tree
-        was_idle = not loop.ready
         try:
-            replay.deliver(request, record)
-        except Halt:
-            return
-        if request.interrupted and not replay.interrupted:
+            if not replay.deliver(request, record):
+                return
+            wake, request.wake = request.wake, None
+            if replay.block is not None:
+                return
+            tree.trigger = replay.delivered, request
+            if wake is not None:
+                if replay.unreached and not loop.ready:
+                    self._open_horizon()
+                request.context.run(wake, _RESOLVED)
+                loop.horizon = 0
+        except (Halt, SystemExit):  # as in `run_ready`
+            pass
+        if tree.settling and not replay.interrupted:
             settling, tree.settling = tree.settling, []
             for future in settling:
                 if not future.done():
                     future.set_result(None)
-        if request.action is None and replay.block is None and request not in replay.open:
-            tree.trigger = replay.delivered, request
-            self._run(is_one_wake_up=was_idle and len(loop.ready) == 1)
+        # Usually one task has gone on to its next operation, and that is all.
+        if loop.ready or self._timers or tree.to_cancel or self._end or not replay.open:
+            self._run()
 
-    def _run(self, *, is_one_wake_up: bool) -> None:
+    def _open_horizon(self) -> None:
+        """One task is about to run, with nothing else to do. See `BodyLoop.horizon`."""
+        if not (self._cancel_mark or self._tree.to_cancel):
+            self._loop.horizon = self._replay.next_due or _NO_HORIZON
+
+    def _run(self) -> None:
         """Run the body's tasks as far as they can go without another record."""
         loop, replay, tree = self._loop, self._replay, self._tree
-        if is_one_wake_up and replay.unreached and not (self._cancel_mark or tree.to_cancel):
-            loop.horizon = replay.next_due or _NO_HORIZON
         while replay.block is None:
-            loop.run_ready(_ROUNDS)
+            if loop.ready:
+                loop.run_ready(_ROUNDS)
             loop.horizon = 0
             if self._timers:
                 self._arm_timers()
             if tree.to_cancel and cancels.deliver(tree):
                 continue
-            if self._end is not None and self._cancel_leftovers():
+            if self._end is not None and (tree.open or replay.open) and self._cancel_leftovers():
                 continue
             if loop.ready:
                 if self._is_busy_waiting():
                     return
-            elif replay.open or not cancels.break_deadlock(tree):
+            elif replay.open or not tree.open or not cancels.break_deadlock(tree):
                 return
 
     def _is_busy_waiting(self) -> bool:

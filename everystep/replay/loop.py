@@ -62,14 +62,14 @@ class _Future(asyncio.Future[Any]):
 
 
 class BodyLoop(asyncio.AbstractEventLoop):
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host | None) -> None:
         self.ready: list[Callback] = []
         self.is_driven = False  # the pass is having its turn
         self.is_starting_task = False
         # A task may take a stored record below this `seq` without waiting its turn. Whatever gives
         # the loop something else to do first sets it to 0.
         self.horizon = 0
-        self._host: Host | None = host
+        self._host = host
         self._is_ranked = False
         self._futures = 0
 

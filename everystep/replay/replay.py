@@ -5,16 +5,14 @@ until it is idle before the next. So tasks interleave on replay exactly as they 
 """
 
 import heapq
-import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 from msgspec import Struct
 
 from everystep import codec
-from everystep.model.keys import MAX_KEY_BYTES
 from everystep.model.records import DONE, OUTCOMES, Block, Record
-from everystep.model.sites import Site, where
+from everystep.model.sites import Site
 from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.drift import Drift, SetInSight
 from everystep.replay.failures import Failures
@@ -136,15 +134,6 @@ class Replay:
         self.stop(block)
         raise Halt
 
-    def request(
-        self, scope: Scope, key: str, own: str | None, name: str, digest: int, site: Site
-    ) -> Request:
-        if len(key) > MAX_KEY_BYTES // 4 and len(key.encode()) > MAX_KEY_BYTES:
-            self.halt(f"{where(site)}: the key {key[:60]!r}... is over {MAX_KEY_BYTES:,} bytes")
-        if (error := sys.exception()) is not None:
-            self.failures.note_cleanup(error)
-        return Request(scope, key, own, name, digest, site, [], self.delivered, error)
-
     # Stored records -------------------------------------------------------------------------------
 
     def take(self, request: Request) -> Record | None:
@@ -154,7 +143,10 @@ class Replay:
             return None
         if record.digest != request.digest or record.name != request.name:
             return None  # judged once the task is suspended, when its frames can be read
-        self._reach(request, record)
+        self._unlink(record)
+        self.seen[record.key] = self.last = record
+        self.delivered = record.place = self.delivered + 1
+        request.records.append(record)
         return record
 
     def take_out_of_turn(self, request: Request, value: str) -> None:
@@ -180,20 +172,11 @@ class Replay:
         if block := self.drift.judge(request, record, set_in_sight):
             self.stop(block)
 
-    def _reach(self, request: Request, record: Record) -> None:
-        self._unlink(record)
-        self._note(request, record)
-
     def _unlink(self, record: Record) -> None:
         if record.next is None:
             del self.unreached[record.key]
         else:
             self.unreached[record.key] = record.next
-
-    def _note(self, request: Request, record: Record) -> None:
-        self.seen[record.key] = self.last = record
-        self.delivered = record.place = self.delivered + 1
-        request.records.append(record)
 
     # Open requests --------------------------------------------------------------------------------
 
@@ -203,27 +186,29 @@ class Replay:
         if (record := self.unreached.get(request.key)) is not None:
             heapq.heappush(self._due, (record.seq, request))
         else:
-            assert request.procedure is not None
-            request.action = request.procedure(request)
+            if request.procedure is not None:
+                request.action = request.procedure(request)
             self.new.append(request)
 
-    def deliver(self, request: Request, record: Record) -> None:
-        self._note(request, record)
+    def deliver(self, request: Request, record: Record) -> bool:
+        """Whether that was its outcome."""
+        self.seen[record.key] = self.last = record
+        self.delivered = record.place = self.delivered + 1
+        request.records.append(record)
         request.action = None
         if record.kind not in OUTCOMES:
             request.context.run(self.submit, request)
-            return
+            return False
         del self.open[request]
+        request.procedure = None
         if request.interrupted:
             del self.interrupted[request]
-        on_outcome, request.on_outcome, request.procedure = request.on_outcome, None, None
-        if on_outcome is not None:
-            on_outcome(record)
+        return True
 
     def interrupt(self, request: Request) -> None:
         """Nothing waits for the request any more. It goes on by itself, to its earliest outcome."""
         if request in self.open and not request.interrupted:
-            request.interrupted, request.on_outcome = True, None
+            request.interrupted, request.wake = True, None
             self.interrupted[request] = None
             self.cancelled.append(request)
 
@@ -234,7 +219,7 @@ class Replay:
     def clear(self) -> None:
         """Without its reference cycles, a finished pass is freed at once."""
         for request in self.open:
-            request.on_outcome = request.procedure = None
+            request.wake = request.procedure = None
         for scope in self.scopes.values():
             scope.forget_tasks()
         self.open, self.interrupted, self.unused, self._due = {}, {}, {}, []

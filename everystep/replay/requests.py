@@ -1,5 +1,6 @@
 """What a body asks of its worker: to do something or to wait, at one key."""
 
+import asyncio
 from collections.abc import Callable
 from contextvars import Context
 from typing import Any, TypeAlias
@@ -14,6 +15,7 @@ from everystep.model.records import CANCELLED, DONE, DOUBTED, READY, WAITING, Aw
 from everystep.model.sites import Site
 from everystep.replay.definitions import StepSpec as StepSpec
 from everystep.replay.definitions import WorkflowSpec
+from everystep.replay.loop import BodyLoop
 from everystep.replay.scopes import Scope
 
 Answer = tuple[str, str]  # a record's kind and value
@@ -94,11 +96,12 @@ class Request(Struct, eq=False):
     site: Site
     records: list[Record]  # those delivered so far
     began_at: int  # how many records of all keys had been delivered when it began
+    _loop: BodyLoop
     handling: BaseException | None = None  # what its task was handling as it began
     branch: Any = None  # the `Branch` that waits for it. A timer has none
     procedure: Procedure | None = None  # says, from the records, what the worker is to do next
     action: Action | None = None
-    on_outcome: Callable[[Record], object] | None = None
+    wake: Callable[[Any], object] | None = None  # called, with a future, once it has an outcome
     context: Context = None  # type: ignore[assignment]  # of its task, once it has to wait
     firm: bool = False  # already under way, so a cancel lets it deliver its real outcome
     marked: bool = False  # its started mark is committed, so nothing may hold it back
@@ -109,6 +112,20 @@ class Request(Struct, eq=False):
         False  # it ends only by a cancel of the run, wherever that has been raised
     )
     permit: str | None = None  # to release when the attempt ends
+    _asyncio_future_blocking: bool = True
+
+    # A task waits for it as for a future, at half the cost of one.
+
+    def add_done_callback(self, wake: Callable[[Any], object], *, context: Context) -> None:
+        self.wake, self.context, self._asyncio_future_blocking = wake, context, True
+
+    def cancel(self, msg: Any = None) -> bool:
+        wake, self.wake = self.wake, None
+        if wake is not None:
+            cancelled: asyncio.Future[None] = asyncio.Future(loop=self._loop)
+            cancelled.cancel(msg)
+            self._loop.call_soon(wake, cancelled, context=self.context)
+        return wake is not None
 
     @property
     def contested(self) -> bool:

@@ -46,9 +46,9 @@ class Timer:
         is_sleep = getattr(function, "__name__", "") == "_set_result_unless_cancelled"
         site = _users_site(self._branch)
         key = scope.next_timer_key("sleep" if is_sleep else "timeout", site)
-        request = self._request = replay.request(scope, key, None, TIMER, 0, site)
+        request = self._request = Request(scope, key, None, TIMER, 0, site, [], 0, replay.loop)
         request.digest = self._digest(replay.unreached.get(key), is_sleep)
-        request.procedure, request.on_outcome = self._next_action, self._on_outcome
+        request.procedure, request.wake = self._next_action, self._on_outcome
         request.context = self._callback.context
         replay.submit(request)
 
@@ -70,9 +70,9 @@ class Timer:
             return Sleep(awaited_in(request.records[-1]))
         return Clock(_deadline_in(self._delay))
 
-    def _on_outcome(self, record: Record) -> None:
-        self._request = None
-        if record.kind == DONE:
+    def _on_outcome(self, _: object) -> None:
+        request, self._request = self._request, None
+        if request and request.records[-1].kind == DONE:
             self.fire()
         else:  # the record is another timer's, which an edit has moved along
             self.arm()
