@@ -120,7 +120,11 @@ class Saga:
         is_coming = replay.cancel_reason and not replay.cancel_arrived
         is_coming = is_coming and not any(each.cancel is DELIVERED for each in branch.lineage())
         is_recorded = self._last.key + SAGA_END in replay.unreached
-        if is_recorded or branch.is_cancel_due() or (is_coming and not replay.history.is_behind()):
+        if (
+            is_recorded
+            or branch.is_cancel_due_unrecorded()
+            or (is_coming and not replay.is_replaying)
+        ):
             request = self._end_request(branch)
             await branch.outcome(request, await branch.perform(request, lambda _: Note(DONE)))
 

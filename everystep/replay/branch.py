@@ -212,6 +212,17 @@ class Branch:
         cancelled = (each.scope for each in self.lineage() if each.cancel in (PENDING, HELD))
         return not self.replay.drift.has_passed(dict.fromkeys(cancelled))
 
+    def is_cancel_due_unrecorded(self) -> bool:
+        """For a place that leaves no record. What follows it in the history says nothing then.
+
+        So the cancel waits only if this pass has skipped a record, as only edited code does.
+        """
+        replay = self.replay
+        is_in_step = self.cancel is PENDING and replay.history.has_reached_all_before(
+            replay.last.seq
+        )
+        return is_in_step or self.is_cancel_due()
+
     def gives_way(self, request: Request) -> bool:
         """Does a pending cancel take the place of the request that this branch waits for?"""
         if request.awaits_cancel:
@@ -263,11 +274,13 @@ class BodyTask(asyncio.Task[Any]):
     def cancel(self, msg: Any = None) -> bool:
         if (branch := self.branch) is None:
             return super().cancel(msg)
+        loop, is_anyios = branch.replay.loop, isinstance(msg, str) and msg.startswith(_ANYIO_CANCEL)
         if not branch.takes_cancel(msg):
+            if is_anyios:
+                loop.note_declined_cancel()
             return True
-        loop = branch.replay.loop
         loop.horizon, start = 0, len(loop.ready)
         cancelled = super().cancel(msg)
-        if isinstance(msg, str) and msg.startswith(_ANYIO_CANCEL):
+        if is_anyios:
             loop.rank_since(start, branch.number)
         return cancelled

@@ -6,6 +6,7 @@ has it only once its own tasks have unwound, so it spreads from the leaves to th
 """
 
 import asyncio
+import sys
 from collections import deque
 from collections.abc import Iterable
 from typing import Any
@@ -13,6 +14,17 @@ from typing import Any
 from everystep.errors import Cancelled
 from everystep.replay.branch import DELIVERED, HELD, NONE, PENDING, Branch, Tree
 from everystep.replay.cleanup import Cleanup
+
+if sys.version_info < (3, 13):
+    _leave_group = asyncio.TaskGroup.__aexit__
+
+    def _leave_group_unwrapped(group: Any, kind: Any, error: Any, traceback: Any) -> Any:
+        """These versions take a subclass of `CancelledError` for a failure, and wrap it."""
+        return _leave_group(
+            group, asyncio.CancelledError if kind is Cancelled else kind, error, traceback
+        )
+
+    asyncio.TaskGroup.__aexit__ = _leave_group_unwrapped  # type: ignore[method-assign, assignment]
 
 
 def begin(branches: Iterable[Branch], cause: BaseException | None = None) -> None:
@@ -78,7 +90,7 @@ def break_deadlock(tree: Tree) -> bool:
 def _may_be_cut_short(branch: Branch) -> bool:
     # One that awaits another task hears from that task, whose started step may yet finish.
     awaits_task = isinstance(_waiter(branch), asyncio.Task)
-    if branch.shields or awaits_task or not branch.is_cancel_due():
+    if branch.shields or awaits_task or not branch.is_cancel_due_unrecorded():
         return False
     return branch.cleanup() <= Cleanup.HANDLER
 

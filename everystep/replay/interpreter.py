@@ -15,7 +15,7 @@ from everystep.replay.branch import DELIVERED, NONE, BodyTask, Branch, Tree, cur
 from everystep.replay.clock import BodyClock
 from everystep.replay.endings import Continuation, Continue, Finish
 from everystep.replay.halting import Halt
-from everystep.replay.loop import BodyLoop, Callback
+from everystep.replay.loop import BodyLoop, Callback, retries_a_cancel
 from everystep.replay.remedies import raised
 from everystep.replay.replay import Facts as Facts
 from everystep.replay.replay import Replay
@@ -222,7 +222,8 @@ class Interpreter:
         replay = self._replay
         while replay.block is None:
             mark = self._cancel_mark
-            if mark is not None and replay.history.has_reached_all_before(mark.seq):
+            is_next = mark is not None and mark.seq < (replay.next_due or _NO_HORIZON)
+            if mark and is_next and replay.history.has_reached_all_before(mark.seq):
                 self._cancel_mark, replay.cancel_arrived = None, True
                 replay.cancel_reason = replay.cancel_reason or codec.decode(mark.value)
                 replay.cancelled += (each for each in replay.open if each.awaits_cancel)
@@ -297,9 +298,8 @@ class Interpreter:
         open_requests = self._replay.open
         if any(not each.name.startswith(BUILTIN) for each in open_requests):
             return True
-        # A cancelled scope of anyio's calls itself again and again, until its tasks have ended.
-        names = (getattr(each.function, "__name__", "") for each in self._loop.ready)
-        return bool(open_requests) and "_deliver_cancellation" in names
+        # A task group's exit takes each of a cancelled scope's tries, and goes on waiting.
+        return bool(open_requests) and any(map(retries_a_cancel, self._loop.ready))
 
     def _arm_timers(self) -> None:
         timers, self._timers = self._timers, []

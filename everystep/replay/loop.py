@@ -71,10 +71,15 @@ class BodyLoop(asyncio.AbstractEventLoop):
         self.horizon = 0
         self._host = host
         self._is_ranked = False
+        self._may_spin = False  # in this round, a task has declined one of anyio's cancels
+        self._resting: list[Callback] = []  # would only spin, until something else has run
         self._futures = 0
 
     def run_ready(self, most: int) -> None:
         """Run until nothing is ready, or for `most` rounds."""
+        if self._resting and self.ready:
+            self.ready += self._resting
+            self._resting, self.horizon = [], 0
         while (batch := self.ready) and most:
             self.ready, most = [], most - 1
             if self._is_ranked:
@@ -87,6 +92,14 @@ class BodyLoop(asyncio.AbstractEventLoop):
                         pass
                     except (Exception, asyncio.CancelledError) as error:
                         self._open_host().on_callback_failed(error)
+            if self._may_spin:
+                self._may_spin = False
+                if all(map(retries_a_cancel, batch + self.ready)):
+                    self._resting, self.ready = self.ready, []
+
+    def note_declined_cancel(self) -> None:
+        """A cancelled scope of anyio's tries again in every round, until its tasks have ended."""
+        self._may_spin = True
 
     def rank_since(self, start: int, rank: int) -> None:
         """Neighbouring callbacks that have a rank run in its order.
@@ -99,7 +112,7 @@ class BodyLoop(asyncio.AbstractEventLoop):
                 callback.rank = rank
 
     def shut(self) -> None:
-        self._host, self.ready, self.horizon = None, [], 0
+        self._host, self.ready, self._resting, self.horizon = None, [], [], 0
 
     def _open_host(self) -> Host:
         if self._host is None:
@@ -181,6 +194,10 @@ class BodyLoop(asyncio.AbstractEventLoop):
 for _name in vars(asyncio.AbstractEventLoop).keys() - vars(BodyLoop).keys():
     if not _name.startswith("_"):
         setattr(BodyLoop, _name, vars(BodyLoop)["_refuse"])
+
+
+def retries_a_cancel(callback: Callback) -> bool:
+    return getattr(callback.function, "__name__", "") == "_deliver_cancellation"
 
 
 def _by_rank(batch: list[Callback]) -> list[Callback]:
