@@ -1,6 +1,7 @@
 """Ending a pass without an outcome, as when the run parks: no step may run on the way out."""
 
 import gc
+import sys
 from asyncio.tasks import _enter_task, _leave_task
 from typing import Any
 
@@ -45,6 +46,8 @@ def _unwind(branch: Branch) -> bool:
         waiter.cancel()
         _drop_callbacks(waiter)
     _drop_callbacks(task)
+    # anyio forgets a task when that ends, as this one never will. Its table would keep it for good.
+    getattr(sys.modules.get("anyio._backends._asyncio"), "_task_states", {}).pop(task, None)
     token = current.set(branch)
     task.branch = branch.wake = branch.request = branch.part = branch.cancel_cause = None
     del branch.context

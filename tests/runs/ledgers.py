@@ -15,7 +15,7 @@ class Ledger:
         self.dialect = "all"
         self.problems = []
         self.passes = defaultdict(list)  # by run: the trace of each
-        self.alive = weakref.WeakSet()  # something of each pass that is still in memory
+        self.alive = weakref.WeakSet()  # its passes' tasks and locks that are still in memory
         self.effects = []  # (what, n), as each attempt begins
         self.running = {}  # the run of each node whose step's code has yet to stop
         self.finished = set()  # (run, key) of committed outcomes

@@ -133,6 +133,7 @@ class Env:
 
 async def walk(node, env):
     env.note(node, "begins")
+    LEDGERS[env.trial].alive.add(asyncio.current_task())
     try:
         await OPERATIONS[node.kind].run(node, env)
     except BaseException as error:

@@ -57,7 +57,7 @@ def replay(past: Past, count: int) -> str | None:
     records = [msgspec.structs.replace(each) for each in past.records[:count]]
     run = Interpreter(Facts(past.id, past.history, program.__everystep__, past.input), records)
     try:
-        keys = [each.key for each in run.advance()]
+        requests = run.advance()
         (trace,) = LEDGERS[past.trial].passes[past.id]
         if run.block:
             return f"it blocks: {run.block.message}"
@@ -68,7 +68,9 @@ def replay(past: Past, count: int) -> str | None:
         if count == len(past.records):
             ending = run.ending and (run.ending.status, run.ending.value)
             return None if is_alike(ending, past.ending) else f"it ends with {ending}"
-        if (key := past.records[count].key) and key not in keys:
+        keys = [each.key for each in requests]
+        holds_back = any(each.once and each.interrupted for each in requests)
+        if (key := past.records[count].key) and key not in keys and not holds_back:
             return f"it asks for {keys}, and not for {key!r}"
         return None
     finally:

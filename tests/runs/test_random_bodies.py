@@ -25,7 +25,6 @@ from replayer import Past, differ_by_a_late_cancel, first_difference
 from support.sql import fetchval
 
 from everystep import RunFinished, codec
-from everystep.client.client import store_of
 from everystep.model.exits import Ending, Leave
 from everystep.model.records import DONE, FAILED
 from everystep.testing import Sandbox
@@ -136,7 +135,7 @@ async def send_late(sandbox, trial):
 
 
 async def collect(sandbox, trial):
-    async for run, stored in store_of(sandbox).histories.load(list(trial.runs.values())):
+    async for run, stored in sandbox.store.histories.load(list(trial.runs.values())):
         trace, ending = trial.ledger.passes[run.id][-1], trial.endings.get(run.id)
         known = trial.id, trial.ledger.dialect, run.id, run.history, stored.input, stored.records
         trial.pasts.append(Past(*known, trace, ending))
@@ -201,7 +200,7 @@ def legs_are_undone_exactly_if_their_saga_fails(trial):
 
 def no_pass_stays_in_memory(trial):
     if trial.ledger.alive:
-        yield f"{len(trial.ledger.alive)} passes are still in memory"
+        yield f"{len(trial.ledger.alive)} of its tasks and locks are still in memory"
 
 
 def plain_asyncio_does_the_same(trial):
