@@ -31,6 +31,7 @@ class Claim(Struct, array_like=True):
     permits: list[Permit] | None = None
     size: int = 0  # of the input and the history, in bytes
     crashed_after: float = 0.0  # seconds from the last claim to the end of its owner's lease
+    has_unused_rate: bool = False  # a permit whose period is to start when the body begins
 
     def shared_buckets(self) -> list[str] | None:
         """Those in which a child need not wait, since this run or an ancestor has a permit."""

@@ -70,9 +70,9 @@ class CancelChild(Struct):
 
 
 class UsePermits(Struct):
-    """The step that holds these permits has really started, so a rate's period begins."""
+    """Whatever holds these permits has really started, so a rate's period begins."""
 
-    token: str
+    token: str  # empty for the run's own
 
 
 class ClearCrashes(Struct):

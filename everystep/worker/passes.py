@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 from everystep.logs import log
 from everystep.model.claims import Claim
-from everystep.model.commands import NewRun
+from everystep.model.commands import NewRun, UsePermits
 from everystep.model.exits import Ending, Exit
 from everystep.model.records import Record
 from everystep.replay import guard
@@ -100,9 +100,22 @@ class Pass:
         shared.memory.used += claim.size
 
     def begin(self, input: str, records: list[Record]) -> None:
+        if not self.machine.is_live:
+            return
+        # A rate counts the run from its beginning, so it must be able to work from then on.
+        if self.claim.has_unused_rate and not self._has_slot:
+            self._has_slot = self._shared.slots.take() or None
+            if not self._has_slot:
+                return self._shared.slots.wait(partial(self._begin_in_slot, input, records))
+        self.tell(self._load, input, records)
+        self.give_turn()
+
+    def _begin_in_slot(self, input: str, records: list[Record]) -> None:
+        self._has_slot = True
         if self.machine.is_live:
-            self.tell(self._load, input, records)
-            self.give_turn()
+            self.begin(input, records)
+        else:
+            self.release_slot()
 
     def _load(self, input: str, records: list[Record]) -> None:
         shared, claim = self._shared, self.claim
@@ -117,6 +130,8 @@ class Pass:
         publisher.interpreter = interpreter = Interpreter(facts, records)
         self.has_begun = True
         self.machine.on_loaded(interpreter)
+        if claim.has_unused_rate:
+            self._outbox.add_command(UsePermits(""))
         if claim.time_left is not None and not self.machine.cancel:
             self._deadline = shared.loop.call_later(claim.time_left + 0.005, self.wake)
 

@@ -1,13 +1,17 @@
 """Granting permits: by real starts, and at a cost that follows the grants."""
 
+import asyncio
 import json
 from itertools import count
 
-from store_kit import new_run, record
+from store_kit import Bench, new_run, record
+from support.sql import connect
 
+from everystep import Limit, receive, step, workflow
 from everystep.model import ids
 from everystep.model.commands import Permit, PermitRequest, ReleasePermits, UsePermits
 from everystep.model.records import WAITING
+from everystep.testing import Sandbox
 
 RATE = Permit("rate", 5, 60.0)
 _seqs = count(1)
@@ -32,14 +36,44 @@ async def granted(bench):
     return await bench.ask(query) or []
 
 
-async def test_a_rate_counts_a_run_from_its_claim_however_long_that_takes(bench):
-    await bench.queue(*(new_run(f"run{n}", permits=[RATE]) for n in range(20)))
-    for _ in range(3):  # the worker is full
-        await bench.claim(runs=0)
+async def test_a_rate_counts_a_run_from_its_beginning_however_long_that_takes(database_url):
+    began, busy, may_end = [], asyncio.Event(), asyncio.Event()
+
+    async def fill_the_worker():
+        busy.set()
+        await may_end.wait()
+
+    @workflow
+    async def filler():
+        await step("fill", fill_the_worker)
+
+    @workflow(limit=Limit(1, per=60))
+    async def rated(n):
+        await step("note", lambda: began.append(n))
+        await receive("never")
+
+    async with Sandbox(url=database_url, concurrency=1) as sandbox:
+        bench, claims = Bench(database_url, sandbox.store), sandbox.store.claims
+        poll = claims.poll
+
+        async def losing_its_slot(*args, **options):
+            polled = await poll(*args, **options)
+            if polled.claimed and not busy.is_set():
+                await sandbox.start(filler())
+                await busy.wait()
+            return polled
+
+        claims.poll = losing_its_slot
+        async with connect(database_url) as tx, tx.transaction():
+            for n in range(3):
+                await sandbox.start(rated(n), tx=tx)
+        await busy.wait()
         await pass_a_minute(bench)
-    assert len(await bench.claim() + await bench.claim()) == 5
-    await pass_a_minute(bench)
-    assert [claim.id for claim in await bench.claim()] == [f"run{n}" for n in range(5, 10)]
+        may_end.set()
+        await sandbox.settle()
+        assert began == [0]
+        await sandbox.advance(61)
+        assert began == [0, 1]
 
 
 async def test_a_rate_counts_a_step_from_its_start_however_long_that_takes(bench):

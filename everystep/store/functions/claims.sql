@@ -37,7 +37,6 @@ language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
     claims json;
-    rated text[];
 begin
     perform everystep.take_up_plan(r.id) from unnest(chosen) g (id), everystep.runs r
     where everystep.has_key(r.shard, r.id, g.id) and r.resume_plan is not null;
@@ -66,17 +65,15 @@ begin
                m.accepted, m.crashes, m.quarantine_crashes,
                extract(epoch from moment - m.queued_since), coalesce(p.seq, 0),
                case when p.history = m.history then p.position else -1 end, m.permits,
-               m.history_bytes + octet_length(m.input), coalesce(m.crashed_after, 0)) order by m.n),
-           array_agg(m.id) filter (where m.permits @? '$[*].period ? (@ != null)')
-    into claims, rated
+               m.history_bytes + octet_length(m.input), coalesce(m.crashed_after, 0),
+               m.permits is not null and exists (
+                   select from everystep.permits h where h.shard = m.shard and h.run = m.id
+                   and h.token = '' and h.period is not null offset 0)) order by m.n)
+    into claims
     from m left join lateral (
         select p.seq, p.history, p.position from everystep.progress p
         where m.fencing_token > 1 and p.shard = m.shard and p.origin = m.origin
         order by p.seq desc limit 1) p on true;
-    if rated is not null then  -- a rate counts a run from the moment that it really starts
-        perform everystep.return_permits(
-            rated, array_fill(''::text, array[cardinality(rated)]), true);
-    end if;
     return claims;
 end $$;
 

@@ -62,6 +62,7 @@ declare
         where p.shard = here and p.run = target and p.token > '');
 begin
     perform everystep.release_permits(array_fill(target, array[cardinality(tokens)]), tokens);
+    perform everystep.return_permits(array[target], array[''], true);
     delete from everystep.events e
     where e.shard = here and e.run = target and e.name = '' and e.token = any (tokens);
     perform everystep.set_aside(here, its_history, array(
