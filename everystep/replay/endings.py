@@ -46,7 +46,7 @@ def ending(
     try:
         if successor:
             delivered = replay.cancel_reason if was_cancelled else None
-            run = successor.new_run(None, facts.held)
+            run = successor.new_run(None, facts.inherited)
             # The input is about to be replaced, and a run without an id has no fingerprint yet.
             run.fingerprint = fingerprint(facts.workflow.name, facts.input)
             return Continuation(run, delivered)

@@ -40,6 +40,7 @@ class Facts(Struct):
     resources: Any = None
     publish: Callable[[Any, str | None, int], None] | None = None
     crashed: bool = False  # the last pass was cut off
+    inherited: list[str] | None = None  # those of `held` in which an ancestor has the permit
 
 
 class Replay:

@@ -125,7 +125,7 @@ class Pass:
         facts = Facts(
             claim.id, claim.history, self._spec, input, claim.accepted, claim.by_name,
             claim.shared_buckets(), claim.priority, shared.settings.resources, publisher,
-            crashed=bool(claim.crashes),
+            crashed=bool(claim.crashes), inherited=claim.held,
         )  # fmt: skip
         publisher.interpreter = interpreter = Interpreter(facts, records)
         self.has_begun = True
