@@ -38,11 +38,11 @@ def wake_up_guard() -> None:
 
 
 def once_mark() -> None:
-    original = Attempts._next_action
+    original = Attempts.next_action
 
-    def next_action(self: Attempts):
-        action = original(self)
+    def next_action(self: Attempts, request):
+        action = original(self, request)
         is_mark = isinstance(action, Note) and action.kind == STARTED
-        return self._attempt() if is_mark and self._spec.once else action
+        return self._attempt(request) if is_mark and self._spec.once else action
 
-    Attempts._next_action = next_action
+    Attempts.next_action = next_action
