@@ -72,6 +72,8 @@ class Progress(Struct, frozen=True):
     value: Any
     step_id: str | None
     attempt: int
+    execution: int | None = None
+    """Differs each time the step's code is started, after a crash too. None for a body's value."""
 
 
 class Attempt(Struct, frozen=True):

@@ -9,6 +9,7 @@ from everystep import codec
 from everystep.client import reports, timeline
 from everystep.client.link import Link
 from everystep.client.waiters import Settled
+from everystep.client.watchers import FROM_THE_START
 from everystep.errors import InvalidPayload, RunBlocked, RunConflict, RunFinished, StillRunning
 from everystep.model import ids
 from everystep.model.policies import Duration, check_count, seconds
@@ -99,13 +100,19 @@ class Handle(Generic[R]):
         """Each value that the run publishes after the cursor `after`, until the run ends."""
         if not isinstance(after, int) or abs(after) >= 2**63:  # it would fail a shared read
             raise ValueError(f"after takes the seq of a Progress, not {after!r}")
+        after, began_at = after if after > 0 else FROM_THE_START, 0
         while True:
             link = self._link()
             link.hints.wanted.set()
             page = await link.waiters.next_page(self.id, after)
+            if after == FROM_THE_START:
+                after, began_at = 0, page.newest
             for each in page.values:
                 after = each.seq
-                yield Progress(after, codec.preview(each.value), each.step_id, each.attempt)
+                # Transient values outlast their step only for those who were already watching.
+                if not (each.is_end or (each.ended_by and each.ended_by <= began_at)):
+                    value = codec.preview(each.value)
+                    yield Progress(after, value, each.step_id, each.attempt, each.execution)
             if page.ended:
                 return
 

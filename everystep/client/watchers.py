@@ -12,6 +12,8 @@ from everystep.store.steering import missing
 
 Page = asyncio.Future[ProgressPage]
 
+FROM_THE_START = -1  # a cursor that is answered at once, to tell the watcher how things stood
+
 _RUNS_PER_READ = 200
 _CURSORS_PER_PAGE = 100  # watchers whose cursors are this close share a page
 
@@ -77,7 +79,7 @@ class Watchers:
         for id in ids:
             del self._stale[id]
             for future, after in self._cursors[id].items():
-                groups.setdefault((id, after // _CURSORS_PER_PAGE), {})[future] = after
+                groups.setdefault((id, max(after, 0) // _CURSORS_PER_PAGE), {})[future] = after
         starts = [(id, min(group.values())) for (id, _), group in groups.items()]
         pages = await self._reports.progress(starts)
         for (id, _), group, page in zip(starts, groups.values(), pages, strict=True):
@@ -92,7 +94,7 @@ class Watchers:
         parts = {after: _after(page, after) for after in set(group.values())}
         for future, after in group.items():
             part, size = parts[after]
-            if part.values or part.ended:
+            if part.values or part.ended or after == FROM_THE_START:
                 self._remove(id, future)
                 self._handout.give(future, part, size)
             elif page.values:  # the page may have stopped short of this cursor
@@ -101,4 +103,4 @@ class Watchers:
 
 def _after(page: ProgressPage, cursor: int) -> tuple[ProgressPage, int]:
     values = [each for each in page.values if each.seq > cursor]
-    return ProgressPage(page.ended, values), sum(len(each.value) + 100 for each in values)
+    return ProgressPage(page.ended, values, page.newest), sum(len(e.value) + 100 for e in values)

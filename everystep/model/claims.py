@@ -28,6 +28,7 @@ class Claim(Struct, array_like=True):
     queued_for: float = 0.0
     progress_seq: int = 0  # of the newest `Publish`
     progress_position: int = -1  # and its position, if it was made in this history
+    streaming: list[str] | None = None  # the steps whose transient values have had no end
     permits: list[Permit] | None = None
     size: int = 0  # of the input and the history, in bytes
     crashed_after: float = 0.0  # seconds from the last claim to the end of its owner's lease

@@ -1,5 +1,7 @@
 """What a commit can do besides adding records."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 
@@ -60,6 +62,9 @@ class Publish(Struct):
     step_id: str | None
     attempt: int
     value: str
+    execution: int | None = None  # the `seq` of the first value from this start of the step's code
+    # A "transient" value lasts until the "end" of its step, which carries no value of its own.
+    kind: Literal["kept", "transient", "end"] = "kept"
 
 
 class CancelChild(Struct):

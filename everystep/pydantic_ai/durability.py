@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any, ClassVar
 
 from pydantic_ai import AbstractToolset, AgentRunResult, RunContext
@@ -30,6 +31,7 @@ from everystep.pydantic_ai.backend import Backend
 from everystep.pydantic_ai.external_events import Waiter
 from everystep.pydantic_ai.options import Options, StepOptions
 from everystep.pydantic_ai.steps import SITE, run_step
+from everystep.pydantic_ai.streaming import publish_text
 from everystep.replay import context
 from everystep.replay.branch import Branch, current
 from everystep.replay.calls import body_branch, refuse
@@ -50,8 +52,9 @@ class EverystepDurability(BaseDurabilityCapability[AgentDepsT]):
     """In a workflow's body, makes each of the agent's model requests and tool calls a step.
 
     `model_options` are `@step`'s, for model requests. `tool_options` has such options by a tool's
-    name, and under `"*"` for any other tool. A tool that is a `@step` has its own. `name`, `models`
-    and `event_stream_handler` are those of pydantic-ai's other durability capabilities.
+    name, and under `"*"` for any other tool. A tool that is a `@step` has its own. With
+    `stream`, the model's text is published as it comes. `name`, `models` and
+    `event_stream_handler` are those of pydantic-ai's other durability capabilities.
     """
 
     engine_spec: ClassVar[DurabilityEngineSpec] = DurabilityEngineSpec(
@@ -85,12 +88,14 @@ class EverystepDurability(BaseDurabilityCapability[AgentDepsT]):
         *,
         model_options: StepOptions | None = None,
         tool_options: Mapping[str, StepOptions] | None = None,
+        stream: bool = False,
         name: str | None = None,
         models: Mapping[str, Model] | None = None,
         event_stream_handler: EventStreamHandler[AgentDepsT] | None = None,
     ) -> None:
         super().__init__(models=models, event_stream_handler=event_stream_handler, name=name)
         self._options = Options(model_options or {}, tool_options or {})
+        self._streams = stream
 
     @property
     def in_durable_context(self) -> bool:
@@ -105,6 +110,15 @@ class EverystepDurability(BaseDurabilityCapability[AgentDepsT]):
 
     def external_event_waiter(self) -> Waiter:
         return Waiter(self.name, self._options.toolset)
+
+    @property
+    def has_wrap_run_event_stream(self) -> bool:
+        """A run streams its requests when something listens."""
+        return self._streams or super().has_wrap_run_event_stream
+
+    def _model_stream_event_handler(self) -> EventStreamHandler[AgentDepsT] | None:
+        handler = super()._model_stream_event_handler()
+        return partial(publish_text, handler) if self._streams else handler
 
     def _bind_to_agent(self, agent: AbstractAgent[AgentDepsT, Any]) -> None:
         super()._bind_to_agent(agent)
@@ -137,8 +151,8 @@ class EverystepDurability(BaseDurabilityCapability[AgentDepsT]):
     def get_default_run_id(self) -> str | None:
         if not isinstance(branch := current.get(), Branch):
             return None
-        key = branch.scope.next_timer_key(f"agent {self.name}", SITE)
-        return str(uuid.UUID(ids.derived_id(branch.replay.facts.history, key), version=4))
+        key = branch.scope.next_timer_key(f"agent {self.name}", SITE)  # counted apart from steps
+        return ids.idempotency_key(branch.replay.facts.history, key)
 
     def get_default_conversation_id(self, run_id: str) -> str | None:
         return conversation_id_from_run_id(run_id) if self.in_durable_context else None

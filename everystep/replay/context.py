@@ -19,12 +19,13 @@ from everystep.replay.scopes import Scope
 class Context:
     """The run, and the step if there is one, that the calling code is part of."""
 
-    __slots__ = ("_replay", "_scope", "attempt", "connection", "step_id")
+    __slots__ = ("_replay", "_scope", "attempt", "connection", "execution", "step_id")
 
     def __init__(self, replay: Replay, scope: Scope) -> None:
         self._replay = replay
         self._scope = scope
         self.connection: Any = None
+        self.execution: int | None = None  # that of its `Progress`, once it has published
         self.step_id: str | None = None
         """The step's key; None in a body."""
         self.attempt = 1
@@ -71,11 +72,16 @@ class Context:
         step = {} if self.step_id is None else {"step_id": self.step_id}
         return run_logger(lambda: self.replaying, run_id=self.run_id, **step)
 
-    def publish(self, value: Any) -> None:
-        """Report progress to `handle.watch()`. It is durable no later than the next outcome."""
+    def publish(self, value: Any, *, keep: bool = True) -> None:
+        """Report progress to `handle.watch()`. It is durable no later than the next outcome.
+
+        With `keep=False`, as for a model's tokens, it is deleted once this step has an outcome.
+        """
+        if not keep and self.step_id is None:
+            self._replay.halt("publish(keep=False) lasts as long as a step, so call it in one")
         if publish := self._replay.facts.publish:
             try:
-                publish(value, self.step_id, self.attempt)
+                publish(value, self, keep)
             except codec.SecretValue as error:
                 if self.step_id is not None:
                     raise
@@ -89,7 +95,7 @@ class StepContext(Context):
         self._replay = request.branch.replay
         self._scope = request.scope
         self._began_at = request.began_at
-        self.connection = None
+        self.connection = self.execution = None
         self.step_id = request.key
         self.attempt = attempt.number
         self.once = attempt.spec.once

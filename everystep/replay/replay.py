@@ -38,7 +38,7 @@ class Facts(Struct):
     held: list[str] | None = None
     priority: int = 0
     resources: Any = None
-    publish: Callable[[Any, str | None, int], None] | None = None
+    publish: Callable[[Any, Any, bool], None] | None = None  # a value, whose context, and `keep`
     crashed: bool = False  # the last pass was cut off
     inherited: list[str] | None = None  # those of `held` in which an ancestor has the permit
 

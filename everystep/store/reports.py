@@ -89,11 +89,15 @@ class StoredProgress(Struct):
     value: str
     step_id: str | None
     attempt: int
+    execution: int | None
+    is_end: bool  # of a step's transient values, and no value itself
+    ended_by: int | None  # the `seq` of that end, if it has come
 
 
 class ProgressPage(Struct):
     ended: bool  # and nothing follows these
     values: list[StoredProgress]
+    newest: int = 0  # the `seq` of the run's newest value
 
 
 class Counts(Struct):
@@ -213,10 +217,10 @@ class Reports:
         bounds = _PROGRESS_PAGE, _PROGRESS_BYTES
         pages: dict[int, ProgressPage] = {}
         for row in await self._database.fetch("progress_after", ids, afters, *bounds):
-            page = pages.setdefault(row["place"], ProgressPage(False, []))
+            page = pages.setdefault(row["place"], ProgressPage(False, [], row["newest"] or 0))
             page.ended = row["ended"] and not row["has_more"]
             if row["seq"] is not None:
-                value = StoredProgress(row["seq"], row["value"], row["step_id"], row["attempt"])
+                value = StoredProgress(*(row[name] for name in StoredProgress.__struct_fields__))
                 page.values.append(value)
         return [pages.get(place) for place in range(1, len(cursors) + 1)]
 

@@ -10,6 +10,7 @@ PURGE_BATCH = 200
 # What a run keeps of its past at a `continue_as`.
 KEPT_EVENT_IDS = 10_000
 KEPT_PROGRESS = 1_000
+TRANSIENT_GRACE = 10.0  # seconds in which a watcher may still read an ended step's transient values
 
 _Run = Callable[..., Awaitable[list[Any]]]
 
@@ -34,6 +35,9 @@ class Retention:
         """Delete rows that nothing can read any more. Every worker calls this now and then."""
         await self._database.insist("sweep_wakeups")
         await _sweep(self._database.insist)
+        bounds = pages.ROWS, pages.BYTES, TRANSIENT_GRACE
+        while (await self._database.insist("sweep_progress", *bounds))[0][0]:
+            pass
 
 
 async def _sweep(run: _Run) -> None:

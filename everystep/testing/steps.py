@@ -25,7 +25,7 @@ class StepContext(Context):
         self.step_id, self.attempt, self.connection = step_id, attempt, db
         self.published: list[Any] = []
 
-    def publish(self, value: Any) -> None:
+    def publish(self, value: Any, *, keep: bool = True) -> None:
         self.published.append(codec.decode(codec.encode(value)))
 
 

@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import Literal
 
 from everystep.model.claims import Claim
 from everystep.model.commands import Command, NewRun, Publish, RecordCommand, ReleasePermits
 from everystep.model.exits import Ending, Exit, Leave
-from everystep.model.records import FAILED, READY, STARTED, WAITING, Record
+from everystep.model.records import FAILED, OUTCOMES, READY, STARTED, WAITING, Record
 from everystep.replay.requests import Request
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
 
@@ -24,8 +25,21 @@ def size_of(exit: Exit) -> int:
 
 class Outbox:
     __slots__ = (
-        "_claim", "_commands", "_direct", "_exit", "_records", "durable", "has_unsent", "is_open",
-        "on_write", "publishing", "seq", "undelivered",
+        "_claim",
+        "_commands",
+        "_direct",
+        "_exit",
+        "_records",
+        "_streaming",
+        "durable",
+        "has_unsent",
+        "is_open",
+        "on_write",
+        "progress_position",
+        "progress_seq",
+        "publishing",
+        "seq",
+        "undelivered",
     )  # fmt: skip
 
     def __init__(self, claim: Claim, on_write: Callable[[Record | Exit | None], None]) -> None:
@@ -37,6 +51,9 @@ class Outbox:
         self.durable = 0  # of the newest record that the journal has committed
         self.undelivered: list[Delivery] = []
         self.publishing = 0  # values of progress that are not yet committed
+        self.progress_seq, self.progress_position = claim.progress_seq, claim.progress_position
+        # The steps that have published transient values, and have yet to have an outcome.
+        self._streaming = dict.fromkeys(claim.streaming) if claim.streaming else None
         self._claim = claim
         self._records: list[Record] = []
         self._commands: deque[Command] | None = None
@@ -72,6 +89,8 @@ class Outbox:
             self._records.append(record)
             self.has_unsent = True
         self.on_write(record)
+        if self._streaming and kind in OUTCOMES and record.key in self._streaming:
+            self._end_stream(record.key)
         return record if self.is_open else None
 
     def add_command(self, command: Command) -> None:
@@ -82,7 +101,28 @@ class Outbox:
             self.has_unsent = True
             self.on_write(None)
 
+    def publish(
+        self, step_id: str | None, attempt: int, value: str, execution: int | None, keep: bool
+    ) -> None:
+        if step_id is not None and not keep:
+            self._streaming = self._streaming or {}
+            self._streaming[step_id] = None
+        self.progress_seq += 1
+        place = self.progress_seq, self.progress_position
+        kind: Literal["kept", "transient"] = "kept" if keep else "transient"
+        self.add_command(Publish(*place, step_id, attempt, value, execution, kind))
+
+    def _end_stream(self, step_id: str) -> None:
+        assert self._streaming
+        del self._streaming[step_id]
+        self.progress_seq += 1
+        place = self.progress_seq, self.progress_position
+        self.add_command(Publish(*place, step_id, 0, "null", kind="end"))
+
     def add_exit(self, exit: Exit) -> None:
+        if self._streaming and type(exit) is not Leave:
+            for step_id in list(self._streaming):  # published late, by an attempt that timed out
+                self._end_stream(step_id)
         self._exit, self.has_unsent = exit, True
         self.on_write(exit)
 

@@ -64,7 +64,9 @@ begin
                m.wakeups, everystep.why_cancel(m.cancel_requested, m.deadline), m.by_name,
                m.accepted, m.crashes, m.quarantine_crashes,
                extract(epoch from moment - m.queued_since), coalesce(p.seq, 0),
-               case when p.history = m.history then p.position else -1 end, m.permits,
+               case when p.history = m.history then p.position else -1 end,
+               case when p.seq is not null then everystep.streaming(m.shard, m.origin) end,
+               m.permits,
                m.history_bytes + octet_length(m.input), coalesce(m.crashed_after, 0),
                m.permits is not null and exists (
                    select from everystep.permits h where h.shard = m.shard and h.run = m.id

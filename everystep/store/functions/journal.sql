@@ -82,13 +82,7 @@ begin
                from everystep.runs c where everystep.has_key(c.shard, c.id, g.child));
     end if;
     if commands ? 'progress' then
-        insert into everystep.progress (
-            shard, origin, history, seq, position, step_id, attempt, value)
-        select r.shard, r.origin, r.history, g.seq, g.position, g.step_id, g.attempt, g.value
-        from jsonb_to_recordset(commands -> 'progress') g (
-            n integer, seq bigint, position integer, step_id text, attempt integer, value text)
-        join everystep.runs r on everystep.has_key(r.shard, r.id, ids[g.n])
-        on conflict do nothing;
+        perform everystep.commit_progress(ids, commands -> 'progress');
     end if;
     if commands ? 'cleared' then
         update everystep.runs r set crashes = 0, quarantine_crashes = 0

@@ -14,10 +14,14 @@ from (
     where r.status is null or r.ended_at is not null or r.status = 'blocked') r;
 
 -- name: progress_after
-select c.place, r.ended_at is not null as ended, p.seq, p.value, p.step_id, p.attempt, p.has_more
+select c.place, r.ended_at is not null as ended, p.seq, p.value, p.step_id, p.attempt, p.has_more,
+       p.execution, p.kind = 'end' as is_end, p.ended_by, r.newest
 from unnest($1::text[], $2::bigint[]) with ordinality c (id, after, place)
 cross join lateral (
-    select r.shard, r.origin, r.ended_at from everystep.runs r
+    select r.shard, r.origin, r.ended_at, (
+        select p.seq from everystep.progress p where p.shard = r.shard and p.origin = r.origin
+        order by p.seq desc limit 1) as newest
+    from everystep.runs r
     where r.shard = everystep.shard_of(c.id) and r.id = c.id limit 1) r
 left join lateral (
     select * from (
@@ -71,7 +75,8 @@ select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, 
              and (h.token in (select token from events where name = '')) is true) end as answered
 from everystep.runs r
 left join lateral (
-    select p.value from everystep.progress p where p.shard = r.shard and p.origin = r.origin
+    select p.value from everystep.progress p
+    where p.shard = r.shard and p.origin = r.origin and p.kind <> 'end' and p.ended_by is null
     order by p.seq desc limit 1) p on true
 where r.shard = everystep.shard_of($1) and r.id = $1;
 

@@ -21,6 +21,9 @@ select coalesce(everystep.as_shown($1, $2, $3), everystep.resolve($1, $2, $4, $5
 -- name: purge
 select * from everystep.purge($1, $2, $3, $4, $5);
 
+-- name: sweep_progress
+select everystep.sweep_progress($1, $2, $3);
+
 -- name: sweep
 select everystep.sweep($1, $2, $3, $4);
 

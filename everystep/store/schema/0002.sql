@@ -202,8 +202,15 @@ create table everystep.progress (
     attempt integer not null,
     step_id text,
     value text not null,                    -- payload
+    execution bigint,                       -- the seq of the first value from this start of the step
+    kind text not null default 'kept',      -- kept, transient, or the end of a step's transient ones
+    ended_by bigint,                        -- the seq of that end
+    ended_at timestamptz,
     primary key (shard, origin, seq)
 );
+create index progress_streaming on everystep.progress (shard, origin, step_id)
+    where kind = 'transient' and ended_by is null;
+create index progress_ended on everystep.progress (ended_at) where ended_at is not null;
 
 -- Histories that a purge or a continue_as has ended, until their rows have been deleted.
 create table everystep.leftovers (

@@ -115,6 +115,7 @@ async def watch(engine: Engine, id: str, after: int, timeout: float | None, as_j
     handle = engine.handle(id)
     if (info := await _look_at(engine, handle)).status == "blocked" and info.error:
         remark(f"The run is blocked: {describe(info.error)}")
+    executions: dict[str | None, int | None] = {}
     limit = asyncio.timeout(None if info.ended_at else timeout)
     try:
         async with limit:
@@ -122,6 +123,9 @@ async def watch(engine: Engine, id: str, after: int, timeout: float | None, as_j
                 if as_json:
                     print_json(each)
                 else:
+                    if executions.get(each.step_id, each.execution) != each.execution:
+                        remark(f"The step {each.step_id!r} has started over.")
+                    executions[each.step_id] = each.execution
                     say(f"{each.seq}  {each.step_id or '-'}  {spelled(each.value)}")
     except TimeoutError:
         if not limit.expired():
