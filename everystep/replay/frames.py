@@ -27,12 +27,16 @@ def package(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
+def is_in_framework(frame: FrameType) -> bool:
+    return package(frame) in FRAMEWORKS and frame.f_code.co_filename.startswith(_LIBRARIES)
+
+
 def outside_frameworks(frames: Iterable[FrameType]) -> Iterator[FrameType]:
     """All but those of an installed agent framework, and those of contextlib that it has called."""
     is_inside = False
     for frame in frames:
-        if (owner := package(frame)) != "contextlib":
-            is_inside = owner in FRAMEWORKS and frame.f_code.co_filename.startswith(_LIBRARIES)
+        if package(frame) != "contextlib":
+            is_inside = is_in_framework(frame)
         if not is_inside:
             yield frame
 

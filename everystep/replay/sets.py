@@ -10,6 +10,7 @@ from everystep.replay import frames
 
 _SET_ITERATOR: type = type(iter(set()))
 _MAKERS = "set", "frozenset"
+_NOT_THE_USERS = "everystep", "asyncio", *frames.FRAMEWORKS
 _MAX_LOOKED_AT = 1_000
 
 
@@ -19,7 +20,7 @@ def is_in_sight(tasks: Iterable[Any], in_a_loop: bool) -> bool:
     for task in tasks:
         for awaited in frames.awaitables(task.get_coro()):
             frame = frames.frame_of(awaited)
-            if frame is None:
+            if frame is None or frames.is_in_framework(frame):  # they hold sets at every turn
                 continue
             iterates = iterates or _is_in_a_loop(frame)
             if frames.package(frame) in frames.PLUMBING:
@@ -43,7 +44,7 @@ def _is_in_a_loop(frame: FrameType) -> bool:
 def _with_contents(values: Iterable[Any]) -> Iterator[Any]:
     for value in values:
         yield value
-        if not (callable(value) or type(value).__module__.startswith(("everystep", "asyncio"))):
+        if not (callable(value) or type(value).__module__.partition(".")[0] in _NOT_THE_USERS):
             for inner in gc.get_referents(value)[:_MAX_LOOKED_AT]:
                 yield inner
                 yield from inner.values() if type(inner) is dict else ()
