@@ -6,9 +6,6 @@ from support.layers import circles, io_in_replay, private_reads, read, upward_im
 
 import everystep
 
-# Files that still break a rule. Nothing may be added here.
-KNOWN = {circles: "", io_in_replay: "", private_reads: ""}
-
 # A module imports only from its own part and from rows above it.
 LAYERS = [
     {"errors", "logs"},
@@ -36,8 +33,7 @@ def package():
 
 
 def breaches(rule, files):
-    known = KNOWN[rule].split()
-    return [f"{file}: {problem}" for file, problem in rule(files) if file not in known]
+    return [f"{file}: {problem}" for file, problem in rule(files)]
 
 
 def made_up(**files):

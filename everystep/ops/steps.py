@@ -182,7 +182,7 @@ def _define(
         call = StepCall((frame.f_code, frame.f_lasti), None, spec, args, kwargs, everystep_id)
         branch = _current()
         if type(branch) is Branch:
-            branch.replay.unused[call] = None
+            branch.replay.unused[call] = False
             return call
         if not spec.is_async and _is_called_by_plain_code(frame):
             return call.run_here()

@@ -105,7 +105,7 @@ def built(call: C) -> C:
     """Note a new call, so that it cannot be dropped in silence."""
     branch = current.get()
     if type(branch) is Branch:
-        branch.replay.unused[call] = None
+        branch.replay.unused[call] = False
     else:
         call.state = _Reminder(call.site, call.describe())
     return call

@@ -7,10 +7,8 @@ from contextvars import Context
 from typing import Any, NoReturn
 
 from everystep import codec
-from everystep.logs import log
 from everystep.model.records import BUILTIN, CANCEL, CLOCK, DONE, RENAMED, Block, Record
-from everystep.model.sites import where
-from everystep.replay import cancels, closing, endings, frames, guard, sets, tasks
+from everystep.replay import cancels, closing, endings, frames, guard, review, sets, tasks
 from everystep.replay.branch import DELIVERED, NONE, BodyTask, Branch, Tree, current
 from everystep.replay.clock import BodyClock
 from everystep.replay.endings import Continuation, Continue, Finish
@@ -24,7 +22,6 @@ from everystep.replay.scopes import Scope
 from everystep.replay.timers import Timer
 from everystep.replay.workflows import WorkflowCall
 
-MAX_OUTCOMES = 200_000
 _NO_HORIZON = 2**30 - 1
 _ROUNDS = 1_000  # of the loop, after which its tasks may be busy waiting
 # anyio starts threads and uses sockets by itself, but always yields to the loop first.
@@ -136,14 +133,9 @@ class Interpreter:
         requests, replay.new = replay.new, []
         if replay.interrupted or self._withheld:
             requests = self._withhold(requests)
-        is_crowded = len(replay.seen) + len(requests) > MAX_OUTCOMES
-        if (replay.unreached or is_crowded or not replay.open) and not (
-            replay.block or self.ending
-        ):
-            try:  # noqa: SIM105 - every run ends this way, and `suppress` is slow
-                self._review(requests, is_crowded)
-            except Halt:
-                pass
+        is_crowded = len(replay.seen) + len(requests) > review.MAX_OUTCOMES
+        if replay.unreached or replay.unused or is_crowded or not replay.open:
+            self._review(requests)
         return requests
 
     def take_cancelled(self) -> list[Request]:
@@ -330,60 +322,22 @@ class Interpreter:
         self._withheld = [each for each in requests if not (each.interrupted or each.marked)]
         return [each for each in requests if each.interrupted or each.marked]
 
-    def _review(self, requests: list[Request], is_crowded: bool) -> None:
-        replay = self._replay
-        if not replay.open:
-            if self._end is None or self._tree.open:
-                # A pending cancel has yet to arrive, and may get it moving.
-                if replay.cancel_arrived or not replay.cancel_reason or replay.unreached:
-                    replay.halt(self._explain_deadlock())
+    def _review(self, requests: list[Request]) -> None:
+        replay, tree = self._replay, self._tree
+        if replay.block or self.ending:
+            return
+        try:
+            if replay.open:
+                if requests:
+                    review.check_new_work(replay, requests)
+            elif self._end is None or tree.open:
+                review.check_deadlock(replay, tree)
             else:
-                self._conclude(*self._end)
-        elif is_crowded and self._is_full(requests):
-            replay.halt(
-                f"a history holds at most {MAX_OUTCOMES:,} outcomes. Use continue_as to go on with "
-                "an empty history, or split the work into children"
-            )
-        elif replay.unreached and requests:
-            replay.block = replay.drift.review(requests, replay.failures)
-
-    def _is_full(self, requests: list[Request]) -> bool:
-        # Undos are let through: a saga must be able to unwind.
-        new = sum(not (each.undo or each.records or each.interrupted) for each in requests)
-        return new > 0 and len(self._replay.seen) + new > MAX_OUTCOMES
-
-    def _explain_deadlock(self) -> str:
-        places = dict.fromkeys(frames.blame(each.frames())[0] for each in self._tree.open)
-        lines = ", ".join([each for each in places if each != frames.NOWHERE][:20])
-        return (
-            f"every task of the body waits, and no step, event, timer or child is left to wake "
-            f"one: {lines}. To wait for something outside the run, use receive or a step"
-        )
-
-    def _conclude(self, result: Any, error: BaseException | None) -> None:
-        replay, successor = self._replay, endings.successor_in(error)
-        if replay.unreached:
-            how = (
-                "called continue_as"
-                if successor
-                else "returned"
-                if error is None
-                else raised(error)
-            )
-            if block := replay.drift.review_end(how):
-                replay.halt(block)
-        for call in replay.unused if error is None or successor else ():
-            problem = f"{call.describe()} was called but never awaited, so it did not run"
-            replay.halt(f"{where(call.site)}: {problem}. Put `await` before it")
-        if replay.continued_at and error is None:
-            problem = "the body caught what continue_as raises, and went on. Let it through"
-            replay.halt(f"{where(replay.continued_at)}: {problem}")
-        self.ending = endings.ending(replay, result, error, self._root.cancel is DELIVERED)
-        task: Any
-        for task in self._tree.failed:
-            if task._log_traceback:  # nothing has asked for its exception
-                kind = type(task.exception()).__name__
-                log.warning("task.failed", run_id=self.facts.id, task=task.get_name(), error=kind)
+                review.check_end(replay, self._end[1])
+                self.ending = endings.ending(replay, *self._end, self._root.cancel is DELIVERED)
+                review.report_unseen_failures(replay, tree)
+        except Halt:
+            pass
 
     # For the loop ---------------------------------------------------------------------------------
 

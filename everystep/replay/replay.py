@@ -96,7 +96,7 @@ class Replay:
         self.scopes: dict[str, Scope] = {}  # by prefix, all but the body's
         self.sagas = 0  # that the body's own scope has open
         self.labels: dict[str, Site] = {}
-        self.unused: dict[Any, None] = {}  # calls that have been built and not yet awaited
+        self.unused: dict[Any, bool] = {}  # calls not yet awaited, and whether each was reviewed
         self.kept = () if facts.resources is None else _with_members(facts.resources)
         self._due: list[tuple[int, Request]] = []  # a heap, by the `seq` of the stored record
         self._drift: Drift | None = None

@@ -91,6 +91,22 @@ async def test_a_forgotten_await_blocks_the_run(sandbox, note):
         await sandbox.run(flow())
 
 
+async def test_a_dropped_call_blocks_before_the_next_step_and_a_kept_one_does_not(
+    sandbox, note, done
+):
+    @workflow
+    async def flow():
+        kept = note("kept")
+        await note("first")
+        await kept
+        note("charge")
+        await note("ship")
+
+    with pytest.raises(RunBlocked, match="never awaited"):
+        await sandbox.run(flow())
+    assert done == ["first", "kept"]
+
+
 async def test_a_call_is_single_use(sandbox, note, done):
     @workflow
     async def flow():
