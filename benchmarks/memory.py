@@ -13,7 +13,7 @@ from everystep import receive, step, workflow
 from everystep.tools.bench.scratch import scratch_engine
 
 RUNS = int(sys.argv[1]) if sys.argv[1:] else 1000
-CAP = 500e6
+CAP = 1e9  # twice the goal, so that a miss is reported as a figure
 
 
 @step

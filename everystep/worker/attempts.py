@@ -14,7 +14,7 @@ from everystep.worker.execution import BadResult, Execution
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease
 from everystep.worker.machine import RunMachine
-from everystep.worker.memory import LARGE
+from everystep.worker.memory import SMALL
 from everystep.worker.transaction import TransactionalStep
 
 
@@ -61,37 +61,39 @@ class Attempts:
         return self._seconds + (time.monotonic() - oldest.began if oldest and oldest.began else 0)
 
     async def _run(self, execution: Execution) -> None:
-        shared, name = self._shared, execution.request.name
+        shared, outgoing = self._shared, self._shared.memory.outgoing
         current.set(execution.context)
         logs.bind(execution.claim.id, execution.request.key)
         value: str | None = None
         error: BaseException | None = None
-        reserved = 0
+        release = None
         try:
             if self.stragglers and execution.attempt.after_stragglers and not execution.interrupted:
                 await asyncio.wait([each.task for each in self.stragglers])
-            if name in shared.memory.expected and not execution.interrupted:
-                await shared.memory.reserve_outgoing(size := shared.memory.expected[name])
-                reserved = size
+            if outgoing.expected and not execution.interrupted:
+                size = outgoing.expected.get((execution.claim.workflow, execution.request.name))
+                release = await outgoing.reserve(size) if size else None
             if shared.observers:
                 execution.spec = shared.observers.substitute(execution.spec)
             if execution.spec.transaction:
                 await TransactionalStep(execution, self._machine, self._driver.give_turn).perform()
             else:
                 value = await execution.call()
-                if reserved or len(value) > LARGE:
-                    shared.memory.note_result(name, len(value))
+                if release or len(value) > SMALL:
+                    outgoing.note_result(
+                        execution.claim.workflow, execution.request.name, len(value)
+                    )
         except KeyboardInterrupt:
             raise
         except BaseException as raised:
             error = raised
-        if reserved:
-            shared.memory.change_outgoing(-reserved)
         try:
             if error is None or not shared.supervisor.is_being_torn_down():
                 self._on_ended(execution, value, error)
         finally:
             del error  # its traceback holds this frame
+            if release:
+                release()
         shared.supervisor.step_ended(execution.task)
 
     def _on_ended(

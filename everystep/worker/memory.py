@@ -1,22 +1,21 @@
 """Bounds on the stored bytes that a worker holds: histories, and results on their way out."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
 
-SMALL = 64 * 1024  # a run below this is never kept out, or sent away, for its size
-LARGE = 1024 * 1024  # a result above this is counted until it is committed
+SMALL = 64 * 1024  # a run or a result of this size is never held back for it
 PER_RECORD = 200  # what a record takes besides its value
+# Slow steps start at the pace at which results can be committed, but any number may run at once.
+_LONGEST_RESERVATION = 0.5
 
 
 class Memory:
     def __init__(self, budget: int, on_room: Callable[[], None]) -> None:
         self.budget = budget
         self.used = 0  # by the histories of the runs that this worker owns
-        self.expected: dict[str, int] = {}  # by step, the size of its last result if that was large
+        self.outgoing = Outgoing(budget // 4)
         self._on_room = on_room
-        self._outgoing = 0  # large results that are being made or committed
-        self._line = asyncio.Lock()
-        self._lowered = asyncio.Event()
 
     @property
     def is_full(self) -> bool:
@@ -31,21 +30,55 @@ class Memory:
         if size > SMALL:
             self._on_room()
 
-    def note_result(self, step: str, size: int) -> None:
-        if size > LARGE:
-            self.expected[step] = size
+
+class Outgoing:
+    """Keeps steps from making large results faster than the database takes them."""
+
+    def __init__(self, most: int) -> None:
+        self.expected: dict[tuple[str, str], int] = {}  # by workflow and step, if large last time
+        self._most = most
+        self._size = 0  # of the results that are being committed, or are about to be made
+        self._line: deque[tuple[int, asyncio.Future[None]]] = deque()
+        self._end = 0  # of the line, that is served next
+
+    def note_result(self, workflow: str, step: str, size: int) -> None:
+        if size > SMALL:
+            self.expected[workflow, step] = size
         else:
-            self.expected.pop(step, None)
+            self.expected.pop((workflow, step), None)
 
-    async def reserve_outgoing(self, size: int) -> None:
-        """Wait in line until a result of this size may be made."""
-        async with self._line:
-            while self._outgoing and self._outgoing + size > self.budget // 2:
-                self._lowered.clear()
-                await self._lowered.wait()
-            self._outgoing += size
+    async def reserve(self, size: int) -> Callable[[], None]:
+        """Wait until a result of this size may be made. Gives what ends the reservation."""
+        loop = asyncio.get_running_loop()
+        self._line.append((size, turn := loop.create_future()))
+        self._admit()
+        try:
+            await turn
+        except asyncio.CancelledError:
+            self.change(0 if turn.cancelled() else -size)
+            raise
 
-    def change_outgoing(self, size: int) -> None:
-        self._outgoing += size
-        if size < 0:
-            self._lowered.set()
+        def release() -> None:
+            nonlocal size
+            timer.cancel()
+            self.change(-size)
+            size = 0
+
+        timer = loop.call_later(_LONGEST_RESERVATION, release)
+        return release
+
+    def change(self, by: int) -> None:
+        self._size += by
+        self._admit()
+
+    def _admit(self) -> None:
+        """The oldest and the newest take turns, since a newcomer's result may well be small."""
+        while self._line:
+            size, turn = self._line[self._end]
+            if not turn.cancelled():
+                if self._size and self._size + size > self._most:
+                    return
+                self._size += size
+                turn.set_result(None)
+            del self._line[self._end]
+            self._end = -1 - self._end

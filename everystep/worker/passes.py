@@ -21,7 +21,7 @@ from everystep.worker.attempts import Attempts
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease
 from everystep.worker.machine import LOADING, RunMachine
-from everystep.worker.memory import LARGE, PER_RECORD, SMALL
+from everystep.worker.memory import PER_RECORD, SMALL
 from everystep.worker.observer import Observers
 from everystep.worker.outbox import Delivery, Outbox, size_of
 from everystep.worker.progress import Publisher
@@ -327,15 +327,15 @@ class Pass:
                 self.recovery.note_record(write)
         else:
             size = 0 if write is None else size_of(write)
-        if size > LARGE:
+        if size > SMALL:
             self._outgoing += size
             self._outgoing_through = self._outbox.seq
-            shared.memory.change_outgoing(size)
+            shared.memory.outgoing.change(size)
         if shared.observers and write is not None:
             self._crash_if_told("before", write)
 
     def _release_outgoing(self) -> None:
-        self._shared.memory.change_outgoing(-self._outgoing)
+        self._shared.memory.outgoing.change(-self._outgoing)
         self._outgoing = 0
 
     def pack(self) -> Batch:

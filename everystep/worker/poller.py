@@ -14,7 +14,6 @@ from everystep.worker.catalog import Catalog
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease, LeaseKeeper
 from everystep.worker.machine import WAITING
-from everystep.worker.memory import LARGE
 from everystep.worker.passes import Pass
 from everystep.worker.quarantine import SUSPECT_AFTER, Quarantine
 from everystep.worker.runs import Runs
@@ -24,6 +23,7 @@ POLL_WITH_HINTS = 0.5
 POLL_WITHOUT_HINTS = 0.1
 REVIEW_EVERY = 2.0
 _WARN_EVERY = 60.0
+_LARGE = 2**20  # bytes of history
 
 
 class Poller:
@@ -143,7 +143,7 @@ class Poller:
                 elif claim.input is not None:
                     run.begin(claim.input, [])
                 else:
-                    (large if claim.size > LARGE else small).append(run)
+                    (large if claim.size > _LARGE else small).append(run)
         if large:  # on the side, so that they hold up no wake-up and no small run
             shared.supervisor.start_service(partial(self._load_in_turn, large))
         await runs.load(small)

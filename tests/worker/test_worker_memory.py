@@ -109,7 +109,32 @@ async def test_large_results_are_made_no_faster_than_they_are_committed(serve):
     engine = await serve(flow, history_bytes=16 * MB, observers=[residents := Residents()])
     await asyncio.gather(*(engine.run(flow(), timeout=60) for _ in range(30)))
     assert len(made) == 30
-    assert max(ahead) <= 5
+    assert max(ahead) <= 4
+
+
+async def test_a_small_result_of_the_same_step_does_not_wait_for_all_the_large_ones(serve):
+    engine = await serve(report, history_bytes=4 * MB, observers=[residents := Residents()])
+    await asyncio.gather(*(engine.start(report(1, MB)) for _ in range(40)))
+    await engine.run(report(1, 1), timeout=60)
+    assert len(residents.records) < 30
+
+
+async def test_slow_steps_with_large_results_still_run_side_by_side(serve):
+    everyone = asyncio.Barrier(4)
+
+    @step
+    async def download(waits):
+        if waits:
+            await everyone.wait()
+        return "x" * MB
+
+    @workflow
+    async def flow(waits):
+        await download(waits)
+
+    engine = await serve(flow, history_bytes=9 * MB)
+    await engine.run(flow(False))
+    await asyncio.gather(*(engine.run(flow(True), timeout=20) for _ in range(4)))
 
 
 @workflow
