@@ -1,5 +1,6 @@
 """Ending a pass without an outcome, as when the run parks: no step may run on the way out."""
 
+import asyncio
 import gc
 import sys
 from asyncio.tasks import _enter_task, _leave_task
@@ -60,6 +61,9 @@ def _drop_callbacks(future: Any) -> None:
     """They will never be called, and tie tasks, their groups and the history into cycles."""
     for callback, _ in list(future._callbacks or ()):
         future.remove_done_callback(callback)
+    if sys.version_info >= (3, 14):  # it also knows who awaits it
+        for task in list(future._asyncio_awaited_by or ()):
+            asyncio.future_discard_from_awaited_by(future, task)
 
 
 def _throw_until_ended(body: Any) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 
 import pytest
-from service_kit import PATIENCE, results, run_sql, sessions
+from service_kit import PATIENCE, Tally, results, run_sql, sessions
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import async_scoped_session
 from support.pgbouncer import pgbouncer
@@ -68,6 +68,24 @@ async def test_a_forced_cancel_keeps_out_the_writes_of_a_step_with_an_older_snap
         await (await open_engine(flow, session=maker)).run(flow())
     await ended.wait()
     assert await table.rows() == []
+
+
+async def test_a_step_whose_snapshot_a_wake_up_has_outdated_commits_once_at_no_cost(
+    table, database_url, schema, open_engine, stack
+):
+    tally = Tally()
+
+    async def write():
+        await sql(table.insert(tally.next()))
+        if tally["calls"] == 1:
+            await execute(database_url, f"update {schema}.runs set wakeups = wakeups + 1")
+        return context.current().attempt
+
+    flow = flow_of(write)
+    maker = await stack.enter_async_context(sessions(database_url, isolation_level="SERIALIZABLE"))
+    engine = await open_engine(flow, session=maker)
+    assert await engine.run(flow(), timeout=PATIENCE) == 1
+    assert (await table.rows(), engine.healthy) == ([2], True)
 
 
 @pytest.fixture

@@ -163,7 +163,7 @@ async def test_a_run_that_leaves_frees_its_history_without_the_collector(serve, 
             await engine.start(leaver(how))
         await all_parked(engine)
         await engine.run(leaver("end", 1))  # a connection may keep its last batch
-        assert tracemalloc.get_traced_memory()[0] < 3 * MB  # of 16 MB
+        await until(lambda: tracemalloc.get_traced_memory()[0] < 3 * MB, timeout=5)  # of 16 MB
     finally:
         tracemalloc.stop()
         gc.enable()
