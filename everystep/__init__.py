@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from everystep.errors import DefinitionError as DefinitionError
     from everystep.errors import EverystepError as EverystepError
     from everystep.errors import InvalidPayload as InvalidPayload
+    from everystep.errors import NotAnswering as NotAnswering
     from everystep.errors import RunBlocked as RunBlocked
     from everystep.errors import RunCancelled as RunCancelled
     from everystep.errors import RunConflict as RunConflict
@@ -25,12 +26,15 @@ if TYPE_CHECKING:
     from everystep.errors import UnstorableValue as UnstorableValue
     from everystep.model.policies import Limit as Limit
     from everystep.model.policies import Retry as Retry
+    from everystep.ops.answering import answering as answering
     from everystep.ops.children import child as child
     from everystep.ops.children import continue_as as continue_as
     from everystep.ops.children import spawn as spawn
     from everystep.ops.forks import parallel as parallel
     from everystep.ops.forks import race as race
     from everystep.ops.forks import sequence as sequence
+    from everystep.ops.messages import cancel as cancel
+    from everystep.ops.messages import send as send
     from everystep.ops.patches import patched as patched
     from everystep.ops.sagas import Saga as Saga
     from everystep.ops.sagas import saga as saga
@@ -50,10 +54,12 @@ else:
         "sync.client": "Client",
         "errors": "Cancelled DatabaseError DatabaseUnavailable DefinitionError EverystepError "
         "InvalidPayload RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted "
-        "StillRunning UndecodableValue UnstorableValue",
+        "NotAnswering StillRunning UndecodableValue UnstorableValue",
         "client.handle": "Handle",
+        "ops.answering": "answering",
         "ops.children": "child continue_as spawn",
         "ops.forks": "parallel race sequence",
+        "ops.messages": "cancel send",
         "ops.patches": "patched",
         "ops.sagas": "Saga saga",
         "ops.steps": "once step",

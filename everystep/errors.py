@@ -20,7 +20,7 @@ class UndecodableValue(EverystepError):
 
 
 class InvalidPayload(EverystepError):
-    """An event's value does not fit the type that `receive` asked for."""
+    """An event's or an ask's value does not fit the type that the run takes it as."""
 
 
 class StepAborted(EverystepError):
@@ -45,6 +45,10 @@ class RunConflict(EverystepError):
 
 class RunFinished(EverystepError):
     """The run has ended, so it takes no more events."""
+
+
+class NotAnswering(EverystepError):
+    """The run is in no `answering` block of that label, so the ask had no effect."""
 
 
 class RunCancelled(EverystepError):

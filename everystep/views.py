@@ -33,9 +33,10 @@ class RunSummary(Struct, frozen=True):
     ended_at: datetime | None
     error: dict[str, Any] | None
     """Why it failed or is blocked: "type", "message", "attrs" and "traceback"."""
+    tags: dict[str, str] = {}
 
 
-class RunInfo(RunSummary, frozen=True):
+class RunInfo(RunSummary, frozen=True, kw_only=True):
     """A run, as `handle.info` gives it."""
 
     args: list[Any]
@@ -63,6 +64,10 @@ class RunInfo(RunSummary, frozen=True):
     """For `if_revision`. It changes when the run blocks, ends, goes on again or is steered."""
     unread: dict[str, int]
     """How many events of each name were sent and not yet received, for up to 100 names."""
+    state: dict[str, Any]
+    """What the run has `set`, for up to 1,000 names."""
+    unique: str | None
+    """The value that it was started under."""
 
 
 class Progress(Struct, frozen=True):
@@ -112,7 +117,9 @@ class Entry(Struct, frozen=True):
     branch: str
     """The branch that the key is in, such as "fanout.1", or "" outside any fork."""
     operation: str
-    """Either "step", or "child", "spawn", "sleep", "receive", "race", "now", "patched", "saga"."""
+    """Either "step", or "child", "spawn", "sleep", "receive", "race", "now", "patched", "saga",
+    "ask", "answer", "send", "cancel".
+    """
     name: str
     """The step's function, the workflow of a `child` or `spawn`, or else the operation."""
     status: EntryStatus

@@ -13,6 +13,7 @@ NAMES = """
     Cancelled DatabaseError DatabaseUnavailable DefinitionError EverystepError InvalidPayload
     RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted StillRunning
     UndecodableValue UnstorableValue
+    answering send cancel NotAnswering
 """.split()  # noqa: SIM905
 
 

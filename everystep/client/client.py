@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, Unpack
 
+from everystep import codec
 from everystep.client import reports, starts
 from everystep.client.filters import Filters, run_filter
 from everystep.client.handle import Handle, await_result
@@ -13,6 +14,8 @@ from everystep.model import cron as crontab
 from everystep.model import ids
 from everystep.model.commands import NewRun
 from everystep.model.policies import Duration, check_count, seconds
+from everystep.model.tags import checked_tags
+from everystep.model.uniques import Unique, unique_from
 from everystep.replay import workflows
 from everystep.replay.workflows import Run, WorkflowSpec
 from everystep.store.store import Store
@@ -39,18 +42,33 @@ class AsyncClient(ABC):
         self._meet(flow.spec)
         return flow.new_run(id)
 
-    def _complete(self, run: NewRun, delay: Duration | None, priority: int) -> NewRun:
+    def _new_run_by_name(
+        self, workflow: str, args: Sequence[Any], kwargs: Mapping[str, Any] | None, id: str | None
+    ) -> NewRun:
+        run = workflows.new_run(ids.check_id(workflow, "a workflow's name"), args, kwargs or {}, id)
+        run.by_name = True
+        return run
+
+    def _complete(
+        self, run: NewRun, delay: Duration | None, priority: int, tags: Mapping[str, str] | None
+    ) -> NewRun:
         if type(priority) is not int or abs(priority) >= 2**31:
             raise ValueError(f"priority must be a whole number of 32 bits, not {priority!r}")
-        run.priority = priority
+        run.priority, run.tags = priority, checked_tags(tags)
         if delay is not None:
             run.delay = seconds(delay, "delay") or None
         run.trace = self._trace()
         return run
 
-    async def _insert(self, run: NewRun, tx: Any) -> Handle[Any]:
-        link = self._open_link()
-        if tx is None:
+    async def _insert(self, run: NewRun, tx: Any, unique: Unique | None) -> Handle[Any]:
+        link, id = self._open_link(), run.id
+        if unique is not None:
+            found = await link.store.uniques.start(run, unique, tx)
+            conflict, id = found is None, found or id
+            # An edit only puts a start off, which workers need not hear of.
+            if tx is None and (id == run.id or not unique.debounce):
+                link.work_added()
+        elif tx is None:
             starts.Start(link, run, committed := link.loop.create_future())
             try:
                 await committed
@@ -61,7 +79,7 @@ class AsyncClient(ABC):
             conflict = not await link.store.steering.start_in(tx, run)
         if conflict:
             await starts.raise_unless_same(link.store, run)
-        return Handle(self._open_link, run.id)
+        return Handle(self._open_link, id)
 
     async def start(
         self,
@@ -70,15 +88,24 @@ class AsyncClient(ABC):
         id: str | None = None,
         delay: Duration | None = None,
         priority: int = 0,
+        tags: Mapping[str, str] | None = None,
+        unique: str | None = None,
+        debounce: Duration | None = None,
+        max_wait: Duration | None = None,
         tx: Any = None,
     ) -> Handle[R]:
         """Start a run, and give its handle once that is committed.
 
         The same `id` and input attaches to the existing run; another input raises `RunConflict`.
         With `tx`, a connection or session in a transaction, the run exists only if that commits.
+
+        While an unfinished run of this workflow has the `unique` value, a start attaches to it.
+        With `debounce`, the run begins once there has been no such start for that long, or after
+        `max_wait`, and with the newest input. If it has begun, one more is queued behind it.
         """
         run = self._new_run(call, id, "engine.start")
-        return await self._insert(self._complete(run, delay, priority), tx)
+        key = unique_from(unique, debounce, max_wait, id=id, delay=delay)
+        return await self._insert(self._complete(run, delay, priority, tags), tx, key)
 
     async def start_by_name(
         self,
@@ -89,12 +116,61 @@ class AsyncClient(ABC):
         id: str | None = None,
         delay: Duration | None = None,
         priority: int = 0,
+        tags: Mapping[str, str] | None = None,
+        unique: str | None = None,
+        debounce: Duration | None = None,
+        max_wait: Duration | None = None,
     ) -> Handle[Any]:
         """`start`, for a caller without the workflow's code. Plain data converts by annotations."""
-        name = ids.check_id(workflow, "a workflow's name")
-        run = workflows.new_run(name, args, kwargs or {}, id)
-        run.by_name = True
-        return await self._insert(self._complete(run, delay, priority), None)
+        run = self._new_run_by_name(workflow, args, kwargs, id)
+        key = unique_from(unique, debounce, max_wait, id=id, delay=delay)
+        return await self._insert(self._complete(run, delay, priority, tags), None, key)
+
+    async def deliver(
+        self,
+        call: Run[R],
+        event: str,
+        value: Any = None,
+        *,
+        unique: str,
+        id: str | None = None,
+        tags: Mapping[str, str] | None = None,
+        tx: Any = None,
+    ) -> Handle[R]:
+        """Send an event to the unfinished run that has the `unique` value, or start `call` for it.
+
+        If that run ends without reading it, a new one gets it. A repeated `id` is dropped.
+        """
+        run = self._complete(self._new_run(call, None, "engine.deliver"), None, 0, tags)
+        return await self._deliver(run, event, value, unique, id, tx)
+
+    async def deliver_by_name(
+        self,
+        workflow: str,
+        event: str,
+        value: Any = None,
+        *,
+        unique: str,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+        id: str | None = None,
+        tags: Mapping[str, str] | None = None,
+    ) -> Handle[Any]:
+        """`deliver`, for a caller without the workflow's code."""
+        run = self._complete(self._new_run_by_name(workflow, args, kwargs, None), None, 0, tags)
+        return await self._deliver(run, event, value, unique, id, None)
+
+    async def _deliver(
+        self, run: NewRun, event: str, value: Any, unique: str, id: str | None, tx: Any
+    ) -> Handle[Any]:
+        link = self._open_link()
+        ids.check_id(event, "an event's name")
+        ids.check_id(unique, "unique=")
+        id = ids.new_id() if id is None else ids.check_id(id, "an event's id")
+        holder = await link.store.uniques.deliver(run, unique, event, codec.encode(value), id, tx)
+        if tx is None:
+            link.work_added()
+        return Handle(self._open_link, holder)
 
     async def run(
         self,
@@ -102,10 +178,11 @@ class AsyncClient(ABC):
         *,
         id: str | None = None,
         priority: int = 0,
+        tags: Mapping[str, str] | None = None,
         timeout: Duration | None = None,
     ) -> R:
         """Start a run and await its result. A timeout or cancel here never touches the run."""
-        run = self._complete(self._new_run(call, id, "engine.run"), None, priority)
+        run = self._complete(self._new_run(call, id, "engine.run"), None, priority, tags)
         patience = None if timeout is None else seconds(timeout, "timeout")
         link = self._open_link()
         handle: Handle[R] = Handle(self._open_link, run.id)

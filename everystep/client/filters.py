@@ -1,10 +1,12 @@
 """Checking the filters that a caller gives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, TypedDict
 
-from everystep.model import ids
+import msgspec
+
+from everystep.model import ids, tags
 from everystep.model.filters import RunFilter
 from everystep.model.policies import Duration, seconds
 from everystep.replay import workflows
@@ -25,6 +27,7 @@ class Filters(TypedDict, total=False):
     older_than: Moment | None
     ended_within: Moment | None
     ended_before: Moment | None
+    tags: Mapping[str, str] | None
 
 
 async def run_filter(store: Store, given: Filters) -> RunFilter:
@@ -33,6 +36,7 @@ async def run_filter(store: Store, given: Filters) -> RunFilter:
         raise TypeError(f"{unknown[0]!r} is not a filter. Use {', '.join(Filters.__annotations__)}")
     statuses, workflow = _statuses(given.get("status")), _workflow(given.get("workflow"))
     prefix, parent = given.get("id_prefix") or "", given.get("parent")
+    wanted = tags.checked_tags(given.get("tags"))
     bounds = [
         _bound(given.get("newer_than"), "newer_than"),
         _bound(given.get("older_than"), "older_than"),
@@ -40,12 +44,19 @@ async def run_filter(store: Store, given: Filters) -> RunFilter:
         _bound(given.get("ended_before"), "ended_before"),
     ]
     now = await store.now() if any(isinstance(b, timedelta) for b in bounds) else datetime.min
+    created_from, created_to, ended_from, ended_to = (
+        now - bound if isinstance(bound, timedelta) else bound for bound in bounds
+    )
     return RunFilter(
         statuses,
         workflow,
         prefix and ids.check_id(prefix, "an id's prefix"),
         None if parent is None else ids.check_id(parent, "a parent's id"),
-        *(now - bound if isinstance(bound, timedelta) else bound for bound in bounds),
+        created_from,
+        created_to,
+        ended_from,
+        ended_to,
+        msgspec.json.encode(wanted).decode() if wanted else None,
     )
 
 

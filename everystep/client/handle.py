@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from everystep import codec
-from everystep.client import reports, timeline
+from everystep.client import asks, reports, timeline
+from everystep.client.askers import Asker
 from everystep.client.link import Link
 from everystep.client.waiters import Settled
 from everystep.client.watchers import FROM_THE_START
@@ -117,20 +118,46 @@ class Handle(Generic[R]):
                 return
 
     async def send(
-        self, event: str, value: Any = None, *, id: str | None = None, tx: Any = None
+        self,
+        event: str,
+        value: Any = None,
+        *,
+        id: str | None = None,
+        hold: Duration | None = None,
+        tx: Any = None,
     ) -> None:
         """Deliver an event for `receive`. One with an `id` that the run has had is dropped.
 
-        With `tx`, the event exists only if that transaction commits.
+        With `tx`, the event exists only if that transaction commits. With `hold`, it is kept that
+        long for a run that does not exist yet.
         """
         link = self._link()
         id = ids.new_id() if id is None else ids.check_id(id, "an event's id")
         name = ids.check_id(event, "an event's name")
-        status = await link.store.steering.send(self.id, name, codec.encode(value), id, tx)
+        held = None if hold is None else seconds(hold, "hold")
+        status = await link.store.steering.send(self.id, name, codec.encode(value), id, tx, held)
         if tx is None:
             link.work_added()
         if status:
             raise RunFinished(f"the run {self.id!r} is {status}, so {event!r} was not sent")
+
+    async def ask(
+        self, label: str, value: Any = None, *, id: str | None = None, timeout: Duration | None = 30
+    ) -> Any:
+        """Have the run's `answering` block of this label handle the value, at most once.
+
+        Gives the handler's result, or raises its exception, `InvalidPayload`, `NotAnswering`, or
+        after `timeout` `StillRunning`. A repeated `id` gets the first answer.
+        """
+        id = ids.new_id() if id is None else ids.check_id(id, "an ask's id")
+        asker = Asker(self.id, ids.check_id(label, "an ask's label"), id)
+        limit = None if timeout is None else seconds(timeout, "timeout")
+        return await asks.ask(self._link(), asker, codec.encode(value), limit)
+
+    async def get(self, name: str, default: Any = None) -> Any:
+        """What the run has last `set` under this name, or else `default`. It needs no worker."""
+        stored = await self._link().store.talk.get(self.id, ids.check_id(name, "a state's name"))
+        return default if stored is None else codec.preview(stored)
 
     async def cancel(self, force: bool = False, *, if_revision: str | None = None) -> None:
         """Cancel the run and its awaited children. A run that has ended stays as it is.

@@ -16,6 +16,7 @@ _WHY_NOT_RESUMED = {
     "cleanup": "an undo or a cleanup step has run since it failed. Start a new run",
     "parent": "a parent has seen its failure. Resume that parent, or start a new run",
     "format": NEWER,
+    "unique": "another unfinished run has its unique value. Let that one end first",
     "child": "the child that it failed of cannot be resumed. Start a new run",
 }
 
@@ -39,7 +40,7 @@ def _summary_fields(run: StoredSummary) -> dict[str, Any]:
     if block := run.block:
         attrs = {"reason": block.reason, "keys": block.keys}
         error = {"type": "RunBlocked", "message": block.message, "attrs": attrs, "traceback": ""}
-    same = "id", "workflow", "status", "priority", "parent", "created_at", "ended_at"
+    same = "id", "workflow", "status", "priority", "parent", "created_at", "ended_at", "tags"
     return {name: getattr(run, name) for name in same} | {"updated_at": run.since, "error": error}
 
 
@@ -68,6 +69,8 @@ def info_of(run: StoredRun) -> RunInfo:
         expects=run.summary.block.expects if run.summary.block else {},
         revision=run.revision,
         unread=run.unread,
+        unique=run.unique,
+        state={name: value_view(value) for name, value in run.state.items()},
     )
 
 

@@ -1,12 +1,14 @@
 """Callers that wait for a run's end or its progress."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import anyio
 
+from everystep.client.askers import Asker, Askers
 from everystep.client.handout import Handout
 from everystep.client.watchers import Watchers
 from everystep.errors import DatabaseError
@@ -28,6 +30,7 @@ class Waiters:
         self._is_here = is_here
         self._handout = Handout()
         self._watchers = Watchers(store.reports, self._handout)
+        self.askers = Askers(store.talk)
         self._futures: dict[str, set[asyncio.Future[Settled]]] = {}
         self._last_looks: dict[str, set[asyncio.Future[Settled | None]]] = {}
         self._by_tag: dict[int, set[str]] = {}
@@ -71,8 +74,17 @@ class Waiters:
         finally:
             self._forget(id)
 
+    @contextmanager
+    def asking(self, asker: Asker) -> Iterator[None]:
+        self._by_tag.setdefault(tag(asker.run), set()).add(asker.run)
+        try:
+            with self.askers.joined(asker):
+                yield
+        finally:
+            self._forget(asker.run)
+
     def _forget(self, id: str) -> None:
-        if id not in self._futures and id not in self._watchers:
+        if id not in self._futures and id not in self._watchers and id not in self.askers:
             ids = self._by_tag.get(run_tag := tag(id), set())
             ids.discard(id)
             if not ids:
@@ -80,7 +92,7 @@ class Waiters:
 
     def settle(self, id: str, status: str | None, result: str) -> bool:
         """Tell those who wait for this run, and say whether there were any."""
-        self._watchers.changed(id)
+        self.changed(id)
         futures = self._futures.get(id, ())
         for future in futures:
             if len(futures) > 1:
@@ -90,12 +102,13 @@ class Waiters:
         return bool(futures)
 
     def changed(self, id: str) -> None:
-        """The run may have new progress."""
+        """The run may have new progress or answers."""
         self._watchers.changed(id)
+        self.askers.changed(id)
 
     def recheck(self, id: str) -> None:
         """The run may have new progress, or have ended or blocked."""
-        self._watchers.changed(id)
+        self.changed(id)
         if id in self._futures:
             self._check_soon(id)
 
@@ -113,6 +126,7 @@ class Waiters:
     def fail_all(self, error: Callable[[], Exception]) -> None:
         self._handout.flush()
         self._watchers.fail_all(error)
+        self.askers.fail_all(error)
         groups: list[set[asyncio.Future[Any]]] = [
             *self._futures.values(),
             *self._last_looks.values(),
@@ -125,6 +139,7 @@ class Waiters:
     async def run(self, interval: Callable[[], float]) -> None:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._watchers.run)
+            tasks.start_soon(self.askers.run)
             tasks.start_soon(self._poll, interval)
             while True:
                 await self._wake.wait()
@@ -139,6 +154,7 @@ class Waiters:
             for _ in range(_POLLS_PER_PROGRESS_POLL):
                 await asyncio.sleep(max(interval(), len(self._by_tag) / _RUNS_POLLED_PER_SECOND))
                 self._recent = [set(), self._recent[0]]
+                self.askers.look_again()
                 away = self._store.database.away_since is not None
                 for id in self._futures:
                     if away or not self._is_here(id):

@@ -33,6 +33,9 @@ class Claim(Struct, array_like=True):
     size: int = 0  # of the input and the history, in bytes
     crashed_after: float = 0.0  # seconds from the last claim to the end of its owner's lease
     has_unused_rate: bool = False  # a permit whose period is to start when the body begins
+    tags: dict[str, str] | None = None
+    state_position: int = -1  # of the newest `SetState` in this history
+    is_asked: bool = False  # it has had an ask, so some may be pending
 
     def shared_buckets(self) -> list[str] | None:
         """Those in which a child need not wait, since this run or an ancestor has a permit."""
@@ -44,5 +47,5 @@ class Claim(Struct, array_like=True):
     def of_new(cls, run: NewRun) -> "Claim":
         return cls(
             run.id, 1, run.origin, run.workflow, run.input, run.priority, run.held, run.parent,
-            run.trace, run.timeout, time.time(), size=len(run.input),
+            run.trace, run.timeout, time.time(), size=len(run.input), tags=run.tags,
         )  # fmt: skip

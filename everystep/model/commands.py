@@ -28,6 +28,7 @@ class NewRun(Struct, omit_defaults=True):
     held: list[str] | None = None  # buckets in which an ancestor has a permit
     by_name: bool = False  # started without its definition, so limits are yet to be applied
     trace: str | None = None
+    tags: dict[str, str] | None = None
     parent: str | None = None
     token: str | None = None  # its origin, if the parent awaits it
     conflict: str | None = None  # the failure to record if the id has another input
@@ -84,5 +85,50 @@ class ClearCrashes(Struct):
     """The run has got past the place where its workers died."""
 
 
-RecordCommand = NewRun | PermitRequest | ReleasePermits | ConsumeEvent  # commits with one record
-Command = NewRun | Publish | CancelChild | UsePermits | ClearCrashes  # stands alone
+class SetState(Struct):
+    """Change some of the run's state and tags."""
+
+    position: int  # see replay/state.py
+    state: dict[str, str]
+    tags: dict[str, str]
+
+
+class RefuseAsks(Struct):
+    """No block is open for this label, so its pending asks, up to the seq `through`, end."""
+
+    label: str
+    through: int
+
+
+class Message(Struct, tag=True):
+    """Commits with a record, and may be refused. The record then becomes another."""
+
+    refusals: dict[str, tuple[str, str]]  # by the database's verdict, that one's kind and value
+
+
+class TakeAsk(Message):
+    """The record holds this ask's value, or says why that does not fit."""
+
+    ask: int
+
+
+class AnswerAsk(Message):
+    """The record is the answer to the ask that the record `taken_at` took."""
+
+    taken_at: int
+
+
+class SendEvent(Message):
+    run: str
+    event: str
+    value: str
+    id: str
+
+
+class CancelRun(Message):
+    run: str
+
+
+# One commits with a record, and the other stands alone.
+RecordCommand = NewRun | Message | PermitRequest | ReleasePermits | ConsumeEvent
+Command = NewRun | SetState | RefuseAsks | Publish | CancelChild | UsePermits | ClearCrashes

@@ -16,3 +16,4 @@ class RunFilter(Struct, frozen=True):
     created_to: datetime | None
     ended_from: datetime | None
     ended_to: datetime | None
+    tags: str | None  # as JSON

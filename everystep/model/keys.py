@@ -11,6 +11,7 @@ MAX_KEY_BYTES = 1_000
 UNDO = ".undo"
 SAGA_END = ".end"
 GENERATED = "~"  # leads the parts of keys that asyncio's tasks and timers make
+ASK_PART, ANSWER_PART = "~ask", "~answer"  # the first and the last key in an ask's scope
 
 _INDEX = re.compile(r"\.(\d+)(?=\.)", re.ASCII)
 _ENDING = re.compile(r"(#\d+)?(\.undo|\.end)?\Z", re.ASCII)

@@ -29,8 +29,11 @@ VOID: Final = "void"  # set aside by `resume`
 
 # Records of built-in operations carry this prefix where a step's has its function's name.
 BUILTIN: Final = "everystep:"
+ANSWER: Final = BUILTIN + "answer"
+ASK: Final = BUILTIN + "ask"
 CHILD: Final = BUILTIN + "child "
 PATCHED: Final = BUILTIN + "patched"
+RECEIVE: Final = BUILTIN + "receive"
 SAGA: Final = BUILTIN + "saga"
 TIMER: Final = BUILTIN + "timer"
 
@@ -58,6 +61,7 @@ class Awaited(Struct, omit_defaults=True):
     event: str | None = None
     token: str | None = None
     child: str | None = None
+    ask: str | None = None  # the label. Such a wait has no record of its own
     expects: str | None = None  # the shape of a typed event, for those who send it by hand
 
 

@@ -19,7 +19,7 @@ from everystep.model.records import (
     cancellation,
 )
 from everystep.model.sites import Site
-from everystep.ops.operation import Operation, Pending, enter_label, operation
+from everystep.ops.operation import Operation, Pending, enter_label, not_performed, operation
 from everystep.replay.branch import Branch
 from everystep.replay.calls import built, caller, refuse
 from everystep.replay.digests import digest_of
@@ -42,7 +42,7 @@ def _new_run(
 ) -> NewRun:
     replay = request.branch.replay
     new = call.new_run(id, held)
-    new.priority = replay.facts.priority
+    new.priority, new.tags = replay.facts.priority, replay.facts.tags or None
     if id is None:
         history, key = replay.facts.history, replay.history.renaming.original(request.key)
         # Led by the history's time, so that siblings lie together in the index.
@@ -64,18 +64,12 @@ def child_action(
     return _ChildWait(awaited_in(last), join, last.seq if is_fresh else 0)
 
 
-def _not_started(request: Request, error: Exception) -> Note:
-    if isinstance(error, codec.SecretValue):
-        refuse(request.site, str(error))
-    return Note(FAILED, codec.encode_error(error))
-
-
 def _start(request: Request, call: WorkflowCall, id: str | None, turn: int) -> Note:
     facts = request.branch.replay.facts
     try:
         new = _new_run(request, call, id, facts.held, turn)
     except Exception as error:
-        return _not_started(request, error)
+        return not_performed(request, error)
     new.parent, new.token = facts.id, new.origin
     return Note(*waiting(Awaited(token=new.token, child=new.id)), new, call.spec)
 
@@ -125,7 +119,7 @@ def spawn(call: Run[Any], /, id: str | None = None) -> Pending[str]:
         try:
             new = _new_run(request, flow, id, None)
         except Exception as error:
-            return _not_started(request, error)
+            return not_performed(request, error)
         new.fingerprint = fingerprint(new.workflow, new.input)  # so that `child` can join it
         return Note(DONE, codec.encode(new.id), new, flow.spec)
 

@@ -6,10 +6,11 @@ from typing import Any, TypeAlias, TypeVar
 
 from everystep import codec
 from everystep.errors import DefinitionError, InvalidPayload, UndecodableValue, UnstorableValue
+from everystep.model.records import FAILED
 from everystep.model.sites import Site, same_place, where
 from everystep.replay.branch import Branch
 from everystep.replay.calls import Call, body_branch, built, current, discard, refuse
-from everystep.replay.requests import Request
+from everystep.replay.requests import Note, Request
 
 R = TypeVar("R")
 
@@ -88,6 +89,13 @@ def check_label(branch: Branch, label: Any, site: Site) -> None:
 def enter_label(branch: Branch, label: str, name: str, digest: int, site: Site) -> Request:
     check_label(branch, label, site)
     return branch.enter(label, name, digest, site)
+
+
+def not_performed(request: Request, error: Exception) -> Note:
+    """The failure to record for an operation whose value cannot be stored."""
+    if isinstance(error, codec.SecretValue):
+        refuse(request.site, str(error))
+    return Note(FAILED, codec.encode_error(error))
 
 
 def converted(payload: str, annotation: Any) -> str:

@@ -11,7 +11,7 @@ from everystep import codec
 from everystep.errors import InvalidPayload
 from everystep.model import ids
 from everystep.model.policies import Duration, seconds
-from everystep.model.records import BUILTIN, DONE, FAILED, Awaited, awaited_in
+from everystep.model.records import BUILTIN, DONE, FAILED, RECEIVE, Awaited, awaited_in
 from everystep.ops.operation import Operation, Pending, checking, converted, enter_label, operation
 from everystep.replay.branch import Branch
 from everystep.replay.calls import built, caller
@@ -20,7 +20,6 @@ from everystep.replay.requests import Action, Answer, Clock, Note, Request, Slee
 
 T = TypeVar("T")
 
-_RECEIVE = BUILTIN + "receive"
 _PAYLOAD = "payload"  # beside the fields of a stored error
 
 
@@ -93,7 +92,7 @@ class _Receive(Operation):
     def __await__(self) -> Generator[Any, Any, Any]:
         branch = self.begin()
         digest = 0 if self.event is None else digest_of((self.event,), {})
-        request = enter_label(branch, self.label, _RECEIVE, digest, self.site)
+        request = enter_label(branch, self.label, RECEIVE, digest, self.site)
         record = yield from branch.perform(request, self._next_action)
         return (yield from branch.outcome(request, record))
 

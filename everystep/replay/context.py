@@ -1,14 +1,15 @@
 """What a body or a step can know about its run."""
 
+from collections.abc import Callable
 from typing import Any
 
 from structlog.typing import FilteringBoundLogger
 
 from everystep import codec
-from everystep.errors import EverystepError
+from everystep.errors import EverystepError, UnstorableValue
 from everystep.logs import run_logger
 from everystep.model import ids
-from everystep.replay import branch
+from everystep.replay import branch, frames, state
 from everystep.replay.branch import Branch
 from everystep.replay.outcomes import Outcomes
 from everystep.replay.replay import Replay
@@ -86,6 +87,24 @@ class Context:
                 if self.step_id is not None:
                     raise
                 self._replay.halt(f"the body published a bad value: {error}")
+
+    def set(self, name: str, value: Any) -> None:
+        """Keep a value for `handle.get`. It is durable no later than the next outcome."""
+        self._change(state.set_value, name, value)
+
+    def tag(self, /, **tags: str) -> None:
+        """Add tags to the run, or replace their values. They are as durable as `set`."""
+        self._change(state.set_tags, tags)
+
+    def _change(self, change: Callable[..., None], *args: Any) -> None:
+        """A replay may pass a body's change over, so that must raise nothing for it to catch."""
+        in_step = self.step_id is not None
+        try:
+            change(self._replay, in_step, *args)
+        except (TypeError, ValueError, UnstorableValue) as error:
+            if in_step:
+                raise
+            self._replay.halt(f"{frames.blame(frames.running())[0]}: {error}")
 
 
 class StepContext(Context):

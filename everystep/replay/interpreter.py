@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextvars import Context
 from typing import Any, NoReturn
 
@@ -90,6 +90,11 @@ class Interpreter:
     @property
     def closed(self) -> bool:
         return self._replay.closed
+
+    @property
+    def answering(self) -> Container[str]:
+        """The labels of the `answering` blocks that are open, now and from now on."""
+        return self._replay.answering
 
     def is_behind(self) -> bool:
         """Is there recorded work that this pass has yet to reach?"""

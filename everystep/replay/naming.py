@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from everystep.model.keys import GENERATED, Key
+from everystep.model.keys import ANSWER_PART, ASK_PART, GENERATED, Key
 from everystep.source import Outline
 
 
@@ -14,7 +14,7 @@ def has_fork(outline: Outline, name: str) -> bool:
 def is_in_code(outline: Outline, key: str, function: str) -> bool:
     """Could this code still make the key? A position always could."""
     own = Key(key).bare
-    if own.isdigit() or outline.has_name(own, function):
+    if own.isdigit() or own in (ASK_PART, ANSWER_PART) or outline.has_name(own, function):
         return True
     return any(
         has_fork(outline, fork) and is_in_code(outline, rest, function)

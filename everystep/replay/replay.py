@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from msgspec import Struct
 
 from everystep import codec
+from everystep.model.commands import SetState
 from everystep.model.records import DONE, OUTCOMES, Block, Record
 from everystep.model.sites import Site
 from everystep.replay.definitions import WorkflowSpec
@@ -41,6 +42,9 @@ class Facts(Struct):
     publish: Callable[[Any, Any, bool], None] | None = None  # a value, whose context, and `keep`
     crashed: bool = False  # the last pass was cut off
     inherited: list[str] | None = None  # those of `held` in which an ancestor has the permit
+    tags: dict[str, str] | None = None
+    state_position: int = -1
+    set_state: Callable[[SetState], None] | None = None
 
 
 class Replay:
@@ -48,6 +52,7 @@ class Replay:
         "_drift",
         "_due",
         "_failures",
+        "answering",
         "block",
         "cancel_arrived",
         "cancel_reason",
@@ -95,6 +100,7 @@ class Replay:
 
         self.scopes: dict[str, Scope] = {}  # by prefix, all but the body's
         self.sagas = 0  # that the body's own scope has open
+        self.answering: dict[str, int] = {}  # how many blocks are open, by label
         self.labels: dict[str, Site] = {}
         self.unused: dict[Any, bool] = {}  # calls not yet awaited, and whether each was reviewed
         self.kept = () if facts.resources is None else _with_members(facts.resources)
@@ -225,7 +231,7 @@ class Replay:
             scope.forget_tasks()
         self.open, self.interrupted, self.unused, self._due = {}, {}, {}, []
         self.new, self.cancelled, self.notes = [], [], []
-        self.facts.publish = self._drift = self._failures = None
+        self.facts.publish = self.facts.set_state = self._drift = self._failures = None
 
 
 def _with_members(resources: Any) -> tuple[Any, ...]:

@@ -31,7 +31,7 @@ _ADVICE = {
     r"asyncio\.to_thread|anyio\.run_sync|(threading|concurrent)\..*|.*\.run_in_executor": (
         "move it into a step: a plain `def` step runs in a thread"
     ),
-    r"everystep\..*": "use `child` or `spawn`, or move it into a step",
+    r"everystep\..*": "use `child`, `spawn`, `send` or `cancel`, or move it into a step",
 }
 
 

@@ -11,7 +11,7 @@ from everystep.source.places import Place
 from everystep.source.walk import Walk, walk
 
 # Given one argument, these lack their label.
-_LABEL_AND_MORE = ("sleep", "child", "once", "s.run")
+_LABEL_AND_MORE = ("answering", "sleep", "child", "once", "s.run")
 
 
 def check_body(function: Callable[..., object]) -> None:

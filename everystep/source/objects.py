@@ -15,8 +15,18 @@ from everystep.source.files import nested, read
 
 T = TypeVar("T")
 
-LABELLED = frozenset({"child", "once", "sleep", "receive", "race", "patched", "s.run"})
-OPERATIONS = LABELLED | {"step", "parallel", "sequence", "spawn", "saga", "now", "continue_as"}
+LABELLED = frozenset({"answering", "child", "once", "sleep", "receive", "race", "patched", "s.run"})
+OPERATIONS = LABELLED | {
+    "send",
+    "cancel",
+    "step",
+    "parallel",
+    "sequence",
+    "spawn",
+    "saga",
+    "now",
+    "continue_as",
+}
 
 
 def is_a(value: object, kind: type[T]) -> TypeGuard[T]:

@@ -114,6 +114,9 @@ class Walk:
         if first.kind == "s.run" and (undo := first.argument(2, "undo")):
             for each in frame.options(undo):
                 self._follow(each, frame, None, _LEG, alone)
+        elif first.kind == "answering" and (handler := first.argument(1, "handler")):
+            for each in frame.options(handler):
+                self._follow(each, frame, None, object(), alone)
         elif node.args and first.library in ("builtins.map", "itertools.starmap"):
             for each in frame.options(node.args[0]):
                 self.places.append(Place(node, frame, each, use=use or "mapped"))

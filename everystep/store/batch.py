@@ -1,7 +1,7 @@
 """What one run has to commit, and what the database says to it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -35,8 +35,13 @@ class Receipt(Struct, frozen=True):
     lost: bool = False  # the run has another owner, or has ended. Nothing was written
     cancel: str | None = None  # why the run is to be cancelled
     handed_over: bool = False  # the batch's `parent` gets no event, and must be told in memory
-    verdicts: Mapping[str, Verdict] = {}  # by origin
+    verdicts: Mapping[str, Any] = {}  # on starts by origin, and on messages by their records
     usual_verdict: Verdict = "created"
+    unread: Mapping[str, int] | None = None  # by name, the events that its ended run has left
+
+    def refusal(self, history: str, record: Record) -> str | None:
+        """Why the record's `Message` was refused, if it was."""
+        return self.verdicts.get(f"{history}/{record.seq}")
 
     def verdict(self, run: NewRun) -> Verdict:
         """How a start in the batch went. Only a run that was "created" may be begun here."""

@@ -9,12 +9,15 @@ from everystep.store import pages
 from everystep.store.database import Database
 from everystep.store.wire import text_array
 
+_LABELS = 2**31 - 1
+
 
 class InboxQuery(Struct):
     run: str
     wanted: list[tuple[str, int]]  # how many events of each name. The engine's own have the name ""
     taken: list[int]  # events that the run has already
     children: list[str]  # that may have ended without an event
+    asks: bool = False
 
 
 class Event(Struct):
@@ -23,6 +26,16 @@ class Event(Struct):
     kind: str
     value: str
     token: str | None
+    at: float
+
+
+class Ask(Struct):
+    """The oldest pending ask of its label."""
+
+    label: str
+    seq: int
+    value: str
+    newest: int  # the seq of the label's newest
     at: float
 
 
@@ -35,16 +48,19 @@ class Inbox(Struct):
     now: float
     events: list[Event]
     child_endings: list[Event]  # of the children that were asked after
+    is_asked: bool = False  # the run has had an ask
+    asks: list[Ask] | None = None  # oldest first, if the query was for them
 
 
 class _Request(Struct, omit_defaults=True):
-    """Up to `count` events of one name from after `after`, or else one child's end."""
+    """Up to `count` events of one name or asks, from after `after`, or else one child's end."""
 
     run: str
     name: str | None = None
     count: int | None = None
     after: int | None = None
     child: str | None = None
+    asks: bool = False
 
 
 def _requests(query: InboxQuery) -> Iterator[_Request]:
@@ -52,6 +68,8 @@ def _requests(query: InboxQuery) -> Iterator[_Request]:
         yield _Request(query.run, name, count, 0)
     for child in query.children:
         yield _Request(query.run, child=child)
+    if query.asks:
+        yield _Request(query.run, count=_LABELS, after=0, asks=True)
 
 
 class Inboxes:
@@ -67,6 +85,7 @@ class Inboxes:
         taken = [seq for query in queries for seq in query.taken]
         inboxes: dict[str, Inbox | None] = dict.fromkeys(query.run for query in queries)
         ids, max_rows = list(inboxes), pages.ROWS
+        for_asks = {query.run for query in queries if query.asks}
         while inboxes:
             asked = msgspec.json.encode(requests[: pages.ROWS]).decode()
             bounds = max_rows, pages.BYTES
@@ -74,13 +93,17 @@ class Inboxes:
             ids, count, size, reached = [], 0, 0, 0
             for n, name, seq, kind, value, token, at, its_size in rows:
                 if not n:
-                    inboxes[name] = Inbox(seq, token, kind, at, [], [])
+                    asks: list[Ask] | None = [] if name in for_asks else None
+                    inboxes[name] = Inbox(seq, token, kind, at, [], [], bool(value), asks)
                     continue
                 count, size, reached = count + 1, size + its_size, n
                 request = requests[n - 1]
                 if request.count is not None:
                     request.count, request.after = request.count - 1, seq
-                if inbox := inboxes[request.run]:
+                inbox = inboxes[request.run]
+                if inbox and request.asks and inbox.asks is not None:
+                    inbox.asks.append(Ask(name, seq, value, int(token), at))
+                elif inbox:
                     events = inbox.child_endings if request.child else inbox.events
                     events.append(Event(name, seq, kind, value, token, at))
             if count < max_rows and size < pages.BYTES:

@@ -33,6 +33,7 @@ class StoredSummary(Struct):
     ended_at: datetime | None
     error: str | None
     block: Block | None
+    tags: dict[str, str]
 
 
 class StoredRun(Struct):
@@ -50,6 +51,8 @@ class StoredRun(Struct):
     reason: str | None  # why it is blocked or was cancelled
     revision: str
     unread: dict[str, int]
+    state: dict[str, StoredValue]
+    unique: str | None
 
 
 class TimelineRecord(Struct):
@@ -114,7 +117,8 @@ _NO_BOUND = 2**62
 
 def summary_from(row: Any) -> StoredSummary:
     block = row["block"] and block_from(row["reason"], row["block"], row["waiting_on"])
-    return StoredSummary(*row[:9], block)  # type: ignore[call-arg]
+    tags = msgspec.json.decode(row["tags"]) if row["tags"] else {}
+    return StoredSummary(*row[:9], block, tags)  # type: ignore[call-arg]
 
 
 def _settled(row: Any) -> Settled:
@@ -147,6 +151,7 @@ class Reports:
         [row] = await self._of_run("info", id, bound, children)
         # A parked run is not woken for each child of a fork, so its own list may be behind.
         over = set(row["answered"] or ())
+        state = msgspec.json.decode(row["state"] or "{}")
         return StoredRun(
             summary_from(row),
             input=StoredValue(row["input"], row["input_size"]),
@@ -162,6 +167,8 @@ class Reports:
             reason=row["reason"],
             revision=row["revision"],
             unread=msgspec.json.decode(row["unread"] or "{}"),
+            state={name: StoredValue(*value) for name, value in state.items()},
+            unique=row["unique"],
         )
 
     async def block(self, id: str) -> Block | None:

@@ -34,6 +34,8 @@ class Retention:
     async def sweep(self) -> None:
         """Delete rows that nothing can read any more. Every worker calls this now and then."""
         await self._database.insist("sweep_wakeups")
+        while (await self._database.insist("sweep_holds", PURGE_BATCH))[0][0]:
+            pass
         await _sweep(self._database.insist)
         bounds = pages.ROWS, pages.BYTES, TRANSIENT_GRACE
         while (await self._database.insist("sweep_progress", *bounds))[0][0]:

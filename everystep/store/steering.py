@@ -21,6 +21,14 @@ def _refusal(id: str, verdict: str) -> str | None:
     return None if verdict == "ok" else verdict
 
 
+async def add_work(database: Database, tx: Any, statement: str, *args: str) -> Any:
+    """Run a statement, or with `tx` its twin, which also tells the workers once that commits."""
+    if tx is None:
+        return await database.fetchval(statement, *args)
+    hint = database.schema, hints.WORK
+    return await outside.fetchval(database, tx, f"{statement}_in_transaction", *args, *hint)
+
+
 class Steering:
     """An action gives None, or a word for why not: the run's status, unless it names others."""
 
@@ -33,19 +41,19 @@ class Steering:
         verdicts = await outside.fetchval(self._database, tx, "start_in_transaction", *args)
         return "conflict" not in msgspec.json.decode(verdicts or "{}").values()
 
-    async def send(self, id: str, event: str, value: str, event_id: str, tx: Any) -> str | None:
-        database, args = self._database, (id, event, value, event_id)
-        if tx is None:
-            return _refusal(id, await database.fetchval("send", *args))
-        hint = database.schema, hints.WORK
-        verdict = await outside.fetchval(database, tx, "send_in_transaction", *args, *hint)
-        return _refusal(id, verdict)
+    async def send(
+        self, id: str, event: str, value: str, event_id: str, tx: Any, hold: float | None = None
+    ) -> str | None:
+        statement, args = "send", [id, event, value, event_id]
+        if hold is not None:
+            statement, args = "send_or_hold", [*args, repr(hold)]
+        return _refusal(id, await add_work(self._database, tx, statement, *args))
 
     async def cancel(self, id: str, force: bool, revision: str | None = None) -> None:
         await self.act("cancel", id, revision, force)
 
     async def resume(self, id: str, revision: str | None = None) -> str | None:
-        """Also refuses with "doubt", "cleanup", "parent", "child" or "format"."""
+        """Also refuses with "doubt", "cleanup", "parent", "child", "unique" or "format"."""
         return await self.act("resume", id, revision)
 
     async def resolve(

@@ -12,7 +12,9 @@ from everystep.store.reports import Reports
 from everystep.store.retention import Retention
 from everystep.store.schedules import Schedules
 from everystep.store.steering import Steering
+from everystep.store.talk import Talk
 from everystep.store.transactions import StepCommits
+from everystep.store.uniques import Uniques
 
 
 class Store:
@@ -26,6 +28,8 @@ class Store:
         self.inboxes = Inboxes(database)
         self.step_commits = StepCommits(database)
         self.steering = Steering(database)
+        self.talk = Talk(database)
+        self.uniques = Uniques(database)
         self.reports = Reports(database)
         self.listing = Listing(database)
         self.schedules = Schedules(database)

@@ -15,11 +15,14 @@ from everystep.model.commands import (
     ClearCrashes,
     Command,
     ConsumeEvent,
+    Message,
     NewRun,
     PermitRequest,
     Publish,
     RecordCommand,
+    RefuseAsks,
     ReleasePermits,
+    SetState,
     UsePermits,
 )
 from everystep.model.exits import Ending, Exit, Leave, Successor
@@ -44,8 +47,9 @@ class _Reply(Struct):
     leased: bool = True
     lost: frozenset[int] = frozenset()
     cancels: dict[int, str] = {}
-    verdicts: dict[str, Verdict] = {}
+    verdicts: dict[str, str] = {}
     made_work: bool = False
+    unread: dict[str, dict[str, int]] = {}
 
 
 class _BlockPayload(Struct, omit_defaults=True):
@@ -118,7 +122,10 @@ class Commit:
             lost = n in reply.lost
             handed = batch.parent is not None and self._places[batch.parent] not in reply.lost
             cancel = reply.cancels.get(n)
-            receipts.append(Receipt(lost, cancel, handed and not lost, reply.verdicts, usual))
+            unread = reply.unread.get(batch.id) if batch.exit else None
+            receipts.append(
+                Receipt(lost, cancel, handed and not lost, reply.verdicts, usual, unread)
+            )
         return receipts, reply.made_work
 
 
@@ -146,6 +153,12 @@ def _add(
         kind = "progress"
     elif isinstance(command, PermitRequest):
         kind, entry["history"], entry["seq"] = "requests", history, seq
+    elif isinstance(command, Message):
+        kind, entry["history"], entry["seq"] = "messages", history, seq
+    elif isinstance(command, SetState):
+        kind = "state"
+    elif isinstance(command, RefuseAsks):
+        kind = "refusals"
     elif isinstance(command, UsePermits):
         kind = "used"
     elif isinstance(command, ReleasePermits):

@@ -65,6 +65,8 @@ class Client:
     if TYPE_CHECKING:
         start = _with_handle(Engine.start)
         start_by_name = _with_handle(Engine.start_by_name)
+        deliver = _with_handle(Engine.deliver)
+        deliver_by_name = _with_handle(Engine.deliver_by_name)
         run = _blocking(Engine.run)
         list = _blocking(Engine.list)
         count = _blocking(Engine.count)
@@ -167,6 +169,8 @@ class SyncHandle(Generic[R]):
         outcomes = _blocking(Handle.outcomes)
         watch = _iterating(Handle.watch)
         send = _blocking(Handle.send)
+        ask = _blocking(Handle.ask)
+        get = _blocking(Handle.get)
         cancel = _blocking(Handle.cancel)
         resume = _blocking(Handle.resume)
         resolve = _blocking(Handle.resolve)

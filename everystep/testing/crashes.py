@@ -18,6 +18,8 @@ class CrashReport:
     result: Any = None
     error: Exception | None = None
     """What the run raised, the same way each time."""
+    answers: list[Any] = field(default_factory=list)
+    """To the asks that it answered, in order. An exception stands for itself."""
     crashes: int = 0
     repeated: set[str] = field(default_factory=set)
     """Steps that a crash made run twice, and that must therefore be idempotent."""

@@ -16,12 +16,14 @@ from everystep.client.handle import Handle
 from everystep.client.link import Link
 from everystep.engine import Engine
 from everystep.model import ids
+from everystep.model.commands import NewRun
 from everystep.model.policies import Duration, seconds
 from everystep.model.records import DONE
 from everystep.replay.workflows import Run
 from everystep.store.embedded import embedded_postgres
 from everystep.store.sandbox import SandboxSchema
 from everystep.store.store import Store
+from everystep.testing.asks import Interview
 from everystep.testing.crashes import Crasher, CrashReport
 from everystep.testing.stubs import SandboxCatalog, Stubs
 from everystep.worker.worker import Worker
@@ -95,20 +97,11 @@ class Sandbox(Engine):
         finally:
             await self._tables.drop()
 
-    async def start_by_name(
-        self,
-        workflow: str,
-        args: Sequence[Any] = (),
-        kwargs: Mapping[str, Any] | None = None,
-        *,
-        id: str | None = None,
-        delay: Duration | None = None,
-        priority: int = 0,
-    ) -> Handle[Any]:
+    def _new_run_by_name(
+        self, workflow: str, args: Sequence[Any], kwargs: Mapping[str, Any] | None, id: str | None
+    ) -> NewRun:
         self._served.meet_name(workflow)
-        return await super().start_by_name(
-            workflow, args, kwargs, id=id, delay=delay, priority=priority
-        )
+        return super()._new_run_by_name(workflow, args, kwargs, id)
 
     @property
     def _open_worker(self) -> Worker:
@@ -167,19 +160,30 @@ class Sandbox(Engine):
         make: Callable[[], Run[Any]],
         *,
         events: Mapping[str, Any] | Iterable[tuple[str, Any]] = (),
+        asks: Mapping[str, Any] | Iterable[tuple[str, Any]] = (),
     ) -> CrashReport:
         """Run `make()` unbroken, then crashing before each commit, then crashing after each.
 
         Raises `AssertionError` unless all three end alike, or if the code blocks one. Each run is
-        sent `events` at its start, and the clock jumps over its timers.
+        sent `events` at its start, and the clock jumps over its timers. Each of `asks` is made in
+        turn, once the run is at rest and answers it, and must get the same answer each time.
         """
         events = list(events.items() if isinstance(events, Mapping) else events)
+        asks = list(asks.items() if isinstance(asks, Mapping) else asks)
         report = CrashReport()
-        report.result, report.error = await self._see_through(make, events, None, report)
+        unbroken = Interview(asks, self.settle)
+        report.result, report.error = await self._see_through(make, events, unbroken, None, report)
+        report.answers = unbroken.answers
         expected = _ending(report.result, report.error)
         moments: tuple[Literal["before", "after"], ...] = "before", "after"
         for when in moments:
-            result, error = await self._see_through(make, events, when, report)
+            interview = Interview(asks, self.settle)
+            result, error = await self._see_through(make, events, interview, when, report)
+            if [*map(_answer, interview.answers)] != [*map(_answer, report.answers)]:
+                raise AssertionError(
+                    f"unbroken, the run answered {report.answers!r}. With a crash {when} each "
+                    f"commit, it answered {interview.answers!r}"
+                )
             if _ending(result, error) != expected:
                 raise AssertionError(
                     f"unbroken, the run ended with {report.error or report.result!r}. With a crash "
@@ -191,6 +195,7 @@ class Sandbox(Engine):
         self,
         make: Callable[[], Run[Any]],
         events: list[tuple[str, Any]],
+        interview: Interview,
         when: Literal["before", "after"] | None,
         report: CrashReport,
     ) -> tuple[Any, Exception | None]:
@@ -200,15 +205,16 @@ class Sandbox(Engine):
             handle = await self.start(make(), id=id, delay=3600 if events else None)
             for name, value in events:
                 await handle.send(name, value)
-            await self._drive(handle, report)
+            await self._drive(handle, interview, report)
         finally:
             self._crasher.aim("", None, report)
+            await interview.close()
         try:
             return await handle.result(), None
         except Exception as error:
             return None, error
 
-    async def _drive(self, handle: Handle[Any], report: CrashReport) -> None:
+    async def _drive(self, handle: Handle[Any], interview: Interview, report: CrashReport) -> None:
         reports = self._open_link().store.reports
         await self.settle()
         for _ in range(_MAX_JUMPS):
@@ -217,6 +223,8 @@ class Sandbox(Engine):
             if self._crasher.in_doubt:
                 await self._resolve_doubts(report)
                 await self.settle()
+            elif await interview.go_on(handle, self._open_link().store.talk):
+                continue
             elif await reports.settled([handle.id]):
                 return
             elif moment := await self._tables.next_time(schedules=False):
@@ -242,6 +250,10 @@ class Sandbox(Engine):
 
 def _new_schema() -> str:
     return f"sandbox_{os.urandom(8).hex()}"
+
+
+def _answer(answer: Any) -> tuple[Any, ...]:
+    return _ending(answer, answer if isinstance(answer, Exception) else None)
 
 
 def _ending(result: Any, error: Exception | None) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from everystep import codec
 from everystep.model.records import DONE, FAILED, Record
-from everystep.replay import calls
+from everystep.replay import calls, state
 from everystep.replay.context import Context
 from everystep.replay.outcomes import Outcomes
 
@@ -24,6 +24,14 @@ class StepContext(Context):
     def __init__(self, step_id: str, attempt: int, db: Any) -> None:
         self.step_id, self.attempt, self.connection = step_id, attempt, db
         self.published: list[Any] = []
+        self.state: dict[str, Any] = {}
+        self.tags: dict[str, str] = {}
+
+    def set(self, name: str, value: Any) -> None:
+        self.state[name] = codec.decode(state.encoded(name, value)[name])
+
+    def tag(self, /, **tags: str) -> None:
+        self.tags = state.with_tags(self.tags, tags)
 
     def publish(self, value: Any, *, keep: bool = True) -> None:
         self.published.append(codec.decode(codec.encode(value)))

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from everystep.engine import Engine
-from everystep.model.records import DONE, Block, Record
+from everystep.model.records import ASK, DONE, Block, Record
 from everystep.replay.interpreter import Facts, Interpreter
 from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
 from everystep.replay.workflows import defined
@@ -117,7 +117,8 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
             waits += [each for each in requests if isinstance(each.action, Wait)]
             requests = [each for each in requests if not isinstance(each.action, Wait)]
             if not requests:
-                requests, waits = waits, []
+                requests = [each for each in waits if not _awaits_an_ask(run, each)]
+                waits = [each for each in waits if _awaits_an_ask(run, each)]
             if not requests:
                 break
             answers = []
@@ -131,6 +132,11 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
         return run.block, guessed
     finally:
         run.close()
+
+
+def _awaits_an_ask(run: Interpreter, request: Request) -> bool:
+    """A run goes on without being asked, so no ask is made up."""
+    return request.name == ASK and not run.is_cancelled(request)
 
 
 def _returns_none(function: object) -> bool:

@@ -1,23 +1,29 @@
 """One run's inbox: what to ask the database for, and which waits its answer ends."""
 
+import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import chain
 
-from everystep.model.commands import ConsumeEvent
+from everystep.model.commands import ConsumeEvent, RefuseAsks, TakeAsk
 from everystep.model.exits import Ending
+from everystep.model.records import ASK, RECEIVE
 from everystep.replay.requests import Answer, Clock, Request, Wait
 from everystep.store.inbox import Event, Inbox, InboxQuery
+from everystep.worker.asks import PendingAsks
 from everystep.worker.outbox import Outbox
 from everystep.worker.waits import Waits
 
-Answered = tuple[Request, Answer, ConsumeEvent | None]
+Answered = tuple[Request, Answer, ConsumeEvent | TakeAsk | None]
 
 
 class RunInbox:
     """Answers are made lazily. Each must be in the outbox before the next is asked for."""
 
-    def __init__(self, outbox: Outbox, now: Callable[[], float]) -> None:
+    def __init__(self, outbox: Outbox, now: Callable[[], float], answering: Container[str]) -> None:
         self.waits = Waits()
+        self.asks: PendingAsks | None = None  # most runs are never asked
+        self._answering = answering
         self.is_stale = False  # a wait has opened, or a wake-up has come, since the last query
         # An event is in hand for a wait in a race. A record ahead of it might end that race, and
         # the event would go to a loser. So nothing starts until the body has had all records.
@@ -29,6 +35,7 @@ class RunInbox:
         self._alarm: float | None = None  # the timer that a read has been arranged for
         self._events: deque[Event] = deque()  # of the last read, and still behind the barrier
         self._lacks_events = False  # a wait for an event has opened since the last query
+        self._is_holding = False  # some of those came after an ask, and wait for it to be taken
         self._read_at = 0.0  # the database's time in the last read
         self._read_through = 0  # the newest record's `seq` at that read
         self._consumed: dict[int, int] = {}  # event to record, until the record is committed
@@ -37,6 +44,8 @@ class RunInbox:
 
     @property
     def is_busy(self) -> bool:
+        if self.asks and (self._is_holding or self.asks.is_outdated or self.asks.next_due()):
+            return True
         return self.is_stale or self._is_reading or self.has_barrier or self._expected > 0
 
     def open(self, request: Request, action: Wait | Clock) -> None:
@@ -46,7 +55,9 @@ class RunInbox:
             return
         self.waits.add(request, action)
         awaited = action.awaited
-        if awaited.child:
+        if awaited.ask:
+            self._expect_asks()
+        elif awaited.child:
             if not action.started:
                 self._missed.append(awaited.child)
             # A child that was started after the last read cannot have had its wake-up used up.
@@ -85,13 +96,19 @@ class RunInbox:
         durable = self._outbox.durable
         self._consumed = {event: seq for event, seq in self._consumed.items() if seq > durable}
         missed, self._missed = self._missed, []
-        return InboxQuery(run, self.waits.wanted(), list(self._consumed), missed)
+        return InboxQuery(run, self.waits.wanted(), list(self._consumed), missed, bool(self.asks))
 
     def receive(self, contents: Inbox) -> Iterator[Answered]:
         self._is_reading, self.has_barrier, self._alarm = False, False, None
+        self._is_holding = False
         self._read_at, self._read_through = contents.now, self._outbox.seq
         # Events of one name go in the order of sending, even if their times disagree.
         self._events = deque(sorted(contents.events, key=lambda event: event.seq))
+        if self.asks and contents.asks is not None:
+            self.asks.receive(contents.asks)
+        elif contents.is_asked:
+            self._expect_asks()
+            self.is_stale = True
         return self._answer(contents)
 
     def resume(self) -> Iterable[Answered]:
@@ -115,7 +132,11 @@ class RunInbox:
         yield from self._answer_due()
 
     def _answer_due(self) -> Iterator[Answered]:
-        for request, event in self.waits.due(self._read_at, self._events):
+        asked_at = self.asks.holds_from() if self.asks else math.inf
+        for request, event in self.waits.due(min(self._read_at, asked_at), self._events):
+            if event is not None and event.at > asked_at:
+                self._is_holding = True
+                return
             if event is None:
                 if self._lacks_events:  # an earlier event may be missing from this read
                     return
@@ -127,6 +148,35 @@ class RunInbox:
                 answer = self.waits.remove(request).answer(request, event.kind, event.value)
                 yield request, answer, ConsumeEvent(event.name, event.seq)
                 self._consumed[event.seq] = self._outbox.seq
+
+    # Asks ----------------------------------------------------------------------------------------
+
+    def _expect_asks(self) -> None:
+        self.asks = self.asks or PendingAsks(self.waits, self._answering)
+
+    @property
+    def is_catching_up(self) -> bool:
+        """An ask is due, so nothing new starts until the body has had all that has come."""
+        is_behind = self._outbox.undelivered or self._is_reading
+        return bool(is_behind and self.asks and self.asks.next_due())
+
+    def serve_asks(self, queued: Iterable[Request]) -> Iterator[Answered]:
+        """Take or refuse asks, if the run has caught up with the events that came before them."""
+        asks, outbox = self.asks, self._outbox
+        if asks is None or outbox.undelivered or self._is_reading or self.has_barrier:
+            return
+        if asks.next_due() is None:
+            self.is_stale |= asks.is_outdated or self._is_holding
+            return
+        opening = (each.name in (RECEIVE, ASK) for each in chain(self._clocks, queued))
+        if self._lacks_events or any(opening):
+            return
+        while ask := asks.next_due():
+            if not isinstance(decision := asks.decide(ask), RefuseAsks):
+                yield decision
+                return
+            outbox.add_command(decision)
+        self.is_stale |= asks.is_outdated or self._is_holding
 
     # Children that end on this worker ------------------------------------------------------------
 

@@ -100,8 +100,8 @@ class Host(Protocol):
 class RunMachine:
     __slots__ = (
         "_attempts", "_blocks", "_cancel_seq", "_exit", "_host", "_lingered_at", "_lingering_at",
-        "_must_leave", "_queue", "_spec", "_stragglers", "cancel", "claim", "inbox", "interpreter",
-        "is_live", "outbox", "state", "wakeups",
+        "_must_leave", "_queue", "_reads_first", "_spec", "_stragglers", "cancel", "claim", "inbox",
+        "interpreter", "is_live", "outbox", "state", "wakeups",
     )  # fmt: skip
     interpreter: Interpreter  # from `on_loaded` on
 
@@ -122,6 +122,7 @@ class RunMachine:
         self._cancel_seq = 0  # of the cancel's mark
         self._lingering_at = self._lingered_at = -1  # the newest `seq` when that began
         self._must_leave = False
+        self._reads_first = claim.is_asked  # its inbox, even if the body waits for nothing
         self._exit: Exit | None = None
 
     def _enter(self, state: State) -> None:
@@ -135,6 +136,8 @@ class RunMachine:
         self.interpreter = interpreter
         self.outbox.seq = self.outbox.durable = interpreter.last_seq
         self._note_cancel(interpreter.cancel_reason or self.cancel)
+        if self._reads_first:
+            self._open_inbox().is_stale = True
 
     def on_turn(self, requests: list[Request]) -> None:
         """The body has had every record that is committed, and has gone as far as it can."""
@@ -192,12 +195,13 @@ class RunMachine:
 
     def on_wakeup(self) -> None:
         """Something has happened to the run in the database."""
-        if self.is_live:
+        if self.state is LOADING:
+            self._reads_first = True
+        elif self.is_live:
             self._open_inbox().is_stale = True
             if self.state is WAITING:
                 self._enter(WORKING)
-            if self.state is not LOADING:
-                self._host.read_inbox()
+            self._host.read_inbox()
 
     def on_inbox(self, contents: Inbox | None) -> None:
         if contents is None or contents.status != "running":
@@ -256,15 +260,24 @@ class RunMachine:
             self._write(None, (CANCEL, codec.encode(self.cancel)))
         if inbox and inbox.has_barrier:
             self._write_all(inbox.resume())
-        if not (self._must_leave or (inbox and inbox.has_barrier)):
+        if inbox and inbox.asks:
+            self._serve_asks(inbox)
+        if not (self._must_leave or (inbox and (inbox.has_barrier or inbox.is_catching_up))):
             while queue and self.state is WORKING and not (interpreter.block or self._blocks):
                 if not self._perform(queue[0]):
                     break
                 queue.popleft()
+        if self.inbox and self.inbox.asks:
+            self._serve_asks(self.inbox)
         if self.inbox and self.is_live and (delay := self.inbox.next_read()) is not None:
             self._host.read_inbox(delay)
         if self.state is WORKING and not (self._attempts or self.outbox.undelivered):
             self._settle()
+
+    def _serve_asks(self, inbox: RunInbox) -> None:
+        is_leaving = self._must_leave or self._blocks or self.interpreter.ending
+        if self.state is WORKING and not is_leaving:
+            self._write_all(inbox.serve_asks(self._queue))
 
     def _perform(self, request: Request) -> bool:
         """False if the request must wait, and with it all that are behind it."""
@@ -322,7 +335,7 @@ class RunMachine:
 
     def _open_inbox(self) -> RunInbox:
         if self.inbox is None:
-            self.inbox = RunInbox(self.outbox, self._host.now)
+            self.inbox = RunInbox(self.outbox, self._host.now, self.interpreter.answering)
         return self.inbox
 
     def _write(
@@ -382,7 +395,7 @@ class RunMachine:
         until, seq = inbox.waits.next_timer(), self.outbox.seq
         if linger and until is not None and until - self._host.now() < max(linger, NEAR_TIMER):
             return
-        if not (linger and inbox.waits.wanted()) or self._lingered_at == seq:
+        if not (linger and inbox.waits.is_for_others) or self._lingered_at == seq:
             self._leave(exits.parked(self.claim, self.wakeups, self.cancel, inbox.waits))
         elif self._lingering_at != seq:
             self._lingering_at = seq

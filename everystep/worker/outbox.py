@@ -5,7 +5,16 @@ from collections.abc import Callable
 from typing import Literal
 
 from everystep.model.claims import Claim
-from everystep.model.commands import Command, NewRun, Publish, RecordCommand, ReleasePermits
+from everystep.model.commands import (
+    Command,
+    Message,
+    NewRun,
+    Publish,
+    RecordCommand,
+    RefuseAsks,
+    ReleasePermits,
+    SetState,
+)
 from everystep.model.exits import Ending, Exit, Leave
 from everystep.model.records import FAILED, OUTCOMES, READY, STARTED, WAITING, Record
 from everystep.replay.requests import Request
@@ -25,21 +34,9 @@ def size_of(exit: Exit) -> int:
 
 class Outbox:
     __slots__ = (
-        "_claim",
-        "_commands",
-        "_direct",
-        "_exit",
-        "_records",
-        "_streaming",
-        "durable",
-        "has_unsent",
-        "is_open",
-        "on_write",
-        "progress_position",
-        "progress_seq",
-        "publishing",
-        "seq",
-        "undelivered",
+        "_claim", "_commands", "_direct", "_exit", "_records", "_state", "_streaming", "durable",
+        "has_news", "has_unsent", "is_open", "on_write", "progress_position", "progress_seq",
+        "publishing", "seq", "undelivered",
     )  # fmt: skip
 
     def __init__(self, claim: Claim, on_write: Callable[[Record | Exit | None], None]) -> None:
@@ -50,10 +47,12 @@ class Outbox:
         self.seq = 0  # of the newest record
         self.durable = 0  # of the newest record that the journal has committed
         self.undelivered: list[Delivery] = []
-        self.publishing = 0  # values of progress that are not yet committed
         self.progress_seq, self.progress_position = claim.progress_seq, claim.progress_position
         # The steps that have published transient values, and have yet to have an outcome.
         self._streaming = dict.fromkeys(claim.streaming) if claim.streaming else None
+        self.publishing = 0  # values of progress and changes of state that are not yet committed
+        self.has_news = False  # for watchers or askers, in what has been committed
+        self._state: SetState | None = None  # among the commands
         self._claim = claim
         self._records: list[Record] = []
         self._commands: deque[Command] | None = None
@@ -95,7 +94,7 @@ class Outbox:
 
     def add_command(self, command: Command) -> None:
         if self.is_open:
-            self.publishing += isinstance(command, Publish)
+            self.publishing += isinstance(command, Publish | SetState)
             self._commands = self._commands or deque()
             self._commands.append(command)
             self.has_unsent = True
@@ -118,6 +117,16 @@ class Outbox:
         self.progress_seq += 1
         place = self.progress_seq, self.progress_position
         self.add_command(Publish(*place, step_id, 0, "null", kind="end"))
+
+    def add_state(self, change: SetState) -> None:
+        """Changes gather in one command, so those of one turn commit together."""
+        if (unsent := self._state) is None:
+            self._state = change
+            self.add_command(change)
+        elif self.is_open:
+            unsent.position = max(unsent.position, change.position)
+            unsent.state |= change.state
+            unsent.tags |= change.tags
 
     def add_exit(self, exit: Exit) -> None:
         if self._streaming and type(exit) is not Leave:
@@ -157,12 +166,14 @@ class Outbox:
         batch.weight, self.has_unsent = weight, bool(records)
         return batch
 
-    @staticmethod
-    def _pack_commands(batch: Batch, waiting: deque[Command]) -> None:
+    def _pack_commands(self, batch: Batch, waiting: deque[Command]) -> None:
         batch.commands = commands = []
         while waiting and batch.weight < MAX_WEIGHT:
             commands.append(command := waiting.popleft())
             batch.weight += ROW + (len(command.value) if type(command) is Publish else 0)
+            if command is self._state:
+                batch.weight += sum(map(len, self._state.state.values()))
+                self._state = None
 
     def confirm(self, batch: Batch, receipt: Receipt) -> list[NewRun]:
         """Note that a batch is committed, and give the runs that it was to start."""
@@ -175,8 +186,13 @@ class Outbox:
                     starts.append(new)
                     if new.conflict and receipt.verdict(new) == "conflict":
                         record.kind, record.value = FAILED, new.conflict  # as the database has it
-        if self.publishing:
-            self.publishing -= sum(type(each) is Publish for each in batch.commands)
+                elif isinstance(new, Message):
+                    self.has_news = True
+                    if refusal := receipt.refusal(batch.history, record):
+                        record.kind, record.value = new.refusals[refusal]
+        for command in batch.commands:
+            self.publishing -= isinstance(command, Publish | SetState)
+            self.has_news |= isinstance(command, Publish | RefuseAsks)
         return starts
 
     def confirm_direct(self, record: Record, committed: bool) -> None:

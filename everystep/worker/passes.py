@@ -26,6 +26,7 @@ from everystep.worker.observer import Observers
 from everystep.worker.outbox import Delivery, Outbox, size_of
 from everystep.worker.progress import Publisher
 from everystep.worker.recovery import Recovery
+from everystep.worker.state import StateWriter
 
 # Waking costs a replay, so a run that is slow to replay lingers for longer. That bounds the share
 # of its time that goes on replays, however often and for whatever it waits.
@@ -126,6 +127,8 @@ class Pass:
             claim.id, claim.history, self._spec, input, claim.accepted, claim.by_name,
             claim.shared_buckets(), claim.priority, shared.settings.resources, publisher,
             crashed=bool(claim.crashes), inherited=claim.held,
+            tags=claim.tags, state_position=claim.state_position,
+            set_state=StateWriter(self._outbox, shared.loop),
         )  # fmt: skip
         publisher.interpreter = interpreter = Interpreter(facts, records)
         self.has_begun = True
@@ -358,15 +361,22 @@ class Pass:
                 if self._is_part:  # let Postgres start on the next part first
                     self._shared.loop.call_soon(self._part_committed, batch, receipt)
                     return
-        publishing = outbox.publishing
         for run in outbox.confirm(batch, receipt):
             self._owner.started(run, receipt.verdict(run), self.lease)
-        if outbox.publishing != publishing:
+        if outbox.has_news:
+            outbox.has_news = False
             self._owner.published(batch.id)
         if self._parent and batch.exit:
             self.handed_over = receipt.handed_over
             self._tell_parent(batch, receipt.handed_over)
         if batch.exit or receipt.lost or receipt.cancel:
+            if unread := receipt.unread:
+                log.warning(
+                    "run.events_unread",
+                    run_id=batch.id,
+                    workflow=self.claim.workflow,
+                    events=unread,
+                )
             self.tell(machine.on_receipt, receipt, batch.exit)
         if machine.is_live and machine.state is not LOADING:
             self._shared.turns.give(self)

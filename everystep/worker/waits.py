@@ -11,10 +11,17 @@ from everystep.store.inbox import Event
 _ALL = 2**31 - 1
 
 
+def _unfile(by_name: dict[str, dict[Request, None]], name: str, request: Request) -> None:
+    del by_name[name][request]
+    if not by_name[name]:
+        del by_name[name]
+
+
 class Waits:
     def __init__(self) -> None:
         self.open: dict[Request, Wait] = {}
         self.by_token: dict[str, Request] = {}
+        self.listening: dict[str, dict[Request, None]] = {}  # for asks, by label
         self._by_name: dict[str, dict[Request, None]] = {}
         self._timers: list[tuple[float, int, Request, Wait]] = []
         self._order = itertools.count()
@@ -26,6 +33,8 @@ class Waits:
             self.by_token[awaited.token] = request
         if awaited.event:
             self._by_name.setdefault(awaited.event, {})[request] = None
+        if awaited.ask:
+            self.listening.setdefault(awaited.ask, {})[request] = None
         if awaited.until is not None:
             heapq.heappush(self._timers, (awaited.until, next(self._order), request, wait))
 
@@ -38,16 +47,20 @@ class Waits:
         if awaited.token:
             del self.by_token[awaited.token]
         if awaited.event:
-            waiting = self._by_name[awaited.event]
-            del waiting[request]
-            if not waiting:
-                del self._by_name[awaited.event]
+            _unfile(self._by_name, awaited.event, request)
+        if awaited.ask:
+            _unfile(self.listening, awaited.ask, request)
         return wait
 
     def wanted(self) -> list[tuple[str, int]]:
         """How many events of each name could be used. The engine's own have the empty name."""
         names = [(name, len(waiting)) for name, waiting in self._by_name.items()]
         return [*names, ("", _ALL)] if self.by_token else names
+
+    @property
+    def is_for_others(self) -> bool:
+        """Can anything but the passing of time end one of them?"""
+        return bool(self._by_name or self.by_token or self.listening)
 
     def next_timer(self) -> float | None:
         timers = self._timers

@@ -24,3 +24,8 @@ async def execute(url: str, sql: str, *args) -> None:
 async def fetchval(url: str, sql: str, *args):
     async with connect(url, command_timeout=30) as connection:
         return await connection.fetchval(sql, *args)
+
+
+async def fetch(url: str, sql: str, *args):
+    async with connect(url, command_timeout=30) as connection:
+        return await connection.fetch(sql, *args)

@@ -53,7 +53,8 @@ begin
         returning c.n, before.since as queued_since, r.shard, r.id, r.origin, r.history,
                   r.fencing_token, r.workflow, r.input, r.priority, r.held, r.parent, r.trace,
                   r.deadline, r.created_at, r.wakeups, r.cancel_requested, r.by_name, r.accepted,
-                  r.crashes, r.quarantine_crashes, r.crashed_after, r.permits, r.history_bytes
+                  r.crashes, r.quarantine_crashes, r.crashed_after, r.permits, r.history_bytes,
+                  r.tags, r.state_position, r.is_asked
     )
     -- In the order of the fields of `Claim`.
     select json_agg(json_build_array(
@@ -70,7 +71,8 @@ begin
                m.history_bytes + octet_length(m.input), coalesce(m.crashed_after, 0),
                m.permits is not null and exists (
                    select from everystep.permits h where h.shard = m.shard and h.run = m.id
-                   and h.token = '' and h.period is not null offset 0)) order by m.n)
+                   and h.token = '' and h.period is not null offset 0),
+               m.tags, m.state_position, m.is_asked) order by m.n)
     into claims
     from m left join lateral (
         select p.seq, p.history, p.position from everystep.progress p

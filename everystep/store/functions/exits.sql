@@ -20,19 +20,22 @@ begin
     insert into everystep.wakeups (shard, run, kind) select shard, run, 'child' from told;
 end $$;
 
--- Returns whether `poll` now has something to do, apart from waking a run's own parent, which the
--- worker may have in memory.
+-- Says whether `poll` now has something to do, apart from waking a run's own parent, which the
+-- worker may have in memory. `unread` has, by run, the events that no run will read.
 --
 -- An ending with a `parent`, the place in the commit of a run that is locked and not `lost`, is
 -- handed to that run in memory, and leaves it no event. Should the pass be cut short, the next one
 -- reads the child's row: it cannot begin before this commit, because of that lock.
-create function everystep.end_runs(endings jsonb, lost integer[]) returns boolean
-language plpgsql as $$
+create function everystep.end_runs(
+    endings jsonb, lost integer[], out made_work boolean, out unread jsonb
+) language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
     awaited text[];
     limited text[];
     joined boolean;
+    keyed text[];
+    with_events text[];
 begin
     with ended as (
         update everystep.runs r
@@ -45,18 +48,27 @@ begin
             e (id text, status text, result text, reason text, resume_plan jsonb, parent integer)
         where everystep.has_key(r.shard, r.id, e.id)
         returning r.id, r.joined or r.parent is not null and not r.handed_over as awaited,
-                  r.limited, r.joined
+                  r.limited, r.joined, r.unique_key is not null as keyed, exists (
+                      select from everystep.events v
+                      where v.shard = r.shard and v.run = r.id and v.name > '' offset 0
+                  ) as with_events
     )
     select array_agg(e.id) filter (where e.awaited), array_agg(e.id) filter (where e.limited),
-           bool_or(e.joined)
-    into awaited, limited, joined from ended e;
+           bool_or(e.joined), array_agg(e.id) filter (where e.keyed),
+           array_agg(e.id) filter (where e.with_events)
+    into awaited, limited, joined, keyed, with_events from ended e;
     if awaited is not null then
         perform everystep.tell_waiters(awaited);
     end if;
     if limited is not null then
         perform everystep.release_permits(limited, '{}');
     end if;
-    return joined or limited is not null;
+    made_work := joined or limited is not null;
+    if coalesce(keyed, with_events) is not null then
+        made_work := everystep.release_keys(keyed) or made_work;
+        select jsonb_object_agg(g.id, everystep.unread_events(g.id, false)) into unread
+        from unnest(with_events) g (id);
+    end if;
 end $$;
 
 -- Parks, blocks or requeues runs. Returns whether `poll` now has something to do.
@@ -136,15 +148,16 @@ begin
             deadline = case when r.deadline <= moment and s.cancel_delivered is null
                             then r.deadline end,
             history_bytes = 0, measured_seq = 0, accepted = 0, crashes = 0, quarantine_crashes = 0,
-            waiting_on = null, tried = null
+            waiting_on = null, tried = null, state_position = -1
         where r.shard = was.shard and r.id = s.id;
     end loop;
 end $$;
 
 create function everystep.end_as_cancelled(ids text[], reason text) returns boolean
 language sql as $$
-    select everystep.end_runs(
+    select (everystep.end_runs(
         jsonb_agg(jsonb_build_object('id', id, 'status', 'cancelled', 'reason', reason)), '{}')
+    ).made_work
     from unnest(ids) id
 $$;
 

@@ -50,12 +50,19 @@ create function everystep.commit_rare(ids text[], commands jsonb) returns boolea
 language plpgsql as $$
 declare
     unknown jsonb := commands
-        - '{consumed,used,releases,cancels,progress,cleared,leaves,successors}'::text[];
+        - '{state,refusals,consumed,used,releases,cancels,progress,cleared,leaves,successors}'::text[];
     made_work boolean := commands ?| '{used,releases,cancels,successors}';
 begin
     if unknown <> '{}' then
         raise invalid_parameter_value using message = format(
             'a commit has unknown commands: %s', array(select jsonb_object_keys(unknown)));
+    end if;
+    if commands ? 'state' then
+        perform everystep.set_state(ids, commands -> 'state');
+    end if;
+    if commands ? 'refusals' then
+        perform everystep.refuse_asks(ids[g.n], g.label, g.through)
+        from jsonb_to_recordset(commands -> 'refusals') g (n integer, label text, through bigint);
     end if;
     if commands ? 'consumed' then
         delete from everystep.events e
@@ -116,9 +123,11 @@ declare
     lost integer[] := '{}';
     cancels jsonb;
     verdicts jsonb;
+    ended record;
+    unread jsonb;
     made_work boolean;
 begin
-    if commands ?| '{requests,starts,endings,leaves,successors,cleared}' and ids <> '{}' then
+    if commands ?| '{requests,starts,endings,leaves,successors,cleared,state}' and ids <> '{}' then
         -- These must not cross with a forced cancel.
         perform from unnest(ids) g (id), everystep.runs r
         where everystep.has_key(r.shard, r.id, g.id) and r.owner = me
@@ -171,18 +180,25 @@ begin
         made_work := true;
     end if;
     if commands - '{requests,starts,endings,idle_timeout}'::text[] <> '{}' then
+        if commands ? 'messages' then
+            made_work := made_work or commands @? '$.messages[*].run';
+            verdicts := nullif(coalesce(verdicts, '{}')
+                || everystep.commit_messages(ids, commands -> 'messages'), '{}');
+        end if;
         made_work := everystep.commit_rare(
-            ids, commands - '{requests,starts,endings,idle_timeout}'::text[]) or made_work;
+            ids, commands - '{requests,starts,endings,idle_timeout,messages}'::text[]) or made_work;
     end if;
     if commands ? 'endings' then
-        made_work := everystep.end_runs(commands -> 'endings', lost) or made_work;
+        ended := everystep.end_runs(commands -> 'endings', lost);
+        made_work := ended.made_work or made_work;
+        unread := ended.unread;
     end if;
 
-    if lease is not distinct from me and lost = '{}' and coalesce(cancels, verdicts) is null
+    if lease is not distinct from me and lost = '{}' and coalesce(cancels, verdicts, unread) is null
         and made_work is not true then
         return null;
     end if;
     return jsonb_strip_nulls(jsonb_build_object(
         'leased', lease is not distinct from me, 'lost', lost, 'cancels', cancels,
-        'verdicts', verdicts, 'made_work', made_work));
+        'verdicts', verdicts, 'unread', unread, 'made_work', made_work));
 end $$;

@@ -103,6 +103,8 @@ begin
         return 'ok';
     elsif run.why_not is not null then
         return run.why_not;
+    elsif not everystep.retake_key(target) then
+        return 'unique';
     end if;
 
     if run.has_plan then

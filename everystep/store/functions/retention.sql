@@ -80,6 +80,7 @@ begin
     )
     select (select count(*) from records) + (select count(*) from progress)
          + (select count(*) from event_ids) + (select count(*) from waiters) into deleted;
+    deleted := deleted + everystep.sweep_talk(shards, histories, max_rows, kept_ids);
     if deleted = 0 then
         delete from everystep.leftovers l using unnest(shards, histories) g (shard, history)
         where l.shard = any (array[g.shard]) and l.history = g.history;
@@ -106,6 +107,8 @@ begin
             from everystep.runs o
             where o.ended_at between coalesce(start, '-infinity')
                                  and everystep.now() - make_interval(secs => age)
+              -- Its unread deliveries may be waiting to be passed on.
+              and (o.unique_key is null or not everystep.is_holder(o.id, o.unique_key))
               and (o.parent is null or (
                   select p.ended_at is null and p.history = o.parent_history from everystep.runs p
                   where p.shard = everystep.shard_of(o.parent) and p.id = o.parent) is not true)
@@ -126,6 +129,7 @@ begin
     from unnest(unfinished) g (id) where everystep.has_key(r.shard, r.id, g.id);
     ids := array(select unnest(ids) except select unnest(unfinished));
 
+    perform everystep.unindex_tags(ids);
     with gone as (
         delete from everystep.runs r using unnest(ids) g (id)
         where everystep.has_key(r.shard, r.id, g.id)

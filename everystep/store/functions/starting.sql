@@ -14,11 +14,11 @@ declare
 begin
     insert into everystep.runs (
         shard, format, id, origin, history, workflow, input, fingerprint, priority, timeout,
-        permits, held, by_name, trace, parent, parent_history, created_at, since, rank,
+        permits, held, by_name, trace, tags, parent, parent_history, created_at, since, rank,
         status, ready, owner, fencing_token, deadline, wake_at)
     select everystep.shard_of(g.id), everystep.run_format(), g.id, g.origin, g.origin, g.workflow,
            g.input, g.fingerprint, coalesce(g.priority, 0), g.timeout, g.permits, g.held,
-           coalesce(g.by_name, false), g.trace, g.parent,
+           coalesce(g.by_name, false), g.trace, g.tags, g.parent,
            case when g.parent is not null then g.history end,
            moment + (g.n - 1) * interval '1 microsecond', moment,
            case when g.parent is null then moment else (
@@ -32,14 +32,18 @@ begin
     from rows from (jsonb_to_recordset(given) as (
              id text, origin uuid, workflow text, input text, fingerprint text,
              priority integer, delay float8, timeout float8, permits jsonb, held text[],
-             by_name boolean, trace text, parent text, history uuid, local boolean))
+             by_name boolean, trace text, tags jsonb, parent text, history uuid, local boolean))
          with ordinality g (id, origin, workflow, input, fingerprint, priority, delay, timeout,
-                            permits, held, by_name, trace, parent, history, local, n),
+                            permits, held, by_name, trace, tags, parent, history, local, n),
          lateral (select g.local is true and me is not null,
                          g.delay is not null or g.permits is not null) k (mine, later)
     order by g.id collate "C", g.n  -- the lock order
     on conflict (shard, id) do nothing;
     get diagnostics inserted = row_count;
+    if given @? '$[*].tags' then
+        perform everystep.index_tags(array(
+            select g ->> 'id' from jsonb_array_elements(given) g where g ? 'tags'));
+    end if;
     if inserted = jsonb_array_length(given) then
         return null;
     end if;

@@ -7,11 +7,17 @@ set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     run record;
 begin
-    select r.shard, r.origin, r.status, r.ended_at is not null as ended into run
+    select r.shard, r.origin, r.status, r.ended_at is not null as ended, exists (
+               select from everystep.holds h
+               where h.shard = r.shard and h.run = r.id and h.id = event_id
+                 and (h.held_until >= r.created_at) is true) as was_held
+    into run
     from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target for key share;
     if not found then
         return 'missing';
+    elsif run.was_held then
+        return 'ok';
     elsif run.ended then
         perform from everystep.event_ids e
         where e.shard = run.shard and e.origin = run.origin and e.id = event_id;

@@ -36,6 +36,7 @@ create function everystep.apply_wakeups(
 ) language plpgsql as $$
 declare
     cancelled text[];
+    keyed text[];
 begin
     with gone as (
         delete from everystep.wakeups n using unnest(shards, seqs) g (shard, seq)
@@ -43,7 +44,8 @@ begin
     ), sums as (
         select run, count(*) filter (where kind = 'child') as children,
                bool_or(kind not in ('child', 'cancel', 'admit')) as event,
-               bool_or(kind = 'cancel') as cancel, bool_or(kind = 'admit') as admit
+               bool_or(kind = 'cancel') as cancel, bool_or(kind = 'admit') as admit,
+               bool_or(kind = 'ask') as ask, bool_or(kind = 'key') as key
         from gone group by run
     ), applied as (
         update everystep.runs r
@@ -54,13 +56,17 @@ begin
                 from (select r.status = 'parked' and (s.event or s.children >= r.pending_children)
                           or r.status = 'queued' and s.admit) w (wakes)),
             wakeups = r.wakeups + 1, pending_children = r.pending_children - s.children,
-            admitted = r.admitted or s.admit and r.ended_at is null
+            admitted = r.admitted or s.admit and r.ended_at is null, is_asked = r.is_asked or s.ask
         from sums s where everystep.has_key(r.shard, r.id, s.run)
-        returning r.id, r.owner, r.ready or s.cancel as needs_worker, s.cancel, r.rank
+        returning r.id, r.owner, r.ready or s.cancel as needs_worker, s.cancel, s.key, r.rank
     )
     select array_agg(id) filter (where owner = me), array_agg(id) filter (where cancel),
-           count(*) filter (where needs_worker), min(rank) filter (where needs_worker)
-    into mine, cancelled, readied, first_rank from applied;
+           count(*) filter (where needs_worker), min(rank) filter (where needs_worker),
+           array_agg(id) filter (where key)
+    into mine, cancelled, readied, first_rank, keyed from applied;
+    if keyed is not null then
+        perform everystep.release_keys(keyed);
+    end if;
     any_cancelled := cancelled is not null;
     if any_cancelled then
         perform everystep.request_cancel(cancelled);

@@ -24,10 +24,12 @@ select seq, key, kind, name, digest, value from (
 where coalesce(bytes - coalesce(octet_length(value), 0), 0) < $5::bigint;
 
 -- For each run in $1 a row with n = 0. Then for the n-th thing asked for: up to `count` events of
--- a name, or with seq 0 the end of a child that was handed over without an event. Testing
+-- a name, or each label's oldest ask,
+-- or with seq 0 the end of a child that was handed over without an event. Testing
 -- `ended_at` there would tempt the planner to its index.
 -- name: inbox
-select 0::bigint as n, r.id as name, r.wakeups as seq, r.status as kind, null as value,
+select 0::bigint as n, r.id as name, r.wakeups as seq, r.status as kind,
+       case when r.is_asked then 'asked' end as value,
        everystep.why_cancel(r.cancel_requested, r.deadline) as token,
        extract(epoch from everystep.now())::float8 as at, 0 as size
 from unnest($1::text::text[]) g (id), everystep.runs r where everystep.has_key(r.shard, r.id, g.id)
@@ -36,13 +38,14 @@ select n, name, seq, kind, value, token, at, size from (
     select *, sum(size) over (rows unbounded preceding) - size as before from (
         select g.n, e.*, octet_length(e.value) as size
         from rows from (json_to_recordset($2::text::json) as (
-            run text, name text, count integer, after bigint, child text
-        )) with ordinality g (run, name, count, after, child, n)
+            run text, name text, count integer, after bigint, child text, asks boolean
+        )) with ordinality g (run, name, count, after, child, asks, n)
         cross join lateral (
             (select e.name, e.seq, e.kind, e.value, e.token, extract(epoch from e.at)::float8 as at
              from everystep.events e
              where g.child is null and e.shard = everystep.shard_of(g.run) and e.run = g.run
                and e.name = g.name and e.seq > g.after
+               and (e.held_until is null or everystep.came_in_time(e.run, e.held_until))
                and e.seq not in (select unnest($3::bigint[]))
              order by e.seq limit g.count)
             union all
@@ -51,6 +54,10 @@ select n, name, seq, kind, value, token, at, size from (
              from everystep.runs c
              where c.shard = everystep.shard_of(g.child) and c.id = g.child and c.parent = g.run
                and c.handed_over and (c.status in ('done', 'failed', 'cancelled')) is true limit 1)
+            union all
+            (select a.label, a.seq, '', a.value, a.newest::text, extract(epoch from a.at)::float8
+             from everystep.oldest_asks(g.run) a where g.asks and a.seq > g.after
+             order by a.seq limit g.count)
         ) e limit $4) e) e
 where before < $5::bigint;
 

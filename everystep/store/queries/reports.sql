@@ -47,6 +47,12 @@ with events as not materialized (
 select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, r.ended_at,
        case when r.status = 'failed' then r.result end as error, r.reason, r.block, r.waiting_on,
        r.wake_at, r.deadline, r.cancel_requested,
+       r.tags::text,
+       (select json_object_agg(s.name, json_build_array(
+                   case when octet_length(s.value) <= $2::bigint then s.value end,
+                   octet_length(s.value)) order by s.name)::text
+        from (select * from everystep.state s where s.shard = r.shard and s.origin = r.origin
+              order by s.name limit 1000) s) as state,
        case when octet_length(r.input) <= $2::bigint then r.input end as input,
        octet_length(r.input) as input_size,
        case when r.status = 'done' and octet_length(r.result) <= $2 then r.result end as result,
@@ -62,9 +68,7 @@ select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, 
                  where r.status = 'failed' and refusal is not null)) as why_not_resumable,
        everystep.revision(r.origin, r.status, r.fencing_token, r.since, r.cancel_requested,
                           r.action) as revision,
-       (select json_object_agg(e.name, e.count)::text from (
-            select name, count(*) from events where name > ''
-            group by name order by name limit 100) e) as unread,
+       everystep.unread_events(r.id, true)::text as unread, r.unique_key[2] as unique,
        (select json_object_agg(h.key, h.child order by h.seq)::text from everystep.records h
         where $3 and h.shard = r.shard and h.history = r.history and h.child is not null
           and h.set_aside_at is null) as children,

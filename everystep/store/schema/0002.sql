@@ -69,6 +69,7 @@ create table everystep.runs (
     by_name boolean not null default false, -- started without its definition
     fingerprint text,                       -- of the workflow and input that it was started with
     trace text,
+    tags jsonb,
 
     -- Where it stands.
     status text collate "C" not null,
@@ -96,6 +97,11 @@ create table everystep.runs (
     wakeups bigint not null default 0,      -- applied so far; parking checks that it saw them all
     pending_children integer not null default 1,    -- that must end before a parked run wakes
     waiting_on text[],                      -- keys
+
+    -- Talking.
+    unique_key text[],                      -- its first workflow, and its unique value
+    state_position integer not null default -1, -- a replay sets nothing from before it
+    is_asked boolean not null default false,    -- it has had an ask
 
     -- Limits.
     permits jsonb,                          -- that the run itself needs
@@ -171,7 +177,8 @@ create table everystep.events (
     run text collate "C" not null,
     name text collate "C" not null,
     token text,
-    kind text not null,
+    kind text not null,                     -- a child's status, or else done or delivered
+    held_until timestamptz,                 -- it is only for a run that was created by then
     value text not null,                    -- payload
     primary key (shard, run, name, seq)
 ) with (autovacuum_vacuum_scale_factor = 0.02);
@@ -185,11 +192,87 @@ create table everystep.event_ids (
 );
 create index event_ids_by_age on everystep.event_ids (shard, origin, seq);
 
+-- Events that were sent before their run existed, until their hold runs out.
+create table everystep.holds (
+    shard integer not null,
+    held_until timestamptz not null,
+    seq bigint,                             -- with `name`, of the event
+    run text collate "C" not null,
+    id text collate "C" not null,
+    name text collate "C" not null,
+    primary key (shard, run, id)
+);
+create index holds_due on everystep.holds (held_until);
+
+-- Unique values that are in use. Each is in the shard of its value.
+create table everystep.uniques (
+    shard integer not null,
+    idle_turns integer not null default 0,  -- runs in a row that read none of what they were passed
+    behind_at timestamptz,                  -- when `behind` is due
+    workflow text collate "C" not null,
+    value text collate "C" not null,
+    holder text collate "C",
+    behind text collate "C",                -- a debounced run that waits for the holder's end
+    passed bigint[],                        -- the number and the last seq of the events passed on
+    options jsonb,                          -- of the newest `deliver`, for the next run
+    input text,                             -- payload: likewise
+    primary key (shard, workflow, value)
+);
+
+-- The ids of delivered events, for as long as the run that first got each is kept.
+create table everystep.deliveries (
+    shard integer not null,
+    origin uuid not null,
+    seq bigint generated always as identity,
+    workflow text collate "C" not null,
+    value text collate "C" not null,
+    id text collate "C" not null,
+    run text collate "C" not null,
+    primary key (shard, workflow, value, id)
+);
+create index deliveries_by_age on everystep.deliveries (origin, seq);
+
+-- An index of `runs.tags`, in the order of a listing.
+create table everystep.tags (
+    shard integer not null,
+    created_at timestamptz not null,
+    name text collate "C" not null,
+    value text collate "C" not null,
+    run text collate "C" not null,
+    primary key (shard, name, value, created_at, run)
+);
+
+create table everystep.state (
+    shard integer not null,
+    origin uuid not null,
+    name text collate "C" not null,
+    value text not null,                    -- payload
+    primary key (shard, origin, name)
+) with (fillfactor = 70);
+
+create table everystep.asks (
+    shard integer not null,
+    origin uuid not null,
+    seq bigint generated always as identity,
+    at timestamptz not null default everystep.now(),
+    expires_at timestamptz not null,        -- in real time, as its asker's timeout is
+    history uuid,
+    taken_at integer,                       -- the seq of the record that took it
+    id text collate "C" not null,
+    label text collate "C" not null,
+    status text collate "C" not null,       -- pending, taken, done, failed or refused
+    value text,                             -- payload: what is asked, and later the answer
+    primary key (shard, origin, id)
+) with (autovacuum_vacuum_scale_factor = 0.02);
+create index asks_by_age on everystep.asks (shard, origin, seq);
+create index asks_open on everystep.asks (shard, origin, status, label, seq)
+    where status in ('pending', 'taken');
+
 create table everystep.wakeups (
     shard integer not null,
     seq bigint generated always as identity,
     run text collate "C" not null,
-    kind text not null,                     -- event, child, cancel or admit
+    kind text not null,                     -- event, ask, child, cancel, admit or key
     primary key (shard, seq)
 );
 

@@ -26,6 +26,7 @@ _SECTIONS = {
     "Read": {
         "list": ("reading", "List runs, newest first."),
         "show": ("show", "Show one run, step by step."),
+        "get": ("talking", "Print a value that a run has set."),
         "watch": ("following", "Follow a run's progress until it ends."),
         "workers": ("reading", "List the live workers."),
         "schedules": ("reading", "List the schedules."),
@@ -34,6 +35,8 @@ _SECTIONS = {
     "Steer": {
         "start": ("following", "Start a run."),
         "send": ("steering", "Send an event to a run."),
+        "deliver": ("talking", "Send an event to a unique run, starting it if need be."),
+        "ask": ("talking", "Ask a run, and print its answer."),
         "cancel": ("steering", "Cancel a run."),
         "resume": ("steering", "Try blocked or failed runs again."),
         "resolve": ("steering", "Give the outcome of the step that a run is blocked at."),

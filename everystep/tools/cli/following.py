@@ -10,7 +10,7 @@ import click
 from everystep import Engine, Handle, StillRunning
 from everystep.tools.cli.exits import Exit, Problem
 from everystep.tools.cli.inputs import VALUES_HELP, Duration, TakesValues, read_arguments
-from everystep.tools.cli.options import json_option, with_client
+from everystep.tools.cli.options import json_option, tag_option, with_client
 from everystep.tools.cli.output import describe, print_json, remark, say, spelled
 from everystep.views import RunInfo
 
@@ -63,6 +63,10 @@ async def _look_at(engine: Engine, handle: Handle[Any]) -> RunInfo:
 @click.option("--id", metavar="ID", help="The same id and input attach to the existing run.")
 @click.option("--delay", type=Duration(), help="Begin only after this long, such as 15m.")
 @click.option("--priority", type=int, default=0, help="Higher goes first.")
+@tag_option("A tag to find the run by. Repeat it for more.")
+@click.option("--unique", metavar="TEXT", help="Attach to the unfinished run that has this value.")
+@click.option("--debounce", type=Duration(), help="Begin once there was no such start for so long.")
+@click.option("--max-wait", type=Duration(), help="The longest that --debounce puts a run off.")
 @click.option("--wait", is_flag=True, help="Print the result, and exit by how the run ended.")
 @_timeout_option
 @json_option

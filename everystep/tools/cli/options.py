@@ -81,6 +81,20 @@ def _statuses(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
     return [choice.convert(name, param, ctx) for name in names] or None
 
 
+def _tags(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+    tags: dict[str, str] = {}
+    for name, equals, value in (text.partition("=") for text in given):
+        if not equals or tags.setdefault(name, value) != value:
+            raise click.BadParameter(f"write NAME=VALUE, with one value for {name!r}")
+    return tags or None
+
+
+def tag_option(help: str) -> Callable[[F], F]:
+    return click.option(
+        "--tag", "tags", metavar="NAME=VALUE", multiple=True, callback=_tags, help=help
+    )
+
+
 filter_options = _all_of(
     click.option(
         "-s",
@@ -91,6 +105,7 @@ filter_options = _all_of(
         help=f"One or more of: {', '.join(STATUSES)}.",
     ),
     click.option("-w", "--workflow", metavar="NAME", help="Only runs of this workflow."),
+    tag_option("Only runs with this tag. Repeat it for more."),
     click.option("--id-prefix", default="", help="Only ids that start with this."),
     click.option("--parent", metavar="ID", help="Only the awaited children of this run."),
     click.option("--newer-than", type=Moment(), help="Only runs created since, such as 15m."),

@@ -97,6 +97,8 @@ def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
     inputs += [f"{name}={value_text(each)}" for name, each in info.kwargs.items()]
     optional = {
         "Input": shortened(", ".join(inputs), 300),
+        "Unique": info.unique,
+        "Tags": ", ".join(f"{name}={value}" for name, value in sorted(info.tags.items())),
         "Parent": info.parent,
         "Priority": info.priority and str(info.priority),
         "Created": timestamp(info.created_at),
@@ -105,6 +107,7 @@ def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
         "Unread": ", ".join(f"{name} ({count:,})" for name, count in info.unread.items()),
         "Wakes": info.status in ("queued", "parked") and info.wake_at and timestamp(info.wake_at),
         "Deadline": not info.ended_at and info.deadline and timestamp(info.deadline),
+        "State": shortened(", ".join(f"{k}={value_text(v)}" for k, v in info.state.items()), 1000),
         "Progress": info.progress is not None and shortened(value_text(info.progress), 300),
         "Result": info.status == "done" and shortened(value_text(info.result), 300),
         "Why": info.error and shortened(one_line(describe(info.error)), 2000),

@@ -1,12 +1,13 @@
 """`send`, `cancel`, `resume` and `resolve`."""
 
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from everystep import Engine, Handle, RunConflict, RunNotFound
 from everystep.tools.cli.exits import Exit, Problem
-from everystep.tools.cli.inputs import VALUES_HELP, TakesValues, read_value
+from everystep.tools.cli.inputs import VALUES_HELP, Duration, TakesValues, read_value
 from everystep.tools.cli.options import filter_options, json_option, matching, with_client
 from everystep.tools.cli.output import confirm, remark, say
 from everystep.tools.cli.text import counted, listed
@@ -19,15 +20,24 @@ _RESUMABLE = "blocked", "failed"
 @click.argument("event")
 @click.argument("value", default="null")
 @click.option("--id", "event_id", metavar="ID", help="An event with an id is delivered only once.")
+@click.option("--hold", type=Duration(), help="Keep it this long for a run that is yet to start.")
 @json_option
 @with_client
 async def send(
-    engine: Engine, id: str, event: str, value: str, event_id: str | None, as_json: bool
+    engine: Engine,
+    id: str,
+    event: str,
+    value: str,
+    event_id: str | None,
+    hold: float | None,
+    as_json: bool,
 ) -> None:
     """Send an event to a run. It is kept until the run receives it."""
     handle, payload = engine.handle(id), read_value(value)
-    awaited = await _awaited_events(handle)  # first, since the event may move the run on
-    await handle.send(event, payload, id=event_id)
+    awaited = []
+    with suppress(RunNotFound):  # which is for `send` to say
+        awaited = await _awaited_events(handle)  # first, since the event may move the run on
+    await handle.send(event, payload, id=event_id, hold=hold)
     confirm(as_json, f"Sent {event} to {id}.", id=id, event=event)
     if awaited and event not in awaited:
         names = listed([repr(each) for each in awaited])

@@ -8,7 +8,8 @@ from types import FunctionType
 
 from everystep.source.advice import Finding
 from everystep.source.bindings import bindings, own_nodes, parents
-from everystep.source.frames import Frame, bound
+from everystep.source.files import Def, Source, source_of
+from everystep.source.frames import Expr, Frame, bound
 from everystep.source.objects import is_a, is_helper, mark
 from everystep.source.places import Place, finding
 from everystep.source.tasks import TAKES_CALLS, TAKES_FUNCTION
@@ -22,6 +23,7 @@ _COLLECTIONS = {
     ast.SetComp: "set",
     ast.GeneratorExp: "generator",
 }
+_BLOCKS = "saga", "answering"
 _UNCALLED = "takes the function and then its arguments, uncalled: write"
 _COROUTINE_ATTRIBUTES = ("send", "throw", "close")
 
@@ -30,14 +32,15 @@ def never_run(walked: Walk) -> Iterator[Finding]:
     for place in walked.places:
         call = f"{place.text}(...)"
         awaited = place.use in ("awaited", "handed")
+        is_block_awaited = awaited and place.kind in _BLOCKS
         if place.kind == "@workflow" and (awaited or _is_dropped(place)):
             yield place.finding(
                 "ES106" if awaited else "ES107",
                 f"`{call}` only builds a workflow's call: write "
                 f'`await child("label", {call})`, or `await spawn({call})` not to wait for it',
             )
-        elif _is_dropped(place) and _may_build_a_call(place):
-            fix = "async with" if place.kind == "saga" else "await"
+        elif is_block_awaited or (_is_dropped(place) and _may_build_a_call(place)):
+            fix = "async with" if place.kind in _BLOCKS else "await"
             yield place.finding("ES107", f"`{call}` never runs: write `{fix} {call}`")
 
 
@@ -65,7 +68,7 @@ def _builds_a_call(place: Place) -> bool:
     if len(place.frame.options(place.node.func)) > 1:
         return False
     if place.kind:
-        return place.kind != "saga"
+        return place.kind not in _BLOCKS
     function = bound(place.callee).function
     return is_helper(function, place.frame.home) and inspect.iscoroutinefunction(function)
 
@@ -117,10 +120,26 @@ def _problem(place: Place, position: int, argument: ast.expr) -> str | None:
                 return f"takes a call: write `{text}(...)`"
             if uncalled or (call and call.kind != "@workflow"):
                 return f"takes a @workflow's call, which `{call.text if call else text}` is not"
+        case "answering", 1:
+            if call:
+                return f"takes the handler itself, uncalled: write `{call.text}`"
+            if not all(_takes_one_value(each) for each in frame.options(argument)):
+                return f"needs a handler that takes one value, the ask's, and `{text}` does not"
         case "receive", 1:
             if isinstance(value, ast.Constant) and type(value.value) in (int, float):
                 return f"takes a type after its label: for a timeout, write `timeout={text}`"
     return None
+
+
+def _takes_one_value(handler: object) -> bool:
+    """True where the source does not show otherwise."""
+    found = source_of(handler) if is_a(handler, FunctionType) and not mark(handler) else handler
+    node = found.node if is_a(found, Source) or is_a(found, Expr) else None
+    if not isinstance(node, Def) or getattr(node, "decorator_list", None):
+        return True
+    positional = len(node.args.posonlyargs) + len(node.args.args)
+    needs_more = positional - len(node.args.defaults) > 1 or None in node.args.kw_defaults
+    return bool(positional or node.args.vararg) and not needs_more
 
 
 def _task_problem(place: Place, position: int, argument: ast.expr) -> str | None:

@@ -103,6 +103,6 @@ def _parks(place: Place) -> bool:
     if place.library in TIMERS:
         time = place.argument(*TIMERS[place.library])
         return time is not None and not (isinstance(time, ast.Constant) and not time.value)
-    return place.kind in ("child", "sleep", "receive") or (
+    return place.kind in ("answering", "child", "sleep", "receive") or (
         place.is_leg and place.kind == "@workflow"
     )

@@ -1,0 +1,76 @@
+"""`handle.ask`: filing an ask, waiting for it, and what each way of ending means to the asker."""
+
+import time
+from typing import Any
+
+from everystep import codec
+from everystep.client.askers import Asker
+from everystep.client.link import Link
+from everystep.errors import NotAnswering, RunBlocked, RunConflict, RunFinished, StillRunning
+from everystep.model.records import DONE, FAILED
+from everystep.store.steering import missing
+from everystep.store.talk import AskState
+
+
+class NotAnsweringSinceEnded(NotAnswering, RunFinished):
+    """A caller may well handle it as either."""
+
+
+class NotAnsweringSinceBlocked(NotAnswering, RunBlocked):
+    """A caller may well handle it as either."""
+
+
+async def ask(link: Link, asker: Asker, value: str, timeout: float | None) -> Any:
+    link.hints.wanted.set()
+    with link.waiters.asking(asker):
+        state = await _see_through(link, asker, value, timeout)
+    return _answer(asker, state)
+
+
+async def _see_through(link: Link, asker: Asker, value: str, timeout: float | None) -> AskState:
+    talk, began, left = link.store.talk, time.monotonic(), timeout
+    while True:
+        state = await talk.ask(asker.run, asker.id, asker.label, value, left)
+        if state.label not in (None, asker.label):
+            raise RunConflict(
+                f"the run {asker.run!r} has had an ask with the id {asker.id!r} already, for "
+                f"{state.label!r}. Use another id"
+            )
+        found: AskState | None = state
+        if state.is_open:
+            link.work_added()
+            found = await link.waiters.askers.wait(asker, _left(timeout, began))
+        if found is None or found.status == "pending":
+            return await talk.withdraw(asker.run, asker.id)
+        left = _left(timeout, began)
+        # Another caller with the same id may have given up and withdrawn it.
+        if found.status is not None or not found.is_run_live or left == 0:
+            return found
+
+
+def _left(timeout: float | None, began: float) -> float | None:
+    return None if timeout is None else max(began + timeout - time.monotonic(), 0)
+
+
+def _answer(asker: Asker, state: AskState) -> Any:
+    run, label, status = f"the run {asker.run!r}", asker.label, state.run_status
+    if state.status == DONE:
+        return codec.preview(str(state.answer))
+    if state.status == FAILED:
+        raise codec.decode_error(str(state.answer))
+    if status is None:
+        raise missing(asker.run)
+    if state.status == "taken":
+        again = f"For the answer, ask again with id={asker.id!r}"
+        if state.is_run_live:
+            raise StillRunning(f"{run} has taken {label!r}, and is still at work on it. {again}")
+        if status == "blocked":
+            raise RunBlocked(f"{run} has taken {label!r}, and is blocked. {again}")
+        raise RunFinished(f"{run} is {status}, and its handler of {label!r} was cut short")
+    if status == "blocked":
+        raise NotAnsweringSinceBlocked(f"{run} is blocked, so it does not answer {label!r}")
+    if not state.is_run_live:
+        raise NotAnsweringSinceEnded(f"{run} is {status}, so it does not answer {label!r}")
+    if state.status == "refused":
+        raise NotAnswering(f"{run} is in no `answering` block for {label!r}")
+    raise StillRunning(f"{run} did not take {label!r} in time. The ask is withdrawn, to no effect")

@@ -1,0 +1,50 @@
+"""`set` and `tag`: what a run tells of itself, and that no replay may set back.
+
+Each change has a position in the history, and the newest position is stored with it. A body that
+passes an earlier position again changes nothing.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from everystep import codec
+from everystep.model import ids, tags
+from everystep.model.commands import SetState
+from everystep.replay.replay import Replay
+
+
+def encoded(name: str, value: Any) -> dict[str, str]:
+    return {ids.check_id(name, "a state's name"): codec.encode(value)}
+
+
+def with_tags(old: Mapping[str, str] | None, given: Mapping[str, str]) -> dict[str, str]:
+    merged = {**(old or {}), **(tags.checked_tags(given) or {})}
+    tags.check_number(len(merged))
+    return merged
+
+
+def set_value(replay: Replay, in_step: bool, name: str, value: Any) -> None:
+    if (position := _position(replay, in_step)) is not None and replay.facts.set_state:
+        replay.facts.set_state(SetState(position, encoded(name, value), {}))
+
+
+def set_tags(replay: Replay, in_step: bool, given: dict[str, str]) -> None:
+    facts = replay.facts
+    if (position := _position(replay, in_step)) is not None:
+        facts.tags = with_tags(facts.tags, given)
+        if facts.set_state and given:
+            facts.set_state(SetState(position, {}, given))
+
+
+def _position(replay: Replay, in_step: bool) -> int | None:
+    """None if the change is not to be made. A step's come after its body's at the same record."""
+    if replay.closed:
+        return None
+    # A cancel can get the body going without a record of its own.
+    position = 2 * (replay.last.seq + replay.cancel_arrived) + in_step
+    if in_step:
+        return position
+    stored = replay.facts.state_position
+    # At the very end of the history, a block or a bug may have cut the body's changes short.
+    is_replayed = position < stored or (position == stored and bool(replay.unreached))
+    return None if is_replayed or replay.block else position

@@ -1,0 +1,294 @@
+-- Unique runs, debouncing and `deliver`.
+--
+-- A key is a workflow and a value. Its row in `uniques` names the run that holds it, and is the
+-- lock for everything here. A user's transaction may keep that lock for long, so a run's end never
+-- waits for it: it leaves a wake-up to try again, and whoever has the lock next may get there first.
+
+create function everystep.is_live_with(target text, key text[]) returns boolean
+language sql stable as $$
+    select coalesce((select r.ended_at is null and r.unique_key = key from everystep.runs r
+                     where r.shard = everystep.shard_of(target) and r.id = target), false)
+$$;
+
+create function everystep.is_holder(target text, key text[]) returns boolean
+language sql stable as $$
+    select exists (
+        select from everystep.uniques u
+        where u.shard = everystep.shard_of(key[2]) and u.workflow = key[1] and u.value = key[2]
+          and u.holder = target)
+$$;
+
+create function everystep.start_with_key(run jsonb, key text[], delay float8) returns text
+language plpgsql as $$
+begin
+    if delay is not null then
+        run := run || jsonb_build_object('delay', delay);
+    end if;
+    if everystep.start_runs(null, jsonb_build_array(run)) is not null then
+        raise serialization_failure using message = 'the id was taken meanwhile; try again';
+    end if;
+    update everystep.runs r set unique_key = key
+    where r.shard = everystep.shard_of(run ->> 'id') and r.id = run ->> 'id';
+    return run ->> 'id';
+end $$;
+
+-- If the holder of a locked key has ended, the key and its unread deliveries go to the run that
+-- waits behind it, or else to a new one if there are any. Gives the key's row as it then is.
+--
+-- Runs that leave the very same deliveries unread would follow each other for ever, so each of them
+-- waits twice as long as the last. A forced cancel of one that is waiting drops the deliveries.
+create function everystep.pass_on(key text[]) returns record
+language plpgsql as $$
+declare
+    u record;
+    ended text;
+    unread bigint[];
+    fresh text := everystep.hex(gen_random_uuid());
+begin
+    select k.shard, k.holder, k.behind, k.behind_at, k.passed, k.idle_turns, k.options
+    into u from everystep.uniques k
+    where k.shard = everystep.shard_of(key[2]) and k.workflow = key[1] and k.value = key[2];
+    if u.behind is not null and not everystep.is_live_with(u.behind, key) then
+        u.behind := null;
+    end if;
+    if u.holder is null or everystep.is_live_with(u.holder, key) then
+        return u;
+    end if;
+
+    ended := u.holder;
+    select array[count(*), max(e.seq)] into unread from everystep.events e
+    where e.shard = everystep.shard_of(ended) and e.run = ended and e.kind = 'delivered';
+    u.holder := u.behind;
+    u.behind := null;
+    if u.holder is not null then
+        u.idle_turns := 0;
+        update everystep.runs r set wake_at = greatest(u.behind_at, everystep.now())
+        where r.shard = everystep.shard_of(u.holder) and r.id = u.holder
+          and (r.ended_at is null) is true;
+    elsif unread[1] > 0 and not (unread = u.passed and u.idle_turns > 0 and exists (
+        select from everystep.runs r where r.shard = everystep.shard_of(ended) and r.id = ended
+        and r.reason = 'force' and r.fencing_token = 0))
+    then
+        u.idle_turns := case when unread = u.passed then least(u.idle_turns + 1, 17) else 0 end;
+        u.holder := everystep.start_with_key(
+            u.options || jsonb_build_object('id', fresh, 'origin', fresh, 'input', (
+                select k.input from everystep.uniques k
+                where k.shard = u.shard and k.workflow = key[1] and k.value = key[2])),
+            key, case when u.idle_turns > 0 then 2 ^ (u.idle_turns - 1) end);
+    else
+        u.idle_turns := 0;
+    end if;
+    if u.holder is not null then
+        update everystep.events e set shard = everystep.shard_of(u.holder), run = u.holder
+        where e.shard = everystep.shard_of(ended) and e.run = ended and e.kind = 'delivered';
+    end if;
+    update everystep.uniques k
+    set holder = u.holder, behind = null, passed = unread, idle_turns = u.idle_turns
+    where k.shard = u.shard and k.workflow = key[1] and k.value = key[2];
+    return u;
+end $$;
+
+-- Locks a key, and gives its row. The caller then gives it a holder, or calls `drop_if_free`.
+create function everystep.lock_key(key text[]) returns record
+language plpgsql as $$
+begin
+    insert into everystep.uniques as k (shard, workflow, value)
+    values (everystep.shard_of(key[2]), key[1], key[2])
+    on conflict (shard, workflow, value) do update set holder = k.holder where false;
+    return everystep.pass_on(key);
+end $$;
+
+create function everystep.set_holder(key text[], target text) returns void
+language plpgsql as $$
+begin
+    update everystep.uniques k set holder = target
+    where k.shard = everystep.shard_of(key[2]) and k.workflow = key[1] and k.value = key[2];
+end $$;
+
+create function everystep.drop_if_free(key text[]) returns void
+language plpgsql as $$
+begin
+    delete from everystep.uniques k
+    where k.shard = everystep.shard_of(key[2]) and k.workflow = key[1] and k.value = key[2]
+      and k.holder is null;
+end $$;
+
+-- For runs that have ended. Returns whether `poll` now has something to do.
+create function everystep.release_keys(ids text[]) returns boolean
+language plpgsql as $$
+declare
+    run record;
+    u record;
+    made_work boolean := false;
+begin
+    for run in
+        select r.shard, r.id, r.unique_key as key from unnest(ids) g (id), everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.id)
+    loop
+        perform from everystep.uniques k
+        where k.shard = everystep.shard_of(run.key[2]) and k.workflow = run.key[1]
+          and k.value = run.key[2] for update skip locked;
+        if found then
+            u := everystep.pass_on(run.key);
+            made_work := made_work or u.holder is not null;
+            perform everystep.drop_if_free(run.key);
+        elsif not everystep.is_live_with(run.id, run.key) then
+            insert into everystep.wakeups (shard, run, kind)
+            select run.shard, run.id, 'key' from everystep.uniques k
+            where k.shard = everystep.shard_of(run.key[2]) and k.workflow = run.key[1]
+              and k.value = run.key[2];
+            made_work := true;
+        end if;
+    end loop;
+    return made_work;
+end $$;
+
+-- For an ended run that is about to go on. False if another has its key by now. Should it stay
+-- ended after all, the wake-up frees the key again.
+create function everystep.retake_key(target text) returns boolean
+language plpgsql as $$
+declare
+    key text[];
+    u record;
+begin
+    select r.unique_key into key from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target and (r.ended_at is null) is false;
+    if key is null then
+        return true;
+    end if;
+    u := everystep.lock_key(key);
+    if u.holder is null then
+        perform everystep.set_holder(key, target);
+        insert into everystep.wakeups (shard, run, kind)
+        values (everystep.shard_of(target), target, 'key');
+    end if;
+    return u.holder is null;
+end $$;
+
+-- Gives the newest input to a run, unless it has begun or waits for other permits. Gives the time
+-- at which it is then due, or else null.
+create function everystep.edit_waiting(
+    target text, run jsonb, is_behind boolean, debounce float8, max_wait float8
+) returns timestamptz language plpgsql as $$
+declare
+    was record;
+    due timestamptz;
+begin
+    select r.shard, r.created_at, r.tags is distinct from run -> 'tags' as is_retagged into was
+    from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target and r.fencing_token = 0
+      and (r.ended_at is null) is true
+      and (not r.limited or r.permits is not distinct from run -> 'permits')
+    for no key update;
+    if not found then
+        return null;
+    end if;
+    due := greatest(everystep.now(), least(
+        everystep.now() + make_interval(secs => debounce),
+        was.created_at + make_interval(secs => max_wait)));
+    if was.is_retagged then
+        perform everystep.unindex_tags(array[target]);
+    end if;
+    update everystep.runs r
+    set input = run ->> 'input', fingerprint = run ->> 'fingerprint', trace = run ->> 'trace',
+        priority = coalesce((run -> 'priority')::integer, 0), timeout = (run -> 'timeout')::float8,
+        permits = run -> 'permits', by_name = run ? 'by_name', tags = run -> 'tags',
+        -- One that has asked for its permits keeps its place in their queue.
+        ready = r.ready and r.limited,
+        wake_at = case when r.limited or is_behind then r.wake_at else due end
+    where r.shard = was.shard and r.id = target;
+    if was.is_retagged then
+        perform everystep.index_tags(array[target]);
+    end if;
+    return due;
+end $$;
+
+-- `given` has the `run`, and perhaps `debounce` and `max_wait`. Gives the id of the run that was
+-- started, joined or edited, or null if the run's own id has another input.
+create function everystep.start_unique(its_value text, given text) returns text
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+    wanted jsonb := given::jsonb;
+    run jsonb := wanted -> 'run';
+    id text := run ->> 'id';
+    key text[] := array[run ->> 'workflow', its_value];
+    debounce float8 := wanted -> 'debounce';
+    max_wait float8 := wanted -> 'max_wait';
+    u record := everystep.lock_key(key);
+    due timestamptz;
+begin
+    if exists (select from everystep.runs r
+               where r.shard = everystep.shard_of(run ->> 'id') and r.id = run ->> 'id') then
+        perform everystep.drop_if_free(key);
+        return case when everystep.start_runs(null, jsonb_build_array(run)) ->> (run ->> 'origin')
+                         is distinct from 'conflict' then id end;
+    elsif u.holder is null then
+        perform everystep.set_holder(
+            key, everystep.start_with_key(run, key, least(debounce, max_wait)));
+        return id;
+    elsif debounce is null then
+        perform everystep.stop_backing_off(u.holder, u.idle_turns);
+        return u.holder;
+    end if;
+
+    id := coalesce(u.behind, u.holder);
+    due := everystep.edit_waiting(id, run, u.behind is not null, debounce, max_wait);
+    if due is null then
+        id := everystep.start_with_key(run, key, 0);
+        due := everystep.now() + make_interval(secs => least(debounce, max_wait));
+        update everystep.runs r set wake_at = null
+        where r.shard = everystep.shard_of(run ->> 'id') and r.id = run ->> 'id';
+    end if;
+    if id <> u.holder then
+        update everystep.uniques k set behind = id, behind_at = due
+        where k.shard = u.shard and k.workflow = key[1] and k.value = key[2];
+    end if;
+    return id;
+end $$;
+
+create function everystep.stop_backing_off(target text, idle_turns integer) returns void
+language plpgsql as $$
+begin
+    if idle_turns > 0 then
+        update everystep.runs r set wake_at = everystep.now()
+        where r.shard = everystep.shard_of(target) and r.id = target and r.fencing_token = 0
+          and (r.wake_at > everystep.now()) is true;
+    end if;
+end $$;
+
+-- Gives the id of the run that got the event, now or when its id first came.
+create function everystep.deliver(
+    its_value text, given text, event text, payload text, event_id text
+) returns text language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+    call jsonb := given::jsonb;
+    its_options jsonb := call - '{id,origin,input,trace}'::text[];
+    key text[] := array[call ->> 'workflow', its_value];
+    u record := everystep.lock_key(key);
+    target text;
+begin
+    select d.run into target from everystep.deliveries d
+    where d.shard = u.shard and d.workflow = key[1] and d.value = key[2] and d.id = event_id;
+    if found then
+        perform everystep.drop_if_free(key);
+        return target;
+    end if;
+    target := coalesce(u.holder, everystep.start_with_key(call, key, null));
+    perform everystep.stop_backing_off(target, u.idle_turns);
+    -- The options hold the input's fingerprint.
+    if u.holder is null or u.options is distinct from its_options then
+        update everystep.uniques k
+        set holder = target, options = its_options, input = call ->> 'input'
+        where k.shard = u.shard and k.workflow = key[1] and k.value = key[2];
+    end if;
+    insert into everystep.deliveries (shard, workflow, value, id, origin, run)
+    select u.shard, key[1], key[2], event_id, r.origin, r.id from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target;
+    insert into everystep.events (shard, run, name, kind, value)
+    values (everystep.shard_of(target), target, event, 'delivered', payload);
+    insert into everystep.wakeups (shard, run, kind)
+    values (everystep.shard_of(target), target, 'event');
+    return target;
+end $$;

@@ -1,0 +1,53 @@
+"""Asking a run, and reading its state."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from everystep.store.database import Database
+from everystep.store.steering import missing
+
+
+class AskState(Struct):
+    run_status: str | None = None  # None if there is no such run
+    label: str | None = None
+    status: str | None = None  # "pending", "taken", "refused", an outcome, or None for no such ask
+    seq: int = 0
+    answer: str | None = None
+
+    @property
+    def is_run_live(self) -> bool:
+        return self.run_status in ("queued", "running", "parked")
+
+    @property
+    def is_open(self) -> bool:
+        """Is it worth waiting for?"""
+        return self.status in ("pending", "taken") and self.is_run_live
+
+
+class Talk:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def ask(
+        self, run: str, id: str, label: str, value: str, timeout: float | None
+    ) -> AskState:
+        """File an ask, unless the run has one with this id that it has not refused."""
+        rows = await self._database.fetch("ask", run, id, label, value, timeout)
+        return AskState(*rows[0]) if rows else AskState()
+
+    async def withdraw(self, run: str, id: str) -> AskState:
+        """Delete the ask if it is pending, and say how it stands after that."""
+        rows = await self._database.fetch("withdraw_ask", run, id)
+        return AskState(*rows[0]) if rows else AskState()
+
+    async def states(self, asks: Sequence[tuple[str, str]]) -> list[AskState]:
+        """For each pair of a run's id and an ask's."""
+        runs, ids = [run for run, _ in asks], [id for _, id in asks]
+        return [AskState(*row) for row in await self._database.fetch("states_of_asks", runs, ids)]
+
+    async def get(self, run: str, name: str) -> str | None:
+        if not (rows := await self._database.fetch("get_state", run, name)):
+            raise missing(run)
+        value: str | None = rows[0][0]
+        return value

@@ -1,0 +1,33 @@
+"""Starts that go by a unique value."""
+
+from typing import Any
+
+import msgspec
+
+from everystep.model.commands import NewRun
+from everystep.model.uniques import Unique
+from everystep.store.database import Database
+from everystep.store.steering import add_work
+
+
+class Uniques:
+    """With `tx`, a method runs in the user's transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def start(self, run: NewRun, unique: Unique, tx: Any) -> str | None:
+        """The id of the run that stands for this one. None if its own has another fingerprint."""
+        given = {"run": run, "debounce": unique.debounce, "max_wait": unique.max_wait}
+        text = msgspec.json.encode({k: v for k, v in given.items() if v is not None}).decode()
+        id: str | None = await add_work(self._database, tx, "start_unique", unique.value, text)
+        return id
+
+    async def deliver(
+        self, run: NewRun, unique: str, event: str, value: str, event_id: str, tx: Any
+    ) -> str:
+        """The id of the run that has the event. `run` is started if there is none."""
+        text = msgspec.json.encode(run).decode()
+        return str(
+            await add_work(self._database, tx, "deliver", unique, text, event, value, event_id)
+        )

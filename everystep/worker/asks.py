@@ -1,0 +1,62 @@
+"""The asks that wait for one run: whose turn it is, and what becomes of it."""
+
+import math
+from collections.abc import Container
+
+from everystep.model.commands import RefuseAsks, TakeAsk
+from everystep.model.records import CANCELLED, DONE
+from everystep.replay.requests import Answer, Request
+from everystep.store.inbox import Ask
+from everystep.worker.waits import Waits
+
+Taken = tuple[Request, Answer, TakeAsk]
+
+
+class PendingAsks:
+    """Knows the oldest ask of each label, as of the last read of the inbox."""
+
+    def __init__(self, waits: Waits, open_labels: Container[str]) -> None:
+        """A label is open for as long as its block is, also while a handler is under way."""
+        self.is_outdated = False  # to be read again, once the body has had all records
+        self._waits = waits
+        self._open_labels = open_labels
+        self._oldest: dict[str, Ask] = {}
+        self._decided: set[int] = set()  # but a read may still show them, until that is committed
+
+    def receive(self, asks: list[Ask]) -> None:
+        self._oldest = {ask.label: ask for ask in asks}
+        self._decided &= {ask.seq for ask in asks}
+        self.is_outdated = bool(self._decided)
+
+    def holds_from(self) -> float:
+        """What happened after this time waits, so as not to overtake an ask that can be taken."""
+        return min(
+            (
+                ask.at
+                for ask in self._oldest.values()
+                if ask.label in self._waits.listening
+                or (ask.seq in self._decided and ask.label in self._open_labels)
+            ),
+            default=math.inf,
+        )
+
+    def next_due(self) -> Ask | None:
+        """The oldest that can be taken or refused. Others wait for a handler to end."""
+        for ask in self._oldest.values():
+            is_due = ask.label in self._waits.listening or ask.label not in self._open_labels
+            if is_due and ask.seq not in self._decided:
+                return ask
+        return None
+
+    def decide(self, ask: Ask) -> Taken | RefuseAsks:
+        self._decided.add(ask.seq)
+        listeners = self._waits.listening.get(ask.label)
+        if listeners and ask.seq != ask.newest:
+            self.is_outdated = True
+        else:
+            del self._oldest[ask.label]
+        if not listeners:
+            return RefuseAsks(ask.label, ask.newest)
+        request = next(iter(listeners))
+        answer = self._waits.remove(request).answer(request, DONE, ask.value)
+        return request, answer, TakeAsk({"withdrawn": (CANCELLED, "null")}, ask.seq)

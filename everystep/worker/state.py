@@ -1,0 +1,22 @@
+"""Takes a run's changes of state and tags to its outbox, from whichever thread they are made in."""
+
+import asyncio
+import threading
+
+from everystep.model.commands import SetState
+from everystep.worker.outbox import Outbox
+
+
+class StateWriter:
+    __slots__ = ("_loop", "_outbox", "_thread")
+
+    def __init__(self, outbox: Outbox, loop: asyncio.AbstractEventLoop) -> None:
+        self._outbox = outbox
+        self._loop = loop
+        self._thread = threading.get_ident()
+
+    def __call__(self, change: SetState) -> None:
+        if threading.get_ident() == self._thread:
+            self._outbox.add_state(change)
+        else:
+            self._loop.call_soon_threadsafe(self._outbox.add_state, change)
