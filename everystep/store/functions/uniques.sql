@@ -264,7 +264,6 @@ create function everystep.deliver(
 set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     call jsonb := given::jsonb;
-    its_options jsonb := call - '{id,origin,input,trace}'::text[];
     key text[] := array[call ->> 'workflow', its_value];
     u record := everystep.lock_key(key);
     target text;
@@ -277,12 +276,10 @@ begin
     end if;
     target := coalesce(u.holder, everystep.start_with_key(call, key, null));
     perform everystep.stop_backing_off(target, u.idle_turns);
-    -- The options hold the input's fingerprint.
-    if u.holder is null or u.options is distinct from its_options then
-        update everystep.uniques k
-        set holder = target, options = its_options, input = call ->> 'input'
-        where k.shard = u.shard and k.workflow = key[1] and k.value = key[2];
-    end if;
+    update everystep.uniques k
+    set holder = target, input = call ->> 'input',
+        options = call - '{id,origin,input,trace}'::text[]
+    where k.shard = u.shard and k.workflow = key[1] and k.value = key[2];
     insert into everystep.deliveries (shard, workflow, value, id, origin, run)
     select u.shard, key[1], key[2], event_id, r.origin, r.id from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target;
