@@ -97,9 +97,11 @@ class _Bound(BoundDurableOperation[Any, Any, Any]):
         # Or an agent run that a deploy has put first would be given the next one's replies.
         identity = _text_of(ctx.prompt), ctx.run_step
         options = self._backend.options.model
-        return await run_step(
-            name, options, lambda: self._perform(params), identity, lambda by: by(ctx)
-        )
+
+        async def perform() -> object:
+            return results.shortened(await self._perform(params))
+
+        return await run_step(name, options, perform, identity, lambda by: by(ctx))
 
     async def _call_tool(self, name: str, id: ToolsetCallToolId, params: Any) -> object:
         ctx, toolset = params.ctx, self._backend.toolset_of(id.toolset_id)

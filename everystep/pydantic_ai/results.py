@@ -1,7 +1,7 @@
-"""How a tool call's result is stored.
+"""How a model's response and a tool call's result are stored.
 
-A plain result is stored as it is, so that `outcomes` shows it and `resolve` can give one. Any other
-is wrapped: a request to retry, say, or one that comes with events, messages or usage.
+A tool's plain result is stored as it is, so that `outcomes` shows it and `resolve` can give one.
+Any other is wrapped: a request to retry, say, or one that comes with events, messages or usage.
 """
 
 from typing import Any
@@ -11,6 +11,13 @@ from pydantic_ai.durable_exec import JSON_CODEC
 
 _WRAPPED = "pydantic_ai"
 _PLAIN = "tool_return"
+
+
+def shortened(payload: Any) -> object:
+    """A third of a short response is fields that are not set."""
+    if payload.get("kind") != "response":
+        return payload
+    return {name: each for name, each in payload.items() if each is not None}
 
 
 def stored(payload: Any, usage: RunUsage) -> object:

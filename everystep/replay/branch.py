@@ -271,6 +271,16 @@ class Branch:
 class BodyTask(asyncio.Task[Any]):
     branch: Branch | None = None
 
+    def cancelling(self) -> int:
+        """LangGraph asks, and takes a `CancelledError` that nobody sent for a node's failure.
+
+        asyncio and anyio must get the true count, or they would send that cancel again.
+        """
+        count = super().cancelling()
+        if count or not isinstance(sys.exception(), Cancelled):
+            return count
+        return int(frames.is_in_framework(sys._getframe(1)))
+
     def cancel(self, msg: Any = None) -> bool:
         if (branch := self.branch) is None:
             return super().cancel(msg)

@@ -1,1 +1,1 @@
-"""An agent loop that waits for a person's approval before it uses a risky tool."""
+"""One support agent, in pydantic-ai, in LangGraph and in OpenAI Agents. Refunds need approval."""

@@ -1,28 +1,31 @@
-"""Run the agent, and answer its requests at the terminal. From docs/examples:
+"""Run the pydantic-ai agent, and answer it at the terminal. From docs/examples:
 
-    python -m agent
-
-Or serve it with `everystep worker agent.workflows`, and then:
-
-    everystep start agent order-7 --id agent-1
-    everystep send agent-1 decision-1 '{"approved": true}'
+python -m agent
 """
 
 import asyncio
 
-from agent.workflows import Decision, agent
+from pydantic_ai import DeferredToolResults
+
+from agent.with_pydantic_ai import support
 from everystep import Engine
+from everystep.pydantic_ai import resolve_external_event
 
 
 async def main() -> None:
     async with Engine("embedded:") as engine:
-        handle = await engine.start(agent("order-7"))
+        handle = await engine.start(support("order-7 order-8"))
         async for progress in handle.watch():
-            request = progress.value
-            question = f"Allow {request['tool']} of {request['argument']}? [y/N] "
-            answer = await asyncio.to_thread(input, question)
-            await handle.send(request["event"], Decision(answer == "y", "asked at the terminal"))
-        print(await handle.result())
+            match progress.value:
+                case {"delta": piece}:
+                    print(piece, end="", flush=True)
+                case {"token": token, "calls": calls}:
+                    results = DeferredToolResults()
+                    for id, call in calls.items():
+                        answer = await asyncio.to_thread(input, f"Allow {call}? [y/N] ")
+                        results.approvals[id] = answer == "y"
+                    await resolve_external_event(engine, token, results)
+        print()
 
 
 if __name__ == "__main__":
