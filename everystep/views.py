@@ -91,6 +91,8 @@ class Attempt(Struct, frozen=True):
     ended_at: datetime | None
     error: dict[str, Any] | None
     """As in `RunSummary`."""
+    heartbeat_at: datetime | None = None
+    """While it is running: its last heartbeat, to within a second or so."""
 
 
 class Wait(Struct, frozen=True):
@@ -110,7 +112,7 @@ class Wait(Struct, frozen=True):
 class Entry(Struct, frozen=True):
     """All that is recorded under one key.
 
-    A step has no entry while its first attempt runs, unless it is a leg or runs at most once.
+    A step has none in its first second or so, unless it is a leg or runs at most once.
     """
 
     key: str

@@ -22,6 +22,7 @@ _ERRORS = records.FAILED, records.RETRYING, records.DOUBTED
 _MARKS = records.CANCEL, records.RENAMED
 _STAGES = records.STARTED, records.WAITING, records.READY, records.RESOLVED, records.VOID
 KINDS = (*OUTCOMES, *_ERRORS, *_STAGES, *_MARKS)  # a record of any other kind is passed over
+_RUNNING = "running"  # the store adds one such record for an attempt that is known to be running
 _LAST_MOMENT = datetime.max.replace(tzinfo=UTC)
 
 
@@ -45,7 +46,7 @@ def _with_idempotency_key(entry: Entry, history: str, renamings: list[Mark]) -> 
     """It comes of the key that the step had before any rename."""
     last = entry.attempts[-1] if entry.attempts else entry
     earlier = [mark for mark in renamings if mark.at <= (last.ended_at or last.started_at)]
-    if entry.operation != "step" or len(earlier) > 1:
+    if entry.operation != "step" or entry.idempotency_key or len(earlier) > 1:
         return entry
     key = Renames(earlier[0].value).original(entry.key) if earlier else entry.key
     return replace(entry, idempotency_key=ids.idempotency_key(history, key))
@@ -73,7 +74,10 @@ def _began(row: TimelineRecord) -> datetime:
 class _Key:
     def __init__(self, page: TimelinePage, rows: list[TimelineRecord]) -> None:
         self._page = page
-        self._rows = rows
+        self._running = rows.pop() if rows[-1].kind == _RUNNING else None
+        if rows and rows[-1].kind in OUTCOMES and not rows[-1].set_aside_at:
+            self._running = None  # a transactional step's outcome commits a moment sooner
+        self._rows = [*rows, self._running] if self._running else rows
         self._attempts: list[Attempt] = []
         self._waits: list[Wait] = []
         self._error: dict[str, Any] | None = None
@@ -132,11 +136,14 @@ class _Key:
             return "abandoned"
         if kind == records.WAITING:
             return "retrying" if self._waits[-1].kind == "backoff" else "waiting"
-        return "running" if kind in (records.STARTED, records.READY) else "retrying"
+        return "running" if kind in (records.STARTED, records.READY, _RUNNING) else "retrying"
 
     def entry(self) -> Entry:
         last, status = self._rows[-1], self._status()
-        if self._marked:
+        if running := self._running:
+            self._attempt("running", self._marked or running.at)
+            self._attempts[-1] = replace(self._attempts[-1], heartbeat_at=running.heartbeat_at)
+        elif self._marked:
             self._attempt("running" if self._page.status == "running" else "in doubt", self._marked)
         named = (row.name for row in reversed(self._rows) if row.name)
         operation, name = "step", next(named, "")
@@ -166,4 +173,5 @@ class _Key:
             child=children[-1] if children else None,
             value=value,
             error=None if status == "done" else self._error,
+            idempotency_key=last.idempotency_key,
         )

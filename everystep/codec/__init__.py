@@ -13,6 +13,7 @@ from everystep.codec.error_decoding import (
     error_traceback,
     is_bug,
     is_doubtful,
+    pause_after,
     restore_error,
 )
 from everystep.codec.error_encoding import encode_error
@@ -47,6 +48,7 @@ __all__ = [
     "is_doubtful",
     "isolate",
     "mask",
+    "pause_after",
     "preview",
     "qualified_name",
     "register",

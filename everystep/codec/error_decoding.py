@@ -24,6 +24,7 @@ class _Stored(msgspec.Struct):
     traceback: str = ""
     doubt: bool = False
     bug: bool = False
+    pause: float | None = None
     classes: list[str] = []
     args: list[dict[str, Any]] | None = None
     notes: list[str] = []
@@ -77,6 +78,11 @@ def error_traceback(text: str) -> str:
 
 def is_doubtful(text: str) -> bool:
     return _parse(text).doubt
+
+
+def pause_after(text: str) -> float | None:
+    """How long the step's own `Retry(delay=function)` asked to wait after this error."""
+    return _parse(text).pause
 
 
 def is_bug(text: str) -> bool:

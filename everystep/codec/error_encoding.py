@@ -34,7 +34,9 @@ _MAX_NESTING = 16
 _MARGIN = 10_000
 
 
-def encode_error(exc: BaseException, *, doubt: bool = False, bug: bool = False) -> str:
+def encode_error(
+    exc: BaseException, *, doubt: bool = False, bug: bool = False, pause: float | None = None
+) -> str:
     """Return the error as JSON text. Whatever cannot be stored is left out; it never raises."""
     with suppress(Exception):
         exc = displaced(exc)
@@ -45,6 +47,8 @@ def encode_error(exc: BaseException, *, doubt: bool = False, bug: bool = False) 
         node = _ErrorEncoder(redactor).whole(exc)
     if doubt:
         node["doubt"] = True
+    if pause is not None:
+        node["pause"] = pause
     if bug or ((origin := origin_of(exc)) and origin.bug):
         node["bug"] = True
     return msgspec.json.encode(node).decode()

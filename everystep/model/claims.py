@@ -36,6 +36,7 @@ class Claim(Struct, array_like=True):
     tags: dict[str, str] | None = None
     state_position: int = -1  # of the newest `SetState` in this history
     is_asked: bool = False  # it has had an ask, so some may be pending
+    attempt_rows: list[str] | None = None  # the keys of those that earlier passes have left
 
     def shared_buckets(self) -> list[str] | None:
         """Those in which a child need not wait, since this run or an ancestor has a permit."""

@@ -81,6 +81,32 @@ class UsePermits(Struct):
     token: str  # empty for the run's own
 
 
+class ReportAttempt(Struct):
+    """Show that an attempt is running, and keep its step's checkpoint if it brings one."""
+
+    key: str  # the step's original one
+    fencing_token: int
+    step_id: str
+    name: str
+    digest: int
+    number: int
+    idempotency_key: str
+    serial: int = 0  # its place among one pass's commands about attempts
+    seq: int = 0  # of the run's newest record
+    started_at: float = 0
+    heartbeat_at: float | None = None
+    checkpoint: str | None = None
+
+
+class EndAttempt(Struct):
+    """A reported attempt has ended. If that is final, its step's checkpoint is deleted."""
+
+    key: str
+    fencing_token: int
+    serial: int
+    is_final: bool
+
+
 class ClearCrashes(Struct):
     """The run has got past the place where its workers died."""
 
@@ -131,4 +157,7 @@ class CancelRun(Message):
 
 # One commits with a record, and the other stands alone.
 RecordCommand = NewRun | Message | PermitRequest | ReleasePermits | ConsumeEvent
-Command = NewRun | SetState | RefuseAsks | Publish | CancelChild | UsePermits | ClearCrashes
+Command = (
+    NewRun | SetState | RefuseAsks | Publish | CancelChild | UsePermits | ClearCrashes
+    | ReportAttempt | EndAttempt
+)  # fmt: skip

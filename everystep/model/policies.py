@@ -66,13 +66,15 @@ class Retry:
     """Try a step up to `attempts` times in all.
 
     `on` is exception classes, or a predicate of the exception. The pause starts at `delay`, grows
-    by `factor` up to `max_delay`, and is shortened by up to a quarter at random.
+    by `factor` up to `max_delay`, and is shortened by up to a quarter at random. `delay` may be a
+    function of the exception and the attempt's number, which gives the pause, or None for
+    the usual one.
     """
 
     attempts: int
     _: KW_ONLY
     on: ErrorClasses | Callable[[Exception], bool] = Exception
-    delay: Duration = 1
+    delay: Duration | Callable[[Any, int], Duration | None] = 1
     factor: float = 2
     max_delay: Duration | None = None
 
@@ -83,15 +85,31 @@ class Retry:
         if isinstance(self.on, type) or not callable(self.on):
             object.__setattr__(self, "on", error_classes(self.on, "Retry's on"))
         check_not_async(self.on, "Retry's on")
+        if callable(self.delay):
+            _check_delay_function(self.delay)
         self.pause(1)
 
     def covers(self, error: Exception) -> bool:
         return isinstance(error, self.on) if isinstance(self.on, tuple) else bool(self.on(error))
 
-    def pause(self, failures: int) -> float:
+    def asked_pause(self, error: BaseException, attempt: int) -> float | None:
+        asked = self.delay(error, attempt) if callable(self.delay) else None
+        return None if asked is None else seconds(asked, "Retry's delay")
+
+    def pause(self, failures: int, asked: float | None = None) -> float:
         cap = LONGEST if self.max_delay is None else seconds(self.max_delay, "Retry's max_delay")
+        if asked is not None:  # never shortened at random, since a server would refuse again
+            return min(asked, cap)
+        first = 1 if callable(self.delay) else seconds(self.delay, "Retry's delay")
         growth = math.exp(min(math.log(self.factor) * (failures - 1), 100))
-        return min(seconds(self.delay, "Retry's delay") * growth, cap) * _jitter.uniform(0.75, 1)
+        return min(first * growth, cap) * _jitter.uniform(0.75, 1)
+
+
+def _check_delay_function(function: Callable[..., object]) -> None:
+    check_not_async(function, "Retry's delay")
+    code = getattr(function, "__code__", None)
+    if code and code.co_argcount < 2 and not code.co_flags & inspect.CO_VARARGS:
+        raise TypeError("Retry's delay function takes two arguments: the error and the attempt")
 
 
 # Its own generator: a body that seeds `random` must draw the same numbers on every pass.

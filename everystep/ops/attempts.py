@@ -97,8 +97,8 @@ class Attempts:
                 "effect. Find out, then resolve it with a result, an error, or a retry"
             )
             return ask_operator(request, "doubt", message, spec.function)
-        if kind == RETRYING:
-            return back_off(self._retry, self._failures)
+        if last and kind == RETRYING:
+            return back_off(self._retry, self._failures, codec.pause_after(last.value))
         if last and kind == WAITING:
             return Wait(awaited_in(last))
         if spec.limits and self._permit is None:
@@ -126,8 +126,8 @@ class Attempts:
         return Note(*waiting(Awaited(token=command.token)), command)
 
 
-def back_off(retry: Retry | None, failures: int) -> Clock:
-    pause = retry.pause(failures) if retry else 0
+def back_off(retry: Retry | None, failures: int, asked: float | None = None) -> Clock:
+    pause = retry.pause(failures, asked) if retry else 0
     return Clock(lambda now: waiting(Awaited(until=now + pause)))
 
 

@@ -143,6 +143,8 @@ def _define(
     once: bool = False,
     transaction: bool = False,
     limit: Limits = None,
+    heartbeat: Duration | None = None,
+    interruptible: bool = False,
 ) -> Any:
     name = codec.qualified_name(function)
     if inner := getattr(function, "__everystep__", None):
@@ -159,6 +161,8 @@ def _define(
         raise DefinitionError(f"{name}: a transaction step awaits its db, so make it `async def`")
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise DefinitionError(f"{name}: a step returns one value, so it cannot `yield`")
+    if not isinstance(interruptible, bool):
+        raise DefinitionError(f"{name}: interruptible= takes True or False, not {interruptible!r}")
     deadline = positive_seconds(timeout, "a step's timeout")
     spec = StepSpec(
         function,
@@ -169,6 +173,8 @@ def _define(
         once,
         transaction,
         as_limits(limit, function),
+        heartbeat=positive_seconds(heartbeat, "a step's heartbeat"),
+        interruptible=interruptible,
     )
 
     spec.takes_self = getattr(function, "__code__", None) is not None and (
@@ -210,6 +216,8 @@ def step(
     once: bool = False,
     transaction: bool = False,
     limit: Limits = None,
+    heartbeat: Duration | None = None,
+    interruptible: bool = False,
 ) -> _Decorator: ...
 @overload
 def step(
@@ -220,9 +228,10 @@ def step(name: str, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwar
 def step(*args: Any, **kwargs: Any) -> Any:
     """Make a function a step, whose outcome is committed before its workflow goes on.
 
-    As a decorator, it takes `retry`, `timeout` (for each attempt), `once`, `transaction` and
-    `limit`. In a body, `await step("name", fn, *args)` runs any function as a named step. A plain
-    `def` runs in a thread. A step runs at least once, unless its options say otherwise.
+    As a decorator, it takes `retry`, `timeout` (for each attempt), `once`, `transaction`,
+    `limit`, `heartbeat` (the longest silence) and `interruptible`. In a body,
+    `await step("name", fn, *args)` runs any function as a named step. A plain `def` runs in a
+    thread. A step runs at least once, unless its options say otherwise.
     """
     if len(args) > 1:
         return _named_call(caller(), args[0], args[1], args[2:], kwargs)

@@ -227,7 +227,11 @@ class Branch:
         """Does a pending cancel take the place of the request that this branch waits for?"""
         if request.awaits_cancel:
             return self.replay.cancel_arrived
-        if request.firm or request.undo or not self.is_cancel_due():
+        return not request.firm and self.is_reached_by_cancel(request)
+
+    def is_reached_by_cancel(self, request: Request) -> bool:
+        """Is a cancel due that does not spare this request as an undo or as cleanup?"""
+        if request.undo or not self.is_cancel_due():
             return False
         cleanup = self.cleanup(exits=request.name != SAGA)  # a saga's own exit is no cleanup
         is_work = request.name.startswith(CHILD) or not request.name.startswith(BUILTIN)

@@ -9,6 +9,7 @@ from everystep import codec
 from everystep.errors import EverystepError, UnstorableValue
 from everystep.logs import run_logger
 from everystep.model import ids
+from everystep.model.heartbeats import Heartbeats
 from everystep.replay import branch, frames, state
 from everystep.replay.branch import Branch
 from everystep.replay.outcomes import Outcomes
@@ -106,8 +107,20 @@ class Context:
                 raise
             self._replay.halt(f"{frames.blame(frames.running())[0]}: {error}")
 
+    def heartbeat(self, checkpoint: Any = None) -> None:
+        """Say that the step is alive. A checkpoint, for its next attempt, is durable in a second.
 
-class StepContext(Context):
+        In a thread, it raises `Cancelled` once the attempt is to stop.
+        """
+        self._replay.halt("heartbeat() is for a step. A body's progress is its steps' outcomes")
+
+    @property
+    def checkpoint(self) -> Any:
+        """The newest that an earlier attempt of this step gave to `heartbeat`, or None."""
+        return None
+
+
+class StepContext(Context, Heartbeats):
     __slots__ = ("_began_at", "once")
 
     def __init__(self, request: Request, attempt: Attempt) -> None:
@@ -123,6 +136,22 @@ class StepContext(Context):
     def outcomes(self) -> Outcomes:
         replay = self._replay
         return Outcomes(replay.seen, self._scope, replay.scopes, self.step_id, self._began_at)
+
+    @property
+    def checkpoint(self) -> Any:
+        return self.inherited
+
+    def heartbeat(self, checkpoint: Any = None) -> None:
+        self.beat(None if checkpoint is None else encode_checkpoint(self, checkpoint))
+
+
+def encode_checkpoint(context: Context, checkpoint: Any) -> str:
+    if context.connection is not None:
+        raise EverystepError(
+            f"the step {context.step_id!r} is transactional, so a checkpoint would outlive the "
+            "writes that it stands for. Call heartbeat() without one, or split the step"
+        )
+    return codec.encode(checkpoint)
 
 
 def current() -> Context:

@@ -30,6 +30,8 @@ class StepSpec(Struct, eq=False):
     once: bool = False
     transaction: bool = False
     limits: tuple[Limit, ...] = ()
+    heartbeat: float | None = None
+    interruptible: bool = False
     takes_self: bool = False
     entry: object = None  # what `@step` returned
     kind: str = "step"
@@ -37,7 +39,8 @@ class StepSpec(Struct, eq=False):
 
     @property
     def has_options(self) -> bool:
-        return bool(self.retry or self.timeout or self.once or self.transaction or self.limits)
+        stops = self.timeout or self.heartbeat or self.interruptible
+        return bool(self.retry or stops or self.once or self.transaction or self.limits)
 
 
 class WorkflowSpec:

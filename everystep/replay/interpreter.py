@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextvars import Context
 from typing import Any, NoReturn
 
@@ -157,6 +157,17 @@ class Interpreter:
         if branch is None or (branch.cancel is NONE and not request.awaits_cancel):
             return False
         return bool(branch.gives_way(request))
+
+    def interrupts(self, request: Request) -> bool:
+        """Is the request's attempt, which has started, to be stopped and recorded as cancelled?"""
+        assert isinstance(request.action, Attempt)
+        if request.interrupted or not request.action.spec.interruptible:
+            return request.interrupted
+        return bool(request.branch.is_reached_by_cancel(request))
+
+    @property
+    def original_key(self) -> Callable[[str], str]:
+        return self._replay.history.renaming.original
 
     def request_cancel(self, reason: str) -> None:
         self._replay.cancel_reason = self._replay.cancel_reason or reason

@@ -136,6 +136,11 @@ class Request(Struct, eq=False):
         action = self.action
         return self.scope.is_contested or (isinstance(action, Wait) and bool(action.awaited.event))
 
+    @property
+    def can_move(self) -> bool:
+        """May its attempt be stopped with no record, to run again on another worker?"""
+        return type(self.action) is Attempt and self.action.spec.interruptible and not self.once
+
     def cancellation(self) -> Answer:
         """The record that takes the place of its action, once that is cancelled."""
         if self.once and type(self.action) is Attempt:

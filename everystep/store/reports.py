@@ -67,6 +67,8 @@ class TimelineRecord(Struct):
     blocked: bool  # the run is blocked at this key
     set_aside_by: str | None  # the action, if replay no longer sees the record
     set_aside_at: datetime | None
+    heartbeat_at: datetime | None  # these two are of the kind "running", which is no real record
+    idempotency_key: str | None
 
 
 class TimelinePage(Struct):

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from everystep.store.attempts import Checkpoints
 from everystep.store.claims import Claims
 from everystep.store.database import Database
 from everystep.store.histories import Histories
@@ -25,6 +26,7 @@ class Store:
         self.claims = Claims(database)
         self.leases = Leases(database)
         self.histories = Histories(database)
+        self.checkpoints = Checkpoints(database)
         self.inboxes = Inboxes(database)
         self.step_commits = StepCommits(database)
         self.steering = Steering(database)

@@ -15,6 +15,7 @@ from everystep.model.commands import (
     ClearCrashes,
     Command,
     ConsumeEvent,
+    EndAttempt,
     Message,
     NewRun,
     PermitRequest,
@@ -22,6 +23,7 @@ from everystep.model.commands import (
     RecordCommand,
     RefuseAsks,
     ReleasePermits,
+    ReportAttempt,
     SetState,
     UsePermits,
 )
@@ -167,6 +169,10 @@ def _add(
         kind = "cancels"
     elif isinstance(command, ClearCrashes):
         kind = "cleared"
+    elif isinstance(command, ReportAttempt):
+        kind, entry["history"] = "attempts", history
+    elif isinstance(command, EndAttempt):
+        kind, entry["history"] = "attempt_ends", history
     else:
         assert_never(command)
     more[kind].append(entry)

@@ -5,11 +5,13 @@ import time
 from typing import Protocol
 
 from everystep import codec, logs
+from everystep.errors import Cancelled, UndecodableValue
 from everystep.model.commands import UsePermits
-from everystep.model.records import DONE
+from everystep.model.records import CANCELLED, DONE
 from everystep.replay.calls import current
 from everystep.replay.context import StepContext
 from everystep.replay.requests import Answer, Attempt, Request
+from everystep.worker.attempt_rows import LONG, AttemptRows
 from everystep.worker.execution import BadResult, Execution
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease
@@ -18,10 +20,21 @@ from everystep.worker.memory import SMALL
 from everystep.worker.transaction import TransactionalStep
 
 
+class _BadCheckpoint(Exception):
+    """It blocks the run, as an outcome that cannot be read does."""
+
+
 class Driver(Protocol):
     def give_turn(self) -> None: ...
 
     def fail(self, error: BaseException) -> None: ...
+
+
+def _is_due_to_the_stop(execution: Execution, error: BaseException) -> bool:
+    """A library may turn a cancellation into an error of its own, which is no failure."""
+    if execution.spec.interruptible:
+        return not isinstance(error, BadResult)
+    return isinstance(error, asyncio.CancelledError | Cancelled)
 
 
 class Attempts:
@@ -60,6 +73,34 @@ class Attempts:
         oldest = next(iter(self.running.values()), None)
         return self._seconds + (time.monotonic() - oldest.began if oldest and oldest.began else 0)
 
+    def rows(self) -> AttemptRows:
+        machine, outbox = self._machine, self._machine.outbox
+        if outbox.attempt_rows is None:
+            outbox.attempt_rows = AttemptRows(machine.claim, machine.interpreter.original_key)
+        return outbox.attempt_rows
+
+    def report_long_ones(self) -> None:
+        long_ago = time.monotonic() - LONG
+        for execution in list(self.running.values()):
+            if 0 < execution.began <= long_ago or execution.context.saved:
+                self._report(execution)
+
+    def _report(self, execution: Execution) -> None:
+        outbox, offset = self._machine.outbox, self._shared.clock.now() - time.monotonic()
+        request, context, began = execution.request, execution.context, execution.began
+        if command := self.rows().report(request, context, began, outbox.seq, offset):
+            outbox.add_command(command)
+
+    async def _pass_checkpoint_on(self, rows: AttemptRows, execution: Execution) -> None:
+        request = execution.request
+        if key := rows.unread(request):
+            rows.note_read(request, await self._shared.store.checkpoints.read(execution.claim, key))
+        try:
+            execution.context.inherited = codec.decode(rows.checkpoint(request) or "null")
+        except UndecodableValue as error:
+            problem = f"the checkpoint of {request.key!r} cannot be read by this code: {error}"
+            raise _BadCheckpoint(problem) from None
+
     async def _run(self, execution: Execution) -> None:
         shared, outgoing = self._shared, self._shared.memory.outgoing
         current.set(execution.context)
@@ -70,6 +111,8 @@ class Attempts:
         try:
             if self.stragglers and execution.attempt.after_stragglers and not execution.interrupted:
                 await asyncio.wait([each.task for each in self.stragglers])
+            if (rows := self._machine.outbox.attempt_rows) and not execution.interrupted:
+                await self._pass_checkpoint_on(rows, execution)
             if outgoing.expected and not execution.interrupted:
                 size = outgoing.expected.get((execution.claim.workflow, execution.request.name))
                 release = await outgoing.reserve(size) if size else None
@@ -109,13 +152,24 @@ class Attempts:
         self._seconds += execution.seconds
         number = execution.attempt.number
         answer: Answer | None = None
+        if execution.context.saved and (error is not None or execution.timed_out):
+            self._report(execution)
         if execution.timed_out and (value is not None or error is not None):
             answer = execution.overdue()
         elif error is None:
-            answer = None if value is None else (DONE, value)
-        elif execution.interrupted and isinstance(error, asyncio.CancelledError):
+            if value is not None:
+                answer = DONE, value
+            elif (rows := machine.outbox.attempt_rows) and (end := rows.settle(request.key)):
+                machine.outbox.add_command(end)  # its own transaction has committed its outcome
+        elif execution.interrupted and _is_due_to_the_stop(execution, error):
+            if not machine.interpreter.interrupts(request):
+                return machine.on_attempt_moved(request)
             # The number says that it may have had its effect.
             answer, number = request.cancellation(), number if execution.began else 0
+            if not (execution.began or request.interrupted):
+                answer = CANCELLED, "null"  # there is no doubt, even about a `once` step
+        elif isinstance(error, _BadCheckpoint):
+            machine.interpreter.stop(str(error))
         elif isinstance(error, BadResult) and isinstance(error.error, codec.SecretValue):
             machine.interpreter.stop(str(error.error))
         else:
@@ -137,6 +191,8 @@ class Attempts:
             return
         self.stragglers.add(self.running.pop(request))
         try:
+            if execution.context.saved:
+                self._report(execution)
             answer, number = execution.overdue(), execution.attempt.number
             machine.on_attempt_ended(request, answer, number, execution.seconds)
             machine.on_straggler(1)

@@ -46,6 +46,8 @@ class Execution(Struct, eq=False):
     interrupted: bool = False
     committing: bool = False  # in its own transaction, and past the point of stopping
     _job: Job | None = None
+    _overdue_by: str = ""
+    _silence: asyncio.TimerHandle | None = None
 
     def interrupt(self) -> None:
         """Stop it as its timeout would. Its task ends once its code has really stopped."""
@@ -56,18 +58,30 @@ class Execution(Struct, eq=False):
     def abandon(self) -> None:
         """Its task ends even if its thread runs on."""
         self.interrupted = True
+        self.context.stop(is_dropped=True)
         if self._job:
             self.shared.threads.write_off(self._job)
         self._cancel_task()
 
-    def _time_out(self) -> None:
-        self.seconds = self.spec.timeout or 0
+    def _listen(self, longest: float) -> None:
+        """One timer, set anew as it fires, so that a heartbeat costs none."""
+        left = max(self.began, self.context.heartbeat_at) + longest - (now := time.monotonic())
+        if left > 0:
+            self._silence = self.shared.loop.call_later(left, self._listen, longest)
+        else:
+            self._time_out(now - self.began, f"gave no heartbeat for {longest:g} s")
+
+    def _time_out(self, seconds: float, how: str = "") -> None:
+        if self.timed_out:
+            return
+        self.seconds, self._overdue_by = seconds, how or f"took over {seconds:g} s"
         if not self.interrupted:  # a second cancel would cut its clean-up short
             self.timed_out = True
             self._stop_code()
             self.on_timeout(self)
 
     def _stop_code(self) -> None:
+        self.context.stop(is_dropped=self.timed_out)
         if self._job:
             self.shared.threads.write_off(self._job)
         else:
@@ -107,7 +121,9 @@ class Execution(Struct, eq=False):
         self.began = began
         if self.on_begin:
             self.on_begin(self)
-        timer = spec.timeout and shared.loop.call_later(spec.timeout, self._time_out)
+        timer = spec.timeout and shared.loop.call_later(spec.timeout, self._time_out, spec.timeout)
+        if spec.heartbeat:
+            self._listen(spec.heartbeat)
         try:
             if spec.is_async and not shared.observers:
                 result = await spec.function(*args, **kwargs)
@@ -117,6 +133,8 @@ class Execution(Struct, eq=False):
             self.seconds = time.monotonic() - began
             if timer:
                 timer.cancel()
+            if self._silence:
+                self._silence.cancel()
         try:
             return codec.encode(result)
         except UnstorableValue as error:
@@ -153,8 +171,7 @@ class Execution(Struct, eq=False):
         raise asyncio.CancelledError
 
     def overdue(self) -> Answer:
-        step = f"the step {self.request.key!r}"
-        return self.failure(TimeoutError(f"{step} took over {self.spec.timeout:g} s"))
+        return self.failure(TimeoutError(f"the step {self.request.key!r} {self._overdue_by}"))
 
     def failure(self, error: BaseException) -> Answer:
         error = codec.displaced(error)
@@ -166,11 +183,17 @@ class Execution(Struct, eq=False):
                 kind = RETRYING if retry.covers(error) else FAILED
             except Exception as problem:
                 codec.add_note(error, f"Not retried, because Retry's on= raised {problem!r}")
-        stored = codec.encode_error(error)
+        pause = None
+        if retry and kind == RETRYING:
+            try:
+                pause = retry.asked_pause(error, self.attempt.number)
+            except Exception as problem:
+                codec.add_note(error, f"The usual pause follows: Retry's delay= raised {problem!r}")
+        stored = codec.encode_error(error, pause=pause)
         if self.spec.once and not isinstance(error, UnstorableValue) and codec.is_doubtful(stored):
             kind = DOUBTED
         elif self.attempt.doubt and not self.spec.transaction:
-            stored = codec.encode_error(error, doubt=True)
+            stored = codec.encode_error(error, doubt=True, pause=pause)
         log.warning(
             "step.retrying" if kind == RETRYING else "step.failed",
             run_id=self.claim.id,

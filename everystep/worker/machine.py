@@ -158,6 +158,7 @@ class RunMachine:
                 assert isinstance(request.action, Attempt)
                 self._attempts.add(request)
                 self._host.start_attempt(request, request.action)
+                self._take_back(request)
         for request in interpreter.take_cancelled() if self.is_live else ():
             self._take_back(request)
         self.advance()
@@ -172,6 +173,11 @@ class RunMachine:
         if self.interpreter.watches_clock:  # `_write`, spelled out for every step's sake
             self._stamp()
         self.outbox.add(request, answer[0], answer[1], None, number, seconds)
+
+    def on_attempt_moved(self, request: Request) -> None:
+        """A drain has stopped it. It leaves no record, and runs again in the next pass."""
+        self._queue.append(request)
+        self.on_attempt_ended(request, None)
 
     def on_straggler(self, change: int) -> None:
         """1 for an attempt that has timed out but runs on, and -1 once it has stopped."""
@@ -224,6 +230,8 @@ class RunMachine:
     def on_drain(self) -> None:
         """Let started steps finish and be recorded, and then hand the run on."""
         self._must_leave = True
+        for request in self._attempts if self.is_live else ():
+            self._take_back(request)
         self.advance()
 
     def on_attempts_abandoned(self) -> None:
@@ -314,9 +322,9 @@ class RunMachine:
         return True
 
     def _take_back(self, request: Request) -> None:
-        """A cancel has reached a request that was handed out earlier."""
+        """A cancel or a drain may have reached a request that was handed out earlier."""
         if request in self._attempts:
-            if request.interrupted:
+            if self.interpreter.interrupts(request) or (self._must_leave and request.can_move):
                 self._host.interrupt_attempt(request)
         elif not self.interpreter.is_cancelled(request):
             return

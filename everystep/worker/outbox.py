@@ -13,12 +13,14 @@ from everystep.model.commands import (
     RecordCommand,
     RefuseAsks,
     ReleasePermits,
+    ReportAttempt,
     SetState,
 )
 from everystep.model.exits import Ending, Exit, Leave
 from everystep.model.records import FAILED, OUTCOMES, READY, STARTED, WAITING, Record
 from everystep.replay.requests import Request
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
+from everystep.worker.attempt_rows import AttemptRows
 
 Delivery = tuple[Request | None, Record]
 _MOST_STARTS = 100  # in one batch, so that Python begins them while Postgres inserts the next
@@ -34,9 +36,9 @@ def size_of(exit: Exit) -> int:
 
 class Outbox:
     __slots__ = (
-        "_claim", "_commands", "_direct", "_exit", "_records", "_state", "_streaming", "durable",
-        "has_news", "has_unsent", "is_open", "on_write", "progress_position", "progress_seq",
-        "publishing", "seq", "undelivered",
+        "_claim", "_commands", "_direct", "_exit", "_records", "_state", "_streaming",
+        "attempt_rows", "durable", "has_news", "has_unsent", "is_open", "on_write",
+        "progress_position", "progress_seq", "publishing", "seq", "undelivered",
     )  # fmt: skip
 
     def __init__(self, claim: Claim, on_write: Callable[[Record | Exit | None], None]) -> None:
@@ -53,6 +55,7 @@ class Outbox:
         self.publishing = 0  # values of progress and changes of state that are not yet committed
         self.has_news = False  # for watchers or askers, in what has been committed
         self._state: SetState | None = None  # among the commands
+        self.attempt_rows: AttemptRows | None = None  # few runs have any
         self._claim = claim
         self._records: list[Record] = []
         self._commands: deque[Command] | None = None
@@ -174,6 +177,8 @@ class Outbox:
             if command is self._state:
                 batch.weight += sum(map(len, self._state.state.values()))
                 self._state = None
+            if type(command) is ReportAttempt:
+                batch.weight += len(command.checkpoint or "")
 
     def confirm(self, batch: Batch, receipt: Receipt) -> list[NewRun]:
         """Note that a batch is committed, and give the runs that it was to start."""

@@ -135,6 +135,8 @@ class Pass:
         self.machine.on_loaded(interpreter)
         if claim.has_unused_rate:
             self._outbox.add_command(UsePermits(""))
+        if claim.attempt_rows:
+            self._attempts.rows()
         if claim.time_left is not None and not self.machine.cancel:
             self._deadline = shared.loop.call_later(claim.time_left + 0.005, self.wake)
 
@@ -163,6 +165,10 @@ class Pass:
     @property
     def running_steps(self) -> list[str]:
         return [request.key for request in self._attempts.running]
+
+    def report_attempts(self) -> None:
+        if self.machine.is_live and self._attempts.running:
+            self.tell(self._attempts.report_long_ones)
 
     def step_seconds(self) -> float:
         return self._attempts.seconds()
@@ -344,6 +350,8 @@ class Pass:
     def pack(self) -> Batch:
         batch = self._outbox.pack(self._owner.reserve)
         self._is_part = self._outbox.has_unsent
+        if self._outbox.attempt_rows:
+            self._outbox.attempt_rows.complete(batch)
         if self.claim.parent and type(batch.exit) is Ending:
             parent = self._owner.find(self.claim.parent)
             # A first history's id is also the token that the parent waits for.

@@ -52,6 +52,10 @@ class Runs:
     def find(self, id: str) -> Pass | None:
         return self.passes.get(id)
 
+    async def report_attempts(self) -> None:
+        for run in list(self.passes.values()):
+            run.report_attempts()
+
     def poll_soon(self) -> None:
         self._poll_wanted.set()
 

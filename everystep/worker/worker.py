@@ -10,6 +10,7 @@ from anyio.abc import TaskGroup
 
 from everystep.client.link import Link
 from everystep.logs import log
+from everystep.worker import attempt_rows
 from everystep.worker.catalog import Catalog
 from everystep.worker.clock import DatabaseClock
 from everystep.worker.facilities import Facilities
@@ -67,6 +68,7 @@ class Worker:
             supervisor.start_thread("everystep-watchdog", shared.watchdog.run)
             supervisor.start_service(shared.inboxes.run)
             supervisor.start_service(self._do_chores)
+            supervisor.start_service(self._report_attempts)
             log.info("worker.started", worker=self.runs.lease_id)
             yield
             await self._drain()
@@ -87,6 +89,10 @@ class Worker:
                 tasks.start_soon(every, 1, self.upkeep.tick_schedules)
                 tasks.start_soon(every, 5, self.upkeep.clear_out)
                 tasks.start_soon(every, 60, self.upkeep.report_unserved)
+
+    async def _report_attempts(self) -> None:
+        """Unlike a chore, this goes on during a drain."""
+        await every(attempt_rows.INTERVAL, self.runs.report_attempts)
 
     async def _drain(self) -> None:
         """Let started steps finish and be recorded, then hand every run on."""

@@ -72,7 +72,10 @@ begin
                m.permits is not null and exists (
                    select from everystep.permits h where h.shard = m.shard and h.run = m.id
                    and h.token = '' and h.period is not null offset 0),
-               m.tags, m.state_position, m.is_asked) order by m.n)
+               m.tags, m.state_position, m.is_asked,
+               case when m.fencing_token > 1 then (
+                   select array_agg(a.key) from everystep.attempts a
+                   where a.shard = m.shard and a.history = m.history) end) order by m.n)
     into claims
     from m left join lateral (
         select p.seq, p.history, p.position from everystep.progress p

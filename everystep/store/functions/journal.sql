@@ -50,7 +50,8 @@ create function everystep.commit_rare(ids text[], commands jsonb) returns boolea
 language plpgsql as $$
 declare
     unknown jsonb := commands
-        - '{state,refusals,consumed,used,releases,cancels,progress,cleared,leaves,successors}'::text[];
+        - '{state,refusals,consumed,used,releases,cancels,progress,cleared,leaves,successors}'::text[]
+        - '{attempts,attempt_ends}'::text[];
     made_work boolean := commands ?| '{used,releases,cancels,successors}';
 begin
     if unknown <> '{}' then
@@ -90,6 +91,12 @@ begin
     end if;
     if commands ? 'progress' then
         perform everystep.commit_progress(ids, commands -> 'progress');
+    end if;
+    if commands ? 'attempts' then
+        perform everystep.report_attempts(ids, commands -> 'attempts');
+    end if;
+    if commands ? 'attempt_ends' then
+        perform everystep.end_attempts(ids, commands -> 'attempt_ends');
     end if;
     if commands ? 'cleared' then
         update everystep.runs r set crashes = 0, quarantine_crashes = 0

@@ -67,6 +67,17 @@ begin
         where e.shard = any (array[g.shard]) and e.origin = g.origin
           and e.id = g.id
         returning 1
+    ), attempts as (
+        delete from everystep.attempts a using (
+            select *, sum(size) over (rows unbounded preceding) - size as before from (
+                select a.* from unnest(shards, histories) g (shard, history), lateral (
+                    select a.shard, a.history, a.key, coalesce(octet_length(a.checkpoint), 0) as size
+                    from everystep.attempts a where a.shard = g.shard and a.history = g.history
+                    offset 0) a
+                limit max_rows) a) g
+        where g.before < max_bytes and a.shard = any (array[g.shard])
+          and a.history = g.history and a.key = g.key
+        returning 1
     ), waiters as (
         delete from everystep.waiters w using (
             select w.* from runs g, lateral (
@@ -79,6 +90,7 @@ begin
         returning 1
     )
     select (select count(*) from records) + (select count(*) from progress)
+         + (select count(*) from attempts)
          + (select count(*) from event_ids) + (select count(*) from waiters) into deleted;
     deleted := deleted + everystep.sweep_talk(shards, histories, max_rows, kept_ids);
     if deleted = 0 then

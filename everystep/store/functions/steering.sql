@@ -58,6 +58,7 @@ begin
             exit;
         end if;
         perform everystep.end_as_cancelled(level, 'force');
+        perform everystep.forget_attempts(level);
         level := array(
             select r.id from unnest(array(
                 select c.id from everystep.runs c

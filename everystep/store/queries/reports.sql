@@ -90,12 +90,27 @@ where r.shard = everystep.shard_of($1) and r.id = $1;
 -- in $7 count.
 -- name: timeline
 with run as (
-    select r.shard, r.history, r.status, r.ended_at, r.waiting_on
+    select r.shard, r.history, r.status, r.ended_at, r.waiting_on, r.fencing_token
     from everystep.runs r where r.shard = everystep.shard_of($1) and r.id = $1
+), running as materialized (
+    -- Each attempt that is running stands as one more record, after all the real ones.
+    select a.step_id, a.name, a.number, a.started_at, a.heartbeat_at, a.idempotency_key,
+           (1 << 30) + (row_number() over (order by a.started_at, a.key))::integer as seq
+    from everystep.attempts a
+    where a.shard = (select shard from run) and a.history = (select history from run)
+      and a.fencing_token = (select fencing_token from run where status = 'running')
+      and a.started_at is not null
 ), keyed as not materialized (
-    select h.* from everystep.records h
+    select h.seq, h.key, h.kind, h.name, h.at, h.attempt, h.seconds, h.value, h.excerpt,
+           h.set_aside_by, h.set_aside_at,
+           null::timestamptz as heartbeat_at, null::uuid as idempotency_key
+    from everystep.records h
     where h.shard = (select shard from run) and h.history = (select history from run)
       and (h.kind = any ($7::text[])) is true
+    union all
+    select seq, step_id, 'running', name, started_at, number, 0, '', null, null, null,
+           heartbeat_at, idempotency_key
+    from running
 ), keys as materialized (
     select key, min(seq) as first, max(seq) as last from keyed
     where $4::text[] is null or key = '' or key = any ($4) group by key
@@ -129,7 +144,7 @@ with run as (
 select r.status, r.ended_at, everystep.now() as now, s.total, s.skipped,
        everystep.hex(r.history) as history,
        r.status = 'blocked' and (h.key = any (r.waiting_on)) is true as blocked,
-       h.set_aside_by, h.set_aside_at,
+       h.set_aside_by, h.set_aside_at, h.heartbeat_at, h.idempotency_key::text,
        h.key, h.kind, h.name, h.at, h.attempt, h.seconds, octet_length(h.value) as size,
        case when h.is_error and h.spent > 4000000 then coalesce(h.excerpt, h.value)
             when h.kind not in ('done', 'resolved') or h.name like 'everystep:spawn %'

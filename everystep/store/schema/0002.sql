@@ -160,6 +160,25 @@ create table everystep.records (
     primary key (shard, history, seq)
 );
 
+-- Steps that have no outcome yet, and have run for a while or saved a checkpoint. The attempt is
+-- running if it has `started_at`, and its run is running under this fencing token.
+create table everystep.attempts (
+    shard integer not null,
+    number integer not null,
+    history uuid not null,
+    idempotency_key uuid not null,
+    fencing_token bigint not null,
+    serial bigint not null,
+    digest bigint not null,
+    started_at timestamptz,
+    heartbeat_at timestamptz,
+    key text collate "C" not null,          -- as it was before any rename
+    step_id text collate "C" not null,      -- as it is now
+    name text not null,
+    checkpoint text,                        -- payload
+    primary key (shard, history, key)
+) with (fillfactor = 50);                   -- so that a heartbeat leaves the index alone
+
 -- Runs that await a run which they did not start.
 create table everystep.waiters (
     shard integer not null,
@@ -373,6 +392,7 @@ begin
     alter table everystep.records alter value set compression lz4;
     alter table everystep.events alter value set compression lz4;
     alter table everystep.progress alter value set compression lz4;
+    alter table everystep.attempts alter checkpoint set compression lz4;
 exception when feature_not_supported then
     null;  -- the server was built without it
 end $$;

@@ -90,6 +90,8 @@ def _detail(entry: Entry) -> str:
         if wait.until:
             verb = {"event": "times out", "backoff": "next try"}.get(wait.kind, "due")
             parts.append(f"{verb} {relative(wait.until)}")
+    if entry.attempts and (heartbeat_at := entry.attempts[-1].heartbeat_at):
+        parts.append(f"last heartbeat {relative(heartbeat_at)}")
     if outcome := _outcome(entry):
         parts.append(shortened(outcome, _DETAIL))
     return ", ".join(parts)
