@@ -9,7 +9,8 @@ import click
 import pytest
 
 from everystep.tools.cli.inputs import Duration, read_arguments, read_value
-from everystep.tools.cli.output import plain, table
+from everystep.tools.cli.output import table
+from everystep.tools.presentation.values import plain
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from everystep.tools.cli import loading
 from everystep.tools.cli.exits import Exit
 from everystep.tools.cli.options import client, database_options, json_option
 from everystep.tools.cli.output import print_json, remark, say
-from everystep.tools.cli.text import counted
 from everystep.tools.lint import findings
+from everystep.tools.presentation.text import counted
 
 # What each verdict says, and whether it is a warning or an error.
 _VERDICTS = {

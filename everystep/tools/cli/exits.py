@@ -46,6 +46,7 @@ _CODES: dict[type[Exception], Exit] = {
     errors.DatabaseError: Exit.DATABASE,
     errors.RunBlocked: Exit.BLOCKED,
     errors.StillRunning: Exit.STILL_RUNNING,
+    errors.InvalidPayload: Exit.USAGE,
     errors.UnstorableValue: Exit.USAGE,
     ValueError: Exit.USAGE,
 }

@@ -11,7 +11,9 @@ from everystep import Engine, Handle, StillRunning
 from everystep.tools.cli.exits import Exit, Problem
 from everystep.tools.cli.inputs import VALUES_HELP, Duration, TakesValues, read_arguments
 from everystep.tools.cli.options import json_option, tag_option, with_client
-from everystep.tools.cli.output import describe, print_json, remark, say, spelled
+from everystep.tools.cli.output import print_json, remark, say
+from everystep.tools.presentation.text import describe
+from everystep.tools.presentation.values import spelled
 from everystep.views import RunInfo
 
 _EXITS = {

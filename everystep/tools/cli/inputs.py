@@ -1,30 +1,14 @@
 """Durations and values, as people type them."""
 
 import json
-import math
 import re
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import click
-import msgspec
 
-_UNITS = {
-    name: seconds
-    for seconds, names in {
-        0.001: "ms msec msecs millisecond milliseconds",
-        1: "s sec secs second seconds",
-        60: "m min mins minute minutes",
-        3600: "h hr hrs hour hours",
-        86400: "d day days",
-        7 * 86400: "w wk wks week weeks",
-    }.items()
-    for name in names.split()
-}
-_NUMBER = r"\d+(?:\.\d+)?|\.\d+"
-_PART = rf"({_NUMBER})\s*([a-z]+)"
-_DURATION = rf"{_PART}(?:(?:,?\s+and\s+|,?\s*){_PART})*"
+from everystep.tools.presentation.times import read_duration, read_moment
+from everystep.tools.presentation.values import parse_json
+
 _LOOKS_LIKE_JSON = r"""\s*(?:['`]?[\[{]|["\u201c\u201d])"""
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
@@ -36,65 +20,21 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # generic only in ne
     """Seconds. Where a slip would delete runs, a bare number is refused."""
 
     name = "duration"
+    read: Any = staticmethod(read_duration)
 
     def __init__(self, *, needs_unit: bool = False) -> None:
         self._needs_unit = needs_unit
 
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        text = str(value).strip()
-        if re.fullmatch(_NUMBER, text):
-            if self._needs_unit and float(text):
-                self.fail(f"{text} needs a unit, such as {text}s or {text}d", param, ctx)
-            return float(text)
-        if re.fullmatch(_DURATION, text, re.IGNORECASE):
-            parts = re.findall(_PART, text, re.IGNORECASE)
-            if _may_mean_months([unit for _, unit in parts]):
-                self.fail(f"{text} could be minutes or months. Use m, or days", param, ctx)
-            if all(unit.lower() in _UNITS for _, unit in parts):
-                return sum(float(number) * _UNITS[unit.lower()] for number, unit in parts)
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
-            return msgspec.convert(text.replace("-", "?"), timedelta).total_seconds()  # ISO 8601
-        except msgspec.ValidationError:
-            self.fail(f"{text!r} is not like 90s, 15m, 1h30m, 7d or '2 weeks'", param, ctx)
+            return self.read(str(value), needs_unit=self._needs_unit)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
 
 
 class Moment(Duration):
-    """A duration, which means that long ago, or a date and time. Without a zone that is in UTC."""
-
     name = "when"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        text = str(value).strip()
-        if not re.match(r"\d{4}-\d", text):
-            return super().convert(text, param, ctx)
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(text.removesuffix("UTC").strip())
-            return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        self.fail(f"{text!r} is not like 2027-01-31 or '2027-01-31 14:30'", param, ctx)
-
-
-def _may_mean_months(units: list[str]) -> bool:
-    """A capital M is taken for minutes only right after hours or right before seconds."""
-    lengths = [None, *(_UNITS.get(unit.lower()) for unit in units), None]
-    return any(
-        unit == "M" and before != 3600 and after != 1
-        for unit, before, after in zip(units, lengths, lengths[2:], strict=False)
-    )
-
-
-def _finite(text: str) -> float:
-    number = float(text)
-    is_zero = not re.search("[1-9]", text.lower().partition("e")[0])
-    if not math.isfinite(number) or (number == 0 and not is_zero):
-        raise ValueError(f"{text:.60} is not a number that a float can hold")
-    return number
-
-
-def _parse(text: str | bytes) -> Any:
-    """Python's parser would take NaN, and make 12e345 infinity."""
-    return json.loads(text, parse_float=_finite, parse_constant=_finite)
+    read = staticmethod(read_moment)
 
 
 def read_value(text: str) -> Any:
@@ -114,7 +54,7 @@ def read_value(text: str) -> Any:
             raise click.UsageError(f"{text!r:.60} is not JSON: {error}. {as_string}") from None
         return text
     try:
-        return _parse(text)
+        return parse_json(text)
     except ValueError as error:
         raise click.UsageError(f"{error}. {as_string}") from None
 
@@ -122,7 +62,7 @@ def read_value(text: str) -> Any:
 def _read_json(path: str, name: str) -> Any:
     try:
         with click.open_file(path, "rb") as file:
-            return _parse(file.read())
+            return parse_json(file.read())
     except OSError as error:
         move = "For a string that starts with @, put it in double quotes"
         raise click.UsageError(f"cannot read {name!r}: {error.strerror}. {move}") from None

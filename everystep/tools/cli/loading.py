@@ -16,7 +16,7 @@ import everystep
 from everystep.errors import EverystepError
 from everystep.tools.check import defined_bodies
 from everystep.tools.cli.exits import Problem
-from everystep.tools.cli.text import listed
+from everystep.tools.presentation.text import listed
 
 _NOT_THE_APPLICATION = (
     "<",

@@ -1,16 +1,14 @@
 """Results go to stdout, as tables or JSON. Remarks go to stderr."""
 
-import dataclasses
 import json
-import math
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
-import msgspec
 
-from everystep.tools.cli.text import visible
+from everystep.tools.presentation.text import visible
+from everystep.tools.presentation.values import plain
 
 _COLOURS = {
     "running": "cyan",
@@ -20,8 +18,6 @@ _COLOURS = {
     "failed": "red",
     "cancelled": "magenta",
 }
-# Python refuses to write a much larger integer in decimal.
-_MAX_DECIMAL_BITS = 14_000
 
 
 def say(line: str = "", **style: Any) -> None:
@@ -30,32 +26,6 @@ def say(line: str = "", **style: Any) -> None:
 
 def remark(line: str) -> None:
     click.echo(visible(line), err=True)
-
-
-def plain(value: Any) -> Any:
-    """Any stored value as strict JSON can hold it."""
-    if isinstance(value, msgspec.Struct):
-        value = msgspec.structs.asdict(value)
-    elif dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, Mapping):
-        return {_key(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
-        return [plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return json.dumps(value)
-    if isinstance(value, int) and value.bit_length() > _MAX_DECIMAL_BITS:
-        return hex(value)
-    return msgspec.to_builtins(value, enc_hook=str)
-
-
-def _key(key: Any) -> str:
-    return text if isinstance(text := plain(key), str) else json.dumps(text)
-
-
-def spelled(value: Any) -> str:
-    """A value on one line, for people."""
-    return json.dumps(plain(value), ensure_ascii=False)
 
 
 def print_json(value: Any) -> None:
@@ -70,16 +40,10 @@ def confirm(as_json: bool, sentence: str, **facts: Any) -> None:
         say(sentence)
 
 
-def describe(error: Mapping[str, Any]) -> str:
-    if error["type"] == "RunBlocked":
-        return str(error["message"])
-    return f"{error['type'].rpartition('.')[2]}: {error['message']}".removesuffix(": ")
-
-
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    shown = (each for each in text if not unicodedata.combining(each))
+    shown = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in shown)
 
 

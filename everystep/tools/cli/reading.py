@@ -6,8 +6,10 @@ import click
 
 from everystep import Engine
 from everystep.tools.cli.options import filter_options, json_option, matching, with_client
-from everystep.tools.cli.output import describe, print_json, remark, say, table
-from everystep.tools.cli.text import counted, one_line, relative, shortened, timestamp
+from everystep.tools.cli.output import print_json, remark, say, table
+from everystep.tools.cli.text import one_line, relative, timestamp
+from everystep.tools.presentation.text import describe, shortened
+from everystep.tools.presentation.troubles import troubles
 
 
 @click.command("list")
@@ -64,7 +66,7 @@ async def list_runs(
 @json_option
 @with_client
 async def workers(engine: Engine, as_json: bool) -> None:
-    """List the live workers, and warn of queued runs that none of them serves."""
+    """List the live workers, and warn of runs and schedules that none of them is seeing to."""
     live = await engine.workers()
     if as_json:
         print_json(live)
@@ -81,8 +83,8 @@ async def workers(engine: Engine, as_json: bool) -> None:
         )
     else:
         remark("No live workers.")
-    for workflow, runs in (await engine.overview(window=60)).unserved.items():
-        remark(f"No live worker serves {workflow!r}, which has {counted(runs, 'queued run')}.")
+    for trouble in troubles(await engine.overview(window=60), live, await engine.schedules()):
+        remark(trouble.text)
 
 
 @click.command()

@@ -8,16 +8,20 @@ import click
 from everystep import Engine, Handle
 from everystep.tools.cli.exits import Exit, Problem
 from everystep.tools.cli.options import json_option, with_client
-from everystep.tools.cli.output import describe, plain, print_json, remark, say
-from everystep.tools.cli.text import listed, one_line, shortened, span, timestamp, visible_lines
+from everystep.tools.cli.output import print_json, remark, say
+from everystep.tools.cli.text import one_line, timestamp, visible_lines
 from everystep.tools.cli.tree import is_cut, print_tree, totals, value_text, wide_forks
+from everystep.tools.presentation.advice import Advice, advise
+from everystep.tools.presentation.shapes import expected_shape, shape_text
+from everystep.tools.presentation.text import describe, listed, shortened, terse_span
+from everystep.tools.presentation.values import plain
 from everystep.views import Entry, RunInfo, Timeline
 
 _ALL = 2**31 - 1
 _MAX_VALUE = 4096
 _MAX_KEYS_NAMED = 10
+_MAX_MOVES = 12
 _MAX_COUNTED = 50_000
-_UNFIT = "the run's input does not fit"
 
 
 @click.command()
@@ -52,7 +56,8 @@ async def show(
     if as_json:
         return print_json({**plain(info), "timeline": timeline})
 
-    for name, text in _facts(info):
+    advice = await advise(engine, info, timeline if not unsettled else None)
+    for name, text in _facts(info, advice):
         say(f"{name:<11} {text}")
     if timeline.entries:
         say()
@@ -68,7 +73,7 @@ async def show(
     if info.error and info.error["traceback"]:
         say()
         _print_lines(info.error["traceback"])
-    if moves := list(_moves(info, await _never_began(handle, info))):
+    if moves := list(_moves(info, advice)):
         say()
         say("Next:", bold=True)
         for move in moves:
@@ -89,7 +94,7 @@ def _print_lines(text: str, indent: str = "") -> None:
         say(indent + line)
 
 
-def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
+def _facts(info: RunInfo, advice: Advice) -> Iterator[tuple[str, str]]:
     yield "Run", info.id
     yield "Workflow", info.workflow
     yield "Status", info.status + (", cancelling" if info.cancelling else "")
@@ -110,43 +115,31 @@ def _facts(info: RunInfo) -> Iterator[tuple[str, str]]:
         "State": shortened(", ".join(f"{k}={value_text(v)}" for k, v in info.state.items()), 1000),
         "Progress": info.progress is not None and shortened(value_text(info.progress), 300),
         "Result": info.status == "done" and shortened(value_text(info.result), 300),
-        "Why": info.error and shortened(one_line(describe(info.error)), 2000),
+        "Why": shortened(one_line(advice.cause), 2000),
+        "At": info.ended_at and listed([entry.key for entry in advice.keys], _MAX_KEYS_NAMED),
     }
     yield from ((name, text) for name, text in optional.items() if text)
+    for entry in advice.keys[:_MAX_KEYS_NAMED]:
+        if shape := expected_shape(info, entry):
+            yield "Expects", f"{entry.key}: {shape_text(shape)}"
+        if entry.status in ("blocked", "running") and entry.idempotency_key:
+            yield "Idempotency", f"{entry.key}: {entry.idempotency_key}"
 
 
-async def _never_began(handle: Handle[object], info: RunInfo) -> bool:
-    """Is it blocked by an input that no code has accepted?"""
-    if info.status != "blocked" or not info.error or not info.error["message"].startswith(_UNFIT):
-        return False
-    return not (await handle.timeline(limit=1, max_value=0)).total
-
-
-def _moves(info: RunInfo, never_began: bool) -> Iterator[str]:
-    id = shlex.quote(info.id)
-    if not info.served:
-        yield f"Start a worker for {info.workflow!r}. No live one serves it."
-    if info.status == "failed" and info.resumable:
-        yield f"everystep resume {id}"
-    if info.status != "blocked" or not info.error:
-        return
-    if never_began:
-        yield "A run's input cannot be changed. Cancel it, and start another under a new id:"
-        yield f"everystep cancel {id}"
-        yield "If the input is right, deploy code that takes it, and the run goes on by itself."
-        return
-    reason, keys = info.error["attrs"]["reason"], info.error["attrs"]["keys"]
-    if reason not in ("doubt", "undo"):
-        yield "Deploy a fix or roll back, and it goes on by itself. To try the same code again:"
-    if reason != "doubt":
-        yield f"everystep resume {id}"
-    for key in keys[:_MAX_KEYS_NAMED] if reason in ("doubt", "undo") else ():
-        answers = " | --error MESSAGE | --retry" if reason == "doubt" else ""
-        yield f"everystep resolve {id} {shlex.quote(key)} --result VALUE{answers}"
+def _moves(info: RunInfo, advice: Advice) -> Iterator[str]:
+    for move in advice.moves[:_MAX_MOVES]:
+        if move.text:
+            yield move.text
+        if move.action == "resolve":
+            answers = " | --error MESSAGE | --retry" if info.reason == "doubt" else ""
+            command = shlex.join(["everystep", "resolve", info.id, move.target])
+            yield f"{command} --result VALUE{answers}"
+        elif move.action:
+            yield shlex.join(["everystep", move.action, move.target or info.id])
 
 
 async def _show_key(handle: Handle[object], key: str, as_json: bool) -> None:
-    entries = (await handle.timeline(keys=[key], max_value=None)).entries
+    entries = (await handle.timeline(keys=[key], max_value=None, max_records=None)).entries
     if not entries:
         raise Problem(f"the run {handle.id!r} has recorded nothing at {key!r}", Exit.NOT_FOUND)
     if as_json:
@@ -162,7 +155,7 @@ def _print_entry(entry: Entry) -> None:
         say()
         say(
             f"Attempt {attempt.number}: {attempt.status}, began {timestamp(attempt.started_at)}"
-            + ("" if took is None else f", took {span(took.total_seconds())}"),
+            + ("" if took is None else f", took {terse_span(took.total_seconds())}"),
             bold=True,
         )
         if attempt.error:

@@ -10,7 +10,9 @@ from everystep.tools.cli.exits import Exit, Problem
 from everystep.tools.cli.inputs import VALUES_HELP, Duration, TakesValues, read_value
 from everystep.tools.cli.options import filter_options, json_option, matching, with_client
 from everystep.tools.cli.output import confirm, remark, say
-from everystep.tools.cli.text import counted, listed
+from everystep.tools.presentation.advice import unsettled_entries
+from everystep.tools.presentation.shapes import awaited_events, check_event
+from everystep.tools.presentation.text import counted, listed
 
 _RESUMABLE = "blocked", "failed"
 
@@ -21,6 +23,7 @@ _RESUMABLE = "blocked", "failed"
 @click.argument("value", default="null")
 @click.option("--id", "event_id", metavar="ID", help="An event with an id is delivered only once.")
 @click.option("--hold", type=Duration(), help="Keep it this long for a run that is yet to start.")
+@click.option("--unchecked", is_flag=True, help="Send even what misfits the type that is awaited.")
 @json_option
 @with_client
 async def send(
@@ -30,28 +33,23 @@ async def send(
     value: str,
     event_id: str | None,
     hold: float | None,
+    unchecked: bool,
     as_json: bool,
 ) -> None:
     """Send an event to a run. It is kept until the run receives it."""
     handle, payload = engine.handle(id), read_value(value)
-    awaited = []
+    awaited, is_parked = {}, False
     with suppress(RunNotFound):  # which is for `send` to say
-        awaited = await _awaited_events(handle)  # first, since the event may move the run on
+        info = await handle.info(max_value=0, children=False)
+        awaited = awaited_events(await unsettled_entries(handle, info))
+        is_parked = info.status == "parked"
+    if event in awaited and not unchecked:
+        check_event(awaited[event][1], payload)
     await handle.send(event, payload, id=event_id, hold=hold)
     confirm(as_json, f"Sent {event} to {id}.", id=id, event=event)
-    if awaited and event not in awaited:
-        names = listed([repr(each) for each in awaited])
+    if is_parked and awaited and event not in awaited:
+        names = listed([repr(each) for each in sorted(awaited)])
         remark(f"{id} is waiting for {names}, not {event!r}. The event is kept.")
-
-
-async def _awaited_events(handle: Handle[Any]) -> list[str]:
-    """The names of the events that would wake the run, if it is parked."""
-    info = await handle.info(max_value=0, children=False)
-    if info.status != "parked" or not (keys := info.waiting_on):
-        return []
-    timeline = await handle.timeline(keys=keys, limit=len(keys), max_value=0)
-    waits = (wait for entry in timeline.entries for wait in entry.waits if not wait.ended_at)
-    return sorted({wait.target for wait in waits if wait.kind == "event" and wait.target})
 
 
 @click.command()

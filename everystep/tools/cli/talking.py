@@ -15,7 +15,8 @@ from everystep.tools.cli.inputs import (
     read_value,
 )
 from everystep.tools.cli.options import json_option, tag_option, with_client
-from everystep.tools.cli.output import confirm, print_json, say, spelled
+from everystep.tools.cli.output import confirm, print_json, say
+from everystep.tools.presentation.values import spelled
 
 
 @click.command(cls=TakesValues, epilog=VALUES_HELP)

@@ -1,11 +1,13 @@
 """A run's keys as a table, with each fork's branches gathered under it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from everystep.tools.cli.output import describe, spelled, table
-from everystep.tools.cli.text import counted, one_line, relative, shortened, span
+from everystep.tools.cli.output import table
+from everystep.tools.cli.text import one_line, relative
+from everystep.tools.presentation.forks import forks_of, holds_tasks, in_fork_order
+from everystep.tools.presentation.text import counted, describe, shortened, terse_span
+from everystep.tools.presentation.values import spelled
 from everystep.views import Entry, Omitted
 
 _DETAIL = 70
@@ -27,7 +29,7 @@ def is_cut(entry: Entry) -> bool:
 
 def wide_forks(entries: Sequence[Entry]) -> list[str]:
     """The keys of the forks that have too many branches to take in row by row."""
-    keys = (key for entry in entries for key, index in _forks(entry) if index >= _WIDE)
+    keys = (key for entry in entries for key, index in forks_of(entry) if index >= _WIDE)
     return list(dict.fromkeys(keys))
 
 
@@ -35,7 +37,7 @@ def totals(forks: Sequence[str], entries: Sequence[Entry]) -> Iterator[str]:
     """A line for each fork, with how many of the keys inside it have each status."""
     statuses: dict[str, Counter[str]] = {fork: Counter() for fork in forks}
     for entry in entries:
-        for fork, _ in _forks(entry):
+        for fork, _ in forks_of(entry):
             if fork in statuses:
                 statuses[fork][entry.status] += 1
     for fork, counts in statuses.items():
@@ -44,38 +46,19 @@ def totals(forks: Sequence[str], entries: Sequence[Entry]) -> Iterator[str]:
             yield f"{fork} has {counted(counts.total(), 'key')}: {each}"
 
 
-def _forks(entry: Entry) -> list[tuple[str, int]]:
-    """The key of each fork around an entry, outermost first, with the branch's index."""
-    indexes = re.finditer(r"\.(\d+)(?=\.|$)", entry.branch, re.ASCII)
-    forks: list[tuple[str, int]] = []
-    end = 0
-    for index in indexes:
-        if index.start() > end:  # or else it is the position of an unnamed fork
-            forks.append((entry.branch[: index.start()], int(index[1])))
-            end = index.end()
-    return forks
-
-
 def _rows(entries: Sequence[Entry]) -> Iterator[list[str]]:
-    firsts: dict[str, int] = {}
-
-    def place(entry: Entry) -> list[tuple[int, int]]:
-        path = [*_forks(entry), (entry.key, -1)]
-        return [(firsts.setdefault(key, len(firsts)), index) for key, index in path]
-
-    shown = {entry.key for entry in entries}
-    for entry in sorted(entries, key=place):
-        forks = _forks(entry)
+    above: list[str] = []  # the keys that the previous row is under, and its own
+    for entry, forks in in_fork_order(entries):
         for depth, (key, _) in enumerate(forks):
-            if key not in shown:
-                shown.add(key)
-                yield ["  " * depth + key, "fork", "", "", "", ""]
+            if key not in above:
+                yield ["  " * depth + key, "tasks" if holds_tasks(key) else "fork", "", "", "", ""]
+        above = [*(key for key, _ in forks), entry.key]
         is_plain = entry.operation in ("step", entry.name)
         yield [
             "  " * len(forks) + entry.key,
             entry.name.rpartition(".")[2] if is_plain else f"{entry.operation} {entry.name}",
             entry.status,
-            span(entry.duration.total_seconds()),
+            terse_span(entry.duration.total_seconds()),
             str(entry.attempts[-1].number) if entry.attempts else "",
             _detail(entry),
         ]

@@ -8,7 +8,7 @@ from everystep import Engine
 from everystep.tools.cli.inputs import Duration
 from everystep.tools.cli.options import client, database_options, json_option, with_client
 from everystep.tools.cli.output import confirm, say
-from everystep.tools.cli.text import counted
+from everystep.tools.presentation.text import counted
 
 
 @click.command()

@@ -3,16 +3,15 @@
 Steps take milliseconds and waits take days, so long stretches in which no step runs are folded.
 """
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from everystep.tools.presentation.forks import Forks, forks_of, in_fork_order
 from everystep.views import Entry, Timeline
 
-_BRANCH_END = re.compile(r"\.\d+(?=\.|$)", re.ASCII)
 _MIN_FOLD_SECONDS = 1
 _MIN_WIDTH = 0.5
 _MAX_BARS = 24
@@ -51,22 +50,9 @@ def _spans(entry: Entry) -> Iterator[Span]:
         yield entry.status, end, end
 
 
-def _branches(entry: Entry) -> list[str]:
-    """Each branch that the entry is in, outermost first."""
-    return [entry.branch[: end.end()] for end in _BRANCH_END.finditer(entry.branch)]
-
-
-def _by_branch(entries: list[Entry]) -> list[Entry]:
-    """Each fork together where it began, and its branches in their order. Undos stay last."""
-    forks: dict[str, int] = {}
-    places = {}
-    for index, entry in enumerate(entries):
-        place: list[int] = []
-        for branch in () if entry.undo else _branches(entry):
-            fork, _, number = branch.rpartition(".")
-            place += forks.setdefault(fork, index), int(number)
-        places[entry.key] = *place, index
-    return sorted(entries, key=lambda entry: places[entry.key])
+def _forks(entry: Entry) -> Forks:
+    """Undos are drawn where they ran, and not beside their legs."""
+    return [] if entry.undo else forks_of(entry)
 
 
 class Gantt:
@@ -84,10 +70,10 @@ class Gantt:
         ]
         self.rows: list[Row] = []
         previous = ""
-        for entry in _by_branch(timeline.entries):
+        for entry, forks in in_fork_order(timeline.entries, _forks):
             branch = "" if entry.undo else entry.branch
             label = entry.key[len(branch) + 1 :] if branch else entry.key
-            depth = min(len(_branches(entry)), 3) if branch else 0
+            depth = min(len(forks), 3)
             bars = [self._bar(*span) for span in spans[entry.key]]
             self.rows.append(Row(entry, label, depth, branch not in ("", previous), bars))
             previous = branch

@@ -10,6 +10,7 @@ import jinja2
 from starlette.responses import HTMLResponse
 
 from everystep.tools.dashboard import text
+from everystep.tools.presentation.text import counted, shortened, span, stamp
 from everystep.views import STATUSES, Omitted
 
 
@@ -26,7 +27,7 @@ def _anchor(name: str) -> str:
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
     autoescape=True,
-    finalize=text.visible,
+    finalize=text.printed,
     undefined=jinja2.StrictUndefined,
     auto_reload=False,
     trim_blocks=True,
@@ -37,14 +38,14 @@ _templates.tests["omitted"] = lambda value: isinstance(value, Omitted)
 _templates.filters.update(
     anchor=_anchor,
     call=text.call,
-    clip=text.clip,
-    counted=text.counted,
+    clip=shortened,
+    counted=counted,
     lines=text.lines,
     literal=text.literal,
     number=text.number,
     relative=text.relative,
-    span=text.span,
-    stamp=text.stamp,
+    span=span,
+    stamp=stamp,
 )
 
 

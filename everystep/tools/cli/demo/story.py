@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from everystep import Handle
 from everystep.tools.cli.demo import trips
 from everystep.tools.cli.demo.stage import Stage, eventually, reach
-from everystep.tools.cli.output import describe, say, table
+from everystep.tools.cli.output import say, table
 from everystep.tools.cli.tree import print_tree
+from everystep.tools.presentation.text import describe
 
 _INDENT = "   "
 

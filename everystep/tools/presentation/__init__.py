@@ -1,0 +1,1 @@
+"""What the command line and the dashboard both say and read. It prints and renders nothing."""

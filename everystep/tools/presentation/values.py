@@ -1,0 +1,52 @@
+"""Stored values as JSON, and JSON as people type it."""
+
+import dataclasses
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+# Python refuses to write a much larger integer in decimal.
+_MAX_DECIMAL_BITS = 14_000
+
+
+def plain(value: Any) -> Any:
+    """Any stored value as strict JSON can hold it."""
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.structs.asdict(value)
+    elif dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {_key(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if isinstance(value, int) and value.bit_length() > _MAX_DECIMAL_BITS:
+        return hex(value)
+    return msgspec.to_builtins(value, enc_hook=str)
+
+
+def _key(key: Any) -> str:
+    return text if isinstance(text := plain(key), str) else json.dumps(text)
+
+
+def spelled(value: Any) -> str:
+    """A value on one line, for people."""
+    return json.dumps(plain(value), ensure_ascii=False)
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    is_zero = not re.search("[1-9]", text.lower().partition("e")[0])
+    if not math.isfinite(number) or (number == 0 and not is_zero):
+        raise ValueError(f"{text:.60} is not a number that a float can hold")
+    return number
+
+
+def parse_json(text: str | bytes) -> Any:
+    """Python's parser would take NaN, and make 12e345 infinity."""
+    return json.loads(text, parse_float=_finite, parse_constant=_finite)
