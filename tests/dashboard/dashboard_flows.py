@@ -1,9 +1,13 @@
 """Workflows that leave runs in the states that an operator meets."""
 
 import asyncio
+from dataclasses import dataclass
 from datetime import timedelta
+from typing import Literal
 
-from everystep import child, context, once, parallel, receive, saga, sleep, step, workflow
+from support.ledger import Ledger
+
+from everystep import Retry, child, context, once, parallel, receive, saga, sleep, step, workflow
 
 MARKUP = "<img src=x onerror=alert(1)>\x1b[31m\u202e"
 MARKUP_AS_SHOWN = r"<img src=x onerror=alert(1)>\x1b[31m\u202e"
@@ -80,3 +84,102 @@ async def dash_bad_undo():
 async def dash_loop(turns):
     for turn in range(turns):
         await echo(turn, everystep_id="turn")
+
+
+# The rest are for a worker process, whose steps write what they did in a ledger.
+
+
+@dataclass
+class Approval:
+    amount: int
+    speed: Literal["standard", "express"] = "standard"
+    note: str | None = None
+
+
+@dataclass
+class Receipt:
+    id: str
+
+
+def note(what):
+    here = context.current()
+    Ledger(here.resources).write([here.run_id, what, here.idempotency_key])
+
+
+@step
+async def act(what):
+    note(what)
+
+
+@step(timeout=0.01)
+async def pay(what) -> Receipt:
+    note(what)
+    await asyncio.Event().wait()
+
+
+@step(retry=Retry(150, delay=0))
+async def never_works():
+    raise ConnectionError(f"attempt {context.current().attempt}")
+
+
+@workflow
+async def live_approval():
+    async with saga() as legs:
+        await legs.run("book", act("book"), undo=act("refund"))
+        approval = await receive("approval", Approval)
+    return [approval, await receive("shipment")]
+
+
+@workflow
+async def live_payment():
+    return await once("pay", pay, "pay")
+
+
+@workflow
+async def live_payments():
+    await parallel(once("rent", pay, "rent"), once("fee", pay, "fee"), everystep_id="nightly-bills")
+
+
+@workflow
+async def live_parent(id):
+    await child("payment", live_payment(), id=id)
+
+
+@workflow
+async def live_failure(undone=False):
+    async with saga() as legs:
+        if undone:
+            await legs.run("book", act("book"), undo=act("refund"))
+        await act("try", everystep_id="try")
+        await step("reserve-stock", fail_unless_up, "no stock")
+
+
+@workflow(timeout=0.2)
+async def live_slow():
+    await sleep("cool-off", 3600)
+
+
+@workflow
+async def live_stuck():
+    await step("upload", asyncio.sleep, 3600)
+
+
+@workflow
+async def live_timer():
+    await sleep("nap", 3600)
+
+
+@workflow
+async def live_large():
+    return await step("export", lambda: "x" * 5_000_000)
+
+
+@workflow
+async def live_retries():
+    await never_works(everystep_id="call")
+
+
+LIVE = [
+    *(live_approval, live_payment, live_payments, live_parent, live_failure, live_slow),
+    *(live_stuck, live_timer, live_large, live_retries, dash_echo, dash_markup, dash_listener),
+]

@@ -1,15 +1,21 @@
 import asyncio
+import re
 import signal
 import sys
+from pathlib import Path
 from urllib.parse import urlsplit
 
+import asyncpg
+import fastapi
 import httpx
 import pytest
-from dashboard_flows import dash_listener
+from dashboard.dashboard_flows import dash_listener
 from starlette.responses import RedirectResponse
+from starlette.routing import Mount
 
 from everystep import EverystepError
 from everystep.dashboard import create_app, serve
+from everystep.tools.dashboard import app as dashboard_app
 
 FORCE = {"params": {"id": "run"}, "data": {"force": "on"}}
 PROGRAM = """
@@ -98,6 +104,39 @@ async def test_authorize_may_be_async_and_answer_for_itself(mounted):
         assert (await client.get("runs")).status_code == 200
         refused = await client.post("cancel", follow_redirects=False, **FORCE)
     assert refused.headers["location"] == "/login"
+
+
+@pytest.mark.parametrize("is_mounted", [True, False])
+async def test_an_http_exception_from_authorize_is_the_response(sandbox, is_mounted):
+    def authorize(request):
+        raise fastapi.HTTPException(401, {"login": "/sso"}, {"www-authenticate": "Bearer"})
+
+    app = create_app(sandbox, authorize=authorize)
+    if is_mounted:
+        app = fastapi.FastAPI(routes=[Mount("/", app)])
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+        response = await client.get("http://app.test/runs")
+    assert (response.status_code, response.json()) == (401, {"detail": {"login": "/sso"}})
+    assert response.headers["www-authenticate"] == "Bearer"
+
+
+async def test_the_manuals_example_works_as_written(sandbox, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/monitoring.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names := {"engine": sandbox})
+    monkeypatch.setenv("DASHBOARD_PASSWORD", "open sesame")
+    transport = httpx.ASGITransport(names["app"])
+    async with httpx.AsyncClient(transport=transport, follow_redirects=True) as client:
+        for login, status in (None, 401), (("ops", "ü"), 401), (("ops", "open sesame"), 200):
+            assert (await client.get("http://app.test/runs", auth=login)).status_code == status
+
+
+async def test_a_refresh_names_the_database_when_that_does_not_answer(client, sandbox, monkeypatch):
+    monkeypatch.setattr(dashboard_app, "_REFRESH_SECONDS", 0.05)
+    connection = await asyncpg.connect(sandbox.url)
+    await connection.execute(f"begin; lock table {sandbox.schema}.schedules")
+    response = await client.get("schedules", headers={"x-refresh": "1"})
+    await connection.close()
+    assert (response.status_code, "database does not answer" in response.text) == (503, True)
 
 
 async def test_mounting_needs_a_callback(sandbox):

@@ -3,7 +3,7 @@ import re
 from datetime import timedelta
 
 import pytest
-from dashboard_flows import (
+from dashboard.dashboard_flows import (
     MARKUP,
     MARKUP_AS_SHOWN,
     dash_bad_undo,
@@ -23,6 +23,12 @@ def links(response, pattern='(?:href|src)="([^"]*)"'):
     return [response.url.join(html.unescape(each)) for each in re.findall(pattern, response.text)]
 
 
+async def form_of(client, page, action):
+    """Where the first dialog of this action posts to."""
+    dialog = await client.get(links(page, f'href="(confirm[^"]*action={action})"')[0])
+    return links(dialog, 'method="post" action="(.*?)"')[0]
+
+
 def run_ids(response):
     return [url.params["id"] for url in links(response) if url.path.endswith("/run")]
 
@@ -34,16 +40,17 @@ async def test_every_link_works_under_a_prefix_and_shows_markup_as_text(client, 
     await sandbox.schedule(MARKUP, dash_echo(1), cron="0 3 1 1 *")
     first = await client.get("http://app.test/ops/flows")
     assert MARKUP_AS_SHOWN in html.unescape(first.text)
-    seen, left = set(), links(first)
+    seen, left = set(), [first.url]
     while left:
         if (url := left.pop()) not in seen:
             seen.add(url)
-            assert str(url).startswith("http://app.test/ops/flows/")
+            assert str(url).startswith("http://app.test/ops/flows/"), url
             response = await client.get(url)
             assert response.status_code == 200, url
             assert not re.search("<img src=x|\x1b|\u202e", response.text), url
-            left += links(response)
-    assert {"runs", "run", "key", "live.js"} <= {url.path.split("/")[-1] for url in seen}
+            left += [each for each in links(response) if "to" not in each.params]  # one a minute
+    pages = {url.path.split("/")[-1] for url in seen}
+    assert {"runs", "run", "key", "confirm", "schedules", "live.js"} <= pages
 
 
 async def test_any_id_can_be_found_opened_and_steered(client, settled):
@@ -51,7 +58,7 @@ async def test_any_id_can_be_found_opened_and_steered(client, settled):
         handle = await settled(dash_listener(), id=id)
         page = await client.get(links(await client.get("runs"), 'class="id" href="(.*?)"')[0])
         assert (page.status_code, page.url.params["id"]) == (200, id)
-        await client.post(links(page, r'action="(cancel.*?)"')[0], data={"force": "on"})
+        await client.post(await form_of(client, page, "cancel"), data={"force": "on"})
         assert (await handle.info()).status == "cancelled"
 
 
@@ -68,10 +75,10 @@ async def test_runs_are_filtered_searched_and_paged(client, sandbox, settled):
     await sandbox.advance(7200)
     for number in range(55):
         await sandbox.start(dash_echo(number), id=f"echo-{number:02}", delay=3600)
-    for query in "status=failed", "workflow=dash_outage", "q=bro", "age=older-1h":
+    for query in "status=failed", "workflow=dash_outage", "q=bro", "to=1h":
         assert run_ids(await client.get(f"runs?{query}")) == ["broken"]
-    assert (await client.get("runs?q=broken")).url.path == "/ops/flows/run"
-    first = await client.get("runs?age=newer-1h")
+    assert (await client.get("runs?q=broken&go=1")).url.path == "/ops/flows/run"
+    first = await client.get("runs?from=1h")
     second = await client.get(links(first, 'rel="next" href="(.*?)"')[0])
     assert run_ids(first) + run_ids(second) == [f"echo-{n:02}" for n in reversed(range(55))]
 
@@ -106,7 +113,7 @@ async def test_branches_lie_together_and_a_long_park_is_folded(sandbox, settled)
 async def test_a_failed_run_is_resumed(client, sandbox, settled):
     handle = await settled(dash_outage())
     sandbox.resources = "up"
-    await client.post(links(await client.get("run?id=run"), 'action="(resume.*?)"')[0])
+    await client.post(await form_of(client, await client.get("run?id=run"), "resume"))
     assert await handle.result() is None
 
 
@@ -114,10 +121,8 @@ async def test_a_failed_undo_can_be_resumed_or_resolved(client, sandbox, settled
     handle = await settled(dash_bad_undo())
     await sandbox.advance(3600)
     page = await client.get("run?id=run")
-    assert all(
-        words in page.text for words in ("8 attempts", 'action="resume', "in fail_unless_up")
-    )
-    await client.post(links(page, 'action="(resolve.*?)"')[0], data={"answer": "result"})
+    assert all(words in page.text for words in ("8 attempts", "action=resume", "in fail_unless_up"))
+    await client.post(await form_of(client, page, "resolve"))
     with pytest.raises(ValueError, match="no"):
         await handle.result()
 
@@ -125,7 +130,7 @@ async def test_a_failed_undo_can_be_resumed_or_resolved(client, sandbox, settled
 async def test_a_run_that_was_undone_offers_no_resume_and_refuses_one(client, sandbox, settled):
     await settled(dash_trip())
     await sandbox.advance(timedelta(days=3))
-    assert 'action="resume' not in (await client.get("run?id=run")).text
+    assert "action=resume" not in (await client.get("run?id=run")).text
     refused = await client.post("resume?id=run")
     assert (refused.status_code, "cannot be resumed" in refused.text) == (409, True)
 
@@ -158,9 +163,14 @@ async def test_a_mistake_gets_a_page_that_says_what_is_wrong(client, settled):
         ("key?id=run&key=%00", None, 400, "NUL"),
         ("runs?status=stuck", None, 400, "not a status"),
         ("runs?after=x&at=noon", None, 400, "noon"),
+        ("runs?from=noon", None, 400, "is not like"),
+        ("runs?by=luck", None, 400, "started or ended"),
+        ("download?id=run&part=all", None, 400, "not a part"),
+        ("confirm?id=run&action=resume", None, 409, "cannot be resumed"),
+        ("confirm?id=run&action=send&event=gone", None, 409, "no longer waits"),
         ("?window=1y", None, 400, "not a span"),
         ("send?id=run", {"event": "e", "value": "{"}, 400, "not JSON"),
-        ("send?id=run", {"event": ""}, 400, "must not be empty"),
+        ("send?id=run", {"event": "", "value": "1"}, 400, "must not be empty"),
         ("resolve?id=run&key=charge", {}, 400, "the answer must be"),
         ("resolve?id=run&key=other", {"answer": "retry"}, 409, "not blocked at"),
     ]:

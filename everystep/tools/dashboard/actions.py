@@ -1,63 +1,48 @@
-"""What the buttons do. Ids and keys come in the query, since forms rewrite line breaks."""
+"""Every action is a dialog that shows what it applies to, and then a POST of that dialog's form.
 
-import json
+Ids and keys come in the query, since forms rewrite line breaks.
+"""
+
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, NamedTuple
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 
-from everystep import Handle
-from everystep.tools.dashboard.pages import handle_of
-from everystep.tools.dashboard.rendering import link
-
-Fields = dict[str, str]
-
-
-def _value(fields: Fields) -> Any:
-    try:
-        return json.loads(fields.get("value", "").strip() or "null")
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f'the value is not JSON ({error}). Text needs "quotes"') from None
+from everystep import Engine
+from everystep.tools.dashboard import events, steering
+from everystep.tools.dashboard.forms import Fields
+from everystep.tools.dashboard.rendering import engine_of, link, render, wants_json
 
 
-async def _cancel(handle: Handle[Any], fields: Fields) -> None:
-    await handle.cancel(force="force" in fields)
+class Action(NamedTuple):
+    look: Callable[[Engine, Fields], Awaitable[dict[str, Any]]]  # gives what its dialog shows
+    do: Callable[[Engine, Fields], Awaitable[None]]
 
 
-async def _resume(handle: Handle[Any], fields: Fields) -> None:
-    await handle.resume()
+ACTIONS = {
+    "cancel": Action(steering.before_cancel, steering.cancel),
+    "resume": Action(steering.before_resume, steering.resume),
+    "resolve": Action(steering.before_resolve, steering.resolve),
+    "send": Action(events.before_send, events.send),
+}
 
 
-async def _send(handle: Handle[Any], fields: Fields) -> None:
-    await handle.send(fields.get("event", ""), _value(fields))
+async def confirm(request: Request) -> Response:
+    fields = dict(request.query_params)
+    if (name := fields.pop("action", "")) not in ACTIONS:
+        raise HTTPException(404, f"there is no action {name!r}")
+    shown = await ACTIONS[name].look(engine_of(request), fields)
+    return render(f"dialogs/{name}.html", **shown)
 
 
-async def _resolve(handle: Handle[Any], fields: Fields) -> None:
-    key = fields.get("key", "")
-    match fields.get("answer"):
-        case "result":
-            await handle.resolve(key, result=_value(fields))
-        case "error":
-            await handle.resolve(key, error=fields.get("error") or "an operator said it failed")
-        case "retry":
-            await handle.resolve(key, retry=True)
-        case _:
-            raise ValueError("the answer must be a result, an error or a retry")
-
-
-def _endpoint(
-    name: str, act: Callable[[Handle[Any], Fields], Awaitable[None]]
-) -> Callable[[Request], Awaitable[Response]]:
-    async def endpoint(request: Request) -> Response:
-        handle = handle_of(request)
-        async with request.form(max_files=0) as form:
-            fields = {field: str(value) for field, value in form.items()}
-        await act(handle, fields | dict(request.query_params))
-        return RedirectResponse(link("run", id=handle.id, did=name), 303)
-
-    return endpoint
-
-
-_ACTS = {"cancel": _cancel, "resume": _resume, "send": _send, "resolve": _resolve}
-ACTIONS = {name: _endpoint(name, act) for name, act in _ACTS.items()}
+async def perform(request: Request) -> Response:
+    name = request.scope["path"].rpartition("/")[2]
+    async with request.form(max_files=0) as form:
+        fields = {field: str(value) for field, value in form.items()} | dict(request.query_params)
+    await ACTIONS[name].do(engine_of(request), fields)
+    location = link("run", id=fields["id"])
+    if wants_json(request):  # to a script, a redirect means a login
+        return JSONResponse({"location": location})
+    return RedirectResponse(location, 303)

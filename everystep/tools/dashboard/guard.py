@@ -4,8 +4,9 @@ import inspect
 from collections.abc import Awaitable, Callable
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
@@ -20,6 +21,7 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
+_ADMITTED = {"x-everystep": "1"}  # by this a page tells our answers from those of a login
 
 
 class Guard:
@@ -28,22 +30,28 @@ class Guard:
         self._authorize = authorize
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_policy(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
-            await send(message)
-
-        app = self._app
+        app, headers = self._app, _HEADERS | _ADMITTED
         if scope["type"] == "websocket":
             app = WebSocketClose()
-        elif scope["type"] == "http":
-            app = await self._refusal(Request(scope)) or app
+        elif scope["type"] == "http" and (refusal := await self._refusal(Request(scope))):
+            app, headers = refusal, _HEADERS
+
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(headers)
+            await send(message)
+
         await app(scope, receive, send_with_policy)
 
     async def _refusal(self, request: Request) -> Response | None:
-        verdict = self._authorize(request)
-        if inspect.isawaitable(verdict):
-            verdict = await verdict
+        try:
+            verdict = self._authorize(request)
+            if inspect.isawaitable(verdict):
+                verdict = await verdict
+        except HTTPException as error:
+            if "starlette.exception_handlers" in request.scope:
+                raise  # the app that we are mounted in answers it in its own way
+            return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
         if isinstance(verdict, Response):
             return verdict
         if verdict is not True:

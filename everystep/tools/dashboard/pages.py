@@ -1,97 +1,75 @@
-"""The pages. None of them changes anything."""
+"""The pages about one run, and the overview. None of them changes anything."""
 
 import asyncio
-from datetime import datetime
+import json
+import re
 from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
-from everystep import Engine, Handle
+from everystep import Handle
 from everystep.tools.dashboard.gantt import Gantt
 from everystep.tools.dashboard.plot import Plot
-from everystep.tools.dashboard.rendering import link, render
-from everystep.views import RunSummary
+from everystep.tools.dashboard.rendering import MAX_SHOWN, engine_of, handle_of, render
+from everystep.tools.presentation.advice import advise
+from everystep.tools.presentation.shapes import awaited_events
+from everystep.tools.presentation.troubles import troubles
+from everystep.tools.presentation.values import plain
+from everystep.views import Entry, Timeline
 
-_SPANS = {"1h": 3600, "6h": 6 * 3600, "24h": 24 * 3600, "7d": 7 * 24 * 3600}
-_BLOCKED_SHOWN = 6
-_WAITS_SHOWN = 5
-_RUNS_PER_PAGE = 50
+_WINDOWS = {"1h": 3600, "6h": 6 * 3600, "24h": 24 * 3600, "7d": 7 * 24 * 3600}
+_RUNS_NAMED = 4
 _KEYS_PER_PAGE = 100
+_SCHEDULES_PER_PAGE = 200
+_RECORDS_OF_ONE_KEY = 1000
 _INLINE_BYTES = 2000
 
 
-def _engine(request: Request) -> Engine:
-    return request.app.state.engine  # type: ignore[no-any-return]
-
-
-def handle_of(request: Request) -> Handle[Any]:
-    return _engine(request).handle(request.query_params.get("id", ""))
-
-
-def _seconds(span: str) -> int:
-    if span not in _SPANS:
-        raise ValueError(f"{span!r} is not a span of time. Use {', '.join(_SPANS)}")
-    return _SPANS[span]
-
-
 async def overview(request: Request) -> Response:
-    engine, window = _engine(request), request.query_params.get("window", "1h")
+    engine, window = engine_of(request), request.query_params.get("window", "1h")
+    if window not in _WINDOWS:
+        raise ValueError(f"{window!r} is not a span of time. Use {', '.join(_WINDOWS)}")
     report, blocked, workers, schedules = await asyncio.gather(
-        engine.overview(_seconds(window)),
-        engine.list(status="blocked", limit=_BLOCKED_SHOWN),
+        engine.overview(_WINDOWS[window]),
+        engine.list(status="blocked", limit=_RUNS_NAMED),
         engine.workers(),
         engine.schedules(),
     )
+    since, failed = report.periods[0].start, []
+    if report.counts["failed"]:
+        failed = await engine.list(status="failed", ended_within=since, limit=_RUNS_NAMED)
     return render(
         "overview.html",
         report=report,
         plot=Plot(report),
+        since=since,
         blocked=blocked,
+        failed=failed,
+        troubles=troubles(report, workers, schedules),
         workers=workers,
         schedules=schedules,
         window=window,
-        spans=_SPANS,
+        windows=_WINDOWS,
         now=report.now,
     )
 
 
-async def runs(request: Request) -> Response:
-    query = request.query_params
-    filters = {name: query.get(name, "") for name in ("q", "status", "workflow", "age")}
-    side, _, span = filters["age"].partition("-")
-    after = _cursor(query["after"], query.get("at", "")) if "after" in query else None
-    found, workers = await asyncio.gather(
-        _engine(request).list(
-            status=filters["status"] or None,  # type: ignore[arg-type]
-            workflow=filters["workflow"] or None,
-            id_prefix=filters["q"],
-            newer_than=_seconds(span) if side and side != "older" else None,
-            older_than=_seconds(span) if side == "older" else None,
-            after=after,
-            limit=_RUNS_PER_PAGE + 1,
-        ),
-        _engine(request).workers(),
+async def schedules(request: Request) -> Response:
+    engine, offset = engine_of(request), max(int(request.query_params.get("offset", 0)), 0)
+    found, workers, now = await asyncio.gather(
+        engine.schedules(), engine.workers(), engine.store.now()
     )
-    if not after and [each.id for each in found] == [filters["q"]]:
-        return RedirectResponse(link("run", id=found[0].id), 303)
-    known = {name for worker in workers for name in worker.workflows}
     return render(
-        "runs.html",
-        runs=found[:_RUNS_PER_PAGE],
-        more=len(found) > _RUNS_PER_PAGE,
-        paged=after is not None,
-        filters=filters,
-        workflows=sorted(known | {each.workflow for each in found}),
-        spans=_SPANS,
+        "schedules.html",
+        schedules=found[offset : offset + _SCHEDULES_PER_PAGE],
+        offset=offset,
+        total=len(found),
+        page_size=_SCHEDULES_PER_PAGE,
+        workers=workers,
+        now=now,
     )
-
-
-def _cursor(id: str, created_at: str) -> RunSummary:
-    """Made from the link alone, so that paging goes on when the run itself has been purged."""
-    at = datetime.fromisoformat(created_at)
-    return RunSummary(id, "", "done", 0, None, at, at, None, None)
 
 
 async def run(request: Request) -> Response:
@@ -106,32 +84,58 @@ async def run(request: Request) -> Response:
             max_value=_INLINE_BYTES,
         ),
     )
-    by_key = {entry.key: entry for entry in timeline.entries}
-    waiting_on = info.waiting_on[:_WAITS_SHOWN] if info.status == "parked" else []
-    if elsewhere := [key for key in waiting_on if key not in by_key]:
-        found = await handle.timeline(keys=elsewhere, max_value=0)
-        by_key |= {entry.key: entry for entry in found.entries}
+    advice = await advise(engine_of(request), info, timeline)
     return render(
         "run.html",
         run=info,
+        advice=advice,
+        events=awaited_events(advice.keys),
         timeline=timeline,
         gantt=Gantt(timeline),
-        by_key=by_key,
-        shown=_WAITS_SHOWN,
         view={"id": info.id, "unsettled": "1" if unsettled else None},
         page_size=_KEYS_PER_PAGE,
-        did=query.get("did"),
         now=timeline.now,
     )
 
 
+async def _one_key(handle: Handle[Any], key: str, **bounds: Any) -> tuple[Entry, Timeline]:
+    timeline = await handle.timeline(keys=[key], **bounds)
+    if not timeline.entries:
+        raise HTTPException(404, f"the run {handle.id!r} has nothing under the key {key!r}")
+    return timeline.entries[0], timeline
+
+
 async def key(request: Request) -> Response:
     handle, wanted = handle_of(request), request.query_params.get("key", "")
-    timeline = await handle.timeline(keys=[wanted], max_value=None)
-    if not timeline.entries:
-        raise HTTPException(404, f"the run {handle.id!r} has nothing under the key {wanted!r}")
-    return render("key.html", id=handle.id, entry=timeline.entries[0], now=timeline.now)
+    entry, timeline = await _one_key(
+        handle, wanted, max_value=MAX_SHOWN, max_records=_RECORDS_OF_ONE_KEY
+    )
+    return render("key.html", id=handle.id, entry=entry, now=timeline.now)
 
 
 async def values(request: Request) -> Response:
-    return render("values.html", run=await handle_of(request).info(children=False))
+    info = await handle_of(request).info(max_value=MAX_SHOWN, children=False)
+    return render("values.html", run=info)
+
+
+async def download(request: Request) -> Response:
+    """A value or a key's whole story, as JSON, however large it is."""
+    handle, query = handle_of(request), request.query_params
+    key, part = query.get("key"), query.get("part", "")
+    parts: dict[str, Any]
+    if key is None:
+        info = await handle.info(children=False)
+        given = {"args": info.args, "kwargs": info.kwargs}
+        parts = {"input": given, "result": info.result, "progress": info.progress}
+    else:
+        entry, _ = await _one_key(handle, key, max_value=None, max_records=None)
+        parts = {"result": entry.value, "attempts": entry.attempts}
+    if part not in parts:
+        raise ValueError(f"{part!r} is not a part. Use {', '.join(parts)}")
+    name = re.sub(r"[^\w.-]+", "-", f"{handle.id:.80} {key or '':.80} {part}", flags=re.ASCII)
+    text = await asyncio.to_thread(lambda: json.dumps(plain(parts[part]), ensure_ascii=False))
+    return Response(
+        text.encode(errors="backslashreplace"),  # which is also how JSON writes a lone surrogate
+        media_type="application/json",
+        headers={"content-disposition": f'attachment; filename="{name.lstrip(".-")}.json"'},
+    )

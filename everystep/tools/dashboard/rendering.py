@@ -1,4 +1,4 @@
-"""The templates, and what they may call."""
+"""What endpoints share: the engine, the templates, and what those may call."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -7,17 +7,41 @@ from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
+from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from everystep.tools.dashboard import text
-from everystep.tools.presentation.text import counted, shortened, span, stamp
+from everystep import Engine, Handle
+from everystep.tools.dashboard import forms, text
+from everystep.tools.presentation import shapes
+from everystep.tools.presentation.text import counted, describe, shortened, span, stamp
 from everystep.views import STATUSES, Omitted
+
+MAX_SHOWN = 500_000  # bytes of one value. A larger one can only be downloaded
+
+
+def engine_of(request: Request) -> Engine:
+    return request.app.state.engine  # type: ignore[no-any-return]
+
+
+def handle_of(request: Request) -> Handle[Any]:
+    return engine_of(request).handle(request.query_params.get("id", ""))
+
+
+def wants_json(request: Request) -> bool:
+    return request.headers.get("accept") == "application/json"
 
 
 def link(page: str, kept: Mapping[str, Any] | None = None, /, **query: Any) -> str:
     """Ids go in the query: in a path, browsers and proxies would rewrite their slashes and dots."""
     given = {name: v for name, v in {**(kept or {}), **query}.items() if v not in (None, "")}
     return f"{page}?{urlencode(given)}" if given else page
+
+
+def _ended(status: str | None, start: datetime, end: datetime | None = None) -> str:
+    """The link to just the runs that ended so in a span."""
+    bounds = {"from": start, "to": end}
+    times = {name: stamp(at, "%Y-%m-%d %H:%M:%S") for name, at in bounds.items() if at}
+    return link("runs", times, status=status, by="ended")
 
 
 def _anchor(name: str) -> str:
@@ -33,22 +57,32 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(link=link, STATUSES=STATUSES, MAX_SHOWN=1_000_000)
+_templates.globals.update(
+    MAX_SHOWN=MAX_SHOWN,
+    STATUSES=STATUSES,
+    boxes=forms.boxes,
+    ended=_ended,
+    expected_shape=shapes.expected_shape,
+    link=link,
+)
 _templates.tests["omitted"] = lambda value: isinstance(value, Omitted)
 _templates.filters.update(
     anchor=_anchor,
     call=text.call,
     clip=shortened,
     counted=counted,
+    describe=describe,
+    in_zone=text.in_zone,
     lines=text.lines,
     literal=text.literal,
     number=text.number,
     relative=text.relative,
+    shape=shapes.shape_text,
     span=span,
     stamp=stamp,
 )
 
 
-def render(template: str, status_code: int = 200, **context: Any) -> HTMLResponse:
+def render(template: str, status_code: int = 200, /, **context: Any) -> HTMLResponse:
     context.setdefault("now", datetime.now(UTC))
     return HTMLResponse(_templates.get_template(template).render(context), status_code)

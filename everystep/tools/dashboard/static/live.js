@@ -1,7 +1,9 @@
-// Keeps a page current, and shows a refused action beside its form. Pages work without it.
+// Keeps a page current, and says so when it cannot.
+
+import { ask, tell } from "./requests.js";
 
 const main = document.querySelector("main");
-const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+const stale = document.getElementById("stale");
 
 // Edits in place, so that focus, typed text, open rows and scroll positions survive.
 function morph(old, fresh) {
@@ -9,10 +11,10 @@ function morph(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  if (old.matches("input, textarea, output") || old.isEqualNode(fresh)) return;
+  if (old.matches("input, select") || old.isEqualNode(fresh)) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (["open", "aria-busy"].includes(name) || value === old.getAttribute(name)) continue;
+    if (name === "open" || value === old.getAttribute(name)) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
@@ -34,58 +36,53 @@ function morph(old, fresh) {
   }
 }
 
-async function refresh() {
-  const response = await fetch(location.href, { signal: AbortSignal.timeout(10_000) });
-  if (!response.ok || response.redirected) throw new Error(response.statusText);
-  const page = parse(await response.text());
-  for (const each of [main, page.querySelector("main")]) dropBlanks(each);
-  morph(main, page.querySelector("main"));
-  document.title = page.title;
-}
-
 // Blank text between sections would shift them, and moving an element takes its focus away.
 function dropBlanks(parent) {
-  for (const each of [parent, ...parent.querySelectorAll(".actions, .why, .timeline")]) {
+  for (const each of [parent, ...parent.querySelectorAll(".actions, .card, tbody")]) {
     for (const node of [...each.childNodes]) if (node.nodeType === Node.TEXT_NODE) node.remove();
+  }
+}
+
+let latest = 0;
+
+export async function refresh() {
+  if (!Number(main.dataset.refresh)) return;
+  const turn = ++latest;
+  const address = new URL(location.href);
+  address.searchParams.delete("go"); // a search must not leave for a run on its own
+  try {
+    const page = await ask(address, { headers: { "x-refresh": "1" } }, 10);
+    if (turn !== latest) return;
+    for (const each of [main, page.querySelector("main")]) dropBlanks(each);
+    morph(main, page.querySelector("main"));
+    document.title = page.title;
+    stale.hidden = true;
+  } catch (problem) {
+    if (turn !== latest) return;
+    tell(stale, problem, "This page is out of date. ");
+    stale.hidden = false;
   }
 }
 
 async function keepCurrent() {
   let took = 0;
   while (Number(main.dataset.refresh)) {
-    // A slow database is asked less often.
-    const pause = Math.max(main.dataset.refresh * 1000, Math.min(took * 10, 30_000));
+    // A slow database is asked less often, but the end of an outage is soon seen.
+    const slow = Math.min(took * 10, stale.hidden ? 30_000 : 3000);
+    const pause = Math.max(main.dataset.refresh * 1000, slow);
     await new Promise((resolve) => setTimeout(resolve, pause));
     if (document.hidden) continue;
     const began = performance.now();
-    document.getElementById("stale").hidden = await refresh().then(() => true, () => false);
+    await refresh();
     took = performance.now() - began;
   }
 }
 
-async function act(event) {
-  const form = event.target;
-  if (form.method !== "post") return;
-  event.preventDefault();
-  if (form.ariaBusy) return;
-  const output = form.querySelector("output");
-  const body = new URLSearchParams(new FormData(form, event.submitter));
-  form.ariaBusy = "true";
-  try {
-    const response = await fetch(form.action, { method: "POST", body });
-    if (response.ok) return location.replace(response.url);
-    const page = parse(await response.text());
-    output.textContent = (page.getElementById("problem") ?? page.body).textContent;
-  } catch {
-    output.textContent = "The dashboard did not answer. This may or may not have been done.";
-  }
-  form.ariaBusy = null;
-}
-
-const address = new URL(location.href);
-if (address.searchParams.has("did")) {
-  address.searchParams.delete("did");
-  history.replaceState(null, "", address);
-}
-document.addEventListener("submit", act);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  // Back has brought up the page as it was left, with the filters of the next one typed in.
+  document.getElementById("filters")?.reset();
+  refresh();
+});
 keepCurrent();

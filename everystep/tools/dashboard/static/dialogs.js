@@ -1,0 +1,114 @@
+// Shows an action's form as a modal dialog, and sends it. Without this, each is a page of its own.
+
+import { refresh } from "./live.js";
+import { ask, tell } from "./requests.js";
+
+const dialog = document.querySelector("dialog");
+const notice = document.getElementById("notice");
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+// Not checkboxes: what makes an action more drastic is chosen anew each time.
+const boxes = (form) => [...form.querySelectorAll("input:not([type]), textarea, select")];
+
+let draft; // where the open dialog's typing is kept, over a close, a reload or a new login
+let busy = false;
+
+async function open(address) {
+  draft = `draft ${address}`;
+  try {
+    const form = (await ask(address)).querySelector("form.dialog");
+    const typed = JSON.parse(sessionStorage.getItem(draft)) ?? {};
+    for (const box of boxes(form).filter((each) => typed[each.name])) {
+      box.value = typed[box.name];
+      box.closest("details")?.setAttribute("open", "");
+    }
+    dialog.replaceChildren(form);
+  } catch (problem) {
+    const form = element("form", { className: "card dialog", method: "dialog" });
+    const footer = element("footer");
+    footer.append(element("button", { textContent: "Back" }));
+    form.append(element("output", { id: "dialog-title" }), footer);
+    tell(form.firstChild, problem);
+    dialog.replaceChildren(form);
+    refresh();
+  }
+  if (!dialog.open) dialog.showModal();
+  // Never the action's own button, which a held Enter would press.
+  const first = dialog.querySelector(".dialog > label > :is(input:not([type]), textarea, select)");
+  (first ?? dialog.querySelector("footer > *")).focus();
+}
+
+async function send(form) {
+  const output = form.querySelector("output");
+  const body = new URLSearchParams(new FormData(form));
+  const options = { method: "POST", body, headers: { accept: "application/json" } };
+  output.replaceChildren();
+  try {
+    const answer = await ask(form.getAttribute("action"), options);
+    sessionStorage.removeItem(draft);
+    sessionStorage.setItem("notice", form.dataset.done);
+    if (new URL(answer.location, location).href !== location.href) {
+      dialog.close();
+      return location.assign(answer.location);
+    }
+    await refresh();
+    dialog.close();
+    showNotice();
+  } catch (problem) {
+    const advice = " This may or may not have been done. It is safe to send it again.";
+    tell(output, problem, "", problem.unsure ? advice : "");
+    refresh();
+  }
+}
+
+function showNotice() {
+  const text = sessionStorage.getItem("notice");
+  sessionStorage.removeItem("notice");
+  if (text) {
+    Object.assign(notice, { textContent: text, hidden: false });
+    for (const animation of notice.getAnimations()) animation.currentTime = 0;
+  }
+}
+
+async function alone(work) {
+  if (busy) return;
+  document.body.ariaBusy = busy = true;
+  try {
+    await work();
+  } finally {
+    busy = false;
+    document.body.ariaBusy = null;
+  }
+}
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("a, button, .check");
+  if (!control) return;
+  // The second click of a pair lands on whatever the first has put under the pointer.
+  if (event.detail > 1 && control.closest(".dialog, [aria-haspopup]")) return event.preventDefault();
+  if (control.matches("[aria-haspopup]")) {
+    event.preventDefault();
+    alone(() => open(control.href));
+  } else if (control.matches("dialog [data-close]")) {
+    event.preventDefault();
+    if (!busy) dialog.close();
+  }
+});
+document.addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) {
+    event.preventDefault();
+  } else if (event.key === " " && event.target.matches("a[role=button]")) {
+    event.preventDefault();
+    event.target.click();
+  }
+});
+dialog.addEventListener("cancel", (event) => busy && event.preventDefault());
+dialog.addEventListener("input", ({ target }) => {
+  const typed = Object.fromEntries(boxes(target.form).map((box) => [box.name, box.value]));
+  sessionStorage.setItem(draft, JSON.stringify(typed));
+});
+dialog.addEventListener("submit", (event) => {
+  if (event.target.getAttribute("method") !== "post") return;
+  event.preventDefault();
+  alone(() => send(event.target));
+});
+showNotice();
