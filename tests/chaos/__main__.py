@@ -44,6 +44,7 @@ def show(title: str, verdict: Verdict, seconds: float) -> None:
     print(f"  faults      {counts(verdict.faults)}")
     print(f"  endings     {counts(verdict.endings)}")
     print(f"  steps       {counts(verdict.steps)}")
+    print(f"  talk        {counts(verdict.talk)}")
     print(f"  violations  {counts(broken)}", flush=True)
 
 

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from functools import cache
 
+from support import conversations
 from support.ledger import Ledger
 
 from chaos.entries import Began, Effect, Plan
@@ -99,4 +100,4 @@ async def transfer(plan: Plan) -> str:
     return await once("receipt", act, plan, "receipt", token)
 
 
-WORKFLOWS = [transfer, deposit]
+WORKFLOWS = [transfer, deposit, *conversations.WORKFLOWS]

@@ -37,6 +37,7 @@ class Verdict:
     faults: Counter[str] = field(default_factory=Counter)
     endings: Counter[str] = field(default_factory=Counter)
     steps: Counter[str] = field(default_factory=Counter)
+    talk: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Verdict") -> None:
         for rule, found in other.violations.items():
@@ -44,6 +45,7 @@ class Verdict:
         self.faults += other.faults
         self.endings += other.endings
         self.steps += other.steps
+        self.talk += other.talk
 
 
 class Checker:

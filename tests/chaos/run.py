@@ -1,11 +1,13 @@
 """One seed, from an empty database to a verdict."""
 
 import asyncio
+import itertools
 import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
+from support.conversations import Conversation
 from support.ledger import Ledger
 
 from chaos import schedule
@@ -25,14 +27,16 @@ async def run(settings: Settings, keep: Path | None = None) -> Verdict:
     with tempfile.TemporaryDirectory(prefix="everystep-chaos-") as scratch:
         folder = keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=not keep)
-        ledger = Ledger(folder, Entry)
+        ledger, talk = Ledger(folder, Entry), Verdict()
         async with Rig(settings, folder, ledger).running() as rig:
             async with Engine(rig.client_url, workflows=[]) as engine:
-                finished = await _until_stalled(_drive(settings, rig, engine, ledger), rig, ledger)
+                work = _drive(settings, rig, engine, ledger, talk)
+                finished = await _until_stalled(work, rig, ledger)
             troubles = rig.stop_workers()
             evidence = Evidence(ledger.read())
             await evidence.add_database(rig.url)
     verdict = Checker(evidence, settings.lease).check()
+    verdict.add(talk)
     if troubles:
         verdict.violations["worker"] += troubles
     if not finished:
@@ -40,11 +44,16 @@ async def run(settings: Settings, keep: Path | None = None) -> Verdict:
     return verdict
 
 
-async def _drive(settings: Settings, rig: Rig, engine: Engine, ledger: Ledger) -> None:
+async def _drive(
+    settings: Settings, rig: Rig, engine: Engine, ledger: Ledger, talk: Verdict
+) -> None:
     """Each fault has its share of the transfers: half start before it, and half during it."""
     half = settings.sagas // (2 * settings.faults + 1)
     async with asyncio.TaskGroup() as tasks:
         load = Load(engine, ledger, tasks, schedule.plans(settings), settings.window)
+        is_over = asyncio.Event()
+        for talker in range(settings.talkers):
+            tasks.create_task(_converse(engine, f"{settings.seed}-{talker}", is_over, talk))
         for blow in schedule.blows(settings):
             await load.add(half)
             during = tasks.create_task(load.add(half))
@@ -52,6 +61,17 @@ async def _drive(settings: Settings, rig: Rig, engine: Engine, ledger: Ledger) -
                 await rig.strike(blow)
             await during
         await load.add(None)
+        is_over.set()
+
+
+async def _converse(engine: Engine, talker: str, is_over: asyncio.Event, verdict: Verdict) -> None:
+    for number in itertools.count():
+        conversation = Conversation(engine, f"{talker}-{number}")
+        for rule, how in await conversation.hold():
+            verdict.violations[rule].append(how)
+        verdict.talk += conversation.counts
+        if is_over.is_set():
+            return
 
 
 async def _until_stalled(work, rig: Rig, ledger: Ledger) -> bool:

@@ -18,8 +18,9 @@ WEIGHTS = {
 }
 ACTIONS = ("debit", "fee", "credit", "settle", "receipt", "recall", "waive", "refund")
 # Bytes that only one kind of write sends: a step's own transaction, a record, a start, an end, a
-# park, the reading of an event, and the sending of one.
+# park, the reading of an event, the sending of one, a run's answer or send, an ask, and a delivery.
 WRITES = (b"COMMIT", b"receipt", b'"starts"', b'"endings"', b'"leaves"', b'"consumed"', b"event-")
+WRITES += b'"messages"', b"ask-", b"note-"
 ACCOUNTS = 100
 
 
@@ -35,6 +36,7 @@ class Settings:
     lease: float = 1.5
     overrun: float = 0.2  # the most that a fault lasts beyond its minimum
     window: int = 600  # transfers in flight
+    talkers: int = 3  # callers that hold conversations beside the transfers
     patience: float = 30  # with no fault in force and nothing moving, before giving up
     sabotage: str | None = None
 

@@ -14,14 +14,16 @@ async def test_a_short_run_with_every_kind_of_fault_breaks_no_rule():
     assert not verdict.violations
     assert verdict.endings.total() == 800
     assert verdict.endings.keys() >= {"done", "failed", "cancelled"}
+    assert verdict.talk["ask answered"] and verdict.talk["save done"]
     # A reply is lost only if a write of the chosen kind comes by in time.
     assert verdict.faults.keys() | {"lost-reply"} == WEIGHTS.keys()
 
 
 async def is_caught(sabotage: str, rule: str, saying: str, **settings) -> bool:
     """Whether a fault lands in its window is chance, so a miss is followed by another seed."""
+    quick = {"patience": 3, "aim_for": 15, "talkers": 0}
     for seed in range(1, 5):
-        verdict = await run(Settings(seed, sabotage=sabotage, patience=3, aim_for=15, **settings))
+        verdict = await run(Settings(seed, sabotage=sabotage, **quick, **settings))
         if any(saying in violation for violation in verdict.violations[rule]):
             return True
     return False

@@ -4,15 +4,24 @@ import json
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated
+from datetime import timedelta
+from typing import Annotated, Any
 
 import asyncpg
 from fastapi import Depends, FastAPI, Header, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from checkout.shop import TABLES, Order, Payments, Shipment
-from checkout.workflows import checkout
-from everystep import Engine, Handle, RunConflict, RunFinished, RunNotFound, StillRunning
+from checkout.shop import TABLES, Address, Order, Payments, Shipment
+from checkout.workflows import BadAddress, checkout
+from everystep import (
+    Engine,
+    Handle,
+    NotAnswering,
+    RunConflict,
+    RunFinished,
+    RunNotFound,
+    StillRunning,
+)
 
 
 @asynccontextmanager
@@ -30,12 +39,15 @@ STATUS_CODES: dict[type[Exception], int] = {
     RunNotFound: 404,
     RunConflict: 409,
     RunFinished: 409,
+    NotAnswering: 409,
+    BadAddress: 422,
     StillRunning: 202,
 }
 
 
 async def explain(request: Request, error: Exception) -> Response:
-    return JSONResponse({"detail": str(error)}, STATUS_CODES[type(error)])
+    code = next(code for kind, code in STATUS_CODES.items() if isinstance(error, kind))
+    return JSONResponse({"detail": str(error)}, code)
 
 
 for kind in STATUS_CODES:
@@ -61,8 +73,21 @@ async def place(order: Order) -> None:
 
 @app.post("/orders/{id}/shipment", status_code=202)
 async def report(run: Run, shipment: Shipment, delivery_id: Annotated[str, Header()]) -> None:
-    """The warehouse's webhook. A repeated delivery is dropped."""
-    await run.send("shipment", shipment, id=delivery_id)
+    """The warehouse's webhook. A repeat is dropped, and one that beats its order is held for it."""
+    await run.send("shipment", shipment, id=delivery_id, hold=timedelta(hours=1))
+
+
+@app.put("/orders/{id}/address")
+async def change_address(run: Run, address: Address) -> str:
+    """The run itself decides, so this either comes before the shipment or is refused."""
+    verified: str = await run.ask("address", address, timeout=10)
+    return verified
+
+
+@app.get("/orders/{id}")
+async def status(run: Run) -> dict[str, Any]:
+    """The status page. It reads the run's state, and wakes nothing."""
+    return {"status": await run.get("status", "placed"), "address": await run.get("address")}
 
 
 @app.get("/orders/{id}/progress")

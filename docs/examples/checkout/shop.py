@@ -8,7 +8,8 @@ TABLES = """
 select pg_advisory_xact_lock(hashtext('shop'));  -- several processes may start at once
 create schema if not exists shop;
 create table if not exists shop.orders (
-    id text primary key, cents integer not null, status text not null default 'placed');
+    id text primary key, cents integer not null, status text not null default 'placed',
+    address text);
 create table if not exists shop.charges (
     key text primary key, order_id text not null, cents integer not null,
     refunded boolean not null default false);
@@ -20,6 +21,12 @@ CARD_LIMIT = 100_000
 class Order:
     id: str
     cents: int
+    address: str = ""
+
+
+@dataclass
+class Address:
+    text: str
 
 
 @dataclass

@@ -84,6 +84,37 @@ async def test_an_unconfirmed_charge_is_refunded(client: AsyncClient, sandbox: S
     assert await charges(id) == ["refunded"]
 
 
+async def test_a_webhook_that_comes_before_its_order_is_kept(client: AsyncClient) -> None:
+    id = uuid4().hex
+    await ship(client, id, "1Z999")
+    await client.post("/orders", json={"id": id, "cents": 500})
+    assert (await client.get(f"/orders/{id}/result")).json() == "shipped"
+
+
+async def test_the_address_can_be_changed_until_the_order_ships(client: AsyncClient) -> None:
+    async def change(text: str) -> int:
+        return (await client.put(f"/orders/{id}/address", json={"text": text})).status_code
+
+    id = await place(client)
+    assert [await change("1  High Street"), await change("High Street")] == [200, 422]
+    await ship(client, id, "1Z999")
+    await client.get(f"/orders/{id}/result")
+    assert await change("2 Low Street") == 409
+    stored = await app.state.pool.fetchval("select address from shop.orders where id = $1", id)
+    assert stored == "1 High Street"
+
+
+async def test_the_status_page_follows_the_order(client: AsyncClient, sandbox: Sandbox) -> None:
+    id = await place(client)
+    await client.put(f"/orders/{id}/address", json={"text": "1 High Street"})
+    await sandbox.settle()
+    page = {"status": "charged", "address": "1 High Street"}
+    assert (await client.get(f"/orders/{id}")).json() == page
+    await sandbox.advance(timedelta(days=3))
+    assert (await client.get(f"/orders/{id}")).json() == page | {"status": "refunded"}
+    assert (await client.get("/orders/unknown")).status_code == 404
+
+
 async def test_progress_resumes_after_the_last_event(client: AsyncClient) -> None:
     id = await place(client)
     await ship(client, id, None)

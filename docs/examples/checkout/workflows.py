@@ -2,11 +2,15 @@
 
 from datetime import timedelta
 
-from checkout.shop import CardDeclined, Order, Payments, Shipment
-from everystep import Cancelled, Retry, context, receive, saga, step, workflow
+from checkout.shop import Address, CardDeclined, Order, Payments, Shipment
+from everystep import Cancelled, Retry, answering, context, receive, saga, step, workflow
 
 
 class NotShipped(Exception):
+    pass
+
+
+class BadAddress(Exception):
     pass
 
 
@@ -28,17 +32,36 @@ async def refund(order: Order) -> None:
 
 @step(transaction=True)
 async def close(order: Order, status: str) -> None:
-    update = "update shop.orders set status = $2 where id = $1"
-    await context.current().db.execute(update, order.id, status)
+    update = "update shop.orders set status = $2, address = $3 where id = $1"
+    await context.current().db.execute(update, order.id, status, order.address)
+
+
+@step
+async def verify(address: Address) -> str:
+    """A real shop would ask its carrier."""
+    if not any(character.isdigit() for character in address.text):
+        raise BadAddress("an address needs a house number")
+    return " ".join(address.text.split())
+
+
+def report(status: str) -> None:
+    context.current().set("status", status)
+    context.current().publish(status)
 
 
 @workflow
 async def checkout(order: Order) -> str:
+    async def change_address(new: Address) -> str:
+        order.address = await verify(new, everystep_id="verify")
+        context.current().set("address", order.address)
+        return order.address
+
+    context.current().set("address", order.address)
     try:
-        async with saga() as legs:
+        async with saga() as legs, answering("address", change_address):
             # A broken connection may hide a charge that went through, so that is refunded too.
             await legs.run("charge", charge(order), undo=refund(order), in_doubt=ConnectionError)
-            context.current().publish("charged")
+            report("charged")
             shipment = await receive("shipment", Shipment, timeout=timedelta(days=3))
             if shipment.tracking is None:
                 raise NotShipped(order.id)
@@ -48,5 +71,5 @@ async def checkout(order: Order) -> str:
     except (NotShipped, ConnectionError, TimeoutError, Cancelled):
         status = "refunded"
     await close(order, status, everystep_id="close")
-    context.current().publish(status)
+    report(status)
     return status
