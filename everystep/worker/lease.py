@@ -92,7 +92,7 @@ class LeaseKeeper:
         try:
             while not self._loop.is_closed():
                 await asyncio.sleep(seconds / 6)
-                if self._watchdog.lag() > GIVE_UP_AFTER:
+                if self._watchdog.lag() > GIVE_UP_AFTER and not self._watchdog.is_in_body:
                     continue
                 began = time.monotonic()
                 try:

@@ -39,6 +39,11 @@ class Watchdog:
         pinged = self._pinged
         return 0 if pinged is None else time.monotonic() - pinged
 
+    @property
+    def is_in_body(self) -> bool:
+        """If so, the loop comes back, or else that body is found `unstoppable`."""
+        return self._body is not None
+
     def watch(self, body: Interpreter, action: Callable[..., None], *args: object) -> None:
         """Run a body's code, inside the guard. A `Halt` can land nowhere but in here."""
         try:
@@ -79,6 +84,8 @@ class Watchdog:
             if (lag := self.lag()) > WARN_AFTER and not has_warned:
                 has_warned = True
                 advice = "make a step that blocks a plain def, so that it runs in a thread"
+                if body := self._body:
+                    advice = f"the body of {body.facts.workflow.name!r} is slow: use a step"
                 log.warning("worker.loop_blocked", seconds=round(lag, 1), advice=advice)
 
     def _position(self) -> tuple[int, int] | None:

@@ -5,7 +5,7 @@ import os
 import time
 
 from everystep import child, parallel, race, sleep, step, workflow
-from everystep.worker import watchdog
+from everystep.worker import lease, watchdog
 from faults.flows import scene
 
 
@@ -74,7 +74,7 @@ async def frozen() -> None:
 
 
 def lose_patience_sooner() -> None:
-    watchdog.SPIN_LIMIT = 0.25
+    watchdog.SPIN_LIMIT, lease.GIVE_UP_AFTER = 0.25, 0.1
 
 
 WORKFLOWS = [frozen, job, killer_with_a_heartbeat, unlucky, leaf, fan]
