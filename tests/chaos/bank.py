@@ -37,7 +37,9 @@ async def act(
 ) -> str:
     began, here, worker = time.time(), context.current(), os.getpid()
     ledger, token = _ledger(here.resources), f"@{worker}.{next(_numbers)}"
-    ledger.write(Began(plan.id, action, worker, token, after, read, began))
+    inherited = here.checkpoint or []
+    ledger.write(Began(plan.id, action, worker, token, after, read, began, inherited))
+    here.heartbeat(None if action in ("fee", "waive") else [*inherited, token])
     if plan.slow == action:
         await asyncio.sleep(DWELL)
     key = here.idempotency_key
@@ -58,7 +60,7 @@ async def book(plan: Plan, action: str, after: str, change: int) -> str:
     return token
 
 
-@step
+@step(interruptible=True)
 async def settle(plan: Plan, after: str, read: list[int]) -> str:
     token = await act(plan, "settle", after, read=read)
     if plan.ending == "failed":

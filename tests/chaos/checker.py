@@ -61,6 +61,7 @@ class Checker:
                 continue
             verdict.endings[case.row.status if case.row else "lost"] += 1
             rules = [self._ending, self._repeats, self._once, self._transactions, self._events]
+            rules.append(self._checkpoints)
             if case.row and case.row.status in (*ENDED, "blocked"):
                 rules += self._money, self._undos
             for rule in rules:
@@ -143,6 +144,23 @@ class Checker:
     def _once(self, case: Case) -> Found:
         if len(tokens := [each.token for each in case.began if each.action == "receipt"]) > 1:
             yield "once", f"the receipt was issued by {tokens}"
+
+    def _checkpoints(self, case: Case) -> Found:
+        """Each execution adds its token to the checkpoint that it was given."""
+        saved = {each.token: (each.action, [*each.checkpoint, each.token]) for each in case.began}
+        winners = {each.action: each for each in case.began if each.token in case.committed}
+        for each in (each for each in case.began if each.checkpoint):
+            self._verdict.steps["from a checkpoint"] += 1
+            if saved.get(each.checkpoint[-1]) != (each.action, each.checkpoint):
+                yield (
+                    "checkpoint",
+                    f"{each.action} was given {each.checkpoint}, which it never saved",
+                )
+            final = winners.get(each.action, each).checkpoint
+            if final[: len(each.checkpoint)] != each.checkpoint:
+                yield "checkpoint", f"{each.action} went back from {each.checkpoint} to {final}"
+        if case.leftovers:
+            yield "checkpoint", f"those of {case.leftovers} have outlived the run"
 
     def _transactions(self, case: Case) -> Found:
         booked = sorted(token for _, token, _ in case.fees)

@@ -51,6 +51,7 @@ class Began(_Entry):
     after: str | None  # the outcome of an earlier step, as the body saw it
     read: list[int] | None  # the events that the body had read
     at: float
+    checkpoint: list[str] = []  # the executions that had each passed it on to the next
 
 
 class Effect(_Entry):

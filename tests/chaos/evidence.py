@@ -17,7 +17,9 @@ select coalesce(r.parent, r.id), r.parent is null, r.status, substring(r.result 
            where h.shard = r.shard and h.history = r.history
              and h.key = 'receipt' and h.kind = 'started') end,
        array(select substring(h.value from {_TOKEN}) from everystep.records h
-             where h.shard = r.shard and h.history = r.history and h.attempt > 0)
+             where h.shard = r.shard and h.history = r.history and h.attempt > 0),
+       array(select a.key from everystep.attempts a
+             where a.shard = r.shard and a.history = r.history and r.ended_at is not null)
 from everystep.runs r
 """
 
@@ -42,6 +44,7 @@ class Case(Struct):
     row: Row | None = None
     children: list[Row] = []
     committed: set[str] = set()  # the executions whose outcomes are stored
+    leftovers: list[str] = []  # keys that still have a checkpoint, though their run has ended
     fees: list[tuple[str, str, int]] = []  # action, token and change
 
 
@@ -66,9 +69,10 @@ class Evidence:
 
     async def add_database(self, url: str) -> None:
         async with connect(url) as connection:
-            for saga, is_root, *columns, tokens in await connection.fetch(_RUNS):
+            for saga, is_root, *columns, tokens, leftovers in await connection.fetch(_RUNS):
                 case = self.cases[saga]
                 case.committed.update(tokens)
+                case.leftovers += leftovers
                 if is_root:
                     case.row = Row(*columns)
                 else:

@@ -42,6 +42,22 @@ def test_a_transfer_that_was_undone_in_order_breaks_no_rule():
 
 
 @pytest.mark.parametrize(
+    ("second", "winner", "is_right"),
+    [
+        pytest.param(["@2.1"], ["@2.1", "@2.3"], True, id="each went on from the last"),
+        pytest.param([], ["@2.3"], True, id="the first was never durable"),
+        pytest.param(["@2.1"], [], False, id="a durable one was lost"),
+        pytest.param([], ["@1.20"], False, id="it was another step's"),
+    ],
+)
+def test_a_checkpoint_is_the_steps_own_and_never_goes_back(second, winner, is_right):
+    made = evidence(*execution("debit", STALE, 1, 2), *execution("debit", STALE, 3, 4))
+    began = made.cases["saga"].began
+    began[0].checkpoint, began[-1].checkpoint = winner, second
+    assert broken(made) == (set() if is_right else {"checkpoint"})
+
+
+@pytest.mark.parametrize(
     ("began", "effect", "fault", "excused"),
     [
         pytest.param(1, 2, None, True, id="cut off before the winner began"),

@@ -19,6 +19,16 @@ async def test_a_short_run_with_every_kind_of_fault_breaks_no_rule():
     assert verdict.faults.keys() | {"lost-reply"} == WEIGHTS.keys()
 
 
+async def test_steps_that_a_drain_interrupts_go_on_from_their_checkpoints():
+    aimed = {"kinds": ("terminate",), "aims": ("settle",), "slow_share": 1, "aim_for": 15}
+    for seed in range(1, 5):  # whether the drain meets a step is chance
+        verdict = await run(Settings(seed, sagas=60, faults=1, **aimed))
+        assert not verdict.violations
+        if verdict.steps["from a checkpoint"]:
+            return
+    pytest.fail("no step was given a checkpoint")
+
+
 async def is_caught(sabotage: str, rule: str, saying: str, **settings) -> bool:
     """Whether a fault lands in its window is chance, so a miss is followed by another seed."""
     quick = {"patience": 3, "aim_for": 15, "talkers": 0}

@@ -39,6 +39,12 @@ async def act(trial, what, n):
         ledger.problems.append(f"{here.step_id} had finished, and ran again")
     if what == "undo" and any(ledger.saga_of.get(m) == ledger.saga_of[n] for m in ledger.running):
         ledger.problems.append(f"the undo of {n} began beside {list(ledger.running)}")
+    # A crash may lose a checkpoint, but not once the failure that followed it is recorded.
+    if here.checkpoint not in ([n] if here.attempt > 1 else [None, n]):
+        ledger.problems.append(
+            f"attempt {here.attempt} of {n} had the checkpoint {here.checkpoint}"
+        )
+    here.heartbeat(n)
     ledger.effects.append((what, n))
     ledger.running[n] = here.run_id
     try:

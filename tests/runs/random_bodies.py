@@ -27,6 +27,7 @@ from everystep import (
     saga,
     sequence,
     sleep,
+    step,
     workflow,
 )
 
@@ -213,6 +214,14 @@ async def flaky(node, env):
 @operation(traits="durable", weight=0.5)
 async def at_most_once(node, env):
     await once("once", act.__wrapped__, env.trial, "once", node.n)
+
+
+_interruptible = step(interruptible=True, heartbeat=LONG)(act.__wrapped__)
+
+
+@operation(traits="durable")
+async def interruptible(node, env):
+    env.note(node, "result", await _interruptible(env.trial, "slow", node.n))
 
 
 @operation()
