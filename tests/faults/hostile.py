@@ -4,6 +4,8 @@ import asyncio
 import os
 import time
 
+from support.workers import until
+
 from everystep import child, parallel, race, sleep, step, workflow
 from everystep.worker import lease, watchdog
 from faults.flows import scene
@@ -33,9 +35,16 @@ async def _heartbeat() -> None:
         await sleep("tick", 0.01)
 
 
+@step
+async def kill_after_two_beats() -> None:
+    """By the second, the first has been recorded."""
+    await until(lambda: sum(each.pid == os.getpid() for each in scene().ran()) >= 2)
+    os._exit(9)
+
+
 @workflow
 async def killer_with_a_heartbeat() -> None:
-    await race("work", work(True), _heartbeat())
+    await race("work", kill_after_two_beats(), _heartbeat())
 
 
 @step
