@@ -26,6 +26,8 @@ class StepOptions(TypedDict, total=False):
     once: bool
     transaction: bool
     limit: Limits
+    heartbeat: Duration | None
+    interruptible: bool
 
 
 class Options:

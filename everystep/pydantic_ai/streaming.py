@@ -26,6 +26,7 @@ async def publish_text(
 
     async def published() -> AsyncIterator[AgentStreamEvent]:
         async for event in events:
+            here.heartbeat()
             if piece := _text_in(event):
                 pieces.append(piece)
                 here.publish({"delta": piece}, keep=False)

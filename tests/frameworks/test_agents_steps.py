@@ -1,6 +1,7 @@
 """What an agent's work becomes in a body."""
 
 import asyncio
+import inspect
 import json
 import threading
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from mcp.server.mcpserver import MCPServer
 from pydantic import BaseModel
 from pydantic_ai import (
     Agent,
+    CancellationToken,
     CustomEvent,
     FunctionToolset,
     ModelHTTPError,
@@ -21,7 +23,7 @@ from pydantic_ai import (
     UserError,
 )
 from pydantic_ai.capabilities import ModelFallback
-from pydantic_ai.exceptions import RunTimedOut
+from pydantic_ai.exceptions import RunCancelled, RunTimedOut
 from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.toolsets import DynamicToolset
@@ -34,13 +36,14 @@ from everystep import (
     Retry,
     RunBlocked,
     UnstorableValue,
+    answering,
     context,
     receive,
     sleep,
     step,
     workflow,
 )
-from everystep.pydantic_ai import EverystepDurability
+from everystep.pydantic_ai import EverystepDurability, StepOptions
 
 
 async def double(n: int) -> int:
@@ -480,3 +483,58 @@ async def test_a_real_provider_is_called_once_for_each_request(sandbox, monkeypa
         model = "openai-chat:mine" if by_name else infer_model("openai-chat:mine")
         assert (await finish(sandbox, asks(durable(model))()))[1] == "Hello"
     assert [each["messages"] for each in requests] == [[{"role": "user", "content": "go"}]]
+
+
+async def test_a_stream_that_stalls_times_out_and_one_that_is_only_long_does_not(sandbox):
+    async def stream(messages, info):
+        for _ in range(15):
+            yield str(context.current().attempt)
+            await asyncio.sleep(60 if context.current().attempt == 1 else 0.1)
+
+    options = {"heartbeat": 1, "retry": Retry(2, delay=0)}
+    agent = durable(FunctionModel(stream_function=stream), model_options=options, stream=True)
+    assert (await finish(sandbox, asks(agent)()))[1] == "2" * 15
+
+
+async def test_a_cancel_stops_a_model_request_that_is_interruptible(sandbox):
+    started = asyncio.Event()
+
+    async def respond(messages, info):
+        started.set()
+        await asyncio.Event().wait()
+
+    agent = durable(FunctionModel(respond), model_options={"interruptible": True})
+    handle = await sandbox.start(asks(agent)())
+    await started.wait()
+    await handle.cancel()
+    await sandbox.settle()
+    assert (await handle.info()).status == "cancelled"
+
+
+async def test_an_answer_can_stop_an_agent_through_a_cancellation_token(sandbox):
+    agent = waiting_agent()
+
+    @workflow
+    async def flow():
+        token = CancellationToken()
+
+        async def stop(value):
+            token.cancel()
+
+        try:
+            async with answering("stop", stop):
+                await agent.run("go", cancellation_token=token)
+        except RunCancelled:
+            await sleep("rest", 60)
+            return "stopped"
+
+    handle = await sandbox.start(flow())
+    await sandbox.settle()
+    await handle.ask("stop")
+    await sandbox.advance(60)
+    assert await handle.result(timeout=10) == "stopped"
+
+
+def test_the_options_are_those_of_a_step():
+    accepted = inspect.signature(step(once=True).func).parameters.keys() - {"function"}
+    assert StepOptions.__annotations__.keys() == accepted
