@@ -11,7 +11,7 @@ from everystep.client.client import AsyncClient
 from everystep.client.link import Link
 from everystep.errors import DatabaseError, EverystepError
 from everystep.lifetime import Lifetime
-from everystep.model.policies import Duration, check_count, positive_seconds, seconds
+from everystep.model.policies import DEFAULT_QUEUE, Duration, check_count, positive_seconds, seconds
 from everystep.replay import calls
 from everystep.replay.branch import Branch
 from everystep.replay.workflows import WorkflowSpec
@@ -23,7 +23,7 @@ from everystep.store.password import Password, check_password
 from everystep.store.store import Store
 from everystep.store.url_parts import url_text
 from everystep.worker import transaction
-from everystep.worker.catalog import Catalog
+from everystep.worker.catalog import Catalog, check_queues
 from everystep.worker.observer import Observer, Observers
 from everystep.worker.settings import Settings
 from everystep.worker.worker import Worker
@@ -36,6 +36,7 @@ class Engine(AsyncClient):
         url: A Postgres URL, `"embedded:"` or `"embedded:PATH"`. By default `EVERYSTEP_URL`.
             It may be a URL object, such as pydantic's or SQLAlchemy's.
         workflows: Those to serve. By default all in the process; `[]` makes a pure client.
+        queues: It serves only the workflows whose `queue` is among these.
         resources: Anything, for `context.current().resources`.
         session: An `async_sessionmaker`, to give transactional steps an `AsyncSession`.
         schema: The Postgres schema that holds everything.
@@ -57,6 +58,7 @@ class Engine(AsyncClient):
         url: object = None,
         *,
         workflows: Iterable[Any] | None = None,
+        queues: Iterable[str] = (DEFAULT_QUEUE,),
         resources: Any = None,
         session: Any = None,
         schema: str = "everystep",
@@ -87,7 +89,7 @@ class Engine(AsyncClient):
         self.url = self._given_url
         """The database's URL. For an embedded one, it is known once the engine is open."""
         self.schema = sql.check_schema(schema)
-        self._catalog = Catalog(workflows)
+        self._catalog = Catalog(workflows, check_queues(queues))
         self._settings = Settings(
             resources=resources,
             session=transaction.session_maker(session),

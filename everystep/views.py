@@ -217,6 +217,44 @@ class WorkerInfo(Struct, frozen=True):
     started_at: datetime
     expires_at: datetime
     """When its lease ends, unless it is renewed."""
+    queues: list[str]
+
+
+class QueueInfo(Struct, frozen=True):
+    """A queue, as `engine.queues` gives it."""
+
+    name: str
+    workflows: list[str]
+    workers: int
+    """The live workers that list it."""
+    queued: int
+    """Counted up to 10,000 for each workflow."""
+    running: int
+
+    @property
+    def unserved(self) -> bool:
+        """Whether it has queued runs, and no worker."""
+        return self.queued > 0 and not self.workers
+
+
+class LimitInfo(Struct, frozen=True):
+    """A limit, as `engine.limits` gives it."""
+
+    name: str
+    """Without one, it is that of its definition, as in "step shop.charge" or "workflow crawl"."""
+    named: bool
+    n: int | None
+    """What is in force: `override`, or else `declared`. At 0 it is paused."""
+    per: timedelta | None
+    declared: int | None
+    """By the code. None for a limit without a name, or if no worker has yet had this one."""
+    override: int | None
+    key_overrides: dict[str, int]
+    """By the key's JSON, or its digest if it is long or a collection."""
+    in_use: int
+    """The permits that are held, or that a rate still counts, over all keys."""
+    waiting: int
+    """The runs and steps that it holds back, counted up to 10,000."""
 
 
 class ScheduleInfo(Struct, frozen=True):

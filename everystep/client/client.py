@@ -17,9 +17,10 @@ from everystep.model.policies import Duration, check_count, seconds
 from everystep.model.tags import checked_tags
 from everystep.model.uniques import Unique, unique_from
 from everystep.replay import workflows
+from everystep.replay.limits import key_text
 from everystep.replay.workflows import Run, WorkflowSpec
 from everystep.store.store import Store
-from everystep.views import Overview, RunSummary, ScheduleInfo, WorkerInfo
+from everystep.views import LimitInfo, Overview, QueueInfo, RunSummary, ScheduleInfo, WorkerInfo
 
 R = TypeVar("R")
 
@@ -228,6 +229,26 @@ class AsyncClient(ABC):
     async def workers(self) -> builtins.list[WorkerInfo]:
         """The live workers of all processes, oldest first."""
         return await self.store.reports.workers()
+
+    async def queues(self) -> builtins.list[QueueInfo]:
+        """The queues that live workers know of or that runs wait in, by name."""
+        return await self._open_link().store.reports.queues()
+
+    async def limits(self) -> builtins.list[LimitInfo]:
+        """The named limits, and then any other that is in use or awaited."""
+        return await self._open_link().store.limits.all()
+
+    async def set_limit(self, name: str, n: int | None, *, key: object = None) -> None:
+        """Override a named limit's `n` across all workers, for all keys or for one of `by`'s.
+
+        0 pauses it, and None goes back to what the code says. Work that has its permit goes on.
+        """
+        ids.check_id(name, "a limit's name")
+        if n is not None and (type(n) is not int or not 0 <= n < 2**31):
+            raise ValueError(f"a limit is a whole number from 0 up, or None to reset it, not {n!r}")
+        link = self._open_link()
+        await link.store.limits.override(name, "" if key is None else key_text(key), n)
+        link.work_added()
 
     async def schedules(self) -> builtins.list[ScheduleInfo]:
         """All schedules, by name."""

@@ -1,10 +1,12 @@
 """A run, as its new owner finds it."""
 
 import time
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from everystep.model.commands import NewRun, Permit
+from everystep.model.policies import DEFAULT_QUEUE
 
 
 class Claim(Struct, array_like=True):
@@ -13,6 +15,7 @@ class Claim(Struct, array_like=True):
     history: str
     workflow: str
     input: str | None  # None if it, or any records, are still to be loaded
+    fair: int | None
     priority: int
     held: list[str] | None
     parent: str | None
@@ -47,6 +50,15 @@ class Claim(Struct, array_like=True):
     @classmethod
     def of_new(cls, run: NewRun) -> "Claim":
         return cls(
-            run.id, 1, run.origin, run.workflow, run.input, run.priority, run.held, run.parent,
+            run.id, 1, run.origin, run.workflow, run.input, run.fair,
+            run.priority, run.held, run.parent,
             run.trace, run.timeout, time.time(), size=len(run.input), tags=run.tags,
         )  # fmt: skip
+
+
+class Offer(Struct):
+    """What a worker takes."""
+
+    workflows: list[str]
+    queues: Sequence[str] = (DEFAULT_QUEUE,)
+    routes: dict[str, str] = {}  # the queues of the workflows that it knows, if not the default

@@ -33,6 +33,8 @@ class NewRun(Struct, omit_defaults=True):
     token: str | None = None  # its origin, if the parent awaits it
     conflict: str | None = None  # the failure to record if the id has another input
     local: bool = False  # claimed by the worker that inserts it
+    queue: str | None = None
+    fair: int | None = None  # a hash of the value under which it takes turns
 
 
 class PermitRequest(Struct):

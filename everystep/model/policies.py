@@ -9,9 +9,12 @@ from datetime import timedelta
 from typing import Any
 
 from everystep.errors import DefinitionError
+from everystep.model.ids import check_id
 
 Duration = float | timedelta
 ErrorClasses = type[BaseException] | tuple[type[BaseException], ...]
+
+DEFAULT_QUEUE = "default"
 
 # Keeps every deadline inside what both Postgres and `datetime` can hold.
 LONGEST = timedelta(days=365_000).total_seconds()
@@ -120,12 +123,15 @@ _jitter = random.SystemRandom()
 class Limit:
     """At most `n` at once across all workers or, with `per`, at most `n` starts in any such period.
 
-    `by` gets the call's arguments and returns a key; each key then has its own allowance.
+    `by` gets the call's arguments and returns a key; each key then has its own allowance. All
+    definitions that give a limit one `name` share it, and `engine.set_limit` can change it.
     """
 
     n: int
     per: Duration | None = None
     by: Callable[..., object] | None = None
+    _: KW_ONLY
+    name: str | None = None
 
     def __post_init__(self) -> None:
         check_count(self.n, "Limit's n")
@@ -133,6 +139,8 @@ class Limit:
         if self.by is not None and not callable(self.by):
             raise TypeError(f"Limit's by takes a function of the arguments, not {self.by!r}")
         check_not_async(self.by, "Limit's by")
+        if self.name is not None:
+            check_id(self.name, "a limit's name")
 
 
 Limits = Limit | Sequence[Limit] | None

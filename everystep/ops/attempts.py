@@ -24,7 +24,7 @@ from everystep.model.records import (
 )
 from everystep.ops.operation import converted
 from everystep.replay.definitions import StepSpec
-from everystep.replay.limits import quotas
+from everystep.replay.limits import permits_for
 from everystep.replay.requests import Action, Attempt, Clock, Note, Request, Wait, waiting
 
 
@@ -101,8 +101,8 @@ class Attempts:
             return back_off(self._retry, self._failures, codec.pause_after(last.value))
         if last and kind == WAITING:
             return Wait(awaited_in(last))
-        if spec.limits and self._permit is None:
-            return self._request_permits()
+        if spec.limits and self._permit is None and (note := self._request_permits(request)):
+            return note
         return Note(STARTED) if self._marks else self._attempt(request)
 
     def _attempt(self, request: Request) -> Attempt:
@@ -114,14 +114,17 @@ class Attempts:
             self._spec, self._args, self._kwargs, number, retry, is_later, doubt, self._keep
         )
 
-    def _request_permits(self) -> Note:
-        spec = self._spec
+    def _request_permits(self, request: Request) -> Note | None:
+        """None if the run itself holds all that the step needs."""
+        spec, held = self._spec, request.branch.replay.facts.held
         try:
-            needed = quotas(
-                f"step {spec.name}", spec.limits, spec.function, self._args, self._kwargs
+            needed = permits_for(
+                f"step {spec.name}", spec.limits, spec.function, self._args, self._kwargs, held
             )
         except Exception as error:
             return Note(FAILED, codec.encode_error(error))
+        if not needed:
+            return None
         command = PermitRequest(ids.new_id(), needed)
         return Note(*waiting(Awaited(token=command.token)), command)
 

@@ -43,6 +43,7 @@ def _new_run(
     replay = request.branch.replay
     new = call.new_run(id, held)
     new.priority, new.tags = replay.facts.priority, replay.facts.tags or None
+    new.fair = new.fair or replay.facts.fair
     if id is None:
         history, key = replay.facts.history, replay.history.renaming.original(request.key)
         # Led by the history's time, so that siblings lie together in the index.

@@ -14,8 +14,8 @@ from msgspec import Struct
 from everystep import codec, source
 from everystep.errors import DefinitionError, InvalidPayload
 from everystep.model import ids
-from everystep.model.policies import Duration, Limit, Limits, Retry, positive_seconds
-from everystep.replay.limits import as_limits
+from everystep.model.policies import DEFAULT_QUEUE, Duration, Limit, Limits, Retry, positive_seconds
+from everystep.replay.limits import as_limits, check_fair
 from everystep.replay.renames import Renames
 
 
@@ -53,11 +53,17 @@ class WorkflowSpec:
         timeout: Duration | None,
         limit: Limits,
         renamed: Mapping[str, str | None] | None,
+        *,
+        queue: str = DEFAULT_QUEUE,
+        fair: Callable[..., object] | None = None,
     ) -> None:
         self.function = function
         self.name = ids.check_id(function.__name__ if name is None else name, "a workflow's name")
         self.timeout = positive_seconds(timeout, "a workflow's timeout")
         self.limits = as_limits(limit, function)
+        check_fair(fair, function)
+        self.fair = fair
+        self.queue = ids.check_id(queue, "a queue's name")
         for old, new in (renamed or {}).items():
             if not (
                 isinstance(old, str) and old and (new is None or (isinstance(new, str) and new))

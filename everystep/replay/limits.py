@@ -1,4 +1,4 @@
-"""Applying a definition's `limit=` to one call."""
+"""Applying a definition's `limit=` and `fair=` to one call."""
 
 import functools
 import inspect
@@ -8,8 +8,12 @@ from typing import Any
 
 from everystep import codec
 from everystep.errors import DefinitionError
+from everystep.model import buckets
 from everystep.model.commands import Permit
-from everystep.model.policies import Limit, Limits, positive_seconds
+from everystep.model.policies import Limit, Limits, check_not_async, positive_seconds
+
+# By the function's full name, so that a reloaded module or a notebook cell replaces its own.
+named_limits: dict[tuple[str, str], Limit] = {}
 
 
 def as_limits(given: Limits, function: Callable[..., Any]) -> tuple[Limit, ...]:
@@ -18,11 +22,22 @@ def as_limits(given: Limits, function: Callable[..., Any]) -> tuple[Limit, ...]:
         raise DefinitionError(f"limit= takes Limit(...) or a list of them, not {given!r}")
     for limit in limits:
         if limit.by:
-            _check_by(limit.by, function)
+            check_takes_arguments(limit.by, function, "Limit's by=")
+    names = [limit.name for limit in limits if limit.name]
+    for limit in limits:
+        if names.count(limit.name or "") > 1:
+            raise DefinitionError(
+                f"the name {limit.name!r} is one allowance, and is on two limits of "
+                f"{codec.qualified_name(function)}. Give each its own name"
+            )
+        if limit.name:
+            named_limits[codec.qualified_name(function), limit.name] = limit
     return limits
 
 
-def _check_by(by: Callable[..., object], function: Callable[..., Any]) -> None:
+def check_takes_arguments(
+    by: Callable[..., object], function: Callable[..., Any], what: str
+) -> None:
     parameters = _signature(function).parameters.values()
     args = [None for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
     kwargs = {each.name: None for each in parameters if each.kind == each.KEYWORD_ONLY}
@@ -31,39 +46,77 @@ def _check_by(by: Callable[..., object], function: Callable[..., Any]) -> None:
             _signature(by).bind(*args, **kwargs)
         except TypeError:
             call = f"{codec.qualified_name(function)}({', '.join(p.name for p in parameters)})"
-            raise DefinitionError(f"Limit's by= must take every argument of {call}") from None
+            raise DefinitionError(f"{what} must take every argument of {call}") from None
 
 
 _signature = functools.lru_cache(maxsize=1024)(codec.signature)
 
 
-def quotas(
+@functools.lru_cache(maxsize=1024)
+def _positional(function: Callable[..., Any]) -> int:
+    parameters = _signature(function).parameters.values()
+    return sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
+
+
+def with_defaults(
+    function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
+) -> tuple[Sequence[Any], dict[str, Any]]:
+    signature = _signature(function)
+    if not kwargs and len(args) == len(signature.parameters) == _positional(function):
+        return args, kwargs
+    bound = signature.bind(*args, **kwargs)
+    bound.apply_defaults()
+    return bound.args, bound.kwargs
+
+
+def key_text(key: object) -> str:
+    """How a key of `by` is spelled in a bucket's name."""
+    text = codec.encode(key)
+    return codec.fingerprint(text) if len(text) > 64 or text[:1] in ("{", "[") else text
+
+
+def check_fair(fair: Callable[..., object] | None, function: Callable[..., Any]) -> None:
+    if fair is not None:
+        if not callable(fair):
+            raise DefinitionError(f"fair= takes a function of the arguments, not {fair!r}")
+        check_not_async(fair, "fair=")
+        check_takes_arguments(fair, function, "fair=")
+
+
+def fair_hash(value: object) -> int | None:
+    """From 1 to under 2**62."""
+    if value is None:
+        return None
+    digest = blake2b(key_text(value).encode(), digest_size=8).digest()
+    return int.from_bytes(digest) >> 2 or 1
+
+
+def permits_for(
     owner: str,
     limits: Sequence[Limit],
     function: Callable[..., Any],
     args: Sequence[Any],
     kwargs: dict[str, Any],
+    held: Sequence[str] | None,
 ) -> list[Permit]:
-    """The buckets that one call counts against.
+    """What one call needs. It shares the permits in `held`, since their holder waits for it.
 
-    A bucket's name leaves out `n` and the limit's place among other kinds, so that slots taken
+    A bucket's name leaves out `n` and the limit's place among other kinds, so that permits granted
     before a deploy still count after it.
     """
     if any(limit.by for limit in limits):
-        bound = _signature(function).bind(*args, **kwargs)
-        bound.apply_defaults()
-        args, kwargs = bound.args, bound.kwargs
+        args, kwargs = with_defaults(function, args, kwargs)
     found = []
     kinds: list[str] = []
     for limit in limits:
         period = positive_seconds(limit.per, "Limit's per")
         kind = f"{period or 'at once'}{' by key' if limit.by else ''}"
         kinds.append(kind)
-        key = codec.encode(limit.by(*args, **kwargs)) if limit.by else ""
-        if len(key) > 64 or key[:1] in ("{", "["):
-            key = codec.fingerprint(key)
-        bucket = f"{owner}/{kind}/{kinds.count(kind)}/{key}"
-        if len(bucket) > 300:
+        key = key_text(limit.by(*args, **kwargs)) if limit.by else ""
+        if limit.name:
+            bucket = f"{buckets.of_name(limit.name)}/{key}"
+        elif len(bucket := f"{owner}/{kind}/{kinds.count(kind)}/{key}") > 300:
             bucket = blake2b(bucket.encode(), digest_size=16).hexdigest()
-        found.append(Permit(bucket, limit.n, period))
+        if bucket not in (held or ()):
+            found.append(Permit(bucket, limit.n, period))
     return found

@@ -45,6 +45,7 @@ class Facts(Struct):
     tags: dict[str, str] | None = None
     state_position: int = -1
     set_state: Callable[[SetState], None] | None = None
+    fair: int | None = None
 
 
 class Replay:

@@ -9,11 +9,11 @@ from everystep import codec, source
 from everystep.errors import DefinitionError
 from everystep.model import ids
 from everystep.model.commands import NewRun
-from everystep.model.policies import Duration, Limits
+from everystep.model.policies import DEFAULT_QUEUE, Duration, Limits
 from everystep.replay.calls import Call, built, caller, discard, refuse
 from everystep.replay.definitions import WorkflowSpec as WorkflowSpec
 from everystep.replay.definitions import dress, place_of
-from everystep.replay.limits import quotas
+from everystep.replay.limits import fair_hash, permits_for, with_defaults
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -78,9 +78,14 @@ class WorkflowCall(Call):
         args, kwargs = spec.bind(self.args, self.kwargs)
         run = new_run(spec.name, args, kwargs, id, spec.positional)
         run.timeout, run.held = spec.timeout, held
+        if spec.queue != DEFAULT_QUEUE:
+            run.queue = spec.queue
+        if spec.fair:
+            every, named = with_defaults(spec.function, args, kwargs)
+            run.fair = fair_hash(spec.fair(*every, **named))
         if spec.limits:
-            needed = quotas(f"workflow {spec.name}", spec.limits, spec.function, args, kwargs)
-            run.permits = [each for each in needed if each.bucket not in (held or ())] or None
+            owner = f"workflow {spec.name}"
+            run.permits = permits_for(owner, spec.limits, spec.function, args, kwargs, held) or None
         return run
 
 
@@ -122,6 +127,8 @@ def workflow(
     *,
     timeout: Duration | None = None,
     limit: Limits = None,
+    fair: Callable[..., object] | None = None,
+    queue: str = DEFAULT_QUEUE,
     renamed: Mapping[str, str | None] | None = None,
 ) -> _Decorator: ...
 def workflow(
@@ -129,12 +136,16 @@ def workflow(
     *,
     timeout: Duration | None = None,
     limit: Limits = None,
+    fair: Callable[..., object] | None = None,
+    queue: str = DEFAULT_QUEUE,
     renamed: Mapping[str, str | None] | None = None,
 ) -> Any:
     """Make an `async def` a workflow. Calling it then gives a call for `engine.run` or `child`.
 
     `name` is what runs are stored under, by default the function's own. After `timeout` the run is
-    cancelled. `renamed` maps keys that live runs may have recorded to today's, or to None.
+    cancelled. `renamed` maps keys that live runs may have recorded to today's, or to None. Only
+    engines that list its `queue` take its runs. `fair` gets the arguments, and the values that it
+    returns take turns while runs wait.
     """
 
     def decorate(function: Any, name: str | None) -> Any:
@@ -147,7 +158,7 @@ def workflow(
                 f"to `async def {own}(...)`, and each `a_step(...)` in it to `await a_step(...)`"
             )
         source.check_body(function)
-        spec = WorkflowSpec(function, name, timeout, limit, renamed)
+        spec = WorkflowSpec(function, name, timeout, limit, renamed, queue=queue, fair=fair)
         _defined[codec.qualified_name(function), spec.name] = spec
 
         def entry(*args: Any, **kwargs: Any) -> WorkflowCall:

@@ -24,6 +24,8 @@ RULES = {
     "ES207": "a step calls other steps",
     "ES208": "the source of a workflow or its helper cannot be read",
     "ES209": "a body loops or fans out over a set",
+    "ES210": "one Limit without a name is on several definitions",
+    "ES211": "limits of one name differ",
 }
 
 _ADVICE = {

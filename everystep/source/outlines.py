@@ -4,14 +4,14 @@ import ast
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import FunctionType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from everystep.codec import qualified_name
 from everystep.source.definition import enforce
 from everystep.source.files import strings
-from everystep.source.frames import Expr
+from everystep.source.frames import Expr, bound
 from everystep.source.name_sources import made_names
-from everystep.source.objects import is_a, is_helper, mentioned, package
+from everystep.source.objects import is_a, is_helper, mark, mentioned, package
 from everystep.source.patterns import Pattern
 from everystep.source.places import Place
 from everystep.source.version import version
@@ -33,6 +33,7 @@ class Outline:
 
     version: str
     has_source: bool
+    steps: tuple[Any, ...]  # what `@step` left on each step that the source shows
     _names: frozenset[str]
     _patterns: frozenset[tuple[Pattern, str | None]]
     _spots: tuple[Spot, ...]
@@ -101,10 +102,16 @@ def outline(function: Callable[..., object]) -> Outline:
     return Outline(
         version([frame.function for frame in walked.frames] + sourceless, names),
         not sourceless,
+        steps_at(walked.places),
         frozenset(names),
         frozenset(computed),
         tuple(_spots(walked.places)),
     )
+
+
+def steps_at(places: list[Place]) -> tuple[Any, ...]:
+    marks = (mark(bound(step).function) for place in places for step in place.steps)
+    return tuple(dict.fromkeys(each for each in marks if each and each.kind == "step"))
 
 
 def _spots(places: list[Place]) -> Iterator[Spot]:

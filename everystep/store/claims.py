@@ -28,6 +28,7 @@ class Polled(Struct):
     now: float = msgspec.field(default_factory=time.time)  # by the database's clock
     next_in: float | None = None  # seconds until it is worth polling again
     bookmark: Raw = Raw()
+    turns: Raw = Raw()
 
 
 class OwnedRun(Struct):
@@ -53,6 +54,7 @@ class Claims:
         self._next_warning = 0.0
         self._bookmark: str | None = None
         self._next_whole_poll = 0.0
+        self._turns: str | None = None  # where this worker is in its round of the fair values
 
     async def poll(
         self,
@@ -75,8 +77,10 @@ class Claims:
         began = time.monotonic()
         bookmark = self._bookmark if began < self._next_whole_poll else None
         budget = max_runs, _NO_BUDGET if max_bytes is None else max_bytes, at_least_one
-        rows = await self._database.insist("poll", lease, workflows, versions, *budget, bookmark)
+        places = bookmark, self._turns
+        rows = await self._database.insist("poll", lease, workflows, versions, *budget, *places)
         polled, now = _polled(rows[0][0]), time.monotonic()
+        self._turns = bytes(polled.turns).decode() or None
         self._bookmark = bytes(polled.bookmark).decode() or None if self._old_transaction else None
         if bookmark is None:
             self._next_whole_poll = now + min(10 * (now - began), 30)

@@ -1,8 +1,10 @@
 """Workers' leases. Ending one puts its runs back in the queue, and counts a crash for each."""
 
+import json
 import os
 import socket
 
+from everystep.model.claims import Offer
 from everystep.store import sql
 from everystep.store.batch import Batch
 from everystep.store.database import Database
@@ -10,8 +12,9 @@ from everystep.store.line import Line
 from everystep.store.wire import Commit
 
 
-def _row(lease: str, workflows: list[str], seconds: float) -> tuple[object, ...]:
-    return lease, sql.release(), socket.gethostname(), os.getpid(), workflows, seconds
+def _row(lease: str, offer: Offer, seconds: float) -> tuple[object, ...]:
+    process = sql.release(), socket.gethostname(), os.getpid()
+    return lease, *process, offer.workflows, seconds, offer.queues, json.dumps(offer.routes)
 
 
 class LeaseLine:
@@ -21,14 +24,15 @@ class LeaseLine:
         self._line = Line(database)
         self._timeout = timeout
 
-    async def take(self, lease: str, workflows: list[str], seconds: float) -> None:
-        row = _row(lease, workflows, seconds)
+    async def take(self, lease: str, offer: Offer, seconds: float) -> None:
+        row = _row(lease, offer, seconds)
         await self._line.fetchval("take_lease", *row, timeout=self._timeout)
 
-    async def renew(self, lease: str, workflows: list[str], seconds: float) -> bool:
+    async def renew(self, lease: str, offer: Offer, seconds: float) -> bool:
         """False if another worker has ended it."""
-        renewal = "renew_lease_if_not_reaped", lease, workflows, seconds
-        return bool(await self._line.fetchval(*renewal, timeout=self._timeout))
+        row = lease, offer.workflows, seconds, offer.queues, json.dumps(offer.routes)
+        renewal = self._line.fetchval("renew_lease_if_not_reaped", *row, timeout=self._timeout)
+        return bool(await renewal)
 
     async def reap(self) -> int:
         """End the leases that have run out, and give the number of runs requeued.
@@ -50,8 +54,8 @@ class Leases:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def take(self, lease: str, workflows: list[str], seconds: float) -> None:
-        await self._database.fetch("take_lease", *_row(lease, workflows, seconds))
+    async def take(self, lease: str, offer: Offer, seconds: float) -> None:
+        await self._database.fetch("take_lease", *_row(lease, offer, seconds))
 
     async def end(self, lease: str) -> None:
         """Tries once, and raises the driver's errors."""

@@ -14,7 +14,7 @@ from everystep.store import pages
 from everystep.store.database import Database
 from everystep.store.steering import missing
 from everystep.store.wire import block_from
-from everystep.views import Period, Stalled, Status, WorkerInfo
+from everystep.views import Period, QueueInfo, Stalled, Status, WorkerInfo
 
 
 class StoredValue(Struct):
@@ -253,6 +253,9 @@ class Reports:
     async def unserved(self) -> dict[str, int]:
         """Workflows that no live worker knows, with their queued runs, counted up to 10,000."""
         return dict(await self._database.fetch("unserved"))
+
+    async def queues(self) -> list[QueueInfo]:
+        return list(starmap(QueueInfo, await self._database.fetch("all_queues")))
 
     async def workers(self) -> list[WorkerInfo]:
         return list(starmap(WorkerInfo, await self._database.fetch("live_workers")))

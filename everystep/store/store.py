@@ -8,6 +8,7 @@ from everystep.store.database import Database
 from everystep.store.histories import Histories
 from everystep.store.inbox import Inboxes
 from everystep.store.leases import Leases
+from everystep.store.limits import LimitSizes
 from everystep.store.listing import Listing
 from everystep.store.reports import Reports
 from everystep.store.retention import Retention
@@ -34,6 +35,7 @@ class Store:
         self.uniques = Uniques(database)
         self.reports = Reports(database)
         self.listing = Listing(database)
+        self.limits = LimitSizes(database)
         self.schedules = Schedules(database)
         self.retention = Retention(database)
 

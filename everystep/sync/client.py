@@ -23,6 +23,7 @@ Method = Callable[Concatenate[Any, P], T]
 
 _WORKERS_OPTIONS = {
     "workflows",
+    "queues",
     "resources",
     "session",
     "concurrency",
@@ -72,6 +73,9 @@ class Client:
         count = _blocking(Engine.count)
         overview = _blocking(Engine.overview)
         workers = _blocking(Engine.workers)
+        queues = _blocking(Engine.queues)
+        limits = _blocking(Engine.limits)
+        set_limit = _blocking(Engine.set_limit)
         schedules = _blocking(Engine.schedules)
         schedule = _blocking(Engine.schedule)
         unschedule = _blocking(Engine.unschedule)

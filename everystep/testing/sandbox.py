@@ -44,7 +44,7 @@ class Sandbox(Engine):
 
     It uses `url`, or `EVERYSTEP_TEST_URL`, or an embedded Postgres shared by the process, and never
     `EVERYSTEP_URL`. `stubs` maps a step or workflow to a function or a value that stands in for it.
-    Other options are `Engine`'s.
+    Other options are `Engine`'s, but it serves every queue unless it is given `queues`.
     """
 
     def __init__(
@@ -63,6 +63,7 @@ class Sandbox(Engine):
         options = {"drain_timeout": 0, **options, "observers": observers}
         super().__init__(url or "embedded:", resources=resources, schema=_new_schema(), **options)
         self._shares_server = not url
+        self._served.queues = self._catalog.queues if "queues" in options else None
         self._catalog = self._served
         self._settings.lingers = False
         for target, stand_in in (stubs or {}).items():
@@ -116,7 +117,7 @@ class Sandbox(Engine):
         await worker.poller.poll(review=True)
         while time.monotonic() < deadline:
             if not (worker.runs.passes or link.starts):
-                if not await self._tables.can_move([*self._catalog.specs]):
+                if not await self._tables.can_move(self._catalog.offer().workflows):
                     return
                 await worker.poller.poll(review=False)
             await asyncio.sleep(0.001)

@@ -67,12 +67,12 @@ class Stubs(Observer):
 
     def for_workflow(self, spec: WorkflowSpec) -> WorkflowSpec:
         stand_in = self._find(spec.function)
-        return spec if stand_in is None else _stub_workflow(stand_in, spec.name)
+        return spec if stand_in is None else _stub_workflow(stand_in, spec.name, spec.queue)
 
 
 @functools.lru_cache(maxsize=256)
-def _stub_workflow(stand_in: Callable[..., Any], name: str) -> WorkflowSpec:
-    return WorkflowSpec(_as_async(stand_in), name, None, None, None)
+def _stub_workflow(stand_in: Callable[..., Any], name: str, queue: str) -> WorkflowSpec:
+    return WorkflowSpec(_as_async(stand_in), name, None, None, None, queue=queue)
 
 
 class SandboxCatalog(Catalog, Observer):

@@ -6,14 +6,22 @@ from typing import Any
 from everystep import codec
 from everystep.errors import DefinitionError
 from everystep.logs import log
+from everystep.model import ids
+from everystep.model.claims import Offer
+from everystep.model.policies import DEFAULT_QUEUE
 from everystep.replay import workflows
 from everystep.replay.workflows import WorkflowSpec
 
 
 class Catalog:
-    """Either a fixed list, or every workflow of the process, also those defined later."""
+    """Either a fixed list, or every workflow of the process, also those defined later.
 
-    def __init__(self, listed: Iterable[Any] | None) -> None:
+    Of those, it serves the ones in its `queues`, where None stands for all. So a workflow's queue
+    is the one in today's code, and a deploy that changes it moves the live runs too.
+    """
+
+    def __init__(self, listed: Iterable[Any] | None, queues: list[str] | None = None) -> None:
+        self.queues = queues
         self._listed = None if listed is None else [workflows.spec_of(each) for each in listed]
         self._met: set[WorkflowSpec] = set()
         self._started: dict[str, WorkflowSpec] = {}  # the last of each name that was started here
@@ -22,6 +30,21 @@ class Catalog:
     @property
     def is_client(self) -> bool:
         return self._listed == []
+
+    def serves(self, workflow: str) -> bool:
+        spec = self.specs.get(workflow)
+        return spec is not None and (self.queues is None or spec.queue in self.queues)
+
+    def served(self) -> list[WorkflowSpec]:
+        return [spec for spec in list(self.specs.values()) if self.serves(spec.name)]
+
+    def offer(self) -> Offer:
+        """It is called from the lease's thread too."""
+        routes = {
+            it.name: it.queue for it in list(self.specs.values()) if it.queue != DEFAULT_QUEUE
+        }
+        queues = self.queues or sorted({DEFAULT_QUEUE, *routes.values()})
+        return Offer([spec.name for spec in self.served()], queues, routes)
 
     def open(self) -> None:
         """Check every definition, helpers included."""
@@ -69,6 +92,14 @@ class Catalog:
             )
         spec.version  # noqa: B018 - reads the source now, before a deploy can replace the files
         self.specs[spec.name] = spec
+
+
+def check_queues(queues: Iterable[str]) -> list[str]:
+    if isinstance(queues, str) or not isinstance(queues, Iterable):
+        raise TypeError(f"queues= takes a list of names, such as ['gpu'], not {queues!r}")
+    if not (names := sorted({ids.check_id(each, "a queue's name") for each in queues})):
+        raise ValueError("queues= needs at least one name. For a pure client, pass workflows=[]")
+    return names
 
 
 def _origin(spec: WorkflowSpec) -> str:

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from everystep.logs import log
 from everystep.model import ids
+from everystep.model.claims import Offer
 from everystep.replay.interpreter import Interpreter
 from everystep.store.batch import Batch
 from everystep.store.failures import DRIVER_ERRORS
@@ -41,12 +42,12 @@ class LeaseKeeper:
     """Renews the lease, takes a new one if that was reaped, and reaps those of others."""
 
     def __init__(
-        self, leases: Leases, seconds: float, served: Callable[[], list[str]], watchdog: Watchdog
+        self, leases: Leases, seconds: float, offer: Callable[[], Offer], watchdog: Watchdog
     ) -> None:
         self.lease = Lease()
         self._leases = leases
         self._seconds = seconds
-        self._served = served
+        self._offer = offer
         self._watchdog = watchdog
         self._loop = asyncio.get_running_loop()
         self._has_blocked: str | None = None  # the lease under which it blocked a frozen run
@@ -55,7 +56,7 @@ class LeaseKeeper:
 
     async def start(self, supervisor: Supervisor, holder: Holder) -> None:
         began = time.monotonic()
-        await self._leases.take(self.lease.id, self._served(), self._seconds)
+        await self._leases.take(self.lease.id, self._offer(), self._seconds)
         self.lease.good_until = began + self._seconds
         own_loop = asyncio.new_event_loop()
         self._keeping = keeping = own_loop.create_task(self._keep(holder))
@@ -100,7 +101,7 @@ class LeaseKeeper:
                         # This worker is lost, and the run must not go on to freeze the next.
                         await self._block(line, holder, body)
                         continue
-                    if not await line.renew(self.lease.id, self._served(), seconds):
+                    if not await line.renew(self.lease.id, self._offer(), seconds):
                         await self._replace(line)
                         self._tell(holder.lose_stale)
                     self.lease.good_until = began + seconds
@@ -131,7 +132,7 @@ class LeaseKeeper:
 
     async def _replace(self, line: LeaseLine) -> None:
         lease = Lease()
-        await line.take(lease.id, self._served(), self._seconds)
+        await line.take(lease.id, self._offer(), self._seconds)
         self.lease = lease
 
     def _tell(self, callback: Callable[[], None]) -> None:

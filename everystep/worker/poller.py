@@ -13,6 +13,7 @@ from everystep.worker import share
 from everystep.worker.catalog import Catalog
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease, LeaseKeeper
+from everystep.worker.limits import LimitDeclarer
 from everystep.worker.machine import WAITING
 from everystep.worker.passes import Pass
 from everystep.worker.quarantine import SUSPECT_AFTER, Quarantine
@@ -40,6 +41,7 @@ class Poller:
         self._shared = shared
         self._runs = runs
         self._catalog = catalog
+        self._limits = LimitDeclarer(shared.store.limits, catalog)
         self._keeper = keeper
         self._hints = hints
         self._wanted = wanted
@@ -101,7 +103,8 @@ class Poller:
         return int(min(slots.free, CLAIM_BATCH, self._runs.share.room(self._queued, slots.backlog)))
 
     async def _ask(self, lease: Lease, review: bool, room: int) -> Polled:
-        shared, specs = self._shared, list(self._catalog.specs.values())
+        await self._limits.declare_changes()
+        shared, specs = self._shared, self._catalog.served()
         began = time.monotonic()
         polled = await shared.store.claims.poll(
             lease.id,

@@ -98,7 +98,7 @@ class Runs:
 
     def reserve(self, run: NewRun) -> None:
         """Insert the run as ours, if it can begin at once and overtakes nothing."""
-        if run.workflow not in self._catalog.specs or run.permits or run.delay or run.by_name:
+        if not self._catalog.serves(run.workflow) or run.permits or run.delay or run.by_name:
             return
         slots, memory, share = self._shared.slots, self._shared.memory, self.share
         if len(run.input) > SMALL and len(run.input) > memory.room:

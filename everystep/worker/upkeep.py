@@ -24,3 +24,6 @@ class Upkeep:
     async def report_unserved(self) -> None:
         for workflow, runs in (await self._store.reports.unserved()).items():
             log.warning("workflow.unserved", workflow=workflow, runs=runs)
+        for queue in await self._store.reports.queues():
+            if queue.unserved:
+                log.warning("queue.unserved", queue=queue.name, runs=queue.queued)

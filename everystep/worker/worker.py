@@ -49,7 +49,7 @@ class Worker:
             announce_work=link.work_added,
         )
         self._keeper = keeper = LeaseKeeper(
-            store.leases, settings.lease, lambda: list(catalog.specs), shared.watchdog
+            store.leases, settings.lease, catalog.offer, shared.watchdog
         )
         self._chores = anyio.CancelScope()
         self.runs = Runs(shared, catalog, keeper, link, poll_wanted)

@@ -236,8 +236,8 @@ def test_a_client_is_known_through_its_computed_attributes(flow):
 
 
 def test_every_rule_has_a_failing_case():
-    without_source = {"ES208"}  # the next test
-    assert {code for codes, _ in FAILING for code in codes.split()} | without_source == set(RULES)
+    elsewhere = {"ES208", "ES210", "ES211"}  # the next test, and those of limits
+    assert {code for codes, _ in FAILING for code in codes.split()} | elsewhere == set(RULES)
 
 
 def test_a_workflow_or_helper_without_source_is_reported_as_unchecked(flow):

@@ -3,6 +3,7 @@ from collections.abc import AsyncIterator
 import pytest
 from store_kit import Bench
 
+from everystep.model.claims import Offer
 from everystep.store.database import Database
 from everystep.store.migrate import migrate
 from everystep.store.store import Store
@@ -15,7 +16,7 @@ async def bench(database_url: str, schema: str) -> AsyncIterator[Bench]:
     try:
         await migrate(database)
         bench = Bench(database_url, Store(database))
-        await bench.store.leases.take(bench.lease, ["flow"], 600)
+        await bench.store.leases.take(bench.lease, Offer(["flow"]), 600)
         yield bench
     finally:
         await database.close()

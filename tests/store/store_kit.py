@@ -56,6 +56,13 @@ class Bench:
         polled = await self.store.claims.poll(self.lease, ["flow"], versions, runs, size, **options)
         return polled.claimed
 
+    async def poll_on(self, connection):
+        """As another worker's poll that is under way, if the connection is in a transaction."""
+        statement = self.store.database.sql["poll"]
+        await connection.fetchval(
+            statement, self.lease, ["flow"], None, 100, 2**60, True, None, None
+        )
+
     async def history(self, claim: Claim) -> list[Record]:
         [stored] = [stored async for _, stored in self.store.histories.load([claim])]
         return stored.records
@@ -75,7 +82,8 @@ class Bench:
             await connection.close()
 
     async def rows_read_by_poll(self, bookmark=None):
-        return await self.rows_read("poll", self.lease, ["flow"], None, 100, 2**60, True, bookmark)
+        arguments = self.lease, ["flow"], None, 100, 2**60, True, bookmark, None
+        return await self.rows_read("poll", *arguments)
 
     def spy(self, statement: str) -> list[list]:
         """The rows of each answer to this statement from now on."""

@@ -6,6 +6,7 @@ import pytest
 from store_kit import new_run, record
 from support.sql import connect, execute
 
+from everystep.model.claims import Offer
 from everystep.model.commands import Publish
 from everystep.model.exits import Ending, Leave, Successor
 from everystep.model.records import DONE
@@ -96,7 +97,7 @@ async def test_a_poll_claims_runs_up_to_a_budget_of_bytes(bench):
 
     await bench.write(first, record(31, LARGE))
     await bench.store.leases.end(bench.lease)
-    await bench.store.leases.take(bench.lease, ["flow"], 600)
+    await bench.store.leases.take(bench.lease, Offer(["flow"]), 600)
     assert (await bench.claim())[0].size // 1000 == 95
 
 

@@ -117,3 +117,21 @@ async def test_requests_that_two_full_limits_refuse_by_turns_are_not_gone_throug
             await pass_a_minute(bench)
         assert (await bench.rows_read_by_poll())[0] < 150
     assert total == 18
+
+
+async def test_a_limit_is_granted_while_another_worker_holds_the_lock_of_a_different_one(bench):
+    busy, free = Permit("limit busy/", 5, None), Permit("limit free/", 5, None)
+    await bench.queue(new_run("first", permits=[busy]))
+    other = await bench.store.database.connect()
+    try:
+        async with other.transaction():
+            await bench.poll_on(other)
+            await bench.queue(
+                new_run("busy", permits=[busy]),
+                new_run("free", permits=[free]),
+                new_run("both", permits=[free, busy]),
+            )
+            assert [claim.id for claim in await bench.claim()] == ["free"]
+    finally:
+        await other.close()
+    assert {claim.id for claim in await bench.claim()} == {"busy", "both"}

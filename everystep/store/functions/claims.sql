@@ -5,21 +5,28 @@
 -- code has not tried.
 create function everystep.lock_candidates(
     served text[], versions text[], room integer, largest bigint, lowest_rank timestamptz,
-    out ids text[], out sizes bigint[], out first_rank timestamptz
+    inout turns jsonb, out ids text[], out sizes bigint[], out first_rank timestamptz
 ) language plpgsql as $$
 begin
-    select coalesce(array_agg(c.id), '{}'), array_agg(c.size), min(c.rank)
-    into ids, sizes, first_rank from (
-        select c.* from unnest(served) w (name) cross join lateral (
-            select r.id, r.priority, r.rank, r.created_at,
-                   r.history_bytes + octet_length(r.input) as size
-            from everystep.runs r
-            where r.ready and r.workflow = w.name and r.rank >= lowest_rank
-              and r.format <= everystep.run_format()
-              and r.history_bytes + octet_length(r.input) <= largest
-            order by r.priority desc, r.rank, r.created_at
-            limit room for no key update skip locked) c
-        order by c.priority desc, c.rank, c.created_at limit room) c;
+    if exists (select from everystep.runs r where r.ready and r.fair is not null) then
+        select * into turns, ids from everystep.lock_in_turn(served, room, largest, turns);
+        select array_agg((select r.history_bytes + octet_length(r.input) from everystep.runs r
+                          where everystep.has_key(r.shard, r.id, g.id))), lowest_rank
+        into sizes, first_rank from unnest(ids) g (id);
+    else
+        select coalesce(array_agg(c.id), '{}'), array_agg(c.size), min(c.rank)
+        into ids, sizes, first_rank from (
+            select c.* from unnest(served) w (name) cross join lateral (
+                select r.id, r.priority, r.rank, r.created_at,
+                       r.history_bytes + octet_length(r.input) as size
+                from everystep.runs r
+                where r.ready and r.workflow = w.name and r.line = 'plain' and r.rank >= lowest_rank
+                  and r.format <= everystep.run_format()
+                  and r.history_bytes + octet_length(r.input) <= largest
+                order by r.priority desc, r.rank, r.created_at
+                limit room for no key update skip locked) c
+            order by c.priority desc, c.rank, c.created_at limit room) c;
+    end if;
     if versions is not null then
         select ids || array_agg(c.id), sizes || array_agg(c.size) into ids, sizes from (
             select c.* from unnest(served, versions) w (name, version) cross join lateral (
@@ -45,12 +52,14 @@ begin
         set status = 'running', ready = false, owner = me, fencing_token = r.fencing_token + 1,
             format = everystep.run_format(), since = moment, waiting_on = null, reason = null,
             block = null, wake_at = null, resume_plan = null,
+            line = case r.line when 'first' then 'round' else r.line end,
             deadline = coalesce(r.deadline, moment + make_interval(secs => r.timeout))
         from unnest(chosen) with ordinality c (id, n), lateral (
             select b.since from everystep.runs b
             where b.shard = everystep.shard_of(c.id) and b.id = c.id limit 1) before
         where everystep.has_key(r.shard, r.id, c.id)
-        returning c.n, before.since as queued_since, r.shard, r.id, r.origin, r.history,
+        returning r.fair,
+                  c.n, before.since as queued_since, r.shard, r.id, r.origin, r.history,
                   r.fencing_token, r.workflow, r.input, r.priority, r.held, r.parent, r.trace,
                   r.deadline, r.created_at, r.wakeups, r.cancel_requested, r.by_name, r.accepted,
                   r.crashes, r.quarantine_crashes, r.crashed_after, r.permits, r.history_bytes,
@@ -60,6 +69,7 @@ begin
     select json_agg(json_build_array(
                m.id, m.fencing_token, everystep.hex(m.history), m.workflow,
                case when m.fencing_token = 1 and octet_length(m.input) < 4096 then m.input end,
+               m.fair,
                m.priority, m.held, m.parent, m.trace,
                extract(epoch from m.deadline - moment), extract(epoch from m.created_at),
                m.wakeups, everystep.why_cancel(m.cancel_requested, m.deadline), m.by_name,
@@ -91,7 +101,7 @@ end $$;
 -- may miss some work, but it steps over no dead rows, however many an old transaction keeps.
 create function everystep.poll(
     me uuid, served text[], versions text[], room integer, budget bigint, at_least_one boolean,
-    bookmark jsonb
+    bookmark jsonb, turns jsonb
 ) returns text
 language plpgsql
 set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off set jit = off
@@ -151,9 +161,9 @@ begin
     end if;
 
     if room > 0 then
-        select * into candidates, sizes, first_rank from everystep.lock_candidates(
+        select * into turns, candidates, sizes, first_rank from everystep.lock_candidates(
             served, versions, room, case when at_least_one then 2 ^ 62 else budget end::bigint,
-            lowest_rank);
+            lowest_rank, turns);
         if not at_least_one and cardinality(candidates) < room then
             short_of_bytes := exists (
                 select from everystep.runs r
@@ -183,7 +193,7 @@ begin
         'claimed', coalesce(claimed, '[]'), 'woken', coalesce(woken, '{}'),
         'more', fired = batch or cardinality(taken) is not distinct from batch or any_cancelled,
         'for_others', granted or any_cancelled or fired + readied > cardinality(chosen),
-        'short_of_bytes', short_of_bytes,
+        'short_of_bytes', short_of_bytes, 'turns', turns,
         'has_peers', exists (
             select from everystep.workers w
             where w.id <> me and w.workflows && served and w.expires_at > statement_timestamp()),

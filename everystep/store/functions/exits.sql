@@ -124,6 +124,7 @@ begin
     for s in
         select * from jsonb_to_recordset(successors) g (id text, cancel_delivered text, run jsonb),
             jsonb_to_record(g.run) n (
+                queue text, fair bigint,
                 origin uuid, workflow text, input text, timeout float8, permits jsonb, held text[],
                 fingerprint text)
     loop
@@ -141,6 +142,8 @@ begin
         set history = s.origin, workflow = s.workflow, input = s.input, timeout = s.timeout,
             permits = s.permits, held = s.held, admitted = was.keeps_permits, by_name = false,
             fingerprint = coalesce(r.fingerprint, s.fingerprint),
+            queue = s.queue, fair = coalesce(s.fair, r.fair),
+            line = case when s.fair is null then r.line else 'round' end,
             status = 'queued', owner = null, since = moment, rank = moment,
             ready = s.permits is null or was.keeps_permits,
             wake_at = case when s.permits is not null and not was.keeps_permits then moment end,
@@ -150,6 +153,9 @@ begin
             history_bytes = 0, measured_seq = 0, accepted = 0, crashes = 0, quarantine_crashes = 0,
             waiting_on = null, tried = null, state_position = -1
         where r.shard = was.shard and r.id = s.id;
+        if s.fair is not null then
+            perform everystep.note_arrivals(array[s.id]);
+        end if;
     end loop;
 end $$;
 

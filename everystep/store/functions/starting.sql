@@ -15,7 +15,8 @@ begin
     insert into everystep.runs (
         shard, format, id, origin, history, workflow, input, fingerprint, priority, timeout,
         permits, held, by_name, trace, tags, parent, parent_history, created_at, since, rank,
-        status, ready, owner, fencing_token, deadline, wake_at)
+        status, ready, owner, fencing_token, deadline, wake_at,
+        queue, fair, line)
     select everystep.shard_of(g.id), everystep.run_format(), g.id, g.origin, g.origin, g.workflow,
            g.input, g.fingerprint, coalesce(g.priority, 0), g.timeout, g.permits, g.held,
            coalesce(g.by_name, false), g.trace, g.tags, g.parent,
@@ -28,12 +29,15 @@ begin
            case when k.mine then me end, k.mine::integer,
            case when k.mine then moment + make_interval(secs => g.timeout) end,
            case when k.later then moment + make_interval(secs => coalesce(g.delay, 0))
-                                  + (g.n - 1) * interval '1 microsecond' end
+                                  + (g.n - 1) * interval '1 microsecond' end,
+           g.queue, g.fair, case when g.fair is null then 'plain' else 'round' end
     from rows from (jsonb_to_recordset(given) as (
+             queue text, fair bigint,
              id text, origin uuid, workflow text, input text, fingerprint text,
              priority integer, delay float8, timeout float8, permits jsonb, held text[],
              by_name boolean, trace text, tags jsonb, parent text, history uuid, local boolean))
-         with ordinality g (id, origin, workflow, input, fingerprint, priority, delay, timeout,
+         with ordinality g (queue, fair,
+                            id, origin, workflow, input, fingerprint, priority, delay, timeout,
                             permits, held, by_name, trace, tags, parent, history, local, n),
          lateral (select g.local is true and me is not null,
                          g.delay is not null or g.permits is not null) k (mine, later)
@@ -43,6 +47,9 @@ begin
     if given @? '$[*].tags' then
         perform everystep.index_tags(array(
             select g ->> 'id' from jsonb_array_elements(given) g where g ? 'tags'));
+    end if;
+    if given @? '$[*].fair' then
+        perform everystep.line_up(given);
     end if;
     if inserted = jsonb_array_length(given) then
         return null;

@@ -7,6 +7,7 @@ create function everystep.fire_timers(
 declare
     runs text[];
     needs jsonb[];
+    arrivals text[];
 begin
     with due as (
         update everystep.runs r
@@ -17,12 +18,16 @@ begin
             select d.id from everystep.runs d where d.wake_at between earliest and everystep.now()
             order by d.wake_at limit most for no key update skip locked)) g (id)
         where everystep.has_key(r.shard, r.id, g.id)
-        returning r.id, r.ready, r.permits, r.since, r.rank
+        returning r.id, r.ready, r.permits, r.since, r.rank, r.fair
     )
     select count(*), min(rank) filter (where ready),
            array_agg(id order by since) filter (where not ready),
-           array_agg(permits order by since) filter (where not ready)
-    into fired, first_rank, runs, needs from due;
+           array_agg(permits order by since) filter (where not ready),
+           array_agg(id) filter (where ready and fair is not null)
+    into fired, first_rank, runs, needs, arrivals from due;
+    if arrivals is not null then
+        perform everystep.note_arrivals(arrivals);
+    end if;
     if runs is not null then
         perform everystep.request_permits(
             runs, array_fill(''::text, array[cardinality(runs)]), needs);
@@ -37,6 +42,7 @@ create function everystep.apply_wakeups(
 declare
     cancelled text[];
     keyed text[];
+    arrivals text[];
 begin
     with gone as (
         delete from everystep.wakeups n using unnest(shards, seqs) g (shard, seq)
@@ -58,14 +64,18 @@ begin
             wakeups = r.wakeups + 1, pending_children = r.pending_children - s.children,
             admitted = r.admitted or s.admit and r.ended_at is null, is_asked = r.is_asked or s.ask
         from sums s where everystep.has_key(r.shard, r.id, s.run)
-        returning r.id, r.owner, r.ready or s.cancel as needs_worker, s.cancel, s.key, r.rank
+        returning r.id, r.owner, r.ready or s.cancel as needs_worker, s.cancel, s.key, r.rank, r.fair
     )
     select array_agg(id) filter (where owner = me), array_agg(id) filter (where cancel),
            count(*) filter (where needs_worker), min(rank) filter (where needs_worker),
-           array_agg(id) filter (where key)
-    into mine, cancelled, readied, first_rank, keyed from applied;
+           array_agg(id) filter (where key),
+           array_agg(id) filter (where needs_worker and fair is not null)
+    into mine, cancelled, readied, first_rank, keyed, arrivals from applied;
     if keyed is not null then
         perform everystep.release_keys(keyed);
+    end if;
+    if arrivals is not null then
+        perform everystep.note_arrivals(arrivals);
     end if;
     any_cancelled := cancelled is not null;
     if any_cancelled then

@@ -1,5 +1,5 @@
 -- name: poll
-select everystep.poll($1, $2, $3, $4, $5, $6, $7::text::jsonb);
+select everystep.poll($1, $2, $3, $4, $5, $6, $7::text::jsonb, $8::text::jsonb);
 
 -- name: owned
 select id, fencing_token, wakeups, everystep.why_cancel(cancel_requested, deadline)
@@ -18,13 +18,14 @@ where everystep.has_key(r.shard, r.id, g.id) and r.fencing_token = g.fencing_tok
   and r.owner = $1 and r.ended_at is null;
 
 -- name: take_lease
-insert into everystep.workers (id, release, host, pid, workflows, expires_at)
-values ($1, $2, $3, $4, $5, clock_timestamp() + make_interval(secs => $6))
+insert into everystep.workers (id, release, host, pid, workflows, expires_at, queues, routes)
+values ($1, $2, $3, $4, $5, clock_timestamp() + make_interval(secs => $6), $7, $8::text::jsonb)
 on conflict (id) do update set expires_at = excluded.expires_at;
 
 -- name: renew_lease_if_not_reaped
 update everystep.workers
-set workflows = $2, expires_at = clock_timestamp() + make_interval(secs => $3)
+set workflows = $2, expires_at = clock_timestamp() + make_interval(secs => $3), queues = $4,
+    routes = $5::text::jsonb
 where id = $1 returning true;
 
 -- name: end_leases

@@ -195,7 +195,7 @@ from unnest(array['queued', 'running', 'parked', 'blocked']) s;
 
 -- name: live_workers
 select everystep.hex(w.id), w.host, w.pid, array(select unnest(w.workflows) order by 1),
-       coalesce(o.runs, 0), w.started_at, w.expires_at
+       coalesce(o.runs, 0), w.started_at, w.expires_at, w.queues
 from everystep.workers w left join (
     select owner, count(*) as runs from everystep.runs where status = 'running' group by owner
 ) o on o.owner = w.id

@@ -46,7 +46,9 @@ create table everystep.workers (
     release integer not null,
     host text not null,
     pid integer not null,
-    workflows text[] not null,
+    workflows text[] not null,              -- that it serves
+    queues text[] not null default '{default}',
+    routes jsonb not null default '{}',     -- the queue of each that it knows, if not the default
     started_at timestamptz not null default clock_timestamp(),
     expires_at timestamptz not null
 );
@@ -103,6 +105,11 @@ create table everystep.runs (
     state_position integer not null default -1, -- a replay sets nothing from before it
     is_asked boolean not null default false,    -- it has had an ask
 
+    -- Sharing capacity.
+    queue text,                             -- only for reports: workers go by their own code
+    fair bigint,                            -- a hash of its fair value, from 1 to under 2^62
+    line text collate "C" not null default 'plain', -- where it waits when ready: see fairness.sql
+
     -- Limits.
     permits jsonb,                          -- that the run itself needs
     admitted boolean not null default false,    -- it has them
@@ -130,7 +137,10 @@ create table everystep.runs (
         check (everystep.fits_status(status, ready, owner, wake_at, ended_at, reason))
 ) with (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.02);
 
-create index runs_ready on everystep.runs (workflow, priority desc, rank, created_at) where ready;
+create index runs_ready on everystep.runs (workflow, line, priority desc, rank, created_at)
+    where ready;
+create index runs_round on everystep.runs (workflow, priority desc, fair, rank, created_at)
+    where ready and fair is not null;
 create index runs_timers on everystep.runs (wake_at) where wake_at is not null;
 create index runs_browse on everystep.runs (status, workflow, created_at) include (id, ended_at);
 create index runs_children on everystep.runs (parent)
@@ -329,7 +339,8 @@ create table everystep.permit_requests (
     shard integer not null,
     run text collate "C" not null,
     token text collate "C" not null,        -- empty for the run's own limits
-    lane uuid not null,                     -- a hash of `permits`
+    lane uuid not null,                     -- a hash of `permits`, and of a fair value if any
+    is_fair boolean not null default false,
     place numeric not null,                 -- lower is sooner
     permits jsonb not null,
     primary key (shard, run, token)
@@ -371,9 +382,28 @@ create table everystep.buckets (
 create table everystep.lanes (
     id uuid primary key,
     bucket text collate "C" not null,
-    place numeric not null                  -- none of its requests has a lower one
+    home text collate "C" not null,         -- its first bucket, whose limit's lock guards this row
+    place numeric not null,                 -- none of its requests has a lower one
+    turn numeric not null                   -- its place; or if it is fair, when it last had one
 );
-create index lanes_in_order on everystep.lanes (bucket, place);
+create index lanes_in_order on everystep.lanes (bucket, turn);
+
+-- Named limits: as the newest worker's code has them, and as operators have set them.
+create table everystep.limits (
+    shard integer not null,
+    name text collate "C" not null,
+    size integer not null,
+    period float8,
+    primary key (shard, name)
+);
+
+create table everystep.limit_overrides (
+    shard integer not null,
+    name text collate "C" not null,
+    key text collate "C" not null,          -- empty for all
+    size integer not null,
+    primary key (shard, name, key)
+);
 
 create table everystep.schedules (
     name text collate "C" primary key,

@@ -29,6 +29,8 @@ _SECTIONS = {
         "get": ("talking", "Print a value that a run has set."),
         "watch": ("following", "Follow a run's progress until it ends."),
         "workers": ("reading", "List the live workers."),
+        "queues": ("capacity", "List the queues, with their workers and runs."),
+        "limits": ("capacity", "List the limits, with what holds and awaits each."),
         "schedules": ("reading", "List the schedules."),
         "dashboard": ("dashboard", "Serve the web dashboard."),
     },
@@ -40,6 +42,7 @@ _SECTIONS = {
         "cancel": ("steering", "Cancel a run."),
         "resume": ("steering", "Try blocked or failed runs again."),
         "resolve": ("steering", "Give the outcome of the step that a run is blocked at."),
+        "set-limit": ("capacity", "Change or pause a named limit."),
         "purge": ("upkeep", "Delete runs that ended long ago."),
     },
 }

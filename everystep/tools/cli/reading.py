@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from everystep import Engine
+from everystep.model.policies import DEFAULT_QUEUE
+from everystep.tools.cli.capacity import warn_of_unserved
 from everystep.tools.cli.options import filter_options, json_option, matching, with_client
 from everystep.tools.cli.output import print_json, remark, say, table
 from everystep.tools.cli.text import one_line, relative, timestamp
@@ -72,11 +74,15 @@ async def workers(engine: Engine, as_json: bool) -> None:
         print_json(live)
     elif live:
         table(
-            ["ID", "HOST", "PID", "RUNNING", "STARTED", "WORKFLOWS"],
+            ["ID", "HOST", "PID", "RUNNING", "STARTED", "QUEUES", "WORKFLOWS"],
             (
                 [
                     *(each.id, each.host, each.pid, each.running),
-                    *(relative(each.started_at), ", ".join(sorted(each.workflows))),
+                    *(
+                        relative(each.started_at),
+                        ", ".join(each.queues),
+                        ", ".join(sorted(each.workflows)),
+                    ),
                 ]
                 for each in live
             ),
@@ -85,6 +91,7 @@ async def workers(engine: Engine, as_json: bool) -> None:
         remark("No live workers.")
     for trouble in troubles(await engine.overview(window=60), live, await engine.schedules()):
         remark(trouble.text)
+    warn_of_unserved([each for each in await engine.queues() if each.name != DEFAULT_QUEUE])
 
 
 @click.command()

@@ -29,6 +29,13 @@ from everystep.tools.cli.serving import engine_from, serve
     help="Serve from N processes, and restart any that dies.",
 )
 @click.option(
+    "--queue",
+    "queues",
+    metavar="NAME",
+    multiple=True,
+    help="Serve the workflows of this queue, in place of `default`. It may be repeated.",
+)
+@click.option(
     "--concurrency",
     metavar="N",
     type=click.IntRange(1),
@@ -77,7 +84,7 @@ def worker(
     Logs go to stderr.
     """
     logs.configure(log_format, log_level)
-    settings = {name: value for name, value in options.items() if value is not None}
+    settings = {name: value for name, value in options.items() if value not in (None, ())}
     entries = [target for target in modules if loading.split(target)[1]]
     if len(entries) > 1:
         raise click.UsageError(f"a worker has one engine, not {' and '.join(entries)}")
@@ -93,6 +100,7 @@ def worker(
         args = [f"--log-format={log_format}", f"--log-level={log_level}"]
         args += ["--url-given"] if "url" in asked else []
         args += [f"--schema={schema}"] if "schema" in asked else []
+        args += [f"--queue={name}" for name in settings.pop("queues", ())]
         for name, value in settings.items():
             text = f"{value:f}s" if isinstance(value, float) else value
             args.append(f"--{name.replace('_', '-')}={text}")

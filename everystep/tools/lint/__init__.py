@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 
+from everystep.replay.workflows import defined
 from everystep.source.advice import Finding
 from everystep.source.definition import breaches
 from everystep.source.files import read
+from everystep.source.outlines import steps_at
 from everystep.source.walk import walk
-from everystep.tools.lint import body, calls, naming, sets, steps
+from everystep.tools.lint import body, calls, limits, naming, sets, steps
 
 _CHECKS = (
     body.leaves_the_process,
@@ -29,10 +31,14 @@ _IGNORE = re.compile(r"#\s*everystep:\s*ignore\[([^]]*)]")
 def findings(functions: Iterable[object]) -> list[Finding]:
     """Every error and warning in these workflows, their helpers and their steps, in file order."""
     found: list[Finding] = []
+    definitions: list[object] = []
+    workflows: dict[object, object] = {spec.function: spec for spec in defined()}
     for function in functions:
         walked = walk(function, "check")
         found += breaches(walked)  # never silenced, since the engine would still refuse to start
         found += [each for check in _CHECKS for each in check(walked) if not _silenced(each)]
+        definitions += filter(None, [workflows.get(function), *steps_at(walked.places)])
+    found += [each for each in limits.misshared(definitions) if not _silenced(each)]
     # A helper is walked once for each call of it, but is reported once.
     return sorted({(f.file, f.line, f.col, f.code): f for f in reversed(found)}.values())
 
