@@ -22,7 +22,7 @@ TARGET_MS = 200
 _RUNS = """
 insert into everystep.runs (
     shard, format, origin, history, created_at, since, rank, ready, id, workflow, status,
-    ended_at, owner, reason, waiting_on, block, input, result, parent)
+    ended_at, owner, reason, waiting_on, block, input, result, parent, tags)
 select 0, 2, gen_random_uuid(), gen_random_uuid(), at, at, at, status = 'queued',
        'acme/' || case when n <= $1 / 20 then 'backfill' else workflow end || '-' || md5(n::text),
        workflow, status,
@@ -34,7 +34,8 @@ select 0, 2, gen_random_uuid(), gen_random_uuid(), at, at, at, status = 'queued'
        '[[' || n || ',"standard"],{}]',
        case status when 'done' then '{"total":1840}'
            when 'failed' then '{"type":"ConnectionError","message":"refused"}' end,
-       case when n > $1 - $2 then 'children' end
+       case when n > $1 - $2 then 'children' end,
+       case when n % 10 = 7 then jsonb_build_object('customer', (n % 100)::text) end
 from (
     select n, 'flow' || floor(10 * random() ^ 2) as workflow,
            now() - interval '1 day' * case when n > $1 / 10 then ($1 - n) / (0.91 * $1)
@@ -69,6 +70,16 @@ select shard, history, now() - (2 * $2 - n) * interval '20 ms', n + 1, 0, 0, 0,
        case when n < $2 then md5(n::text) end, case when n < $2 then md5(n::text) end
 from everystep.runs, generate_series(0, 2 * $2::integer - 1) n where id = $1
 """
+_TAGS = """
+insert into everystep.tags (shard, name, value, created_at, run)
+select shard, t.key, t.value, created_at, id from everystep.runs, jsonb_each_text(tags) t
+"""
+_SCHEDULES = """
+insert into everystep.schedules (name, format, cron, tz, next_at, workflow, options, input)
+select 'report-' || n, 2, '0 3 * * *', 'Europe/Oslo', now() + interval '1 h', 'flow0', '{}',
+       '[[],{}]'
+from generate_series(1, 1000) n
+"""
 
 PAGES = {
     "overview, last hour": "/",
@@ -77,6 +88,12 @@ PAGES = {
     "runs": "/runs",
     "runs, failed": "/runs?status=failed",
     "runs, search": "/runs?q=acme/flow9",
+    "runs, search for all": "/runs?q=acme/",
+    "runs, ended in the last day": "/runs?by=ended&from=1d",
+    "runs, failed in the last two hours": "/runs?status=failed&by=ended&from=2h",
+    "runs, children": "/runs?parent=children",
+    "runs, tag": "/runs?tags=customer%3D7",
+    "schedules": "/schedules",
     "run of 10 steps": "/run?id=short",
     "run of many steps": "/run?id=steps",
     "run of many steps, first page": "/run?id=steps&offset=0",
@@ -84,6 +101,10 @@ PAGES = {
     "run of many children": "/run?id=children",
     "run of 10 MB values": "/run?id=large",
     "key among many": "/key?id=steps&key=page%2310",
+    "key of 10 MB": "/key?id=large&key=page%231",
+    "values": "/values?id=large",
+    "dialog, cancel": "/confirm?action=cancel&id=steps",
+    "dialog, send": "/confirm?action=send&id=steps",
 }
 FILTERS = {
     "no filter": {},
@@ -117,6 +138,8 @@ async def fill(url: str, runs: int, outcomes: int) -> None:
         await connection.execute(_STEPS, "steps", outcomes, 2)
         await connection.execute(_STEPS, "large", 5, 10_000_000 // 32)
         await connection.execute(_CHILDREN, "children", outcomes)
+        await connection.execute(_TAGS)
+        await connection.execute(_SCHEDULES)
         # As autovacuum would have, by the time that so many had gathered.
         await connection.execute("vacuum analyze")
         await connection.execute("checkpoint")

@@ -7,7 +7,19 @@ from typing import Literal
 
 from support.ledger import Ledger
 
-from everystep import Retry, child, context, once, parallel, receive, saga, sleep, step, workflow
+from everystep import (
+    Retry,
+    answering,
+    child,
+    context,
+    once,
+    parallel,
+    receive,
+    saga,
+    sleep,
+    step,
+    workflow,
+)
 
 MARKUP = "<img src=x onerror=alert(1)>\x1b[31m\u202e"
 MARKUP_AS_SHOWN = r"<img src=x onerror=alert(1)>\x1b[31m\u202e"
@@ -161,7 +173,25 @@ async def live_slow():
 
 @workflow
 async def live_stuck():
-    await step("upload", asyncio.sleep, 3600)
+    async def upload():
+        context.current().heartbeat()
+        await asyncio.Event().wait()
+
+    await step("upload", upload)
+
+
+@workflow
+async def live_cart(city):
+    here = context.current()
+    here.tag(city=city)
+
+    async def add(item: str):
+        await act(item, everystep_id="reserve")
+        here.set("last", item)
+        return f"added {item}"
+
+    async with answering("add", add), asyncio.TaskGroup() as tasks:
+        tasks.create_task(receive("checkout"), name="wait")
 
 
 @workflow
@@ -181,5 +211,5 @@ async def live_retries():
 
 LIVE = [
     *(live_approval, live_payment, live_payments, live_parent, live_failure, live_slow),
-    *(live_stuck, live_timer, live_large, live_retries, dash_echo, dash_markup, dash_listener),
+    *(live_stuck, live_timer, live_large, live_retries, dash_echo, dash_markup, live_cart),
 ]

@@ -12,6 +12,7 @@ from dashboard.dashboard_flows import (
     dash_echo,
     dash_markup,
     live_approval,
+    live_cart,
     live_failure,
     live_large,
     live_parent,
@@ -305,7 +306,7 @@ async def test_the_first_screen_says_why_a_run_is_where_it_is(page, site):
         "why-forced": ["Cancelled by force", "were skipped", "nap"],
         "why-late": ["Timed out", "cool-off"],
         "why-doubt": [idempotency_key, "Receipt {id: string}"],
-        "why-stuck": ["has been running for", "upload"],
+        "why-stuck": ["has been running for", "upload", "Last heartbeat"],
     }.items():
         await page.goto(f"{site.url}run?id={id}")
         for fact in facts:
@@ -342,6 +343,27 @@ async def test_writing_is_shown_as_written_and_markup_as_text(page, site):
         for place in "h1", "#cause", ".key >> nth=0", "#values":
             assert shown in await page.locator(place).text_content()
         await expect(page.locator("main img")).to_have_count(0)
+
+
+async def test_a_run_is_found_by_tag_and_asked_once_and_shows_its_state(page, site):
+    await site.start(live_cart("Oslo"), "cart-1", "parked")
+    await site.start(live_cart("Portland, OR"), "cart-2", "parked")
+    await page.goto(f"{site.url}run?id=cart-2")
+    await page.locator(".tag").click()
+    await expect(page.locator("#runs .id")).to_have_text(["cart-2"])
+    await page.get_by_role("searchbox").fill("city=Oslo")
+    await page.keyboard.press("Enter")
+    await page.get_by_role("link", name="cart-1").click()
+    await button(page, "Ask").dblclick()
+    await page.get_by_label("Value, as JSON").fill("7")
+    await submit(page, "does not fit")
+    await page.get_by_label("Value, as JSON").fill('"tea"')
+    site.replies_to_lose = 1
+    await submit(page, "may or may not have been done")
+    await submit(page)
+    await expect(page.locator("#notice")).to_have_text('It answered "added tea"')
+    await expect(page.locator("#values")).to_contain_text(re.compile(r"State: last\s*'tea'"))
+    assert site.effects("cart-1") == ["tea"]
 
 
 async def test_a_phone_shows_keys_workflows_and_every_schedule_in_its_zone(page, site):

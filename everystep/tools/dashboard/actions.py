@@ -14,11 +14,12 @@ from everystep import Engine
 from everystep.tools.dashboard import events, steering
 from everystep.tools.dashboard.forms import Fields
 from everystep.tools.dashboard.rendering import engine_of, link, render, wants_json
+from everystep.tools.presentation.text import visible
 
 
 class Action(NamedTuple):
     look: Callable[[Engine, Fields], Awaitable[dict[str, Any]]]  # gives what its dialog shows
-    do: Callable[[Engine, Fields], Awaitable[None]]
+    do: Callable[[Engine, Fields], Awaitable[str | None]]  # may give what to tell the person
 
 
 ACTIONS = {
@@ -26,6 +27,7 @@ ACTIONS = {
     "resume": Action(steering.before_resume, steering.resume),
     "resolve": Action(steering.before_resolve, steering.resolve),
     "send": Action(events.before_send, events.send),
+    "ask": Action(events.before_ask, events.ask),
 }
 
 
@@ -41,8 +43,8 @@ async def perform(request: Request) -> Response:
     name = request.scope["path"].rpartition("/")[2]
     async with request.form(max_files=0) as form:
         fields = {field: str(value) for field, value in form.items()} | dict(request.query_params)
-    await ACTIONS[name].do(engine_of(request), fields)
+    notice = await ACTIONS[name].do(engine_of(request), fields)
     location = link("run", id=fields["id"])
     if wants_json(request):  # to a script, a redirect means a login
-        return JSONResponse({"location": location})
+        return JSONResponse({"location": location, "notice": notice and visible(notice)})
     return RedirectResponse(location, 303)

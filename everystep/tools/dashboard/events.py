@@ -1,13 +1,15 @@
-"""Sending an event: to the wait that a dialog showed, or under any name."""
+"""Asking a run, and sending it an event: to the wait that a dialog showed, or under any name."""
 
 from typing import Any
 
-from everystep import Engine, RunConflict, RunFinished
+from everystep import Engine, EverystepError, RunConflict, RunFinished
 from everystep.model import ids
 from everystep.tools.dashboard.forms import Fields, read_value
 from everystep.tools.dashboard.steering import info_of
 from everystep.tools.presentation.advice import unsettled_entries
 from everystep.tools.presentation.shapes import awaited_events, check_event
+from everystep.tools.presentation.text import shortened
+from everystep.tools.presentation.values import spelled
 from everystep.views import Entry, RunInfo, Wait
 
 
@@ -43,3 +45,21 @@ async def send(engine: Engine, fields: Fields) -> None:
     if awaited and "unchecked" not in fields:
         check_event(awaited[1], value)
     await engine.handle(run.id).send(event, value, id=ids.derived_id(once, repr((event, value))))
+
+
+async def before_ask(engine: Engine, fields: Fields) -> dict[str, Any]:
+    run = await info_of(engine, fields)
+    return {"run": run, "label": fields.get("label", ""), "once": ids.new_id()}
+
+
+async def ask(engine: Engine, fields: Fields) -> str:
+    handle, value = engine.handle(fields.get("id", "")), read_value(fields, None)
+    label = ids.check_id(fields.get("label", ""), "an ask's label")
+    id = ids.derived_id(fields.get("once") or ids.new_id(), repr((label, value)))
+    try:
+        said = f"It answered {spelled(await handle.ask(label, value, id=id))}"
+    except EverystepError:
+        raise
+    except Exception as error:  # the handler's own, which is an answer too
+        said = f"Its handler raised {type(error).__name__}: {error}"
+    return shortened(said, 200)

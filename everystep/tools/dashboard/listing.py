@@ -10,21 +10,22 @@ from starlette.responses import RedirectResponse, Response
 
 from everystep import Engine, RunNotFound
 from everystep.tools.dashboard.rendering import engine_of, link, render
+from everystep.tools.dashboard.tags import read_tags
 from everystep.tools.presentation.times import read_moment
 from everystep.views import RunSummary
 
-_FIELDS = "q", "status", "workflow", "parent", "by", "from", "to"
+_FIELDS = "q", "status", "workflow", "tags", "parent", "by", "from", "to"
 _SPANS = {"": ("newer_than", "older_than"), "ended": ("ended_within", "ended_before")}
 _RUNS_PER_PAGE = 50
 
 
-def fields_of(query: Mapping[str, str]) -> dict[str, str]:
+def _fields_of(query: Mapping[str, str]) -> dict[str, str]:
     """What was pasted into a box may have come with spaces."""
     given = {name: query.get(name, "") for name in _FIELDS}
     return {name: text if name == "parent" else text.strip() for name, text in given.items()}
 
 
-def filters_of(fields: Mapping[str, str]) -> dict[str, Any]:
+def _filters_of(fields: Mapping[str, str]) -> dict[str, Any]:
     if fields["by"] not in _SPANS:
         raise ValueError(f"runs are filtered by when they started or ended, not {fields['by']!r}")
     filters: dict[str, Any] = {
@@ -32,16 +33,16 @@ def filters_of(fields: Mapping[str, str]) -> dict[str, Any]:
     }
     for name, text in zip(_SPANS[fields["by"]], (fields["from"], fields["to"]), strict=True):
         filters[name] = read_moment(text, needs_unit=True) if text else None
-    return filters | {"id_prefix": fields["q"]}
+    return filters | {"id_prefix": fields["q"], "tags": read_tags(fields["tags"])}
 
 
 async def runs(request: Request) -> Response:
     engine, query = engine_of(request), request.query_params
-    fields = fields_of(query)
+    fields = _fields_of(query)
     after = _cursor(query["after"], query.get("at", "")) if "after" in query else None
     page = {"filters": fields, "paged": after is not None, "problem": None}
     try:
-        filters = filters_of(fields)
+        filters = _filters_of(fields)
     except ValueError as error:  # shown beside the form, which keeps what was typed
         return render("runs.html", 400, **page | {"problem": str(error), "workflows": []})
     found, total, exact, workers, now = await asyncio.gather(
@@ -53,6 +54,8 @@ async def runs(request: Request) -> Response:
     )
     if exact and "go" in query and total <= 1:
         return RedirectResponse(link("run", id=exact.id), 303)
+    if "go" in query and not total and "=" in fields["q"]:
+        return RedirectResponse(link("runs", tags=fields["q"]), 303)
     shown = found[:_RUNS_PER_PAGE]
     if exact:
         shown = [exact] * (after is None) + [each for each in shown if each.id != exact.id]

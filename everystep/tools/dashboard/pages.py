@@ -13,7 +13,7 @@ from everystep import Handle
 from everystep.tools.dashboard.gantt import Gantt
 from everystep.tools.dashboard.plot import Plot
 from everystep.tools.dashboard.rendering import MAX_SHOWN, engine_of, handle_of, render
-from everystep.tools.presentation.advice import advise
+from everystep.tools.presentation.advice import advise, open_asks
 from everystep.tools.presentation.shapes import awaited_events
 from everystep.tools.presentation.troubles import troubles
 from everystep.tools.presentation.values import plain
@@ -89,6 +89,7 @@ async def run(request: Request) -> Response:
         "run.html",
         run=info,
         advice=advice,
+        asks=open_asks(info),
         events=awaited_events(advice.keys),
         timeline=timeline,
         gantt=Gantt(timeline),
@@ -123,7 +124,9 @@ async def download(request: Request) -> Response:
     handle, query = handle_of(request), request.query_params
     key, part = query.get("key"), query.get("part", "")
     parts: dict[str, Any]
-    if key is None:
+    if "state" in query:
+        parts = {(part := "state"): await handle.get(key := query["state"])}
+    elif key is None:
         info = await handle.info(children=False)
         given = {"args": info.args, "kwargs": info.kwargs}
         parts = {"input": given, "result": info.result, "progress": info.progress}

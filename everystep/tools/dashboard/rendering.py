@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from everystep import Engine, Handle
-from everystep.tools.dashboard import forms, text
+from everystep.tools.dashboard import forms, tags, text
 from everystep.tools.presentation import shapes
 from everystep.tools.presentation.text import counted, describe, shortened, span, stamp
 from everystep.views import STATUSES, Omitted
@@ -64,6 +64,7 @@ _templates.globals.update(
     ended=_ended,
     expected_shape=shapes.expected_shape,
     link=link,
+    tag_text=tags.tag_text,
 )
 _templates.tests["omitted"] = lambda value: isinstance(value, Omitted)
 _templates.filters.update(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from everystep import Engine, Handle
+from everystep.model.keys import ASK_PART, Key
 from everystep.tools.presentation.text import describe
 from everystep.views import Entry, RunInfo, Timeline
 
@@ -63,6 +64,13 @@ async def unsettled_entries(
             last = await handle.timeline(offset=-_MAX_KEYS, unsettled=True, max_value=0)
             entries = last.entries
     return [entry for entry in entries if entry.status != "done"]
+
+
+def open_asks(info: RunInfo) -> list[str]:
+    """The labels that a parked run is answering."""
+    keys = (Key(key) for key in info.waiting_on if key.endswith(f".{ASK_PART}"))
+    blocks = (Key(fork) for key in keys for fork, _ in key.forks()[-1:])
+    return [block.bare.removeprefix(f"{block.branch}.") for block in blocks]
 
 
 async def advise(engine: Engine, info: RunInfo, page: Timeline | None = None) -> Advice:

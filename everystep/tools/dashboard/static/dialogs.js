@@ -45,7 +45,7 @@ async function send(form) {
   try {
     const answer = await ask(form.getAttribute("action"), options);
     sessionStorage.removeItem(draft);
-    sessionStorage.setItem("notice", form.dataset.done);
+    sessionStorage.setItem("notice", answer.notice ?? form.dataset.done);
     if (new URL(answer.location, location).href !== location.href) {
       dialog.close();
       return location.assign(answer.location);
