@@ -2,11 +2,13 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import psycopg
 import pytest
 from support.sql import execute, fetch
 
 from everystep import (
     Cancelled,
+    Client,
     Engine,
     InvalidPayload,
     NotAnswering,
@@ -20,6 +22,7 @@ from everystep import (
     answering,
     context,
     continue_as,
+    once,
     parallel,
     race,
     receive,
@@ -452,3 +455,60 @@ async def test_a_handler_that_takes_no_value_blocks_the_run_and_no_asker_hangs(s
     await sandbox.restart([right])
     await sandbox.settle()
     assert await handle.ask("status") == "fine"
+
+
+async def test_a_label_that_has_been_asked_is_renamed_like_a_fork(sandbox, note, done):
+    @workflow("flow")
+    async def old():
+        async with answering("old", note):
+            await receive("end")
+
+    @workflow("flow", renamed={"old": "new"})
+    async def new():
+        async with answering("new", note):
+            await receive("end")
+
+    handle = await sandbox.start(old())
+    await handle.ask("old", 1)
+    await sandbox.settle()
+    await sandbox.restart([new])
+    assert await handle.ask("new", 2) == 2
+    assert done == [1, 2]
+
+
+async def test_a_run_that_is_never_at_rest_still_answers_and_refuses(client):
+    @workflow
+    async def restless():
+        is_asked = False
+
+        def stop(_):
+            nonlocal is_asked
+            is_asked = True
+
+        async def churn():
+            while not is_asked:
+                await once("turn", asyncio.sleep, 0)
+
+        async with answering("stop", stop):
+            await asyncio.gather(*(churn() for _ in range(8)))
+
+    async with worker_for(client, restless):
+        handle = await client.start(restless())
+        with pytest.raises(NotAnswering):
+            await handle.ask("other")
+        await handle.ask("stop")
+        await handle.result()
+
+
+async def test_a_synchronous_client_delivers_in_a_transaction_and_asks(client):
+    def talk():
+        with Client(client.url, schema=client.schema) as sync, psycopg.connect(client.url) as tx:
+            handle = sync.deliver(counter(), "more", 5, unique="key", tags={"a": "b"}, tx=tx)
+            assert sync.start(counter(), unique="key", tx=tx).id == handle.id
+            sync.handle("later").send("more", hold=60, tx=tx)
+            assert sync.count(tags={"a": "b"}) == 0
+            tx.commit()
+            return handle.ask("add", 1), handle.get("unset", 0)
+
+    async with worker_for(client, counter):
+        assert await asyncio.to_thread(talk) == (6, 0)
