@@ -283,7 +283,7 @@ def test_ignoring_silences_only_its_code_and_never_what_the_engine_refuses(flow)
 
 def test_advice_is_general_unless_something_better_is_known():
     assert "a plain `def` step" in replacement("asyncio.to_thread")
-    assert "`child` or `spawn`" in replacement("everystep.Engine.start")
+    assert "`child`, `spawn`, `send`" in replacement("everystep.Engine.start")
     assert replacement("httpx.AsyncClient") == "move it into a step"
 
 

@@ -160,7 +160,8 @@ async def test_functions_of_releases_that_may_no_longer_use_the_schema_are_dropp
     await execute(
         bench.url,
         sql.in_schema(
-            f"""create function everystep.old_r1_0123abcd() returns void language sql as '';
+            f"""set check_function_bodies = off;
+            create function everystep.old_r1_0123abcd() returns void language sql as '';
             create function everystep.new_r{release + 1}_0123abcd() returns void language sql as '';
             {sql.functions(bench.schema).replace(suffix, f"_r{release}_0123abcd")};
             """,
