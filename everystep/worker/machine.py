@@ -142,9 +142,8 @@ class RunMachine:
     def on_turn(self, requests: list[Request]) -> None:
         """The body has had every record that is committed, and has gone as far as it can."""
         interpreter, outbox = self.interpreter, self.outbox
-        if self.state is LOADING or (
-            self.state is CANCELLING and outbox.has_delivered(self._cancel_seq)
-        ):
+        has_had_mark = self.state is CANCELLING and outbox.has_delivered(self._cancel_seq)
+        if has_had_mark or self.state is LOADING:
             self._enter(WORKING)
         if interpreter.has_notes and not interpreter.block:
             for request, kind, value in interpreter.take_notes(self._host.now()):
@@ -364,9 +363,8 @@ class RunMachine:
 
     def _stamp(self) -> None:
         """A body that reads `loop.time()` finds the time of each record in the one before it."""
-        interpreter = self.interpreter
-        text = self.is_live and interpreter.watches_clock and interpreter.stamp(self._host.now())
-        if text:
+        is_wanted = self.is_live and self.interpreter.watches_clock
+        if is_wanted and (text := self.interpreter.stamp(self._host.now())):
             self.outbox.add(None, CLOCK, text)
 
     # Waiting and leaving -------------------------------------------------------------------------
@@ -445,6 +443,5 @@ class RunMachine:
 
     def _finish(self, exit: Exit | None) -> None:
         self._enter(GONE)
-        host = self._host
+        self._host.forget(exit)
         del self._host  # so that the pass is freed at once, and not by the cycle collector
-        host.forget(exit)
