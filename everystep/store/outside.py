@@ -5,7 +5,7 @@ A driver is imported only once the user has handed over one of its objects.
 
 import re
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from msgspec import Struct
@@ -78,8 +78,16 @@ def _named(args: tuple[Any, ...]) -> dict[str, Any]:
     return {f"p{number}": value for number, value in enumerate(args, 1)}
 
 
+@cache
 def _for_psycopg(statement: str) -> str:
     return re.sub(r"\$(\d+)", r"%(p\1)s", statement.replace("%", "%%"))
+
+
+@cache
+def _for_sqlalchemy(statement: str) -> Any:
+    from sqlalchemy import text
+
+    return text(re.sub(r"\$(\d+)", r":p\1", statement))
 
 
 def _first(cursor: Any, statement: str, args: tuple[Any, ...]) -> Any:
@@ -112,7 +120,6 @@ def _django(connection: Any, statement: str, args: tuple[Any, ...]) -> Any:
 
 
 def _sqlalchemy(tx: Any, statement: str, args: tuple[Any, ...]) -> Any:
-    from sqlalchemy import text
     from sqlalchemy.orm import Session
 
     if isinstance(tx, Session) and not (tx.autobegin or tx.in_transaction()):
@@ -122,4 +129,4 @@ def _sqlalchemy(tx: Any, statement: str, args: tuple[Any, ...]) -> Any:
         raise ValueError(_AUTOCOMMITS.format("session"))
     # Through SQLAlchemy itself, which begins lazily: on its raw connection the statement could
     # come before BEGIN, and survive a rollback.
-    return tx.scalar(text(re.sub(r"\$(\d+)", r":p\1", statement)), _named(args))
+    return tx.scalar(_for_sqlalchemy(statement), _named(args))

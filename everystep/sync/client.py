@@ -27,6 +27,7 @@ _WORKERS_OPTIONS = {
     "resources",
     "session",
     "concurrency",
+    "history_bytes",
     "retention",
     "lease",
     "drain_timeout",

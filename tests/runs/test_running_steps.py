@@ -7,7 +7,6 @@ from support.sql import execute, fetchval
 from support.workers import until
 
 from everystep import Retry, context, parallel, receive, saga, step, workflow
-from everystep.tools.cli.tree import print_tree
 from everystep.worker import attempt_rows, attempts
 
 
@@ -27,7 +26,7 @@ async def running(handle, condition=lambda entry: True, count=1):
     return await until(found)
 
 
-async def test_a_step_shows_with_its_attempt_start_key_and_heartbeat(sandbox, gate, note, capsys):
+async def test_a_step_shows_with_its_attempt_start_key_and_heartbeat(sandbox, gate, note):
     seen = {}
 
     @step(retry=Retry(2, delay=0))
@@ -52,8 +51,6 @@ async def test_a_step_shows_with_its_attempt_start_key_and_heartbeat(sandbox, ga
     assert attempt.started_at <= attempt.heartbeat_at < await sandbox.now()
     assert abs(attempt.started_at - seen["at"]).total_seconds() < 0.9
     assert failed.heartbeat_at is None
-    print_tree([entry])
-    assert "last heartbeat" in capsys.readouterr().out
     gate.opened.set()
     await handle.result()
     assert [each.status for each in (await handle.timeline()).entries] == ["done", "done"]

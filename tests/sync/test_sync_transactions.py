@@ -108,6 +108,20 @@ def test_a_start_and_a_send_exist_only_if_the_transaction_commits(begin, client)
         lost.info()
 
 
+@pytest.mark.parametrize("begin", [with_django, with_psycopg, with_psycopg2, with_session])
+def test_deliveries_debounced_starts_and_held_events_follow_the_transaction_too(begin, client):
+    for name in "kept", "lost":
+        with suppress(RollBack), begin(client.url) as tx:
+            client.deliver(echo(1), "word", AWKWARD, unique=f"{name} actor", tx=tx)
+            client.start(echo(1), unique=f"{name} edit", debounce=60, tx=tx)
+            client.handle("early").send(name, hold=60, tx=tx)
+            if name == "lost":
+                raise RollBack
+    runs = [client.handle(run.id).info() for run in client.list()]
+    assert {run.unique: run.unread for run in runs} == {"kept actor": {"word": 1}, "kept edit": {}}
+    assert client.start(echo(1), id="early").info().unread == {"kept": 1}
+
+
 def test_a_refusal_leaves_the_transaction_usable(client):
     client.start(echo(1), id="taken")
     with with_django(client.url) as tx:

@@ -150,6 +150,9 @@ async def _show_key(handle: Handle[object], key: str, as_json: bool) -> None:
 
 def _print_entry(entry: Entry) -> None:
     print_tree([entry])
+    if entry.idempotency_key and entry.status in ("blocked", "running"):
+        say()
+        say(f"Idempotency key: {entry.idempotency_key}")
     for attempt in entry.attempts:
         took = attempt.ended_at - attempt.started_at if attempt.ended_at else None
         say()
