@@ -94,6 +94,7 @@ PAGES = {
     "runs, children": "/runs?parent=children",
     "runs, tag": "/runs?tags=customer%3D7",
     "schedules": "/schedules",
+    "capacity": "/capacity",
     "run of 10 steps": "/run?id=short",
     "run of many steps": "/run?id=steps",
     "run of many steps, first page": "/run?id=steps&offset=0",

@@ -8,6 +8,7 @@ from typing import Literal
 from support.ledger import Ledger
 
 from everystep import (
+    Limit,
     Retry,
     answering,
     child,
@@ -209,7 +210,18 @@ async def live_retries():
     await never_works(everystep_id="call")
 
 
+@workflow(limit=Limit(2, name="stripe"))
+async def live_limited():
+    await act("charge")
+
+
+@workflow(queue="gpu")
+async def live_render():
+    await act("render")
+
+
 LIVE = [
     *(live_approval, live_payment, live_payments, live_parent, live_failure, live_slow),
     *(live_stuck, live_timer, live_large, live_retries, dash_echo, dash_markup, live_cart),
+    *(live_limited, live_render),
 ]

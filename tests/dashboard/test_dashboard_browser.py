@@ -15,9 +15,11 @@ from dashboard.dashboard_flows import (
     live_cart,
     live_failure,
     live_large,
+    live_limited,
     live_parent,
     live_payment,
     live_payments,
+    live_render,
     live_retries,
     live_slow,
     live_stuck,
@@ -364,6 +366,24 @@ async def test_a_run_is_found_by_tag_and_asked_once_and_shows_its_state(page, si
     await expect(page.locator("#notice")).to_have_text('It answered "added tea"')
     await expect(page.locator("#values")).to_contain_text(re.compile(r"State: last\s*'tea'"))
     assert site.effects("cart-1") == ["tea"]
+
+
+async def test_limits_and_queues_show_what_waits_and_a_limit_is_changed(page, site):
+    await site.engine.set_limit("stripe", 0)
+    held = await site.engine.start(live_limited())
+    await site.engine.start(live_render())
+    await page.goto(site.url)
+    await expect(page.locator("#attention")).to_contain_text("No live worker serves 'live_render'")
+    await page.locator("#attention").get_by_role("link", name="stripe").click()
+    await expect(page.locator("#limits")).to_contain_text(re.compile(r"paused.*1 waiting", re.S))
+    await expect(page.locator("#queues tr", has_text="gpu")).to_contain_text("no worker")
+    await button(page, "Change").dblclick()
+    await page.get_by_label("How many").fill("-1")
+    await submit(page, "whole number")
+    await page.get_by_label("How many").clear()
+    await submit(page)
+    await held.result()
+    await expect(page.locator("#limits")).to_contain_text("2 at once")
 
 
 async def test_a_phone_shows_keys_workflows_and_every_schedule_in_its_zone(page, site):

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from everystep import Engine
-from everystep.tools.dashboard import events, steering
+from everystep.tools.dashboard import capacity, events, steering
 from everystep.tools.dashboard.forms import Fields
 from everystep.tools.dashboard.rendering import engine_of, link, render, wants_json
 from everystep.tools.presentation.text import visible
@@ -20,6 +20,7 @@ from everystep.tools.presentation.text import visible
 class Action(NamedTuple):
     look: Callable[[Engine, Fields], Awaitable[dict[str, Any]]]  # gives what its dialog shows
     do: Callable[[Engine, Fields], Awaitable[str | None]]  # may give what to tell the person
+    page: str = ""  # that follows, if not the run's own
 
 
 ACTIONS = {
@@ -28,6 +29,7 @@ ACTIONS = {
     "resolve": Action(steering.before_resolve, steering.resolve),
     "send": Action(events.before_send, events.send),
     "ask": Action(events.before_ask, events.ask),
+    "limit": Action(capacity.before_limit, capacity.set_limit, "capacity"),
 }
 
 
@@ -44,7 +46,7 @@ async def perform(request: Request) -> Response:
     async with request.form(max_files=0) as form:
         fields = {field: str(value) for field, value in form.items()} | dict(request.query_params)
     notice = await ACTIONS[name].do(engine_of(request), fields)
-    location = link("run", id=fields["id"])
+    location = ACTIONS[name].page or link("run", id=fields["id"])
     if wants_json(request):  # to a script, a redirect means a login
         return JSONResponse({"location": location, "notice": notice and visible(notice)})
     return RedirectResponse(location, 303)

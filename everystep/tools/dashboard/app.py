@@ -20,7 +20,7 @@ from everystep import (
     RunNotFound,
     UnstorableValue,
 )
-from everystep.tools.dashboard import actions, listing, pages
+from everystep.tools.dashboard import actions, capacity, listing, pages
 from everystep.tools.dashboard.guard import Authorize, Guard
 from everystep.tools.dashboard.rendering import render, wants_json
 
@@ -34,6 +34,7 @@ _PAGES: dict[str, Endpoint] = {
     "values": pages.values,
     "download": pages.download,
     "schedules": pages.schedules,
+    "capacity": capacity.page,
     "confirm": actions.confirm,
 }
 _PROBLEMS: list[tuple[type[Exception] | tuple[type[Exception], ...], int, str]] = [

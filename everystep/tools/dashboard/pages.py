@@ -31,11 +31,12 @@ async def overview(request: Request) -> Response:
     engine, window = engine_of(request), request.query_params.get("window", "1h")
     if window not in _WINDOWS:
         raise ValueError(f"{window!r} is not a span of time. Use {', '.join(_WINDOWS)}")
-    report, blocked, workers, schedules = await asyncio.gather(
+    report, blocked, workers, schedules, limits = await asyncio.gather(
         engine.overview(_WINDOWS[window]),
         engine.list(status="blocked", limit=_RUNS_NAMED),
         engine.workers(),
         engine.schedules(),
+        engine.limits(),
     )
     since, failed = report.periods[0].start, []
     if report.counts["failed"]:
@@ -47,6 +48,7 @@ async def overview(request: Request) -> Response:
         since=since,
         blocked=blocked,
         failed=failed,
+        paused=[limit for limit in limits if limit.n == 0 and limit.waiting],
         troubles=troubles(report, workers, schedules),
         workers=workers,
         schedules=schedules,
