@@ -89,7 +89,7 @@ PAGES = {
     "runs, failed": "/runs?status=failed",
     "runs, search": "/runs?q=acme/flow9",
     "runs, search for all": "/runs?q=acme/",
-    "runs, ended in the last day": "/runs?by=ended&from=1d",
+    "runs, ended in the last day": "/runs?by=ended&from=1d&count=all",
     "runs, failed in the last two hours": "/runs?status=failed&by=ended&from=2h",
     "runs, children": "/runs?parent=children",
     "runs, tag": "/runs?tags=customer%3D7",
@@ -169,10 +169,11 @@ async def measure(engine: Engine, rounds: int) -> dict[str, float]:
 
         deep = (await engine.list(older_than=43200, limit=1))[0]
         filters = {**FILTERS, "a page halfway down": {"after": deep}}
+        count = partial(engine.count, limit=100_000)  # as the list of runs does
         actions = {
             **{f"page: {name}": partial(get, path) for name, path in PAGES.items()},
             **{f"list: {name}": partial(engine.list, **given) for name, given in filters.items()},
-            **{f"count: {name}": partial(engine.count, **given) for name, given in FILTERS.items()},
+            **{f"count: {name}": partial(count, **given) for name, given in FILTERS.items()},
             "everystep --help": _help,
         }
         return {name: await _median_ms(action, rounds) for name, action in actions.items()}

@@ -14,7 +14,8 @@ with pairs as materialized (
 ), sample as materialized (
     select * from candidates limit 3000
 ), bounds as materialized (
-    select least($6, $10 + interval '1 microsecond') as newest, coalesce((
+    -- A run is created before it ends.
+    select least($6, $8, $10 + interval '1 microsecond') as newest, coalesce((
         select created_at from sample where wanted order by created_at desc
         offset $12::bigint - 1 limit 1), $5) as oldest
 ), way as materialized (

@@ -14,9 +14,10 @@ from everystep.tools.dashboard.tags import read_tags
 from everystep.tools.presentation.times import read_moment
 from everystep.views import RunSummary
 
-_FIELDS = "q", "status", "workflow", "tags", "parent", "by", "from", "to"
+_FIELDS = "q", "status", "workflow", "tags", "parent", "by", "from", "to", "count"
 _SPANS = {"": ("newer_than", "older_than"), "ended": ("ended_within", "ended_before")}
 _RUNS_PER_PAGE = 50
+_COUNTED_UP_TO = 100_000  # unless the address asks for all
 
 
 def _fields_of(query: Mapping[str, str]) -> dict[str, str]:
@@ -45,9 +46,10 @@ async def runs(request: Request) -> Response:
         filters = _filters_of(fields)
     except ValueError as error:  # shown beside the form, which keeps what was typed
         return render("runs.html", 400, **page | {"problem": str(error), "workflows": []})
+    cap = None if fields["count"] else _COUNTED_UP_TO
     found, total, exact, workers, now = await asyncio.gather(
         engine.list(**filters, after=after, limit=_RUNS_PER_PAGE + 1),
-        engine.count(**filters),
+        engine.count(**filters, limit=cap),
         _exact_match(engine, query.get("q", ""), filters),
         engine.workers(),
         engine.store.now(),
@@ -65,6 +67,7 @@ async def runs(request: Request) -> Response:
         **page,
         runs=shown,
         total=max(total, len(shown)),
+        cap=cap,
         last=found[_RUNS_PER_PAGE - 1] if len(found) > _RUNS_PER_PAGE else None,
         workflows=sorted(known | {each.workflow for each in found}),
         now=now,

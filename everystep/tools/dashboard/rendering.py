@@ -41,7 +41,7 @@ def _ended(status: str | None, start: datetime, end: datetime | None = None) -> 
     """The link to just the runs that ended so in a span."""
     bounds = {"from": start, "to": end}
     times = {name: stamp(at, "%Y-%m-%d %H:%M:%S") for name, at in bounds.items() if at}
-    return link("runs", times, status=status, by="ended")
+    return link("runs", times, status=status, by="ended", count="all")
 
 
 def _anchor(name: str) -> str:

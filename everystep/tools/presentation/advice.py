@@ -57,7 +57,8 @@ async def unsettled_entries(
         return []
     entries = page.entries if page else []
     if page is None or page.total > len(entries):
-        if info.status in ("parked", "blocked") and (keys := info.waiting_on[:_MAX_KEYS]):
+        if info.status in ("parked", "blocked"):
+            keys = info.waiting_on[:_MAX_KEYS]
             if not {entry.key for entry in entries}.issuperset(keys):
                 entries = (await handle.timeline(keys=keys, max_value=0)).entries
         else:
