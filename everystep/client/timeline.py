@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from everystep import codec
 from everystep.client.reports import error_view, value_view
 from everystep.model import ids, records
-from everystep.model.keys import Key
+from everystep.model.keys import GENERATED, Key
 from everystep.model.records import BUILTIN, OUTCOMES, Awaited
 from everystep.replay.renames import Renames
 from everystep.store.reports import StoredValue, TimelinePage, TimelineRecord
@@ -146,7 +146,9 @@ class _Key:
         elif self._marked:
             self._attempt("running" if self._page.status == "running" else "in doubt", self._marked)
         named = (row.name for row in reversed(self._rows) if row.name)
-        operation, name = "step", next(named, "")
+        key, operation, name = Key(last.key), "step", next(named, "")
+        if name == records.TIMER:  # its key ends in "~sleep" or "~timeout"
+            name += " " + key.bare.rpartition(GENERATED)[2]
         if name.startswith(BUILTIN):
             operation, _, name = name.removeprefix(BUILTIN).partition(" ")
             name = name or operation
@@ -158,11 +160,11 @@ class _Key:
             children.append(value)
         return Entry(
             key=last.key,
-            branch=Key(last.key).branch,
+            branch=key.branch,
             operation=operation,
             name=name,
             status=status,
-            undo=Key(last.key).is_undo,
+            undo=key.is_undo,
             started_at=started_at,
             ended_at=ended_at,
             duration=max(

@@ -42,6 +42,10 @@ class Key(str):
         return self.removesuffix(self.ending)
 
     @property
+    def turn(self) -> int:
+        return int(self.ending.partition(".")[0][1:] or 1)
+
+    @property
     def is_undo(self) -> bool:
         return self.endswith(UNDO)
 
@@ -70,6 +74,14 @@ class Key(str):
     def branch(self) -> str:
         """The innermost branch that it is in, such as "fanout.1", or "" outside any."""
         return next((scope_of(*fork)[:-1] for fork in reversed(self.forks())), "")
+
+    @property
+    def is_task(self) -> bool:
+        """Is it a task's whole scope, such as "~task.1" or "f.0.~pack.2"?"""
+        forks = Key(self + ".x").forks()
+        around = scope_of(*forks[-2]) if len(forks) > 1 else ""
+        is_whole = bool(forks) and scope_of(*forks[-1]) == self + "."
+        return is_whole and self.startswith(GENERATED, len(around))
 
     def position_in(self, scope: str) -> int:
         """The position in `scope` of the unnamed step or fork that holds it, or 0."""

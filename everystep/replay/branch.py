@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from everystep import codec
 from everystep.errors import Cancelled, UndecodableValue
 from everystep.model.keys import MAX_KEY_BYTES
-from everystep.model.records import BUILTIN, CHILD, DONE, FAILED, OUTCOMES, SAGA, TIMER, Record
+from everystep.model.records import BUILTIN, CHILD, DONE, FAILED, OUTCOMES, SAGA, Record
 from everystep.model.sites import Site, where
 from everystep.replay import frames
 from everystep.replay.cleanup import Cleanup, cleanup_in
@@ -171,10 +171,7 @@ class Branch:
             self.replay.failures.note_origin(failure, request)
             raise failure
         if record.value == INTERRUPTED:
-            self.replay.halt(
-                f"{where(request.site)}: the run cancelled the task that waited for "
-                f"{record.key!r}, say for a timeout, but this code would not. Put that back"
-            )
+            self.replay.halt(self.replay.drift.explain_not_cancelled(request))
         cancelled = Cancelled(f"cancelled at {record.key!r}")
         self.replay.failures.note_origin(cancelled, request)
         yield from self.raise_cancelled(cancelled)
@@ -251,9 +248,7 @@ class Branch:
             return False
         # A task group answers one task's `Cancelled` by cancelling the rest. Those have their own
         # coming, which lets started steps finish and cleanup run. A timeout still counts.
-        request, trigger = self.request, self._trigger()
-        unwinds = request and (self.cancel is PENDING or isinstance(request.handling, Cancelled))
-        if (unwinds or self.cancel is HELD) and not (trigger and trigger.name == TIMER):
+        if self._unwinds(message) and not ((by := self._trigger()) and by.is_fired_timeout):
             return False
         at, failure = self.tree.last_failure
         cause = sys.exception() or (failure if at == self.replay.delivered else None)
@@ -261,6 +256,15 @@ class Branch:
             cause = self.parent.cancel_cause
         self.cancel_cause = cause
         return True
+
+    def _unwinds(self, message: Any) -> bool:
+        if self.cancel is HELD:
+            return True
+        if self.request:
+            return self.cancel is PENDING or isinstance(self.request.handling, Cancelled)
+        if self.cancel is NONE or not _is_from_anyio(message):
+            return False
+        return self.cleanup(exits=self.cancel is PENDING) is not Cleanup.NONE
 
     @coroutine
     def lower_shield(self) -> Generator[Any, Any, None]:
@@ -270,6 +274,10 @@ class Branch:
             (message,), self.deferred = self.deferred, None
             if self.task.cancel(message):
                 yield
+
+
+def _is_from_anyio(message: Any) -> bool:
+    return isinstance(message, str) and message.startswith(_ANYIO_CANCEL)
 
 
 class BodyTask(asyncio.Task[Any]):
@@ -288,7 +296,7 @@ class BodyTask(asyncio.Task[Any]):
     def cancel(self, msg: Any = None) -> bool:
         if (branch := self.branch) is None:
             return super().cancel(msg)
-        loop, is_anyios = branch.replay.loop, isinstance(msg, str) and msg.startswith(_ANYIO_CANCEL)
+        loop, is_anyios = branch.replay.loop, _is_from_anyio(msg)
         if not branch.takes_cancel(msg):
             if is_anyios:
                 loop.note_declined_cancel()

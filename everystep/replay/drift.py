@@ -56,12 +56,17 @@ class Drift:
         if request.name not in (record.name, self._history.renames.function(record.name)):
             return Block("code", self._remedies.other_call(request, record))
         if plain_part(record.digest) != plain_part(request.digest) and record.seq > self._accepted:
+            if request.name == TIMER:
+                return Block("arguments", self._remedies.other_timeout(request, record))
             # If this call is recorded at another key, the record here is certainly another's.
             twins = (e for e in self._history.unreached.values() if is_same_call(request, e))
             if not is_small_number(request.digest) and any(twins):
                 return Block("code", self._remedies.other_place(request, record))
             return Block("arguments", self._remedies.other_arguments(request, record))
         return None
+
+    def explain_not_cancelled(self, request: Request) -> str:
+        return self._remedies.not_cancelled(request)
 
     def review(self, requests: list[Request], failures: Failures) -> Block | None:
         """Before new work starts, every unreached record must be accounted for."""

@@ -35,13 +35,14 @@ def is_about_a_shared_object(error: BaseException) -> bool:
 class Failures:
     """Exceptions are keyed by identity, since they need not be hashable, and so are kept alive."""
 
-    __slots__ = ("_cleaned", "_interrupted", "_origins", "_siblings", "undone")
+    __slots__ = ("_cleaned", "_interrupted", "_origins", "_siblings", "last_timeout", "undone")
 
     def __init__(self) -> None:
         self._origins: dict[int, tuple[BaseException, Request]] = {}
         self._cleaned: dict[int, BaseException] = {}
         self._siblings: dict[int, tuple[BaseException, list[BaseException]]] = {}
         self._interrupted: dict[Request, tuple[BaseException, Request | None]] = {}
+        self.last_timeout: Request | None = None  # of those that have fired
         self.undone = False
 
     def note_origin(self, error: BaseException, request: Request) -> None:
@@ -87,6 +88,8 @@ class Failures:
             by = self._interrupted.get(request, (None, None))[1]
             if by is not None and by.name == TIMER:
                 failed[by] = None
+        if self.last_timeout and any(map(self._ends_a_plain_wait, causes)):
+            failed[self.last_timeout] = None
         for request, (cancel, by) in self._interrupted.items():
             if by in failed:
                 failed[request] = None
@@ -94,6 +97,11 @@ class Failures:
         if self.undone or any(id(each) in self._cleaned for each in causes):
             return None
         return list(failed)
+
+    def _ends_a_plain_wait(self, error: BaseException) -> bool:
+        """Is it a timeout's, of a task that waited for no operation, but for its group, say?"""
+        cancel = error.__context__ if isinstance(error, TimeoutError) else None
+        return isinstance(cancel, asyncio.CancelledError) and id(cancel) not in self._origins
 
     def _causes(self, error: BaseException) -> list[BaseException]:
         return list(codec.chain(error, self._links))

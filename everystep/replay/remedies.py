@@ -184,6 +184,7 @@ class Remedies:
         history, key, text = self._history, record.key, ""
         same = (r for r in history.unreached.values() if is_same_call(request, r) and r.key != key)
         twin = next(same, None)
+        text += self._task_displaced(request, twin)
         if twin:
             swap: Entries = {key: twin.key, twin.key: key}
             text += self._offer(f"it changed places with {twin.key!r}", swap, history.unreached)
@@ -197,6 +198,50 @@ class Remedies:
             text += self._offer("the call was added before it", added)
         text += self._offer("it replaces the recorded call", {key: None}, history.unreached)
         return text + (" A step that is added with a name moves nothing." * (request.own is None))
+
+    def _task_displaced(self, request: Request, twin: Record | None) -> str:
+        """The readings in which the whole task is another one, while nothing in it has matched."""
+        text, seen = "", self._history.seen
+        for scope in request.scope.lineage():
+            if not scope.group or any(key.startswith(scope.prefix) for key in seen):
+                break
+            if scope.group.is_fork:
+                continue
+            stem, here = scope.group.key, scope.index
+            numbers = {_task_in(stem, each.key) for each in self._records()}
+            later = sorted(each for each in numbers if each >= here)
+            if (there := _task_in(stem, twin.key) if twin else 0) and there != here:
+                swap: Entries = {f"{stem}.{here}": f"{stem}.{there}"}
+                swap[f"{stem}.{there}"] = f"{stem}.{here}"
+                text += self._offer(f"its task changed places with '{stem}.{there}'", swap)
+            by = max(there - here, 1)
+            closed_up = {
+                f"{stem}.{each}": f"{stem}.{each - by}" if each - by >= here else None
+                for each in later
+            }
+            if offer := self._offer(f"the task '{stem}.{here}' was removed", closed_up):
+                text += offer + ' If it was named "n" instead, write "~n.1" in place of None.'
+            opened: Entries = {f"{stem}.{each}": f"{stem}.{each + 1}" for each in later}
+            text += self._offer(f"a task was added before '{stem}.{here}'", opened)
+        return text
+
+    def other_timeout(self, request: Request, record: Record) -> str:
+        """A timeout has fired under this key, and the code now gives it another duration."""
+        stem, unreached = Key(record.key).bare, self._history.unreached
+        keys = [record.key, *(key for key in unreached if Key(key).bare == stem)]
+        later: Entries = {key: f"{stem}#{Key(key).turn + 1}" for key in keys}
+        return (
+            f"the timeout {record.key!r} has fired, and the code now gives it another duration at "
+            f"{where(request.site)}. If it is the same timeout, resume the run to accept that."
+        ) + self._offer("a timeout was added before it", later, unreached)
+
+    def not_cancelled(self, request: Request) -> str:
+        history = self._history
+        again = history.renames.followed_by({request.key: None})
+        return (
+            f"{where(request.site)}: the run cancelled the task that waited for {request.key!r}, "
+            "say for a timeout, but this code would not. Put that back."
+        ) + _declare("it is to begin again", again)
 
     def _successor(
         self, stem: str, record: Record, requests: list[Request], used: set[str | None]
@@ -272,6 +317,11 @@ class Remedies:
         """The lost name in a key: a fork's, or else its own."""
         *forks, own = self._parts(record)
         return Key(next((f for f in forks if not naming.has_fork(self._outline, f)), own)).bare
+
+
+def _task_in(stem: str, key: str) -> int:
+    """The number of the task under `stem` that holds the key, or 0."""
+    return next((index for fork, index, _ in Key(key).splits() if fork == stem), 0)
 
 
 def _common_start(one: str, other: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from everystep import codec
-from everystep.model.keys import Key
+from everystep.model.keys import GENERATED, Key, scope_of
 from everystep.model.records import DONE, RENAMED, Record
 
 Entries = dict[str, str | None]
@@ -136,14 +136,27 @@ class Renaming:
         self._reference = Renames(entries)
 
 
+def _task_around(key: str, table: Entries) -> str:
+    """The innermost of the key's tasks that has an entry, if any has."""
+    scopes = (scope_of(*fork)[:-1] for fork in reversed(Key(key).forks()))
+    return next((each for each in scopes if each in table and Key(each).is_task), "")
+
+
 def _rewrite(key: str, table: Entries) -> str | None:
-    """Replace names and whole prefixes. A position matches only from the start of the key."""
+    """Replace names and whole prefixes. A position or a task matches only from the key's start."""
     if not table:
         return key
     done, rest = "", Key(key)
     while True:
         fits = () if done and rest.position_in("") else filter(rest.starts_with_name, table)
-        if old := max(fits, key=len, default=None):
+        old = max(fits, key=len, default="")
+        task = "" if done or GENERATED not in key else _task_around(key, table)
+        if len(task) >= len(old) and task:
+            if (new := table[task]) is None:
+                return None
+            done, rest = f"{new}.", Key(key[len(task) + 1 :])
+            continue
+        if old and not Key(old).is_task:
             if (new := table[old]) is None:
                 return None
             done, rest = done + new, Key(rest[len(old) :])

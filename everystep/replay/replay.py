@@ -22,6 +22,7 @@ from everystep.replay.history import History
 from everystep.replay.loop import BodyLoop
 from everystep.replay.requests import Request
 from everystep.replay.scopes import Scope
+from everystep.replay.timer_keys import TimerKeys
 
 _MAX_KEPT = 100
 _BEFORE_ANY = Record(0, "", "", "", 0, "")
@@ -53,6 +54,7 @@ class Replay:
         "_drift",
         "_due",
         "_failures",
+        "_timer_keys",
         "answering",
         "block",
         "cancel_arrived",
@@ -108,6 +110,7 @@ class Replay:
         self._due: list[tuple[int, Request]] = []  # a heap, by the `seq` of the stored record
         self._drift: Drift | None = None
         self._failures: Failures | None = None
+        self._timer_keys: TimerKeys | None = None
 
     @property
     def drift(self) -> Drift:
@@ -120,6 +123,12 @@ class Replay:
         if self._failures is None:
             self._failures = Failures()
         return self._failures
+
+    @property
+    def timer_keys(self) -> TimerKeys:
+        if self._timer_keys is None:
+            self._timer_keys = TimerKeys(self.history)
+        return self._timer_keys
 
     @property
     def is_replaying(self) -> bool:

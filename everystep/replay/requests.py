@@ -10,8 +10,19 @@ from msgspec import Struct
 
 from everystep import codec
 from everystep.model.commands import RecordCommand
+from everystep.model.keys import GENERATED, Key
 from everystep.model.policies import Retry
-from everystep.model.records import CANCELLED, DONE, DOUBTED, READY, WAITING, Awaited, Block, Record
+from everystep.model.records import (
+    CANCELLED,
+    DONE,
+    DOUBTED,
+    READY,
+    TIMER,
+    WAITING,
+    Awaited,
+    Block,
+    Record,
+)
 from everystep.model.sites import Site
 from everystep.replay.definitions import StepSpec as StepSpec
 from everystep.replay.definitions import WorkflowSpec
@@ -140,6 +151,15 @@ class Request(Struct, eq=False):
     def can_move(self) -> bool:
         """May its attempt be stopped with no record, to run again on another worker?"""
         return type(self.action) is Attempt and self.action.spec.interruptible and not self.once
+
+    @property
+    def is_timeout(self) -> bool:
+        """Is it one of asyncio's timers, other than a sleep?"""
+        return self.name == TIMER and Key(self.key).bare.endswith(GENERATED + "timeout")
+
+    @property
+    def is_fired_timeout(self) -> bool:
+        return self.is_timeout and not self.interrupted
 
     def cancellation(self) -> Answer:
         """The record that takes the place of its action, once that is cancelled."""

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from everystep.model.policies import LONGEST
-from everystep.model.records import DONE, TIMER, Awaited, Record, awaited_in
+from everystep.model.records import DONE, TIMER, Awaited, awaited_in
 from everystep.model.sites import Site
 from everystep.replay import frames
 from everystep.replay.branch import Branch
 from everystep.replay.clock import BodyClock
 from everystep.replay.loop import Callback
 from everystep.replay.requests import Action, Clock, Request, Sleep, waiting
+from everystep.replay.timer_keys import last_of
 
 _MAX_MILLISECONDS = 2**30 - 1
 
@@ -45,25 +46,17 @@ class Timer:
             return
         is_sleep = getattr(function, "__name__", "") == "_set_result_unless_cancelled"
         site = _users_site(self._branch)
-        key = scope.next_timer_key("sleep" if is_sleep else "timeout", site)
-        request = self._request = Request(scope, key, None, TIMER, 0, site, [], 0, replay.loop)
-        request.digest = self._digest(replay.unreached.get(key), is_sleep)
+        digest = _digest(self._delay)
+        key = replay.timer_keys.take(scope, "sleep" if is_sleep else "timeout", digest, site)
+        if key is None:
+            return self.fire()
+        # A timeout that has fired keeps its duration, since the record may be another's.
+        if (stored := replay.unreached.get(key)) and (is_sleep or last_of(stored).kind != DONE):
+            digest = stored.digest
+        request = self._request = Request(scope, key, None, TIMER, digest, site, [], 0, replay.loop)
         request.procedure, request.wake = self._next_action, self._on_outcome
         request.context = self._callback.context
         replay.submit(request)
-
-    def _digest(self, stored: Record | None, is_sleep: bool) -> int:
-        """A duration may be edited freely, unless a timeout under that key has fired.
-
-        That one may be another timeout's, which a new one before it has moved along.
-        """
-        milliseconds = self._delay * 1000
-        is_round = abs(milliseconds - round(milliseconds)) < 1e-4  # and so not random or computed
-        digest = round(milliseconds) % _MAX_MILLISECONDS if is_round else 0
-        last = stored
-        while last and last.next:
-            last = last.next
-        return stored.digest if stored and last and (is_sleep or last.kind != DONE) else digest
 
     def _next_action(self, request: Request) -> Action:
         if request.records:
@@ -73,6 +66,8 @@ class Timer:
     def _on_outcome(self, _: object) -> None:
         request, self._request = self._request, None
         if request and request.records[-1].kind == DONE:
+            if request.is_timeout:
+                self._branch.replay.failures.last_timeout = request
             self.fire()
         else:  # the record is another timer's, which an edit has moved along
             self.arm()
@@ -81,6 +76,12 @@ class Timer:
         if self._clock.is_watched:
             self._clock.reach(self.due)
         self._branch.replay.loop.ready.append(self._callback)
+
+
+def _digest(delay: float) -> int:
+    milliseconds = delay * 1000
+    is_round = abs(milliseconds - round(milliseconds)) < 1e-4  # and so not random or computed
+    return round(milliseconds) % _MAX_MILLISECONDS if is_round else 0
 
 
 def _deadline_in(delay: float) -> Callable[[float], tuple[str, str]]:

@@ -1,9 +1,6 @@
 """Which strings may name a step, a fork or a label."""
 
-import re
-
-MAX_BYTES = 1000
-_GENERATED_ENDING = re.compile(r"(#\d+|\.undo|\.end)\Z")
+from everystep.model.keys import MAX_KEY_BYTES, Key
 
 
 def name_problem(name: object) -> str | None:
@@ -14,14 +11,14 @@ def name_problem(name: object) -> str | None:
         return "it is empty"
     if name.isdigit():
         return "it is all digits, like the key of an unnamed step"
-    if ending := _GENERATED_ENDING.search(name):
-        return f"it ends in {ending[0]!r}, like a generated key"
+    if ending := Key(name).ending:
+        return f"it ends in {ending!r}, like a generated key"
     if "\0" in name:
         return "it holds a NUL character"
     try:
         size = len(name.encode())
     except UnicodeEncodeError:
         return "it holds a lone surrogate"
-    return (
-        f"it is {size:,} bytes long, over the limit of {MAX_BYTES:,}" if size > MAX_BYTES else None
-    )
+    if size > MAX_KEY_BYTES:
+        return f"it is {size:,} bytes long, over the limit of {MAX_KEY_BYTES:,}"
+    return None

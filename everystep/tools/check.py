@@ -117,8 +117,9 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
             waits += [each for each in requests if isinstance(each.action, Wait)]
             requests = [each for each in requests if not isinstance(each.action, Wait)]
             if not requests:
-                requests = [each for each in waits if not _awaits_an_ask(run, each)]
-                waits = [each for each in waits if _awaits_an_ask(run, each)]
+                requests = _first_to_end(run, waits)
+                ended = set(requests)
+                waits = [each for each in waits if each not in ended]
             if not requests:
                 break
             answers = []
@@ -137,6 +138,17 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
 def _awaits_an_ask(run: Interpreter, request: Request) -> bool:
     """A run goes on without being asked, so no ask is made up."""
     return request.name == ASK and not run.is_cancelled(request)
+
+
+def _first_to_end(run: Interpreter, waits: list[Request]) -> list[Request]:
+    """Waits that the code has added end first, then those that were open, and timeouts last."""
+    ranks = {
+        each: 2 if each.is_timeout else any(row.seq <= run.last_seq for row in each.records)
+        for each in waits
+        if not _awaits_an_ask(run, each)
+    }
+    first = min(ranks.values(), default=0)
+    return [each for each, rank in ranks.items() if rank == first]
 
 
 def _returns_none(function: object) -> bool:

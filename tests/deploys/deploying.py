@@ -11,7 +11,7 @@ from everystep.check import check_live
 
 MODULE = "shop"
 PRELUDE = """\
-import dataclasses
+import asyncio, dataclasses
 from everystep import *
 
 def did(name, *args):

@@ -17,7 +17,9 @@ def expect(result, *call):
 
 @dataclass(eq=False)
 class Node:
-    """A "step", a "gate" that waits for an event, a "fork", a "loop" or a "fan"-out."""
+    """A "step", a "gate" that waits for an event, a "fork", a "loop", a "fan"-out, a "group" of
+    "task"s, a "nap", or a "timeout" that never fires.
+    """
 
     kind: str
     id: int
@@ -28,9 +30,10 @@ class Node:
 
     @property
     def takes_position(self) -> bool:
-        if self.kind == "loop":
+        """Tasks have an order of their own, and here it counts as a position."""
+        if self.kind in ("loop", "timeout", "group"):
             return any(node.takes_position for node in self.blocks[0])
-        return self.kind != "gate" and self.name is None
+        return self.kind not in ("gate", "nap") and self.name is None
 
 
 class Program:
@@ -47,14 +50,21 @@ class Program:
     def _step(self, name: str | None) -> Node:
         return Node("step", next(self._ids), name, self.rng.choice("aabc"))
 
+    def _task(self, block: list[Node]) -> Node:
+        return Node("task", next(self._ids), self._name(), blocks=[block])
+
     def _block(self, depth: int) -> list[Node]:
         return [self._node(depth) for _ in range(self.rng.randint(1, 3) + (depth == 0))]
 
     def _node(self, depth: int) -> Node:
-        kinds = ["step"] * 6 + ["gate"] + (["fork", "fork", "loop", "fan"] if depth < 2 else [])
-        if (kind := self.rng.choice(kinds)) == "step":
+        nested = ["fork", "fork", "loop", "fan", "group", "group", "timeout"]
+        kind = self.rng.choice(["step"] * 7 + ["gate", "nap"] + nested * (depth < 2))
+        if kind == "step":
             return self._step(self._name())
-        count = {"gate": 0, "fork": self.rng.randint(1, 3)}.get(kind, 1)
+        if kind == "group":
+            tasks = [self._task(self._block(depth + 1)) for _ in range(self.rng.randint(1, 3))]
+            return Node(kind, next(self._ids), blocks=[tasks])
+        count = {"gate": 0, "nap": 0, "fork": self.rng.randint(1, 3)}.get(kind, 1)
         blocks = [self._block(depth + 1) for _ in range(count)]
         return Node(kind, next(self._ids), self._name(), blocks=blocks)
 
@@ -69,6 +79,12 @@ class Program:
         rng = self.rng
         block = rng.choice([each for each in self._blocks(self.root) if each] or [self.root])
         how = rng.choice(["insert", "insert", "remove", "swap", "swap", "rename", "wrap", "other"])
+        if block and block[0].kind == "task" and how in ("insert", "wrap"):
+            task = self._task([self._step(self._name())])
+            block.insert(rng.randint(0, len(block)), task)
+            return task.name is not None
+        if block and block[0].kind != "task" and rng.random() < 0.3:
+            return self._edit_timers(block)
         if how == "insert" or not block:
             step = self._step(self._name(0.7))
             block.insert(rng.randint(0, len(block)), step)
@@ -80,8 +96,11 @@ class Program:
             return sum(each.takes_position for each in pair) < 2
         if how == "remove":
             del block[at]
+            block += [self._task([])] * (node.kind == "task" and not block)
         elif how == "rename":
             node.name = self._name(0.7)
+        elif how == "wrap" and rng.random() < 0.3:
+            block[at] = Node("group", next(self._ids), blocks=[[self._task([node])]])
         elif how == "wrap":
             taken = block[at : at + rng.randint(1, 3)]
             blocks = rng.choice([[taken], [[each] for each in taken]])
@@ -95,6 +114,19 @@ class Program:
             node.salt += 1
             return True
         return False
+
+    def _edit_timers(self, block: list[Node]) -> bool:
+        rng = self.rng
+        node = block[at := rng.randrange(len(block))]
+        if node.kind in ("nap", "timeout") and rng.random() < 0.5:
+            node.salt += 1
+        elif node.kind in ("nap", "timeout"):
+            block[at : at + 1] = [each for inner in node.blocks for each in inner]
+        elif rng.random() < 0.5:
+            block.insert(at, Node("nap", next(self._ids)))
+        else:
+            block[at] = Node("timeout", next(self._ids), blocks=[[node]])
+        return True
 
     def keys(self, kind: str) -> dict[tuple[int, ...], str]:
         """The key of each step or gate that a whole run goes through, by what identifies it."""
@@ -110,6 +142,14 @@ def _keys(block: list[Node], turns: tuple[int, ...], scope: str, counts: Counter
         if node.kind == "loop":
             for turn in range(2):
                 yield from _keys(node.blocks[0], (*turns, turn), scope, counts)
+            continue
+        if node.kind in ("nap", "timeout", "group"):
+            for inner in node.blocks:
+                yield from _keys(inner, turns, scope, counts)
+            continue
+        if node.kind == "task":
+            counts[stem := f"~{node.name or 'task'}"] += 1
+            yield from _keys(node.blocks[0], turns, f"{scope}{stem}.{counts[stem]}.", Counter())
             continue
         name = f"g{node.id}" if node.kind == "gate" else node.name
         counts[name] += 1
@@ -132,6 +172,18 @@ def _lines(block: list[Node], turns: tuple[str, ...]) -> Iterator[str]:
             yield f"expect(await {node.function}({call}, 's{node.salt}'{named}), {call})"
         elif node.kind == "gate":
             yield f"await receive('g{node.id}', event=str(({call},)))"
+        elif node.kind == "nap":
+            yield f"await asyncio.sleep({(node.id % 3 + node.salt + 1) / 1000})"
+        elif node.kind == "timeout":
+            yield f"async with asyncio.timeout({10**6 + node.id % 3 + node.salt}):"
+            yield from indented(node.blocks[0])
+        elif node.kind == "group":
+            yield "async with asyncio.TaskGroup() as tasks:"
+            yield from indented(node.blocks[0])
+        elif node.kind == "task":
+            yield f"async def task{node.id}():"
+            yield from indented(node.blocks[0])
+            yield f"tasks.create_task(task{node.id}(), name={node.name!r})"
         elif node.kind == "loop":
             yield f"for {turn} in range(2):"
             yield from indented(node.blocks[0], turn)

@@ -9,7 +9,7 @@ from support.sql import fetchval
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-SEEDS = range(*map(int, os.environ.get("EVERYSTEP_SEEDS", "0:40").split(":")))
+SEEDS = range(*map(int, os.environ.get("EVERYSTEP_SEEDS", "0:50").split(":")))
 
 
 def steps_run(app) -> list[tuple[int, ...]]:
@@ -17,10 +17,11 @@ def steps_run(app) -> list[tuple[int, ...]]:
 
 
 async def open_gates(app, gates) -> None:
+    await app.sandbox.advance(1)
     for gate in gates:
         if (await app.run.info()).status != "done":
             await app.run.send(str(gate))
-            await app.sandbox.settle()
+            await app.sandbox.advance(1)
 
 
 async def records(app) -> int:
@@ -60,9 +61,11 @@ async def test_a_random_edit_never_repeats_an_effect_or_swaps_a_result(app, seed
         else:
             new_keys = program.keys("step") | program.keys("gate")
             await app.deploy(new, {key: new_keys.get(of) for of, key in old_keys.items()}, HELPERS)
+            await app.sandbox.advance(1)
             if (error := (await app.run.info()).error) and error["attrs"]["reason"] == "arguments":
                 await app.run.resume()
-                await app.sandbox.settle()
+                await app.sandbox.advance(1)
+        await app.sandbox.advance(1)
         await app.result()
         assert expected <= set(steps_run(app))
         assert app.module.wrong == []

@@ -278,8 +278,14 @@ async def catches(node, env):
 
 
 async def _clean_up(node, env):
-    try:
+    with _complaining_of_a_cancel(node, env):
         await _step(node, env, node.pick("quick", "slow"))
+
+
+@contextmanager
+def _complaining_of_a_cancel(node, env):
+    try:
+        yield
     except asyncio.CancelledError as error:
         if isinstance(error, Cancelled) or LEDGERS[env.trial].dialect == "gentle":
             env.complain(f"{error!r} took the place of the cleanup of {node.n}")
@@ -292,6 +298,16 @@ async def has_finally(node, env):
         await _each(node, env)
     finally:
         await _clean_up(node, env)
+
+
+@operation((1, 2), traits="timed durable")
+async def has_long_finally(node, env):
+    try:
+        await _each(node, env)
+    finally:
+        with _complaining_of_a_cancel(node, env):
+            await asyncio.sleep(node.pick(0, 0.002, LONG))
+            await node.pick(parallel, asyncio.gather)(_clean_up(node, env))
 
 
 @operation((1, 2))
