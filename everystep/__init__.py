@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from everystep.errors import RunConflict as RunConflict
     from everystep.errors import RunFinished as RunFinished
     from everystep.errors import RunNotFound as RunNotFound
+    from everystep.errors import ScheduleNotFound as ScheduleNotFound
     from everystep.errors import StepAborted as StepAborted
     from everystep.errors import StillRunning as StillRunning
     from everystep.errors import UndecodableValue as UndecodableValue
@@ -54,7 +55,7 @@ else:
         "sync.client": "Client",
         "errors": "Cancelled DatabaseError DatabaseUnavailable DefinitionError EverystepError "
         "InvalidPayload RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted "
-        "NotAnswering StillRunning UndecodableValue UnstorableValue",
+        "NotAnswering StillRunning UndecodableValue UnstorableValue ScheduleNotFound",
         "client.handle": "Handle",
         "ops.answering": "answering",
         "ops.children": "child continue_as spawn",

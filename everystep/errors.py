@@ -39,6 +39,10 @@ class RunNotFound(EverystepError):
     """No run has this id."""
 
 
+class ScheduleNotFound(EverystepError):
+    """No schedule has this name."""
+
+
 class RunConflict(EverystepError):
     """The id belongs to a run with another input, or the run's state refuses the action."""
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 Status = Literal["queued", "running", "parked", "blocked", "done", "failed", "cancelled"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+Overlap = Literal["allow", "skip", "wait"]
 EntryStatus = Literal[
     "running", "waiting", "retrying", "blocked", "done", "failed", "cancelled", "abandoned"
 ]
@@ -265,3 +266,9 @@ class ScheduleInfo(Struct, frozen=True):
     cron: str
     tz: str
     next_at: datetime
+    """While it is paused, this may have passed."""
+    overlap: Overlap
+    catch_up: timedelta | None
+    paused: bool
+    unfinished: int
+    """How many of its runs have not ended."""

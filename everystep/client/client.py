@@ -3,10 +3,12 @@
 import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, TypeVar, Unpack
 
 from everystep import codec
 from everystep.client import reports, starts
+from everystep.client import schedules as scheduling
 from everystep.client.filters import Filters, run_filter
 from everystep.client.handle import Handle, await_result
 from everystep.client.link import Link
@@ -19,8 +21,17 @@ from everystep.model.uniques import Unique, unique_from
 from everystep.replay import workflows
 from everystep.replay.limits import key_text
 from everystep.replay.workflows import Run, WorkflowSpec
+from everystep.store.schedules import ScheduleRule
 from everystep.store.store import Store
-from everystep.views import LimitInfo, Overview, QueueInfo, RunSummary, ScheduleInfo, WorkerInfo
+from everystep.views import (
+    LimitInfo,
+    Overlap,
+    Overview,
+    QueueInfo,
+    RunSummary,
+    ScheduleInfo,
+    WorkerInfo,
+)
 
 R = TypeVar("R")
 
@@ -254,14 +265,49 @@ class AsyncClient(ABC):
         """All schedules, by name."""
         return await self.store.schedules.all()
 
-    async def schedule(self, name: str, call: Run[Any], *, cron: str, tz: str = "UTC") -> None:
-        """Start one run of `call` at each tick, across all workers. Repeating this is harmless."""
-        if len(ids.check_id(name, "a schedule's name").encode()) > crontab.MAX_NAME_BYTES:
-            raise ValueError(f"a schedule's name is at most {crontab.MAX_NAME_BYTES} bytes long")
-        run = self._new_run(call, name, "engine.schedule")
-        store, tz = self.store, crontab.zone_name(tz)
-        first = crontab.tick_after(cron, tz, await store.now())
-        await store.schedules.declare(name, cron, tz, run, first)
+    async def schedule(
+        self,
+        name: str,
+        call: Run[Any],
+        *,
+        cron: str,
+        tz: str = "UTC",
+        overlap: Overlap = "allow",
+        catch_up: Duration | None = None,
+    ) -> None:
+        """Start one run of `call` at each tick, across all workers. Repeating this is harmless.
+
+        `overlap` is for a tick that finds an earlier run unfinished. `catch_up` is how far back
+        missed ticks are made up. Without it, only the latest is.
+        """
+        run = self._new_run(call, scheduling.check_name(name), "engine.schedule")
+        window = None if catch_up is None else seconds(catch_up, "catch_up")
+        rule = ScheduleRule(cron, crontab.zone_name(tz), overlap, window)
+        await scheduling.declare(self._open_link().store, name, rule, run)
+
+    async def pause_schedule(self, name: str) -> None:
+        """Start no ticks until `resume_schedule`, even if the schedule is declared again."""
+        await self._open_link().store.schedules.pause(scheduling.check_name(name))
+
+    async def resume_schedule(self, name: str) -> None:
+        """Go on from the next tick. For those of the pause, use `backfill`."""
+        await scheduling.resume(self._open_link().store.schedules, scheduling.check_name(name))
+
+    async def trigger(self, name: str) -> Handle[Any]:
+        """Start one extra run of a schedule now, even if it is paused."""
+        link = self._open_link()
+        id = await scheduling.trigger(link.store.schedules, scheduling.check_name(name))
+        link.work_added()
+        return self.handle(id)
+
+    async def backfill(
+        self, name: str, start: datetime, end: datetime
+    ) -> builtins.list[Handle[Any]]:
+        """Start each past tick from `start` to `end`, both included, that has never run."""
+        link, name = self._open_link(), scheduling.check_name(name)
+        started = await scheduling.backfill(link.store.schedules, name, start, end)
+        link.work_added()
+        return [self.handle(id) for id in started]
 
     async def unschedule(self, name: str) -> bool:
         """Remove a schedule, and say whether there was one. Its started runs go on."""

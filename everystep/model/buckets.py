@@ -5,7 +5,16 @@ _NAMED = "limit "
 
 def of_name(name: str) -> str:
     """What the buckets of a named limit belong to."""
-    return _NAMED + name.replace("%", "%25").replace("/", "%2F")
+    return _NAMED + _without_slashes(name)
+
+
+def of_schedule(name: str) -> str:
+    """The bucket, of one permit, that keeps a schedule's runs from overlapping."""
+    return f"schedule {_without_slashes(name)}/"
+
+
+def _without_slashes(name: str) -> str:
+    return name.replace("%", "%25").replace("/", "%2F")
 
 
 def name_in(owner: str) -> str | None:

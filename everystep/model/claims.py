@@ -16,6 +16,7 @@ class Claim(Struct, array_like=True):
     workflow: str
     input: str | None  # None if it, or any records, are still to be loaded
     fair: int | None
+    scheduled_at: float | None
     priority: int
     held: list[str] | None
     parent: str | None
@@ -50,7 +51,7 @@ class Claim(Struct, array_like=True):
     @classmethod
     def of_new(cls, run: NewRun) -> "Claim":
         return cls(
-            run.id, 1, run.origin, run.workflow, run.input, run.fair,
+            run.id, 1, run.origin, run.workflow, run.input, run.fair, None,
             run.priority, run.held, run.parent,
             run.trace, run.timeout, time.time(), size=len(run.input), tags=run.tags,
         )  # fmt: skip

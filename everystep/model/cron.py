@@ -155,10 +155,23 @@ def _first_at(wall: datetime, zone: ZoneInfo) -> datetime:
 def tick_after(cron: str, tz: str, moment: datetime) -> datetime:
     if not (isinstance(cron, str) and isinstance(tz, str)):
         raise TypeError(f"cron and tz take text, such as '30 2 * * *' and 'UTC', not {cron, tz}")
+    return next(ticks_after(cron, tz, moment))
+
+
+def ticks_after(cron: str, tz: str, moment: datetime) -> Iterator[datetime]:
     for tick in _ticks(cron, tz, moment):
         if tick > moment:
-            return tick
+            yield (moment := tick)
     raise ValueError(f"the cron expression {cron!r} never comes due")
+
+
+def ticks_from(cron: str, tz: str, moment: datetime) -> Iterator[datetime]:
+    """With `moment` itself, if it is one."""
+    return ticks_after(cron, tz, moment.astimezone(UTC) - timedelta(microseconds=1))
+
+
+def tick_text(tick: datetime) -> str:
+    return f"{tick.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def ticks_around(cron: str, tz: str, due: datetime, now: datetime) -> tuple[datetime, datetime]:

@@ -1,6 +1,7 @@
 """What a body or a step can know about its run."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any
 
 from structlog.typing import FilteringBoundLogger
@@ -37,6 +38,12 @@ class Context:
     def run_id(self) -> str:
         """The id of the run."""
         return self._replay.facts.id
+
+    @property
+    def scheduled_at(self) -> datetime | None:
+        """The time of the tick that started this run, in UTC. None if no schedule did."""
+        moment = self._replay.facts.scheduled_at
+        return None if moment is None else datetime.fromtimestamp(moment, UTC)
 
     @property
     def resources(self) -> Any:

@@ -47,6 +47,7 @@ class Facts(Struct):
     state_position: int = -1
     set_state: Callable[[SetState], None] | None = None
     fair: int | None = None
+    scheduled_at: float | None = None
 
 
 class Replay:

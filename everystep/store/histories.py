@@ -35,6 +35,7 @@ class LiveRun(Struct):
     history: str
     accepted: int
     by_name: bool
+    scheduled_at: float | None
 
 
 class Histories:

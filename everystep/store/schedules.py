@@ -3,14 +3,39 @@
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import starmap
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from everystep.errors import ScheduleNotFound
 from everystep.model import ids
 from everystep.model.commands import NewRun
+from everystep.model.cron import tick_text
 from everystep.store.database import Database
-from everystep.views import ScheduleInfo
+from everystep.views import Overlap, ScheduleInfo
+
+
+class ScheduleRule(Struct):
+    cron: str
+    tz: str
+    overlap: Overlap
+    catch_up: float | None
+
+
+class Times(Struct):
+    cron: str
+    tz: str
+    now: datetime
+
+
+class UsedTicks(Struct):
+    """Each tick of these times, from `first` to `last`, has had its run."""
+
+    cron: str
+    tz: str
+    first: datetime
+    last: datetime
 
 
 class DueSchedule(Struct):
@@ -19,6 +44,18 @@ class DueSchedule(Struct):
     tz: str
     due: datetime
     now: datetime
+    catch_up: float | None
+
+
+class ScheduledRun(Struct):
+    schedule: str
+    scheduled_at: datetime
+    id: str
+    origin: str
+
+    @classmethod
+    def of(cls, schedule: str, tick: datetime, suffix: str = "") -> "ScheduledRun":
+        return cls(schedule, tick, f"{schedule}@{tick_text(tick)}{suffix}", ids.new_id())
 
 
 class Tick(Struct):
@@ -27,31 +64,80 @@ class Tick(Struct):
     schedule: str
     due: datetime
     following: datetime
-    run_id: str
+    run: ScheduledRun | None
+
+
+def missing(name: str) -> ScheduleNotFound:
+    return ScheduleNotFound(f"there is no schedule named {name!r}")
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 class Schedules:
+    """A method that is given one schedule's name raises `ScheduleNotFound` if there is none."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def declare(self, name: str, cron: str, tz: str, run: NewRun, first: datetime) -> None:
+    async def _of_schedule(self, statement: str, name: str, *args: object) -> Any:
+        if not (rows := await self._database.fetch(statement, name, *args)):
+            raise missing(name)
+        return rows[0]
+
+    async def declare(self, name: str, rule: ScheduleRule, run: NewRun, first: datetime) -> None:
         options = msgspec.to_builtins(run)
         del options["id"], options["origin"], options["workflow"], options["input"]
-        row = run.workflow, msgspec.json.encode(options).decode(), run.input
-        await self._database.fetch("schedule", name, cron, tz, first, *row)
+        times = rule.cron, rule.tz, first, rule.overlap, rule.catch_up
+        row = run.workflow, _json(options), run.input
+        await self._database.fetch("schedule", name, *times, *row)
 
     async def remove(self, name: str) -> bool:
+        """False if there was none."""
         return bool(await self._database.fetch("unschedule", name))
 
     async def all(self) -> list[ScheduleInfo]:
         return list(starmap(ScheduleInfo, await self._database.fetch("all_schedules")))
 
+    async def times(self, name: str) -> Times:
+        return Times(*await self._of_schedule("schedule_times", name))
+
+    async def pause(self, name: str) -> None:
+        await self._of_schedule("pause_schedule", name)
+
+    async def resume(self, name: str, times: Times, following: datetime) -> bool:
+        """False if it no longer has these times."""
+        row = name, times.cron, times.tz, following
+        return bool(await self._database.fetch("resume_schedule_if_same_times", *row))
+
+    async def trigger(self, run: ScheduledRun) -> None:
+        await self._of_schedule("trigger", run.schedule, _json(run))
+
+    async def used_under_other_times(
+        self, name: str, times: Times, start: datetime, end: datetime
+    ) -> list[UsedTicks]:
+        row = name, times.cron, times.tz, start, end
+        rows = await self._database.fetch("ticks_used_under_other_times", *row)
+        return list(starmap(UsedTicks, rows))
+
+    async def backfill(
+        self, name: str, times: Times, ticks: Sequence[tuple[datetime, datetime]]
+    ) -> list[str]:
+        """Each tick comes with the one after it. Gives the ids of the runs that it has started."""
+        given = [{"run": ScheduledRun.of(name, it), "following": then} for it, then in ticks]
+        started = await self._database.fetchval(
+            "backfill", name, times.cron, times.tz, _json(given)
+        )
+        if started is None:
+            raise missing(name)
+        return list(started)
+
     async def due(self, limit: int, skip: Sequence[str]) -> list[DueSchedule]:
         """The longest overdue first, without those named in `skip`."""
         return list(starmap(DueSchedule, await self._database.insist("due_schedules", limit, skip)))
 
-    async def tick(self, ticks: Sequence[Tick]) -> set[str]:
-        """At most one for each schedule. Gives the schedules that this call has advanced."""
-        given = [msgspec.structs.asdict(tick) | {"origin": ids.new_id()} for tick in ticks]
-        rows = await self._database.insist("tick", msgspec.json.encode(given).decode())
-        return set(rows[0][0])
+    async def tick(self, ticks: Sequence[Tick]) -> dict[str, bool]:
+        """Gives the schedules that this call has advanced, and whether each met an overlap."""
+        rows = await self._database.insist("tick", _json(ticks))
+        return msgspec.json.decode(rows[0][0], type=dict[str, bool])

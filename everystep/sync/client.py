@@ -39,6 +39,9 @@ if TYPE_CHECKING:
     def _blocking(method: Method[P, Awaitable[T]]) -> Method[P, T]: ...
     def _iterating(method: Method[P, AsyncIterator[T]]) -> Method[P, Iterator[T]]: ...
     def _with_handle(method: Method[P, Awaitable[Handle[T]]]) -> "Method[P, SyncHandle[T]]": ...
+    def _with_handles(
+        method: Method[P, Awaitable[list[Handle[T]]]],
+    ) -> "Method[P, list[SyncHandle[T]]]": ...
 
 
 def _typed_as(model: Method[P, T]) -> Callable[[Callable[..., T]], Method[P, T]]:
@@ -79,6 +82,10 @@ class Client:
         set_limit = _blocking(Engine.set_limit)
         schedules = _blocking(Engine.schedules)
         schedule = _blocking(Engine.schedule)
+        pause_schedule = _blocking(Engine.pause_schedule)
+        resume_schedule = _blocking(Engine.resume_schedule)
+        trigger = _with_handle(Engine.trigger)
+        backfill = _with_handles(Engine.backfill)
         unschedule = _blocking(Engine.unschedule)
         purge = _blocking(Engine.purge)
 

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from everystep import codec
@@ -20,6 +21,7 @@ class StepContext(Context):
     idempotency_key = ""
     outcomes = Outcomes({})
     replaying = False
+    scheduled_at: datetime | None = None
     checkpoint: Any = None
 
     def __init__(self, step_id: str, attempt: int, db: Any) -> None:
@@ -59,6 +61,7 @@ def step_context(
     db: Any = None,
     outcomes: Mapping[str, Any] | None = None,
     idempotency_key: str | None = None,
+    scheduled_at: datetime | None = None,
     checkpoint: Any = None,
 ) -> Iterator[StepContext]:
     """Let a step that reads its context be awaited directly.
@@ -71,6 +74,7 @@ def step_context(
     context.idempotency_key = idempotency_key or str(uuid.uuid4())
     context.outcomes = Outcomes({key: _record(key, each) for key, each in (outcomes or {}).items()})
     context.checkpoint = codec.decode(codec.encode(checkpoint))
+    context.scheduled_at = scheduled_at
     token = calls.current.set(context)
     try:
         yield context

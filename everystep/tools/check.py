@@ -68,7 +68,8 @@ async def check_live(
             verdict: tuple[Verdict, str] = "unserved", "this code has no workflow of that name"
             if spec := catalog.specs.get(name):
                 known = id, run.history, spec, stored.input, run.accepted, run.by_name
-                verdict = _judge(Facts(*known, resources=resources), stored.records)
+                facts = Facts(*known, resources=resources, scheduled_at=run.scheduled_at)
+                verdict = _judge(facts, stored.records)
             kind = (verdict[0], name, re.sub(r"\d+", "", verdict[1]))
             if kind not in groups and len(groups) >= _MAX_GROUPS:
                 kind = kind[:2]  # type: ignore[assignment]

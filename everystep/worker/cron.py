@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 from everystep.logs import log
 from everystep.model import cron
-from everystep.store.schedules import DueSchedule, Schedules, Tick
+from everystep.store.schedules import DueSchedule, ScheduledRun, Schedules, Tick
 
 BATCH = 250
 MOST_LATENESS = 60.0
 
 
 class Scheduler:
-    """A tick that is merely late runs. Of ticks that were missed, only the latest does.
+    """A tick that is merely late runs. Of ticks that were missed, those within the schedule's
+    `catch_up` do, or without one the latest.
 
     They were missed if they came due before this worker was up, or over a minute ago.
     """
@@ -29,47 +30,55 @@ class Scheduler:
         """A batch at a time, until none is due or other workers have taken the rest."""
         passed_over: list[str] = []
         while schedules := await self._schedules.due(BATCH, passed_over):
-            plans = [(each, plan) for each in schedules if (plan := self._plan(each))]
-            readable = {each.name for each, _ in plans}
+            ticks = [tick for each in schedules if (tick := self._plan(each))]
+            readable = {tick.schedule for tick in ticks}
             passed_over += [each.name for each in schedules if each.name not in readable]
-            if plans and not await self._start(plans):
+            if ticks and not await self._start(ticks):
                 return
 
-    async def _start(self, plans: list[tuple[DueSchedule, tuple[datetime, datetime]]]) -> bool:
-        started = await self._schedules.tick(
-            [
-                Tick(each.name, each.due, following, f"{each.name}@{_text(tick)}")
-                for each, (tick, following) in plans
-            ]
-        )
+    async def _start(self, ticks: list[Tick]) -> bool:
+        advanced = await self._schedules.tick(ticks)
         self._on_work()  # also if none counts as ours: a lost reply hides that they were
-        for each, (tick, _) in plans:
-            if tick > each.due and each.name in started:
-                times = {"first": _text(each.due), "until": _text(tick)}
-                log.warning("schedule.ticks_skipped", schedule=each.name, **times)
-        return bool(started)
+        for tick in ticks:
+            if (overlaps := advanced.get(tick.schedule)) is None:
+                continue
+            reached = tick.run.scheduled_at if tick.run else tick.following
+            if reached > tick.due:
+                times = {"first": cron.tick_text(tick.due), "until": cron.tick_text(reached)}
+                log.warning("schedule.ticks_skipped", schedule=tick.schedule, **times)
+            if overlaps:
+                log.info("schedule.overlap", schedule=tick.schedule, tick=cron.tick_text(reached))
+        return bool(advanced)
 
-    def _plan(self, schedule: DueSchedule) -> tuple[datetime, datetime] | None:
-        """The tick to run, and the one after it."""
+    def _plan(self, schedule: DueSchedule) -> Tick | None:
         if (schedule.cron, schedule.tz) in self._unreadable:
             return None
         lateness = (schedule.now - schedule.due).total_seconds()
         was_missed = lateness > min(MOST_LATENESS, time.monotonic() - self._began)
-        until = schedule.now if was_missed else None
+        times = schedule.cron, schedule.tz, schedule.due
         try:
-            return _ticks(schedule.cron, schedule.tz, schedule.due, until)
+            if was_missed and (schedule.catch_up is None or lateness > schedule.catch_up):
+                tick, following = _after_a_gap(*times, schedule.now, schedule.catch_up)
+            else:
+                tick, following = schedule.due, _tick_after(*times)
         except ValueError as error:  # a worker with newer zones, say, may still manage
             self._unreadable.add((schedule.cron, schedule.tz))
             log.error("schedule.unreadable", schedule=schedule.name, error=str(error))
             return None
+        run = ScheduledRun.of(schedule.name, tick) if tick else None
+        return Tick(schedule.name, schedule.due, following, run)
 
 
-@lru_cache(maxsize=BATCH)  # many schedules share an expression
-def _ticks(text: str, tz: str, due: datetime, until: datetime | None) -> tuple[datetime, datetime]:
-    if until is None:
-        return due, cron.tick_after(text, tz, due)
-    return cron.ticks_around(text, tz, due, until)
+_tick_after = lru_cache(maxsize=BATCH)(cron.tick_after)  # many schedules share an expression
 
 
-def _text(tick: datetime) -> str:
-    return f"{tick:%Y-%m-%dT%H:%M:%SZ}"
+@lru_cache(maxsize=BATCH)
+def _after_a_gap(
+    text: str, tz: str, due: datetime, now: datetime, catch_up: float | None
+) -> tuple[datetime | None, datetime]:
+    """The missed tick to run, if any, and the one after it."""
+    if catch_up is None:
+        return cron.ticks_around(text, tz, due, now)
+    ticks = cron.ticks_from(text, tz, now - timedelta(seconds=catch_up))
+    first = next(ticks)
+    return (first, next(ticks)) if first <= now else (None, first)

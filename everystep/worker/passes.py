@@ -127,6 +127,7 @@ class Pass:
             claim.id, claim.history, self._spec, input, claim.accepted, claim.by_name,
             claim.shared_buckets(), claim.priority, shared.settings.resources, publisher,
             crashed=bool(claim.crashes), inherited=claim.held, fair=claim.fair,
+            scheduled_at=claim.scheduled_at,
             tags=claim.tags, state_position=claim.state_position,
             set_state=StateWriter(self._outbox, shared.loop),
         )  # fmt: skip

@@ -42,3 +42,16 @@ async def test_a_worker_serves_the_queues_that_it_is_given(cli, client, launch, 
     for command in "workers", "queues":
         assert "`everystep worker --queue tpu MODULE`" in (listed := await cli(command)).stderr
     assert "mail 1 0 0 on_mail tpu 0 1 0 on_tpu" in " ".join(listed.stdout.split())
+
+
+async def test_a_schedule_is_paused_triggered_backfilled_and_resumed(cli, client):
+    await client.schedule("daily", restock("oslo"), cron="@daily", overlap="skip")
+    assert (await cli("pause-schedule", "daily")).stdout == "Paused daily.\n"
+    assert (await cli("trigger", "daily")).stdout.startswith("daily@")
+    filled = await cli("backfill", "daily", "2025-01-01", "2025-01-02 12:00")
+    assert filled.stdout.split() == [f"daily@2025-01-0{day}T00:00:00Z" for day in (1, 2)]
+    assert len(json.loads((await cli("backfill", "daily", "3d", "--json")).stdout)) == 3
+    assert (await cli("schedules")).stdout.split()[-3:] == ["paused", "skip", "6"]
+    await cli("resume-schedule", "daily")
+    assert [each.paused for each in await client.schedules()] == [False]
+    assert (await cli("trigger", "nightly")).exit_code == 3

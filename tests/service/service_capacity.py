@@ -40,3 +40,11 @@ def payments(n):
 
 
 WIDE, NARROW = payments(4), payments(2)
+
+
+@workflow
+async def tick():
+    await step("note", note, f"{context.current().scheduled_at:%d %H:%M}")
+
+
+TICKS = [tick]

@@ -58,7 +58,7 @@ begin
             select b.since from everystep.runs b
             where b.shard = everystep.shard_of(c.id) and b.id = c.id limit 1) before
         where everystep.has_key(r.shard, r.id, c.id)
-        returning r.fair,
+        returning r.fair, r.scheduled_at,
                   c.n, before.since as queued_since, r.shard, r.id, r.origin, r.history,
                   r.fencing_token, r.workflow, r.input, r.priority, r.held, r.parent, r.trace,
                   r.deadline, r.created_at, r.wakeups, r.cancel_requested, r.by_name, r.accepted,
@@ -69,7 +69,7 @@ begin
     select json_agg(json_build_array(
                m.id, m.fencing_token, everystep.hex(m.history), m.workflow,
                case when m.fencing_token = 1 and octet_length(m.input) < 4096 then m.input end,
-               m.fair,
+               m.fair, extract(epoch from m.scheduled_at),
                m.priority, m.held, m.parent, m.trace,
                extract(epoch from m.deadline - moment), extract(epoch from m.created_at),
                m.wakeups, everystep.why_cancel(m.cancel_requested, m.deadline), m.by_name,

@@ -120,6 +120,7 @@ declare
     moment timestamptz := everystep.now();
     s record;
     was record;
+    kept text;
 begin
     for s in
         select * from jsonb_to_recordset(successors) g (id text, cancel_delivered text, run jsonb),
@@ -136,7 +137,13 @@ begin
         where p.shard = was.shard and p.origin = was.origin;
         delete from everystep.events e where e.shard = was.shard and e.run = s.id and e.name = '';
         if was.limited and not was.keeps_permits then
+            -- The run has not ended, so it keeps the permit that holds its schedule's others back.
+            delete from everystep.permits p
+            where p.shard = was.shard and p.run = s.id and starts_with(p.bucket, 'schedule ')
+            returning p.bucket into kept;
             perform everystep.release_permits(array[s.id], '{}');
+            insert into everystep.permits (shard, run, token, bucket)
+            select was.shard, s.id, '', kept where kept is not null;
         end if;
         update everystep.runs r
         set history = s.origin, workflow = s.workflow, input = s.input, timeout = s.timeout,

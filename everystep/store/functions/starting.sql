@@ -16,7 +16,7 @@ begin
         shard, format, id, origin, history, workflow, input, fingerprint, priority, timeout,
         permits, held, by_name, trace, tags, parent, parent_history, created_at, since, rank,
         status, ready, owner, fencing_token, deadline, wake_at,
-        queue, fair, line)
+        schedule, scheduled_at, queue, fair, line)
     select everystep.shard_of(g.id), everystep.run_format(), g.id, g.origin, g.origin, g.workflow,
            g.input, g.fingerprint, coalesce(g.priority, 0), g.timeout, g.permits, g.held,
            coalesce(g.by_name, false), g.trace, g.tags, g.parent,
@@ -30,13 +30,14 @@ begin
            case when k.mine then moment + make_interval(secs => g.timeout) end,
            case when k.later then moment + make_interval(secs => coalesce(g.delay, 0))
                                   + (g.n - 1) * interval '1 microsecond' end,
+           g.schedule, g.scheduled_at,
            g.queue, g.fair, case when g.fair is null then 'plain' else 'round' end
     from rows from (jsonb_to_recordset(given) as (
-             queue text, fair bigint,
+             schedule text, scheduled_at timestamptz, queue text, fair bigint,
              id text, origin uuid, workflow text, input text, fingerprint text,
              priority integer, delay float8, timeout float8, permits jsonb, held text[],
              by_name boolean, trace text, tags jsonb, parent text, history uuid, local boolean))
-         with ordinality g (queue, fair,
+         with ordinality g (schedule, scheduled_at, queue, fair,
                             id, origin, workflow, input, fingerprint, priority, delay, timeout,
                             permits, held, by_name, trace, tags, parent, history, local, n),
          lateral (select g.local is true and me is not null,
@@ -122,29 +123,4 @@ begin
         insert into everystep.wakeups (shard, run, kind)
         values (everystep.shard_of(joiner), joiner, 'child');
     end if;
-end $$;
-
--- Moves schedules on and starts their runs. Gives those that no other worker had just moved.
-create function everystep.tick(given text) returns text[]
-language plpgsql as $$
-declare
-    advanced text[];
-    runs jsonb;
-begin
-    with locked as (
-        select t.* from jsonb_to_recordset(given::jsonb)
-            t (schedule text, due timestamptz, following timestamptz, run_id text, origin text),
-        lateral (select from everystep.schedules s where s.name = t.schedule and s.next_at = t.due
-                 for update skip locked) s
-    ), moved as (
-        update everystep.schedules s set next_at = l.following
-        from locked l where s.name = any (array[l.schedule])
-        returning s.name, s.options || jsonb_build_object(
-            'id', l.run_id, 'origin', l.origin, 'workflow', s.workflow, 'input', s.input) as run
-    )
-    select array_agg(name), jsonb_agg(run) into advanced, runs from moved;
-    if runs is not null then
-        perform everystep.start_runs(null, runs);
-    end if;
-    return coalesce(advanced, '{}');
 end $$;

@@ -65,7 +65,8 @@ where before < $5::bigint;
 -- name: live_runs
 select r.* from unnest(array['queued', 'running', 'parked', 'blocked']) s (status)
 cross join lateral (
-    select r.workflow, r.created_at, r.id, everystep.hex(r.history), r.accepted, r.by_name
+    select r.workflow, r.created_at, r.id, everystep.hex(r.history), r.accepted, r.by_name,
+           extract(epoch from r.scheduled_at)::float8
     from everystep.runs r
     where r.status = s.status and (r.workflow, r.created_at, r.id) > ($1::text, $2, $3::text)
       and r.format <= everystep.run_format()

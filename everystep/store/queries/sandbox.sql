@@ -16,7 +16,7 @@ update everystep.clock set shift = greatest(shift, $1::timestamptz - statement_t
 -- name: sandbox_next_time
 select least(
     (select min(wake_at) from everystep.runs), (select min(at) from everystep.bucket_changes),
-    (select min(next_at) from everystep.schedules where $1));
+    (select min(next_at) from everystep.schedules where $1 and not paused));
 
 -- name: sandbox_can_move
 select exists (select from everystep.runs where status = 'running' or wake_at <= everystep.now()

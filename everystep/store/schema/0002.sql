@@ -109,6 +109,8 @@ create table everystep.runs (
     queue text,                             -- only for reports: workers go by their own code
     fair bigint,                            -- a hash of its fair value, from 1 to under 2^62
     line text collate "C" not null default 'plain', -- where it waits when ready: see fairness.sql
+    schedule text collate "C",              -- that started it
+    scheduled_at timestamptz,
 
     -- Limits.
     permits jsonb,                          -- that the run itself needs
@@ -141,6 +143,8 @@ create index runs_ready on everystep.runs (workflow, line, priority desc, rank, 
     where ready;
 create index runs_round on everystep.runs (workflow, priority desc, fair, rank, created_at)
     where ready and fair is not null;
+create index runs_scheduled on everystep.runs (schedule)
+    where schedule is not null and ended_at is null;
 create index runs_timers on everystep.runs (wake_at) where wake_at is not null;
 create index runs_browse on everystep.runs (status, workflow, created_at) include (id, ended_at);
 create index runs_children on everystep.runs (parent)
@@ -405,12 +409,28 @@ create table everystep.limit_overrides (
     primary key (shard, name, key)
 );
 
+-- Every tick of these times from `first` to `last` has had its run. This outlives the
+-- runs and the schedule, and a schedule that misses no tick needs one row.
+create table everystep.used_ticks (
+    schedule text collate "C" not null,
+    until timestamptz not null,             -- the tick that would extend it
+    seq bigint generated always as identity,
+    first timestamptz not null,
+    last timestamptz not null,
+    cron text not null,
+    tz text not null,
+    primary key (schedule, until, seq)
+);
+
 create table everystep.schedules (
     name text collate "C" primary key,
     format integer not null,
     cron text not null,
     tz text not null,
     next_at timestamptz not null,
+    overlap text not null default 'allow',
+    catch_up float8,
+    paused boolean not null default false,
     workflow text not null,
     options jsonb not null,                 -- the rest of each run's row
     input text not null                     -- payload

@@ -43,6 +43,10 @@ _SECTIONS = {
         "resume": ("steering", "Try blocked or failed runs again."),
         "resolve": ("steering", "Give the outcome of the step that a run is blocked at."),
         "set-limit": ("capacity", "Change or pause a named limit."),
+        "pause-schedule": ("scheduling", "Start no more ticks of a schedule."),
+        "resume-schedule": ("scheduling", "Let a paused schedule go on."),
+        "trigger": ("scheduling", "Start one extra run of a schedule now."),
+        "backfill": ("scheduling", "Start the past ticks of a schedule that never ran."),
         "purge": ("upkeep", "Delete runs that ended long ago."),
     },
 }
@@ -85,7 +89,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, section in _SECTIONS.items():
             with formatter.section(heading):
-                formatter.write_dl([(name.ljust(9), entry[1]) for name, entry in section.items()])
+                formatter.write_dl([(name.ljust(15), entry[1]) for name, entry in section.items()])
         with formatter.section("Exit status"):
             formatter.write_dl([(str(code.value), text) for code, text in MEANINGS.items()])
 

@@ -26,7 +26,7 @@ MEANINGS = {
     Exit.OK: "Success.",
     Exit.FAILED: "The awaited run failed, a check found an error, or something else went wrong.",
     Exit.USAGE: "A wrong command, option, value or module.",
-    Exit.NOT_FOUND: "There is no such run or key.",
+    Exit.NOT_FOUND: "There is no such run, key or schedule.",
     Exit.REFUSED: "The run's state refuses the action, or its id is taken.",
     Exit.DATABASE: "The database cannot be reached or used.",
     Exit.BLOCKED: "The awaited run is blocked.",
@@ -38,6 +38,7 @@ MEANINGS = {
 
 _CODES: dict[type[Exception], Exit] = {
     errors.RunNotFound: Exit.NOT_FOUND,
+    errors.ScheduleNotFound: Exit.NOT_FOUND,
     errors.RunConflict: Exit.REFUSED,
     errors.RunFinished: Exit.REFUSED,
     errors.NotAnswering: Exit.REFUSED,

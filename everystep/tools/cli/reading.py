@@ -104,8 +104,19 @@ async def schedules(engine: Engine, as_json: bool) -> None:
         print_json(found)
     elif found:
         table(
-            ["NAME", "WORKFLOW", "CRON", "ZONE", "NEXT"],
-            ([e.name, e.workflow, e.cron, e.tz, timestamp(e.next_at)] for e in found),
+            ["NAME", "WORKFLOW", "CRON", "ZONE", "NEXT", "OVERLAP", "UNFINISHED"],
+            (
+                [
+                    e.name,
+                    e.workflow,
+                    e.cron,
+                    e.tz,
+                    "paused" if e.paused else timestamp(e.next_at),
+                    e.overlap,
+                    e.unfinished,
+                ]
+                for e in found
+            ),
         )
     else:
         remark("No schedules.")

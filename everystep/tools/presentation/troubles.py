@@ -56,7 +56,7 @@ def _of_schedules(
     troubled: dict[tuple[str, bool], list[str]] = {}
     for each in schedules:
         is_late = could_tick and overview.now - each.next_at > GRACE
-        if is_late or each.workflow not in served:
+        if not each.paused and (is_late or each.workflow not in served):
             troubled.setdefault((each.workflow, is_late), []).append(each.name)
     for (workflow, is_late), names in troubled.items():
         which = f"{counted(len(names), 'schedule')}: {listed(names, 3)}"

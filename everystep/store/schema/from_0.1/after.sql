@@ -105,6 +105,22 @@ select name, 1, cron, tz, next_at, run ->> 'workflow',
        run ->> 'input'
 from everystep.schedules_0_1;
 
+-- 0.1 noted a tick only in its run's id. An interval takes any digits, where a cast might fail.
+with ticked as (
+    update everystep.runs r
+    set schedule = s.name, scheduled_at = (
+        select (timestamp '2000-01-01' + make_interval(
+            p[1] - 2000, p[2] - 1, 0, p[3] - 1, p[4], p[5], p[6])) at time zone 'UTC'
+        from (select regexp_split_to_array(left(right(r.id, 20), 19), '[-T:]')::integer[]) t (p))
+    from everystep.schedules s
+    where s.name = left(r.id, -21)
+      and r.id ~ '@2[0-9]{3}(-[0-9]{2}){2}T[0-9]{2}(:[0-9]{2}){2}Z$'
+    returning s.name, s.cron, s.tz, r.scheduled_at
+)
+insert into everystep.used_ticks (schedule, cron, tz, first, last, until)
+select name, cron, tz, scheduled_at, scheduled_at, scheduled_at + interval '1 microsecond'
+from ticked;
+
 -- Whoever could use the old tables can use the new ones.
 do $$
 declare
