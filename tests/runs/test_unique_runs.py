@@ -119,6 +119,19 @@ async def test_a_debounced_run_that_waits_for_its_limit_takes_the_newest_input(s
     assert await results(sandbox, limited) == ["ahead", "b"]
 
 
+async def test_an_edit_takes_its_turn_under_its_own_fair_value(sandbox):
+    @workflow(fair=lambda tenant: tenant)
+    async def shared(tenant):
+        return tenant
+
+    await sandbox.start(shared("b"), id="other", delay=99)
+    await sandbox.start(shared("a"), unique="doc", debounce=30)
+    edited = await sandbox.start(shared("b"), unique="doc", debounce=30)
+    assert len(await fetch(sandbox.url, f"select distinct fair from {sandbox.schema}.runs")) == 1
+    await sandbox.advance(31)
+    assert await edited.result(0) == "b"
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -2,7 +2,7 @@
 --
 -- A key is a workflow and a value. Its row in `uniques` names the run that holds it, and is the
 -- lock for everything here. A user's transaction may keep that lock for long, so a run's end never
--- waits for it: it leaves a wake-up to try again, and whoever has the lock next may get there first.
+-- waits for it. It leaves a wake-up to try again, and whoever has the lock next may do it first.
 
 create function everystep.is_live_with(target text, key text[]) returns boolean
 language sql stable as $$
@@ -193,6 +193,8 @@ begin
     set input = run ->> 'input', fingerprint = run ->> 'fingerprint', trace = run ->> 'trace',
         priority = coalesce((run -> 'priority')::integer, 0), timeout = (run -> 'timeout')::float8,
         permits = run -> 'permits', by_name = run ? 'by_name', tags = run -> 'tags',
+        queue = run ->> 'queue', fair = (run -> 'fair')::bigint,
+        line = case when run ? 'fair' then 'round' else 'plain' end,
         -- One that has asked for its permits keeps its place in their queue.
         ready = r.ready and r.limited,
         wake_at = case when r.limited or is_behind then r.wake_at else due end
