@@ -43,19 +43,16 @@ async def test_ask_prints_the_answer_and_get_the_state(cli, engine):
     assert "total=5" in (await cli("show", "a")).stdout
 
 
-@pytest.mark.parametrize(
-    ("args", "code", "text"),
-    [
+async def test_ask_exits_by_what_went_wrong(cli, engine):
+    await engine.start(till(), id="a")
+    for args, code, text in [
         (["a", "add", "-1"], 1, "raised ValueError: only upwards"),
         (["a", "add", "many"], 2, "does not fit"),
         (["nobody", "add", "1"], 3, "no run"),
         (["a", "other"], 4, "no `answering` block"),
-    ],
-)
-async def test_ask_exits_by_what_went_wrong(cli, engine, args, code, text):
-    await engine.start(till(), id="a")
-    result = await cli("ask", *args)
-    assert (result.exit_code, text in result.stderr) == (code, True), result.stderr
+    ]:
+        result = await cli("ask", *args)
+        assert (result.exit_code, text in result.stderr) == (code, True), result.stderr
 
 
 async def test_starts_may_be_unique_and_debounced(cli, engine):

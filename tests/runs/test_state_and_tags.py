@@ -95,21 +95,18 @@ async def test_children_inherit_the_tags_of_the_moment_and_a_replay_sets_none_ba
     assert await ids(sandbox, tags={"tier": "new"}) == []
 
 
-@pytest.mark.parametrize(
-    ("tags", "error", "message"),
-    [
+async def test_bad_tags_start_nothing(sandbox):
+    for tags, error, message in [
         ({f"t{n}": "x" for n in range(33)}, ValueError, "at most 32 tags, and this makes 33"),
         ({"customer": 7}, TypeError, "tag 'customer' must be a str, not int"),
         ({"customer": "x" * 256}, ValueError, "256 bytes long"),
         ({"a\0": "x"}, ValueError, "NUL"),
         (["customer"], TypeError, "tags are a dict"),
-    ],
-)
-async def test_bad_tags_start_nothing(sandbox, tags, error, message):
-    with pytest.raises(error, match=message):
-        await sandbox.start(idle(), tags=tags)
-    with pytest.raises(error, match=message):
-        await sandbox.list(tags=tags)
+    ]:
+        with pytest.raises(error, match=message):
+            await sandbox.start(idle(), tags=tags)
+        with pytest.raises(error, match=message):
+            await sandbox.list(tags=tags)
     assert await sandbox.list() == []
 
 

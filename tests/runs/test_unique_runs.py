@@ -132,9 +132,8 @@ async def test_an_edit_takes_its_turn_under_its_own_fair_value(sandbox):
     assert await edited.result(0) == "b"
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
+async def test_bad_options_start_nothing(sandbox):
+    for options, message in [
         ({"debounce": 30}, "debounce= needs unique="),
         ({"unique": "doc", "max_wait": 30}, "give debounce= too"),
         ({"unique": "doc", "debounce": 1, "id": "a"}, "leave id= out"),
@@ -142,11 +141,9 @@ async def test_an_edit_takes_its_turn_under_its_own_fair_value(sandbox):
         ({"unique": "doc", "debounce": "soon"}, "debounce"),
         ({"unique": ""}, "must not be empty"),
         ({"unique": 7}, "must be a str"),
-    ],
-)
-async def test_bad_options_start_nothing(sandbox, options, message):
-    with pytest.raises((TypeError, ValueError), match=message):
-        await sandbox.start(index("a"), **options)
+    ]:
+        with pytest.raises((TypeError, ValueError), match=message):
+            await sandbox.start(index("a"), **options)
     assert await sandbox.list() == []
 
 
