@@ -140,7 +140,8 @@ def private_reads(files):
 
 
 def _is_private(name):
-    return name.startswith("_") and not name.endswith("__")
+    is_asyncios_protocol = name == "_asyncio_future_blocking"  # which any future must have
+    return name.startswith("_") and not (name.endswith("__") or is_asyncios_protocol)
 
 
 def _defined_by(holder):
