@@ -293,10 +293,10 @@ class AsyncClient(ABC):
         """Go on from the next tick. For those of the pause, use `backfill`."""
         await scheduling.resume(self._open_link().store.schedules, scheduling.check_name(name))
 
-    async def trigger(self, name: str) -> Handle[Any]:
-        """Start one extra run of a schedule now, even if it is paused."""
-        link = self._open_link()
-        id = await scheduling.trigger(link.store.schedules, scheduling.check_name(name))
+    async def trigger(self, name: str, *, id: str | None = None) -> Handle[Any]:
+        """Start one extra run of a schedule now, even if it is paused. A repeated `id` attaches."""
+        link, id = self._open_link(), None if id is None else ids.check_id(id, "a run's id")
+        id = await scheduling.trigger(link.store.schedules, scheduling.check_name(name), id)
         link.work_added()
         return self.handle(id)
 

@@ -38,10 +38,12 @@ async def resume(schedules: Schedules, name: str) -> None:
             return
 
 
-async def trigger(schedules: Schedules, name: str) -> str:
-    """Gives the run's id, which no tick's can be."""
+async def trigger(schedules: Schedules, name: str, id: str | None) -> str:
+    """Gives the run's id. One that is made here is never a tick's."""
     now = (await schedules.times(name)).now
-    await schedules.trigger(run := ScheduledRun.of(name, now, f"-{os.urandom(6).hex()}"))
+    run = ScheduledRun.of(name, now, f"-{os.urandom(6).hex()}")
+    run.id = id or run.id
+    await schedules.trigger(run)
     return run.id
 
 

@@ -386,6 +386,27 @@ async def test_limits_and_queues_show_what_waits_and_a_limit_is_changed(page, si
     await expect(page.locator("#limits")).to_contain_text("2 at once")
 
 
+async def test_a_schedule_is_paused_triggered_once_backfilled_and_resumed(page, site):
+    await site.engine.schedule("annual", dash_echo(1), cron="0 0 1 1 *")
+    await page.goto(f"{site.url}schedules")
+    row = page.locator("tr", has_text="annual")
+    await button(row, "Pause").dblclick()
+    await submit(page)
+    await expect(row).to_contain_text("paused")
+    await button(row, "Run now").dblclick()
+    site.replies_to_lose = 1
+    await submit(page, "may or may not have been done")
+    await submit(page)
+    await button(row, "Backfill").click()
+    await page.get_by_label("From").fill("2020-06-01")
+    await page.get_by_label("To, in UTC").fill("2022-06-01")
+    await submit(page)
+    await button(row, "Resume").click()
+    await submit(page)
+    await expect(row).not_to_contain_text("paused")
+    assert await site.engine.count(id_prefix="annual@") == 3
+
+
 async def test_a_phone_shows_keys_workflows_and_every_schedule_in_its_zone(page, site):
     await site.start(live_payments(), "phone", "blocked")
     for number in range(60):

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from everystep import Engine
-from everystep.tools.dashboard import capacity, events, steering
+from everystep.tools.dashboard import capacity, events, schedules, steering
 from everystep.tools.dashboard.forms import Fields
 from everystep.tools.dashboard.rendering import engine_of, link, render, wants_json
 from everystep.tools.presentation.text import visible
@@ -30,6 +30,7 @@ ACTIONS = {
     "send": Action(events.before_send, events.send),
     "ask": Action(events.before_ask, events.ask),
     "limit": Action(capacity.before_limit, capacity.set_limit, "capacity"),
+    "schedule": Action(schedules.before_command, schedules.command, "schedules"),
 }
 
 

@@ -20,7 +20,7 @@ from everystep import (
     RunNotFound,
     UnstorableValue,
 )
-from everystep.tools.dashboard import actions, capacity, listing, pages
+from everystep.tools.dashboard import actions, capacity, listing, pages, schedules
 from everystep.tools.dashboard.guard import Authorize, Guard
 from everystep.tools.dashboard.rendering import render, wants_json
 
@@ -33,7 +33,7 @@ _PAGES: dict[str, Endpoint] = {
     "key": pages.key,
     "values": pages.values,
     "download": pages.download,
-    "schedules": pages.schedules,
+    "schedules": schedules.page,
     "capacity": capacity.page,
     "confirm": actions.confirm,
 }

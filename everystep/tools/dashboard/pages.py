@@ -22,7 +22,6 @@ from everystep.views import Entry, Timeline
 _WINDOWS = {"1h": 3600, "6h": 6 * 3600, "24h": 24 * 3600, "7d": 7 * 24 * 3600}
 _RUNS_NAMED = 4
 _KEYS_PER_PAGE = 100
-_SCHEDULES_PER_PAGE = 200
 _RECORDS_OF_ONE_KEY = 1000
 _INLINE_BYTES = 2000
 
@@ -55,22 +54,6 @@ async def overview(request: Request) -> Response:
         window=window,
         windows=_WINDOWS,
         now=report.now,
-    )
-
-
-async def schedules(request: Request) -> Response:
-    engine, offset = engine_of(request), max(int(request.query_params.get("offset", 0)), 0)
-    found, workers, now = await asyncio.gather(
-        engine.schedules(), engine.workers(), engine.store.now()
-    )
-    return render(
-        "schedules.html",
-        schedules=found[offset : offset + _SCHEDULES_PER_PAGE],
-        offset=offset,
-        total=len(found),
-        page_size=_SCHEDULES_PER_PAGE,
-        workers=workers,
-        now=now,
     )
 
 
