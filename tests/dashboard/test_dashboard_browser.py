@@ -113,6 +113,8 @@ async def test_an_event_under_any_name_is_sent_once_after_a_lost_reply(page, sit
     await page.get_by_label("Value, as JSON").fill("null")
     site.replies_to_lose = 1
     await submit(page, "safe to send it again")
+    await page.reload()
+    await button(page, "Send an event").click()
     await submit(page)
     assert (await handle.info()).unread == {"ping": 1}
 

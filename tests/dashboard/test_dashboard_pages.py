@@ -1,3 +1,4 @@
+import asyncio
 import html
 import re
 from datetime import timedelta
@@ -15,7 +16,9 @@ from dashboard.dashboard_flows import (
     dash_outage,
     dash_trip,
 )
+from support.sql import execute
 
+from everystep.tools.dashboard import listing
 from everystep.tools.dashboard.gantt import Gantt
 
 
@@ -150,6 +153,25 @@ async def test_a_key_is_resolved_in_each_way(client, sandbox, settled, form, sta
     await sandbox.advance(3600)
     assert (await handle.info()).status == status
     assert shown in html.unescape((await client.get("key?id=run&key=charge")).text)
+
+
+async def test_a_reason_and_a_status_of_a_newer_release_are_shown(client, sandbox, settled):
+    await settled(dash_checkout())
+    for change, word in (
+        ("reason = 'quota'", "Blocked: quota"),
+        ("status = 'dormant', reason = null, block = null", "Dormant"),
+    ):
+        await execute(sandbox.url, f"update {sandbox.schema}.runs set {change}")
+        assert word in (await client.get("run?id=run")).text
+        assert [(await client.get(path)).status_code for path in ("", "runs")] == [200, 200]
+
+
+async def test_a_total_stops_at_a_bound_until_all_is_asked_for(client, sandbox, monkeypatch):
+    monkeypatch.setattr(listing, "_COUNTED_UP_TO", 55)
+    await asyncio.gather(*(sandbox.start_by_name("any") for _ in range(60)))
+    page = await client.get("runs")
+    assert "at least 55 runs" in page.text
+    assert ">60 runs" in (await client.get(links(page, 'href="([^"]*)">Count')[0])).text
 
 
 async def test_a_mistake_gets_a_page_that_says_what_is_wrong(client, settled):

@@ -21,6 +21,13 @@ async function open(address) {
       box.value = typed[box.name];
       box.closest("details")?.setAttribute("open", "");
     }
+    // Sending again after a lost reply is a repeat, also from a dialog that was opened anew.
+    const action = new URL(form.getAttribute("action"), location);
+    const unanswered = sessionStorage.getItem(`${draft} once`);
+    if (unanswered && !action.searchParams.has("bound")) {
+      action.searchParams.set("once", unanswered);
+      form.setAttribute("action", action);
+    }
     dialog.replaceChildren(form);
   } catch (problem) {
     const form = element("form", { className: "card dialog", method: "dialog" });
@@ -42,9 +49,11 @@ async function send(form) {
   const body = new URLSearchParams(new FormData(form));
   const options = { method: "POST", body, headers: { accept: "application/json" } };
   output.replaceChildren();
+  const action = new URL(form.getAttribute("action"), location);
+  const once = action.searchParams.get("once");
   try {
-    const answer = await ask(form.getAttribute("action"), options);
-    sessionStorage.removeItem(draft);
+    const answer = await ask(action, options);
+    for (const each of [draft, `${draft} once`]) sessionStorage.removeItem(each);
     sessionStorage.setItem("notice", answer.notice ?? form.dataset.done);
     if (new URL(answer.location, location).href !== location.href) {
       dialog.close();
@@ -54,6 +63,7 @@ async function send(form) {
     dialog.close();
     showNotice();
   } catch (problem) {
+    if (problem.unsure && once) sessionStorage.setItem(`${draft} once`, once);
     const advice = " This may or may not have been done. It is safe to send it again.";
     tell(output, problem, "", problem.unsure ? advice : "");
     refresh();
