@@ -281,7 +281,8 @@ def _is_from_anyio(message: Any) -> bool:
 
 
 class BodyTask(asyncio.Task[Any]):
-    branch: Branch | None = None
+    __slots__ = ("branch",)
+    branch: Branch | None
 
     def cancelling(self) -> int:
         """LangGraph asks, and takes a `CancelledError` that nobody sent for a node's failure.

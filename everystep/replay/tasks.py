@@ -12,14 +12,15 @@ from everystep.model.sites import Site, where
 from everystep.replay import cancels, frames
 from everystep.replay.branch import DELIVERED, NONE, BodyTask, Branch, current
 from everystep.replay.calls import Call, discard
-from everystep.replay.cleanup import cleanup_in
+from everystep.replay.cleanup import Cleanup, cleanup_in
 from everystep.replay.scopes import NameRefused, Scope
 
 
 class _Task(BodyTask):
     """`asyncio.wait` gives sets, whose order would otherwise follow addresses."""
 
-    number = 0
+    __slots__ = ("number",)
+    number: int
 
     def __hash__(self) -> int:
         return self.number
@@ -72,6 +73,8 @@ class Tasks:
         self._frameworks = [each for each in frames.FRAMEWORKS if each != home]
         self._made_ahead: dict[int, _Task] = {}
         self._contexts: dict[int, Branch] = {}  # those that a caller gave, while a task has them
+        self._last_place: tuple[FrameType, int] | None = None
+        self._last_cleanup = Cleanup.NONE
 
     def create(self, creator: Branch, body: Any, name: object, context: Context | None) -> _Task:
         if self._made_ahead and (task := self._made_ahead.pop(id(body), None)):
@@ -118,15 +121,21 @@ class Tasks:
         else:
             scope, task.number = _new_scope(creator, body, name, _site(caller)), self._next_number()
         branch = Branch(creator.replay, creator.tree, scope, creator if creator.task else None)
-        branch.born_in = cleanup_in(frames.running(caller))
+        branch.born_in = self._cleanup_at(caller)
         if type(body) is not CoroutineType:  # anyio looks into its tasks' coroutines
             branch.part, body = body, _awaited(body)
             if isinstance(branch.part, Call):
                 branch.part.hand_on()
         _start(task, branch, body, self._context_for(branch, context))
         task.set_name(name or f"Task-{branch.number}")
-        task.add_done_callback(_on_done)
+        task.add_done_callback(_on_done, context=branch.context)
         return task
+
+    def _cleanup_at(self, caller: FrameType) -> Cleanup:
+        """A fan-out asks from one place again and again, and reading a stack is slow."""
+        if self._last_place != (place := (caller, caller.f_lasti)):
+            self._last_place, self._last_cleanup = place, cleanup_in(frames.running(caller))
+        return self._last_cleanup
 
     def _next_number(self) -> int:
         self._number += 1
