@@ -49,27 +49,27 @@ async def _parent(children: int) -> int:
 
 
 async def many(url: str) -> float:
-    async with scratch_schema(url) as schema, _launched(url, schema):
+    async with scratch_schema(url) as schema, launched(url, schema):
         return await workloads.many(_steps)
 
 
 async def chain(url: str) -> float:
-    async with scratch_schema(url) as schema, _launched(url, schema):
+    async with scratch_schema(url) as schema, launched(url, schema):
         return await workloads.chain(_steps)
 
 
 async def request(url: str) -> float:
-    async with scratch_schema(url) as schema, _launched(url, schema):
+    async with scratch_schema(url) as schema, launched(url, schema):
         return await workloads.request(_steps)
 
 
 async def fanout(url: str) -> float:
-    async with scratch_schema(url) as schema, _launched(url, schema):
+    async with scratch_schema(url) as schema, launched(url, schema):
         return await workloads.fanout(_parent)
 
 
 async def replay(url: str) -> float:
-    async with scratch_schema(url) as schema, _launched(url, schema):
+    async with scratch_schema(url) as schema, launched(url, schema):
         first = await DBOS.start_workflow_async(_timed, workloads.REPLAY_STEPS)
         await first.get_result()
 
@@ -97,14 +97,14 @@ async def transactions(url: str) -> float:
             return sum([(await save(i))["n"] for i in range(steps)])
 
         try:
-            async with _launched(url, schema):
+            async with launched(url, schema):
                 return await workloads.many(saves)
         finally:
             await source.engine.dispose()
 
 
 @asynccontextmanager
-async def _launched(url: str, schema: str) -> AsyncIterator[None]:
+async def launched(url: str, schema: str) -> AsyncIterator[None]:
     DBOS(
         config={
             "name": "benchmark",
