@@ -1,11 +1,13 @@
 """`Limit(name=...)` and `set_limit`."""
 
+import asyncio
+from contextlib import ExitStack
 from datetime import timedelta
-from itertools import accumulate
+from itertools import accumulate, permutations
 
 import pytest
 from service_capacity import WIDE
-from service_kit import results, statuses, until
+from service_kit import Gauge, results, statuses, until
 from support.ledger import Ledger
 from support.workers import Workers
 
@@ -157,3 +159,28 @@ async def test_a_named_limit_holds_across_workers_a_kill_and_a_deploy_that_lower
     after_starts = [n for n, entry in zip(inside, entries, strict=True) if entry[0] == "start"]
     assert len(after_starts) == 40
     assert max(after_starts[4:]) == 2
+
+
+async def test_work_that_needs_several_names_in_any_order_keeps_each_and_all_ends(open_engine):
+    sizes = {"red": 2, "green": 3, "blue": 4}
+    gauges = {name: Gauge() for name in sizes}
+
+    def needing(names):
+        async def work():
+            with ExitStack() as inside:
+                for name in names:
+                    inside.enter_context(gauges[name])
+                await asyncio.sleep(0.002)
+
+        @workflow("+".join(names), limit=[Limit(sizes[name], name=name) for name in names])
+        async def flow():
+            await step("work", work)
+
+        return flow
+
+    flows = [needing(names) for count in (1, 2) for names in permutations(sizes, count)]
+    engines = [await open_engine(*flows) for _ in range(3)]
+    starts = [engine.start(flow()) for engine in engines * 5 for flow in flows]
+    await results(await asyncio.gather(*starts))
+    assert all(gauges[name].peak <= size for name, size in sizes.items())
+    assert gauges["red"].peak == 2

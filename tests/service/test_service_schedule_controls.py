@@ -2,10 +2,12 @@
 
 import asyncio
 from collections import Counter
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import chain
 
 import pytest
+from frozen.thaw import restore
+from frozen.v0_1 import cases
 from service_capacity import tick
 from service_kit import results, statuses, until
 from structlog.testing import capture_logs
@@ -204,3 +206,13 @@ async def test_every_rule_holds_on_several_workers_through_a_crash_and_a_clock_c
     assert starts == {
         "28 23:30": 1, "29 00:30": 2, "29 01:30": 2, "29 02:30": 5, "29 03:30": 4, "29 04:30": 1,
     }  # fmt: skip
+
+
+async def test_a_tick_that_release_0_1_ran_is_not_backfilled(database_url, schema, open_engine):
+    await restore(cases, database_url, schema)
+    client = await open_engine()
+    await client.handle("yearly@2020-01-01T00:00:00Z").cancel(force=True)
+    await client.purge(0)
+    assert await client.list(id_prefix="yearly@") == []
+    years = [datetime(year, 1, 1, tzinfo=UTC) for year in (2019, 2021)]
+    assert [each.id[7:11] for each in await client.backfill("yearly", *years)] == ["2019", "2021"]

@@ -8,7 +8,9 @@ create function everystep.lock_candidates(
     inout turns jsonb, out ids text[], out sizes bigint[], out first_rank timestamptz
 ) language plpgsql as $$
 begin
-    if exists (select from everystep.runs r where r.ready and r.fair is not null) then
+    -- The order keeps this to the index of fair runs, which is empty if they are not used.
+    if (select true from everystep.runs r where r.ready and r.fair is not null
+        order by r.workflow, r.priority desc, r.fair limit 1) then
         select * into turns, ids from everystep.lock_in_turn(served, room, largest, turns);
         select array_agg((select r.history_bytes + octet_length(r.input) from everystep.runs r
                           where everystep.has_key(r.shard, r.id, g.id))), lowest_rank
