@@ -88,6 +88,7 @@ PAGES = {
     "runs": "/runs",
     "runs, failed": "/runs?status=failed",
     "runs, search": "/runs?q=acme/flow9",
+    "runs, search among the done": "/runs?q=acme/flow9&status=done",
     "runs, search for all": "/runs?q=acme/",
     "runs, ended in the last day": "/runs?by=ended&from=1d&count=all",
     "runs, failed in the last two hours": "/runs?status=failed&by=ended&from=2h",

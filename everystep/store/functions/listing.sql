@@ -74,7 +74,7 @@ create function everystep.candidates(
 $$;
 
 -- How many runs have ids that start so, counted up to `most`.
-create function everystep.count_prefixed(prefix text, most integer) returns table (runs bigint)
+create function everystep.count_prefixed(prefix text, most bigint) returns table (runs bigint)
 language sql stable as $$
     select count(*) from (
         select from everystep.runs r

@@ -55,8 +55,12 @@ with candidates as not materialized (
 ), way as materialized (
     select case when $9::text is not null then 'tags' when $4 is not null then 'candidates'
         when $3 = '' and coalesce($7, $8) is null then 'walk'
-        -- The index of ends has all that this needs.
+        -- The index of ends, or of ids, has all that these two need.
         when $3 = '' and coalesce($5, $6) is null and $2 is null then 'ends'
+        when $3 <> '' and num_nonnulls($1, $2, $5, $6, $7, $8) = 0 then 'ids'
+        when $3 <> '' then (
+            select case when runs < 100000 then 'candidates' else 'walk' end
+            from everystep.count_prefixed($3, 100000))
         when (select count(*) < 20000 from (select from candidates limit 20000) c) then 'candidates'
         else 'walk' end as way
 )
@@ -65,6 +69,7 @@ select case (select way from way)
         select count(*) from (select from candidates where matches limit $10::bigint) r)
     when 'tags' then (select count(*) from everystep.tagged(
         $1, $2, $3, $4, $5, $6, $7, $8, $9::jsonb, null, null, $10))
+    when 'ids' then (select runs from everystep.count_prefixed($3, $10))
     when 'ends' then (select count(*) from (
         select from everystep.runs r
         where r.ended_at >= coalesce($7, '-infinity') and r.ended_at < coalesce($8, 'infinity')
