@@ -34,7 +34,7 @@ class StepCall(Call):
     kwargs: dict[str, Any]
     own: str | None
     labelled: bool = False
-    digest: int = 0  # if it is not that of `args` and `kwargs`
+    digest: int | None = None  # if it is not that of `args` and `kwargs`
 
     def describe(self) -> str:
         return f"the step {self.spec.name}"
@@ -53,7 +53,8 @@ class StepCall(Call):
         except NameRefused as refusal:
             replay.halt(str(refusal))
         keep = self.kept(branch) if spec.takes_self else replay.kept
-        if (digest := self.digest or _digest(self.args, self.kwargs, keep)) < 0:
+        digest = self.digest
+        if digest is None and (digest := _digest(self.args, self.kwargs, keep)) < 0:
             digest = combined(codec.digest(self.args, self.kwargs), digest)
         record = replay.unreached.pop(key, None)
         # Most of a replay is this case: a lone result, next in order, of an unchanged call. It is
@@ -98,7 +99,7 @@ class StepCall(Call):
 
     def identity(self, branch: Branch) -> tuple[str, int]:
         """The name and the digest of its records."""
-        if self.digest:
+        if self.digest is not None:
             return self.spec.name, self.digest
         return self.spec.name, digest_of(self.args, self.kwargs, self.kept(branch))
 

@@ -4,8 +4,7 @@ import asyncio
 import functools
 import inspect
 import sys
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Coroutine
 from types import FrameType
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeAlias, TypeVar, overload
 
@@ -17,6 +16,7 @@ from everystep.model.policies import Duration, Limits, Retry, positive_seconds
 from everystep.model.policies import is_async as is_async
 from everystep.model.sites import Site
 from everystep.offload import in_plain_call
+from everystep.ops import closures
 from everystep.ops.step_calls import StepCall
 from everystep.replay.branch import Branch, current
 from everystep.replay.calls import built, caller, refuse
@@ -25,7 +25,6 @@ from everystep.replay.definitions import StepSpec, WorkflowSpec, dress
 from everystep.replay.digests import combined
 from everystep.replay.limits import as_limits
 
-_PLAIN = str, bytes, int
 _SUSPENDS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
 _frame, _current = sys._getframe, current.get
 
@@ -75,11 +74,17 @@ def _named_call(site: Site, own: str, function: Any, args: Any, kwargs: Any) -> 
         else:
             bound = inner.__self__, *bound
     call = built(StepCall(site, None, spec, (*bound, *args), keywords | kwargs, own))
-    captured = _captured_from(site, inner)
-    if (bound or keywords or captured) and type(branch := current.get()) is Branch:
+    if type(branch := current.get()) is not Branch:
+        return call
+    is_local = spec.function is inner and closures.is_made_at(site, inner)
+    captured = closures.captured_at(site, inner) if is_local else {}
+    scalars = closures.scalars_of(inner, captured) if is_local else []
+    if bound or keywords or captured or scalars:
         # What a partial or a closure brings along counts only as deep data. See `digests`.
-        deep = codec.fine_digest((*call.args, *captured), call.kwargs, call.kept(branch))
+        deep = codec.fine_digest((*call.args, *scalars), call.kwargs, call.kept(branch))
         call.digest = combined(codec.digest(args, kwargs), deep)
+    if captured:  # as an argument, they are copied for each attempt
+        spec.function, call.args = closures.taking_variables(inner), (captured, *call.args)
     return call
 
 
@@ -102,27 +107,16 @@ def _refuse_hidden_options(site: Site, function: Any) -> None:
     if getattr(function, "__name__", "") != "<lambda>":
         return
     names = function.__code__.co_names
-    seen = [*map(function.__globals__.get, names), *(value for _, value in _cells(function))]
+    seen = [
+        *map(function.__globals__.get, names),
+        *(value for _, value in closures.cells(function)),
+    ]
     members = [inspect.getattr_static(each, name, None) for each in seen for name in names]
     for each in *seen, *members:
         spec = getattr(each, "__everystep__", None) if inspect.isfunction(each) else None
         if isinstance(spec, StepSpec) and spec.has_options:
             problem = f"inside a lambda, the step {spec.name} would lose its options"
             refuse(site, f"{problem}. Pass the step itself, and then its arguments")
-
-
-def _cells(function: Any) -> Iterator[tuple[str, Any]]:
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # it is empty
-            yield name, cell.cell_contents
-
-
-def _captured_from(site: Site, function: Any) -> list[Any]:
-    """The texts and numbers that a function which the caller has just made took from it."""
-    if not inspect.isfunction(function) or function.__code__ not in site[0].co_consts:
-        return []
-    values = (value for name, value in _cells(function) if name in site[0].co_cellvars)
-    return [each for each in (*values, *(function.__defaults__ or ())) if type(each) in _PLAIN]
 
 
 def _is_called_by_plain_code(frame: FrameType) -> bool:

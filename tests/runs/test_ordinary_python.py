@@ -189,6 +189,24 @@ async def test_a_step_changes_only_its_own_copy_of_data(sandbox):
     assert (seen, sandbox.resources["log"]) == ([1500, 1500], ["kept", "kept"])
 
 
+async def test_an_inner_function_changes_only_its_own_copy_of_the_bodys_variables(sandbox):
+    @workflow
+    async def flow():
+        cart, count = {"cents": 1000}, 0
+
+        async def add_shipping(cents):
+            nonlocal count
+            cart["cents"] += cents
+            count += 1
+            return cart["cents"], count
+
+        shipped = await step("ship", add_shipping, 500)
+        return shipped, await step("clear", lambda: cart.clear()), cart, count
+
+    report = await sandbox.crash_everywhere(flow)
+    assert report.result == ((1500, 1), None, {"cents": 1000}, 0)
+
+
 async def test_two_products_of_one_factory_need_their_own_names(sandbox):
     def make(factor):
         @workflow
