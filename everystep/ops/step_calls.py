@@ -53,8 +53,9 @@ class StepCall(Call):
         except NameRefused as refusal:
             replay.halt(str(refusal))
         keep = self.kept(branch) if spec.takes_self else replay.kept
-        digest = self.digest
-        if digest is None and (digest := _digest(self.args, self.kwargs, keep)) < 0:
+        if self.digest is not None:
+            digest = self.digest
+        elif (digest := _digest(self.args, self.kwargs, keep)) < 0:
             digest = combined(codec.digest(self.args, self.kwargs), digest)
         record = replay.unreached.pop(key, None)
         # Most of a replay is this case: a lone result, next in order, of an unchanged call. It is
