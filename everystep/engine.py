@@ -12,9 +12,8 @@ from everystep.client.link import Link
 from everystep.errors import DatabaseError, EverystepError
 from everystep.lifetime import Lifetime
 from everystep.model.policies import DEFAULT_QUEUE, Duration, check_count, positive_seconds, seconds
-from everystep.replay import calls
-from everystep.replay.branch import Branch
-from everystep.replay.workflows import WorkflowSpec
+from everystep.replay.branch import Branch, current
+from everystep.replay.definitions import WorkflowSpec
 from everystep.store import sql
 from everystep.store.database import Database
 from everystep.store.embedded import EMBEDDED_ENVIRONMENT, embedded_postgres
@@ -167,7 +166,7 @@ class Engine(AsyncClient):
         link = self._link
         if link and link.loop is asyncio.get_running_loop() and link.pid == os.getpid():
             return link
-        if type(branch := calls.current.get()) is Branch:
+        if type(branch := current.get()) is Branch:
             branch.replay.halt(
                 "a workflow's body may not use the engine. Use child, spawn or a step"
             )

@@ -19,8 +19,9 @@ from everystep.model.policies import Duration, check_count, seconds
 from everystep.model.tags import checked_tags
 from everystep.model.uniques import Unique, unique_from
 from everystep.replay import workflows
+from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.limits import key_text
-from everystep.replay.workflows import Run, WorkflowSpec
+from everystep.replay.workflows import Run
 from everystep.store.schedules import ScheduleRule
 from everystep.store.store import Store
 from everystep.views import (
@@ -195,23 +196,23 @@ class AsyncClient(ABC):
     ) -> R:
         """Start a run and await its result. A timeout or cancel here never touches the run."""
         run = self._complete(self._new_run(call, id, "engine.run"), None, priority, tags)
-        patience = None if timeout is None else seconds(timeout, "timeout")
+        wait_for = None if timeout is None else seconds(timeout, "timeout")
         link = self._open_link()
         handle: Handle[R] = Handle(self._open_link, run.id)
         result = link.loop.create_future()
-        committed = result if patience is None else link.loop.create_future()
+        committed = result if wait_for is None else link.loop.create_future()
         starts.Start(link, run, committed, result)
         try:
             if committed is not result:  # the timeout counts from here
                 await committed
-            return await await_result(link, run.id, result, patience)  # type: ignore[no-any-return]
+            return await await_result(link, run.id, result, wait_for)  # type: ignore[no-any-return]
         except starts.OtherInput:
             pass
         except BaseException:
             link.waiters.remove(run.id, result)
             raise
         await starts.raise_unless_same(link.store, run)
-        return await handle.result(patience)
+        return await handle.result(wait_for)
 
     def handle(self, id: str) -> Handle[Any]:
         """The handle of a run. An unknown id raises `RunNotFound` when it is used."""

@@ -43,10 +43,10 @@ class Handle(Generic[R]):
         Raises the run's own exception, `RunCancelled`, `RunBlocked`, or after `timeout`
         `StillRunning`.
         """
-        patience = None if timeout is None else seconds(timeout, "timeout")
+        wait_for = None if timeout is None else seconds(timeout, "timeout")
         link = self._link()
         link.waiters.add(self.id, future := link.loop.create_future(), is_new=False)
-        return await await_result(link, self.id, future, patience)  # type: ignore[no-any-return]
+        return await await_result(link, self.id, future, wait_for)  # type: ignore[no-any-return]
 
     async def info(self, *, max_value: int | None = None, children: bool = True) -> RunInfo:
         """The run's status, what it waits on, its relatives, error, progress and times.

@@ -12,7 +12,7 @@ from everystep.errors import DatabaseError, DatabaseUnavailable, RunConflict, Un
 from everystep.model.commands import NewRun
 from everystep.replay.workflows import new_run
 from everystep.store.batch import ROW, Batch, Receipt
-from everystep.store.database import one_line
+from everystep.store.failures import one_line
 from everystep.store.store import Store
 
 

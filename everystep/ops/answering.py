@@ -149,7 +149,7 @@ class _Answering:
         def note(_: Request) -> Note:
             return Note(*_answer(self._label, result, error), AnswerAsk({}, ask.seq))
 
-        self._submit(branch.scope, ANSWER_PART, ANSWER, note).firm = True
+        self._submit(branch.scope, ANSWER_PART, ANSWER, note).shielded = True
         self._was_cancelled |= branch.cancel is DELIVERED
         tasks.finish(branch, None)
         self._listen()

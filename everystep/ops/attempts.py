@@ -81,7 +81,7 @@ class Attempts:
         self._read_on(request.records)
         spec, last = self._spec, self._last
         kind = last.kind if last else None
-        request.once, request.permit, request.firm = (
+        request.once, request.permit, request.shielded = (
             spec.once,
             self._permit,
             kind in (STARTED, DOUBTED),

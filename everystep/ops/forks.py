@@ -163,7 +163,7 @@ def race(label: str, /, *branches: Part[A]) -> Pending[tuple[int, A]]:
         assert first is not None
         if first in fork.errors:
             raise fork.with_others(fork.errors[first])
-        request.firm = True
+        request.shielded = True
         await branch.perform(request, lambda _: Note(DONE, str(first)))
         return first, fork.results[first]
 

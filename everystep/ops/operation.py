@@ -8,8 +8,8 @@ from everystep import codec
 from everystep.errors import DefinitionError, InvalidPayload, UndecodableValue, UnstorableValue
 from everystep.model.records import FAILED
 from everystep.model.sites import Site, same_place, where
-from everystep.replay.branch import Branch
-from everystep.replay.calls import Call, body_branch, built, current, discard, refuse
+from everystep.replay.branch import Branch, current
+from everystep.replay.calls import Call, body_branch, built, discard, refuse
 from everystep.replay.requests import Note, Request
 
 R = TypeVar("R")

@@ -28,6 +28,6 @@ async def takes_patch(branch: Branch, request: Request) -> bool:
         # would let other branches overtake this one.
         replay.take_out_of_turn(request, "false")
         return False
-    request.firm = True
+    request.shielded = True
     record = await branch.perform(request, lambda _: Note(DONE, "true"))
     return bool(await branch.outcome(request, record))

@@ -12,8 +12,7 @@ import msgspec
 
 from everystep import codec
 from everystep.errors import DefinitionError
-from everystep.model.policies import Duration, Limits, Retry, positive_seconds
-from everystep.model.policies import is_async as is_async
+from everystep.model.policies import Duration, Limits, Retry, is_async, positive_seconds
 from everystep.model.sites import Site
 from everystep.offload import in_plain_call
 from everystep.ops import closures

@@ -224,7 +224,7 @@ class Branch:
         """Does a pending cancel take the place of the request that this branch waits for?"""
         if request.awaits_cancel:
             return self.replay.cancel_arrived
-        return not request.firm and self.is_reached_by_cancel(request)
+        return not request.shielded and self.is_reached_by_cancel(request)
 
     def is_reached_by_cancel(self, request: Request) -> bool:
         """Is a cancel due that does not spare this request as an undo or as cleanup?"""

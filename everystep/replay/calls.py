@@ -11,8 +11,7 @@ from msgspec import Struct
 
 from everystep.errors import DefinitionError
 from everystep.model.sites import Site, position, where
-from everystep.replay.branch import Branch
-from everystep.replay.branch import current as current
+from everystep.replay.branch import Branch, current
 
 
 class _Reminder:

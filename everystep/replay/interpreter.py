@@ -15,8 +15,7 @@ from everystep.replay.endings import Continuation, Continue, Finish
 from everystep.replay.halting import Halt
 from everystep.replay.loop import BodyLoop, Callback, retries_a_cancel
 from everystep.replay.remedies import raised
-from everystep.replay.replay import Facts as Facts
-from everystep.replay.replay import Replay
+from everystep.replay.replay import Facts, Replay
 from everystep.replay.requests import Attempt, Request
 from everystep.replay.scopes import Scope
 from everystep.replay.timers import Timer
@@ -152,7 +151,7 @@ class Interpreter:
     def is_cancelled(self, request: Request) -> bool:
         """Is the worker to record `request.cancellation()` in place of performing it?"""
         if request.interrupted:
-            return not request.firm or type(request.action) is Attempt
+            return not request.shielded or type(request.action) is Attempt
         branch = request.branch
         if branch is None or (branch.cancel is NONE and not request.awaits_cancel):
             return False

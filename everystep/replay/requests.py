@@ -24,8 +24,7 @@ from everystep.model.records import (
     Record,
 )
 from everystep.model.sites import Site
-from everystep.replay.definitions import StepSpec as StepSpec
-from everystep.replay.definitions import WorkflowSpec
+from everystep.replay.definitions import StepSpec, WorkflowSpec
 from everystep.replay.loop import BodyLoop
 from everystep.replay.scopes import Scope
 
@@ -114,7 +113,7 @@ class Request(Struct, eq=False):
     action: Action | None = None
     wake: Callable[[Any], object] | None = None  # called, with a future, once it has an outcome
     context: Context = None  # type: ignore[assignment]  # of its task, once it has to wait
-    firm: bool = False  # already under way, so a cancel lets it deliver its real outcome
+    shielded: bool = False  # already under way, so a cancel lets it deliver its real outcome
     marked: bool = False  # its started mark is committed, so nothing may hold it back
     once: bool = False
     undo: bool = False

@@ -11,8 +11,7 @@ from everystep.model import ids
 from everystep.model.commands import NewRun
 from everystep.model.policies import DEFAULT_QUEUE, Duration, Limits
 from everystep.replay.calls import Call, built, caller, discard, refuse
-from everystep.replay.definitions import WorkflowSpec as WorkflowSpec
-from everystep.replay.definitions import dress, place_of
+from everystep.replay.definitions import WorkflowSpec, dress, place_of
 from everystep.replay.limits import fair_hash, permits_for, with_defaults
 
 P = ParamSpec("P")

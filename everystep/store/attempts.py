@@ -17,5 +17,5 @@ class Checkpoints:
         self._database = database
 
     async def read(self, claim: Claim, key: str) -> StoredCheckpoint | None:
-        rows = await self._database.insist("checkpoint", claim.id, claim.history, key)
+        rows = await self._database.retry("checkpoint", claim.id, claim.history, key)
         return StoredCheckpoint(*rows[0]) if rows else None

@@ -78,7 +78,7 @@ class Claims:
         bookmark = self._bookmark if began < self._next_whole_poll else None
         budget = max_runs, _NO_BUDGET if max_bytes is None else max_bytes, at_least_one
         places = bookmark, self._turns
-        rows = await self._database.insist("poll", lease, workflows, versions, *budget, *places)
+        rows = await self._database.retry("poll", lease, workflows, versions, *budget, *places)
         polled, now = _polled(rows[0][0]), time.monotonic()
         self._turns = bytes(polled.turns).decode() or None
         self._bookmark = bytes(polled.bookmark).decode() or None if self._old_transaction else None
@@ -90,7 +90,7 @@ class Claims:
         return polled
 
     async def _look_for_old_transaction(self) -> None:
-        rows = await self._database.insist("oldest_transaction", *OLD_TRANSACTION)
+        rows = await self._database.retry("oldest_transaction", *OLD_TRANSACTION)
         self._old_transaction = rows[0][0] if rows else None
         self._next_check = (now := time.monotonic()) + _CHECK_EVERY
         if rows and now >= self._next_warning:
@@ -99,15 +99,15 @@ class Claims:
             log.warning("database.old_transaction", cause=self._old_transaction, advice=advice)
 
     async def owned(self, lease: str) -> list[OwnedRun]:
-        return list(starmap(OwnedRun, await self._database.insist("owned", lease)))
+        return list(starmap(OwnedRun, await self._database.retry("owned", lease)))
 
     async def release(self, lease: str, runs: Sequence[OwnedRun]) -> None:
         """Put back in the queue those of these runs that are still ours."""
-        await self._database.insist("release_if_still_owned", lease, *_fenced(runs))
+        await self._database.retry("release_if_still_owned", lease, *_fenced(runs))
 
     async def set_quarantine_crashes(self, lease: str, claims: Sequence[Claim], count: int) -> None:
         statement = "set_quarantine_crashes_if_still_owned"
-        await self._database.insist(statement, lease, *_fenced(claims), count)
+        await self._database.retry(statement, lease, *_fenced(claims), count)
 
 
 def _fenced(runs: Sequence[OwnedRun | Claim]) -> tuple[list[str], list[int]]:

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from everystep.errors import DatabaseError, DatabaseUnavailable
 from everystep.store import sql
 from everystep.store.backoff import Backoff
-from everystep.store.connector import Connection, Connector, close, terminate
+from everystep.store.connector import Connection, Connector, terminate
 from everystep.store.failures import (
     DRIVER_ERRORS,
     is_bad_data,
@@ -21,19 +21,6 @@ from everystep.store.failures import (
 )
 from everystep.store.health import Health
 from everystep.store.password import Password
-
-__all__ = [
-    "DRIVER_ERRORS",
-    "Connection",
-    "Database",
-    "close",
-    "is_bad_data",
-    "is_contention",
-    "is_passing",
-    "one_line",
-    "spoils_connection",
-    "terminate",
-]
 
 T = TypeVar("T")
 
@@ -46,7 +33,7 @@ _CALLERS_LOCK_TIMEOUT = "250ms"
 class Database:
     """Every statement that goes through here is safe to repeat.
 
-    Callers (`fetch`), the engine itself (`attempt`, `insist`) and transactional steps each have
+    Callers (`fetch`), the engine itself (`attempt`, `retry`) and transactional steps each have
     their own pool, so that none can starve another.
     """
 
@@ -120,7 +107,7 @@ class Database:
         """Run one of the engine's own statements once."""
         return await self._run(self._own_pool, name, args, timeout or self.timeout)
 
-    async def insist(self, name: str, *args: Any) -> list[Any]:
+    async def retry(self, name: str, *args: Any) -> list[Any]:
         """Run one of the engine's own statements until it works."""
         return await self.persist(lambda timeout: self._run(self._own_pool, name, args, timeout))
 

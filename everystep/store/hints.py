@@ -9,7 +9,9 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from everystep.store.database import DRIVER_ERRORS, Database, terminate
+from everystep.store.connector import terminate
+from everystep.store.database import Database
+from everystep.store.failures import DRIVER_ERRORS
 
 _TAGS_PER_NOTIFY = 600  # a payload must stay under 8,000 bytes
 _MAX_TAGS = 100_000

@@ -46,7 +46,7 @@ class Histories:
         self, runs: Sequence[R], *, for_worker: bool = True
     ) -> AsyncIterator[tuple[R, StoredHistory | None]]:
         """Each run in turn, as soon as it is whole. None if it has moved to another history."""
-        fetch = self._database.insist if for_worker else self._database.fetch
+        fetch = self._database.retry if for_worker else self._database.fetch
         # The row that leads a history says that the one before it is whole. So one is added.
         ids = [*(run.id for run in runs), ""]
         histories = [*(run.history for run in runs), _NO_HISTORY]

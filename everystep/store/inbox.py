@@ -89,7 +89,7 @@ class Inboxes:
         while inboxes:
             asked = msgspec.json.encode(requests[: pages.ROWS]).decode()
             bounds = max_rows, pages.BYTES
-            rows = await self._database.insist("inbox", text_array(ids), asked, taken, *bounds)
+            rows = await self._database.retry("inbox", text_array(ids), asked, taken, *bounds)
             ids, count, size, reached = [], 0, 0, 0
             for n, name, seq, kind, value, token, at, its_size in rows:
                 if not n:

@@ -13,7 +13,8 @@ from anyio.abc import TaskGroup
 from everystep.model.commands import NewRun
 from everystep.store.backoff import Backoff
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
-from everystep.store.database import DRIVER_ERRORS, Database, is_bad_data, is_contention
+from everystep.store.database import Database
+from everystep.store.failures import DRIVER_ERRORS, is_bad_data, is_contention
 from everystep.store.wire import Commit
 from everystep.store.writer import Writer
 

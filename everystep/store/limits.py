@@ -19,7 +19,7 @@ class LimitSizes:
         """One at a time, so that no limit's lock is held during the wait for another's."""
         for name, limit in limits.items():
             period = positive_seconds(limit.per, "Limit's per")
-            await self._database.insist("declare_limit", buckets.of_name(name), limit.n, period)
+            await self._database.retry("declare_limit", buckets.of_name(name), limit.n, period)
 
     async def override(self, name: str, key: str, size: int | None) -> None:
         """An empty key stands for all."""

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from everystep.store.database import Connection, Database, spoils_connection, terminate
+from everystep.store.connector import Connection, terminate
+from everystep.store.database import Database
+from everystep.store.failures import spoils_connection
 
 
 class Line:

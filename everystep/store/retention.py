@@ -21,7 +21,7 @@ class Retention:
 
     async def purge(self, age: float, *, for_worker: bool = False) -> int:
         """Delete runs that ended over `age` seconds ago, and give their number."""
-        run = self._database.insist if for_worker else self._database.fetch
+        run = self._database.retry if for_worker else self._database.fetch
         total, reached = 0, None
         while True:
             bounds = PURGE_BATCH, pages.ROWS, pages.BYTES
@@ -33,12 +33,12 @@ class Retention:
 
     async def sweep(self) -> None:
         """Delete rows that nothing can read any more. Every worker calls this now and then."""
-        await self._database.insist("sweep_wakeups")
-        while (await self._database.insist("sweep_holds", PURGE_BATCH))[0][0]:
+        await self._database.retry("sweep_wakeups")
+        while (await self._database.retry("sweep_holds", PURGE_BATCH))[0][0]:
             pass
-        await _sweep(self._database.insist)
+        await _sweep(self._database.retry)
         bounds = pages.ROWS, pages.BYTES, TRANSIENT_GRACE
-        while (await self._database.insist("sweep_progress", *bounds))[0][0]:
+        while (await self._database.retry("sweep_progress", *bounds))[0][0]:
             pass
 
 

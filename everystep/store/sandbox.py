@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from everystep.store.database import Database, close
+from everystep.store.connector import close
+from everystep.store.database import Database
 
 
 class SandboxSchema:

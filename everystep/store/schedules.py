@@ -135,9 +135,9 @@ class Schedules:
 
     async def due(self, limit: int, skip: Sequence[str]) -> list[DueSchedule]:
         """The longest overdue first, without those named in `skip`."""
-        return list(starmap(DueSchedule, await self._database.insist("due_schedules", limit, skip)))
+        return list(starmap(DueSchedule, await self._database.retry("due_schedules", limit, skip)))
 
     async def tick(self, ticks: Sequence[Tick]) -> dict[str, bool]:
         """Gives the schedules that this call has advanced, and whether each met an overlap."""
-        rows = await self._database.insist("tick", _json(ticks))
+        rows = await self._database.retry("tick", _json(ticks))
         return msgspec.json.decode(rows[0][0], type=dict[str, bool])

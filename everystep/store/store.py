@@ -46,4 +46,4 @@ class Store:
 
     async def ping(self) -> None:
         """Wait until the database answers."""
-        await self.database.insist("now")
+        await self.database.retry("now")

@@ -3,7 +3,8 @@
 from everystep.model.claims import Claim
 from everystep.model.records import DONE, VOID, Record
 from everystep.store.batch import Batch, Receipt
-from everystep.store.database import Connection, Database
+from everystep.store.connector import Connection
+from everystep.store.database import Database
 from everystep.store.wire import Commit
 
 
@@ -52,6 +53,6 @@ class StepCommits:
         """
         database = self._database
         commit = _commit(lease, claim, Record(record.seq, "", VOID, record.key, 0, "null"))
-        [receipt], _ = commit.read((await database.insist("commit", *commit.arguments))[0][0])
-        rows = await database.insist("kind_of_record", claim.history, record.seq)
+        [receipt], _ = commit.read((await database.retry("commit", *commit.arguments))[0][0])
+        rows = await database.retry("kind_of_record", claim.history, record.seq)
         return receipt, bool(rows) and rows[0][0] == DONE

@@ -6,7 +6,9 @@ from typing import Any
 
 import asyncpg
 
-from everystep.store.database import Connection, Database, is_contention, is_passing, terminate
+from everystep.store.connector import Connection, terminate
+from everystep.store.database import Database
+from everystep.store.failures import is_contention, is_passing
 from everystep.store.wire import Commit
 
 # What the `commit` function sets for itself, and a plain statement cannot.

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, Ty
 from everystep.client.handle import Handle
 from everystep.engine import Engine
 from everystep.model.policies import Duration
-from everystep.replay import calls
-from everystep.replay.branch import Branch
+from everystep.replay.branch import Branch, current
 from everystep.store.embedded import SCHEME as EMBEDDED
 from everystep.store.outside import Borrowed
 from everystep.sync.caller import Caller
@@ -112,7 +111,7 @@ class Client:
         self.close()
 
     def _running(self) -> EngineThread:
-        if type(branch := calls.current.get()) is Branch:
+        if type(branch := current.get()) is Branch:
             branch.replay.halt(
                 "a workflow's body may not use a Client. Use child, spawn, send or a step"
             )

@@ -8,7 +8,8 @@ from typing import Any
 
 from everystep import codec
 from everystep.model.records import DONE, FAILED, Record
-from everystep.replay import calls, state
+from everystep.replay import state
+from everystep.replay.branch import current
 from everystep.replay.context import Context, encode_checkpoint
 from everystep.replay.outcomes import Outcomes
 
@@ -75,8 +76,8 @@ def step_context(
     context.outcomes = Outcomes({key: _record(key, each) for key, each in (outcomes or {}).items()})
     context.checkpoint = codec.decode(codec.encode(checkpoint))
     context.scheduled_at = scheduled_at
-    token = calls.current.set(context)
+    token = current.set(context)
     try:
         yield context
     finally:
-        calls.current.reset(token)
+        current.reset(token)

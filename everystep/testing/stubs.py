@@ -9,11 +9,10 @@ import msgspec
 
 from everystep.model.claims import Claim
 from everystep.model.exits import Exit, Successor
+from everystep.model.policies import is_async
 from everystep.ops import step_calls
-from everystep.ops.steps import is_async
 from everystep.replay import workflows
-from everystep.replay.requests import StepSpec
-from everystep.replay.workflows import WorkflowSpec
+from everystep.replay.definitions import StepSpec, WorkflowSpec
 from everystep.worker.catalog import Catalog
 from everystep.worker.observer import Observer
 

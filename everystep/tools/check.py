@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from everystep.engine import Engine
 from everystep.model.records import ASK, DONE, Block, Record
-from everystep.replay.interpreter import Facts, Interpreter
+from everystep.replay.interpreter import Interpreter
+from everystep.replay.replay import Facts
 from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
 from everystep.replay.workflows import defined
 from everystep.worker.catalog import Catalog

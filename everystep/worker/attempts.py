@@ -8,7 +8,7 @@ from everystep import codec, logs
 from everystep.errors import Cancelled, UndecodableValue
 from everystep.model.commands import UsePermits
 from everystep.model.records import CANCELLED, DONE
-from everystep.replay.calls import current
+from everystep.replay.branch import current
 from everystep.replay.context import StepContext
 from everystep.replay.requests import Answer, Attempt, Request
 from everystep.worker.attempt_rows import LONG, AttemptRows

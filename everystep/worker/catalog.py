@@ -10,7 +10,7 @@ from everystep.model import ids
 from everystep.model.claims import Offer
 from everystep.model.policies import DEFAULT_QUEUE
 from everystep.replay import workflows
-from everystep.replay.workflows import WorkflowSpec
+from everystep.replay.definitions import WorkflowSpec
 
 
 class Catalog:

@@ -16,7 +16,8 @@ from everystep.logs import log
 from everystep.model.claims import Claim
 from everystep.model.records import DOUBTED, FAILED, RETRYING
 from everystep.replay.context import StepContext
-from everystep.replay.requests import Answer, Attempt, Request, StepSpec
+from everystep.replay.definitions import StepSpec
+from everystep.replay.requests import Answer, Attempt, Request
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease
 from everystep.worker.threads import Job

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from everystep.model.claims import Claim
 from everystep.model.exits import Ending, Leave, Successor
 from everystep.model.records import Block
+from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.endings import Continuation, Finish
 from everystep.replay.requests import Request
-from everystep.replay.workflows import WorkflowSpec
 from everystep.worker.waits import Waits
 
 _MAX_MESSAGE = 4_000

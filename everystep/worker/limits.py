@@ -6,8 +6,8 @@ Runs and steps that older code queued then go by the new size too.
 from collections.abc import Iterable
 
 from everystep.model.policies import Limit
+from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.limits import named_limits
-from everystep.replay.workflows import WorkflowSpec
 from everystep.store.limits import LimitSizes
 from everystep.worker.catalog import Catalog
 

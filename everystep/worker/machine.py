@@ -25,10 +25,10 @@ from everystep.model.claims import Claim
 from everystep.model.commands import CancelChild, NewRun, RecordCommand
 from everystep.model.exits import Ending, Exit, Leave
 from everystep.model.records import CANCEL, CLOCK, DONE, STARTED, Block, Record
+from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.endings import Continuation
 from everystep.replay.interpreter import Interpreter
 from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
-from everystep.replay.workflows import WorkflowSpec
 from everystep.store.batch import Receipt
 from everystep.store.inbox import Inbox
 from everystep.worker import exits

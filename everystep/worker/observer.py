@@ -9,7 +9,7 @@ from everystep.logs import log
 from everystep.model.claims import Claim
 from everystep.model.exits import Exit
 from everystep.model.records import Record
-from everystep.replay.requests import StepSpec
+from everystep.replay.definitions import StepSpec
 
 
 class Observer:

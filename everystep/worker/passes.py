@@ -12,9 +12,10 @@ from everystep.model.commands import NewRun, UsePermits
 from everystep.model.exits import Ending, Exit
 from everystep.model.records import Record
 from everystep.replay import guard
-from everystep.replay.interpreter import Facts, Interpreter
+from everystep.replay.definitions import WorkflowSpec
+from everystep.replay.interpreter import Interpreter
+from everystep.replay.replay import Facts
 from everystep.replay.requests import Attempt, Request
-from everystep.replay.workflows import WorkflowSpec
 from everystep.store.batch import Batch, Receipt, Verdict
 from everystep.store.inbox import Inbox, InboxQuery
 from everystep.worker.attempts import Attempts

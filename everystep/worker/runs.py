@@ -9,8 +9,8 @@ from everystep.model.claims import Claim
 from everystep.model.commands import NewRun
 from everystep.model.exits import Ending, Exit, Leave
 from everystep.model.records import FAILED
+from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.interpreter import Interpreter
-from everystep.replay.workflows import WorkflowSpec
 from everystep.store.batch import Batch, Verdict
 from everystep.worker.catalog import Catalog
 from everystep.worker.facilities import Facilities

@@ -6,7 +6,7 @@ import pytest
 
 from everystep import codec
 from everystep.model.records import DONE, Record
-from everystep.replay.interpreter import Facts
+from everystep.replay.replay import Facts
 from everystep.replay.workflows import spec_of
 from everystep.tools.check import _judge
 

@@ -18,7 +18,8 @@ from ledgers import LEDGERS, Trace
 from random_bodies import program
 
 from everystep.model.records import SAGA, Record
-from everystep.replay.interpreter import Facts, Interpreter
+from everystep.replay.interpreter import Interpreter
+from everystep.replay.replay import Facts
 
 
 @dataclass

@@ -88,7 +88,7 @@ class Bench:
     def spy(self, statement: str) -> list[list]:
         """The rows of each answer to this statement from now on."""
         database, answers = self.store.database, []
-        for name in "fetch", "insist":
+        for name in "fetch", "retry":
 
             async def noting(asked, *args, real=getattr(database, name)):  # noqa: B008
                 rows = await real(asked, *args)

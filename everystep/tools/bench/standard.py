@@ -12,7 +12,8 @@ from everystep.ops.children import child
 from everystep.ops.forks import parallel
 from everystep.ops.steps import step
 from everystep.replay.endings import Finish
-from everystep.replay.interpreter import Facts, Interpreter
+from everystep.replay.interpreter import Interpreter
+from everystep.replay.replay import Facts
 from everystep.replay.workflows import spec_of, workflow
 from everystep.tools.bench import workloads
 from everystep.tools.bench.scratch import execute, scratch_engine
