@@ -8,7 +8,6 @@ if TYPE_CHECKING:
     from everystep.client.handle import Handle as Handle
     from everystep.codec import register as register
     from everystep.engine import Engine as Engine
-    from everystep.errors import Cancelled as Cancelled
     from everystep.errors import DatabaseError as DatabaseError
     from everystep.errors import DatabaseUnavailable as DatabaseUnavailable
     from everystep.errors import DefinitionError as DefinitionError
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from everystep.errors import StillRunning as StillRunning
     from everystep.errors import UndecodableValue as UndecodableValue
     from everystep.errors import UnstorableValue as UnstorableValue
+    from everystep.model.cancelled import Cancelled as Cancelled
     from everystep.model.policies import Limit as Limit
     from everystep.model.policies import Retry as Retry
     from everystep.ops.answering import answering as answering
@@ -53,7 +53,8 @@ else:
         "replay.workflows": "workflow",
         "engine": "Engine",
         "sync.client": "Client",
-        "errors": "Cancelled DatabaseError DatabaseUnavailable DefinitionError EverystepError "
+        "model.cancelled": "Cancelled",
+        "errors": "DatabaseError DatabaseUnavailable DefinitionError EverystepError "
         "InvalidPayload RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted "
         "NotAnswering StillRunning UndecodableValue UnstorableValue ScheduleNotFound",
         "client.handle": "Handle",

@@ -1,7 +1,5 @@
 """The exceptions that users see."""
 
-import asyncio
-
 
 class EverystepError(Exception):
     """Base of every error that everystep raises, except `Cancelled`."""
@@ -65,7 +63,3 @@ class RunBlocked(EverystepError):
 
 class StillRunning(EverystepError, TimeoutError):
     """The waiter's timeout passed. The run itself goes on."""
-
-
-class Cancelled(asyncio.CancelledError):
-    """Raised once in each open branch of a cancelled run. Cleanup steps work after it."""

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import AsyncIterator, Iterator
 
 import pytest
+import structlog
 from support.sql import execute
 
 from everystep.store.embedded import embedded_postgres
@@ -18,6 +19,13 @@ def database_url() -> Iterator[str]:
     else:
         with embedded_postgres("embedded:") as url:
             yield url
+
+
+@pytest.fixture(autouse=True)
+def unconfigured_logs() -> Iterator[None]:
+    """The command line configures structlog for the whole process, and with it for later tests."""
+    yield
+    structlog.reset_defaults()
 
 
 @pytest.fixture

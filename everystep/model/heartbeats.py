@@ -4,7 +4,7 @@ import threading
 import time
 from typing import Any
 
-from everystep.errors import Cancelled
+from everystep.model.cancelled import Cancelled
 
 
 class Heartbeats:

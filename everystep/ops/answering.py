@@ -13,8 +13,9 @@ from types import TracebackType
 from typing import Any
 
 from everystep import codec
-from everystep.errors import Cancelled, InvalidPayload, RunCancelled, UnstorableValue
+from everystep.errors import InvalidPayload, RunCancelled, UnstorableValue
 from everystep.model import ids
+from everystep.model.cancelled import Cancelled
 from everystep.model.commands import AnswerAsk
 from everystep.model.keys import ANSWER_PART, ASK_PART
 from everystep.model.records import ANSWER, ASK, BUILTIN, CANCELLED, DONE, FAILED, Awaited, Record

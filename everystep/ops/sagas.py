@@ -6,7 +6,7 @@ from types import TracebackType
 from typing import Any, Self, TypeVar
 
 from everystep import codec
-from everystep.errors import Cancelled
+from everystep.model.cancelled import Cancelled
 from everystep.model.keys import SAGA_END, UNDO
 from everystep.model.policies import ErrorClasses, check_not_async, error_classes
 from everystep.model.records import DONE, SAGA, Block

@@ -9,7 +9,8 @@ from types import FrameType, coroutine
 from typing import Any, NoReturn
 
 from everystep import codec
-from everystep.errors import Cancelled, UndecodableValue
+from everystep.errors import UndecodableValue
+from everystep.model.cancelled import Cancelled
 from everystep.model.keys import MAX_KEY_BYTES
 from everystep.model.records import BUILTIN, CHILD, DONE, FAILED, OUTCOMES, SAGA, Record
 from everystep.model.sites import Site, where

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from everystep.errors import Cancelled
+from everystep.model.cancelled import Cancelled
 from everystep.replay.branch import DELIVERED, HELD, NONE, PENDING, Branch, Tree
 from everystep.replay.cleanup import Cleanup
 

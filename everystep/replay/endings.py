@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from everystep import codec
-from everystep.errors import Cancelled, UndecodableValue, UnstorableValue
+from everystep.errors import UndecodableValue, UnstorableValue
+from everystep.model.cancelled import Cancelled
 from everystep.model.commands import NewRun
 from everystep.model.records import CANCELLED, DONE, FAILED, ResumePlan
 from everystep.replay.failures import is_about_a_shared_object, plan_to_retry

@@ -7,7 +7,7 @@ from types import coroutine
 from typing import Any, Literal
 
 from everystep import codec
-from everystep.errors import Cancelled
+from everystep.model.cancelled import Cancelled
 from everystep.replay import cancels, frames, tasks
 from everystep.replay.branch import DELIVERED, PENDING, Branch
 from everystep.replay.calls import discard, refuse

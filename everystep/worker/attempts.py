@@ -5,7 +5,8 @@ import time
 from typing import Protocol
 
 from everystep import codec, logs
-from everystep.errors import Cancelled, UndecodableValue
+from everystep.errors import UndecodableValue
+from everystep.model.cancelled import Cancelled
 from everystep.model.commands import UsePermits
 from everystep.model.records import CANCELLED, DONE
 from everystep.replay.branch import current

@@ -17,12 +17,12 @@ from everystep.codec import (
 from everystep.errors import UndecodableValue
 
 HEADS = {
-    "dataclass": "@dataclass\nclass Parcel:",
-    "slots": "@dataclass(slots=True, frozen=True)\nclass Parcel:",
-    "struct": "class Parcel(msgspec.Struct):",
-    "tuple": "class Parcel(typing.NamedTuple):",
-    "model": "class Parcel(pydantic.BaseModel):",
-    "pydantic dataclass": "@pydantic.dataclasses.dataclass\nclass Parcel:",
+    "dataclass": "@dataclass\nclass Consignment:",
+    "slots": "@dataclass(slots=True, frozen=True)\nclass Consignment:",
+    "struct": "class Consignment(msgspec.Struct):",
+    "tuple": "class Consignment(typing.NamedTuple):",
+    "model": "class Consignment(pydantic.BaseModel):",
+    "pydantic dataclass": "@pydantic.dataclasses.dataclass\nclass Consignment:",
 }
 FACTORIES = {
     "dataclass": "field",
@@ -37,7 +37,7 @@ each_kind = pytest.mark.parametrize("kind", HEADS)
 def deploy(modules):
     def deploy(kind, *fields, module="depot"):
         modules.unload()
-        return modules.load(module, "\n    ".join([HEADS[kind], *fields])).Parcel
+        return modules.load(module, "\n    ".join([HEADS[kind], *fields])).Consignment
 
     return deploy
 
@@ -88,7 +88,7 @@ def test_fields_may_be_reordered(deploy, kind):
 def test_a_class_that_no_longer_fits_is_named_with_the_cause(deploy, kind, fields, cause):
     text = encode(deploy(kind, "n: int")(n=1))
     deploy(kind, *fields)
-    with pytest.raises(UndecodableValue, match=rf"depot\.Parcel.*{cause}"):
+    with pytest.raises(UndecodableValue, match=rf"depot\.Consignment.*{cause}"):
         decode(text)
     assert preview(text) == {"n": 1}
 
@@ -101,7 +101,7 @@ def test_a_fingerprint_ignores_the_module_of_a_class(deploy):
 def test_an_ambiguous_move_is_not_guessed(deploy, modules):
     text = encode(deploy("dataclass", "n: int")(1))
     deploy("dataclass", "n: int", module="north")
-    modules.load("south", "@dataclass\nclass Parcel: n: int")
+    modules.load("south", "@dataclass\nclass Consignment: n: int")
     with pytest.raises(UndecodableValue, match="north, south"):
         decode(text)
 
@@ -132,7 +132,7 @@ def test_stored_data_causes_no_import(tmp_path, monkeypatch, modules):
     modules.load("lazy", "def __getattr__(name): raise SystemExit")
     for module in ("unloaded", "lazy"):
         with pytest.raises(UndecodableValue, match="not loaded"):
-            decode(f'{{"$":"{module}:Parcel","v":{{}}}}')
+            decode(f'{{"$":"{module}:Consignment","v":{{}}}}')
 
 
 def test_a_class_that_is_not_storable_is_never_called():
@@ -175,7 +175,7 @@ from dataclasses import dataclass
 from everystep.codec import decode, digest, encode, fingerprint, qualified_name
 
 @dataclass
-class Parcel:
+class Consignment:
     n: int
 
 class Page(pydantic.BaseModel, typing.Generic[typing.AnyStr]):
@@ -191,9 +191,9 @@ def main():
     names = set("abcdefgh")
     cls = local()
     if sys.argv[1:]:
-        assert decode(sys.argv[1]) == [Parcel(1), cls(2), Page(item="a")]
-    print(encode([Parcel(1), cls(2), Page[str](item="a")]))
-    print(qualified_name(main), fingerprint(encode(names)), digest((names, Parcel(1)), {}))
+        assert decode(sys.argv[1]) == [Consignment(1), cls(2), Page(item="a")]
+    print(encode([Consignment(1), cls(2), Page[str](item="a")]))
+    print(qualified_name(main), fingerprint(encode(names)), digest((names, Consignment(1)), {}))
 
 if __name__ == "__main__":
     main()
