@@ -4,7 +4,8 @@ Each function here raises `Halt` if the run has to block.
 """
 
 import sys
-from typing import Any, NoReturn
+from collections.abc import Iterator, Reversible
+from typing import Any, NoReturn, TypeVar
 
 from everystep.logs import log
 from everystep.model.sites import where
@@ -16,7 +17,18 @@ from everystep.replay.replay import Replay
 from everystep.replay.requests import Request
 
 MAX_OUTCOMES = 200_000
-_UNREFERENCED = 3  # the count for an object that only `unused`, a loop and `getrefcount` hold
+
+T = TypeVar("T")
+
+
+def _with_reference_counts(items: Reversible[T]) -> Iterator[tuple[T, int]]:
+    for item in reversed(items):
+        count = sys.getrefcount(item)
+        yield item, count
+
+
+# The count of a key that only its dict holds. It is measured, as it differs between Pythons.
+_, _UNREFERENCED = next(_with_reference_counts({object(): False}))
 
 
 def check_new_work(replay: Replay, requests: list[Request]) -> None:
@@ -39,11 +51,11 @@ def _check_new_calls(replay: Replay, *, is_unwinding: bool) -> None:
 
     An exception drops the calls that were built for the statement that it cuts short.
     """
-    for call in reversed(replay.unused):
+    for call, references in _with_reference_counts(replay.unused):
         if replay.unused[call]:
             return
         replay.unused[call] = True
-        if sys.getrefcount(call) <= _UNREFERENCED and not is_unwinding:
+        if references <= _UNREFERENCED and not is_unwinding:
             _refuse_forgotten(replay, call)
 
 
