@@ -74,6 +74,12 @@ def button(page, name):
     return page.get_by_role("button", name=name).first
 
 
+async def follow(page, link):
+    """Until its script has loaded, the new page shows a form as a page and not as a dialog."""
+    async with page.expect_event("load"):
+        await link.click()
+
+
 async def submit(page, expecting=None):
     await page.locator("dialog footer button").dblclick()
     if expecting:
@@ -145,7 +151,7 @@ async def test_a_retry_happens_once_and_only_in_the_state_that_was_shown(page, s
         await site.reach(handle.id, "blocked")
 
     await page.goto(site.url)
-    await page.locator("#attention").get_by_role("link", name=handle.id).click()
+    await follow(page, page.locator("#attention").get_by_role("link", name=handle.id))
     await button(page, "Try it again").dblclick()
     site.replies_to_lose = 1
     await submit(page, "may or may not have been done")
@@ -216,7 +222,7 @@ async def test_failures_and_the_parent_of_a_blocked_child_need_a_person(page, si
     await site.reach("the-child", "blocked")
     await page.goto(site.url)
     await expect(page.locator("#attention")).to_contain_text("ConnectionError: no stock")
-    await page.locator("#attention").get_by_role("link", name="the-parent").click()
+    await follow(page, page.locator("#attention").get_by_role("link", name="the-parent"))
     await expect(page.locator("#why h2")).to_have_text("Held up by a blocked run")
     await expect(page.locator(".move a")).to_have_text("the-child")
 
@@ -353,11 +359,12 @@ async def test_a_run_is_found_by_tag_and_asked_once_and_shows_its_state(page, si
     await site.start(live_cart("Oslo"), "cart-1", "parked")
     await site.start(live_cart("Portland, OR"), "cart-2", "parked")
     await page.goto(f"{site.url}run?id=cart-2")
-    await page.locator(".tag").click()
+    await follow(page, page.locator(".tag"))
     await expect(page.locator("#runs .id")).to_have_text(["cart-2"])
     await page.get_by_role("searchbox").fill("city=Oslo")
     await page.keyboard.press("Enter")
-    await page.get_by_role("link", name="cart-1").click()
+    await page.wait_for_url(re.compile("Oslo"))
+    await follow(page, page.get_by_role("link", name="cart-1"))
     await button(page, "Ask").dblclick()
     await page.get_by_label("Value, as JSON").fill("7")
     await submit(page, "does not fit")
@@ -376,7 +383,7 @@ async def test_limits_and_queues_show_what_waits_and_a_limit_is_changed(page, si
     await site.engine.start(live_render())
     await page.goto(site.url)
     await expect(page.locator("#attention")).to_contain_text("No live worker serves 'live_render'")
-    await page.locator("#attention").get_by_role("link", name="stripe").click()
+    await follow(page, page.locator("#attention").get_by_role("link", name="stripe"))
     await expect(page.locator("#limits")).to_contain_text(re.compile(r"paused.*1 waiting", re.S))
     await expect(page.locator("#queues tr", has_text="gpu")).to_contain_text("no worker")
     await button(page, "Change").dblclick()
