@@ -1,4 +1,4 @@
-"""Claiming from behind a great many runs that cannot be claimed.
+"""Work beside a great many rows that it has no need to read.
 
 EVERYSTEP_TEST_BACKLOG=1000000 gives the full size.
 """
@@ -8,6 +8,7 @@ import os
 import pytest
 from support.sql import connect, fetchval
 
+from everystep import answering, receive, workflow
 from faults import flows
 from faults.probes import connections_fall_to, named, reaches
 
@@ -66,3 +67,19 @@ async def test_a_backlog_adds_no_reads_to_plans_that_were_cached_while_the_table
     # A backend reports what it has read as it exits.
     await connections_fall_to(database_url, schema, 0)
     assert 0 < await fetchval(database_url, ROWS_READ, schema) < 6_000
+
+
+async def test_an_ask_does_not_read_the_asks_before_it(database_url, schema, engine_at):
+    @workflow
+    async def doubler():
+        async with answering("double", lambda number: 2 * number):
+            await receive("end")
+
+    asks = 300
+    async with engine_at(named(database_url, schema), workflows=[doubler]) as engine:
+        handle = await engine.start(doubler())
+        for number in range(asks):
+            assert await handle.ask("double", number) == 2 * number
+
+    await connections_fall_to(database_url, schema, 0)
+    assert 0 < await fetchval(database_url, ROWS_READ, schema) < 100 * asks

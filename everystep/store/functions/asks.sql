@@ -81,42 +81,50 @@ end $$;
 
 -- For the record that says so. If that is a failure, the value did not fit, and it is the answer.
 create function everystep.take_ask(target text, ask bigint, taking record) returns text
-language plpgsql as $$
+language plpgsql set enable_sort = off as $$
 declare
     its_origin uuid;
+    its_id text;
 begin
     select r.origin into its_origin from everystep.runs r
     where r.shard = taking.shard and r.id = target;
+    -- A range and an order, so that only the index by age will do.
+    select a.id into its_id from everystep.asks a
+    where a.shard = taking.shard and a.origin = its_origin and a.seq > 0
+      and a.seq between ask and ask
+    order by a.seq limit 1;
     update everystep.asks a
     set status = case when a.status <> 'pending' then a.status
                       when taking.kind = 'failed' then 'failed' else 'taken' end,
         value = case when a.status <> 'pending' then a.value
                      when taking.kind = 'failed' then taking.value end,
         history = taking.history, taken_at = taking.seq
-    where a.shard = taking.shard and a.origin = its_origin and a.seq = ask
+    where a.shard = taking.shard and a.origin = its_origin and a.id = its_id
+      and (a.seq = ask) is true
       and (a.status = 'pending' and a.expires_at > clock_timestamp()
            or (a.history, a.taken_at) = (taking.history, taking.seq));
     if found then
         return 'ok';
     end if;
     delete from everystep.asks a
-    where a.shard = taking.shard and a.origin = its_origin and a.seq = ask
-      and (a.status = 'pending') is true;
+    where a.shard = taking.shard and a.origin = its_origin and a.id = its_id
+      and (a.seq = ask and a.status = 'pending') is true;
     return 'withdrawn';
 end $$;
 
 create function everystep.answer_ask(target text, its_taking integer, answer record)
 returns text language plpgsql set enable_sort = off as $$
+declare
+    taken record;
 begin
+    select t.origin, t.id into taken from everystep.asks t
+    where t.shard = answer.shard and t.status = 'taken'
+      and t.origin = (select r.origin from everystep.runs r
+                      where r.shard = answer.shard and r.id = target)
+      and t.history = answer.history and t.taken_at = its_taking
+    order by t.label, t.seq limit 1;
     update everystep.asks a set status = answer.kind, value = answer.value
-    from (
-        select t.origin, t.id from everystep.asks t
-        where t.shard = answer.shard and t.status = 'taken'
-          and t.origin = (select r.origin from everystep.runs r
-                          where r.shard = answer.shard and r.id = target)
-          and t.history = answer.history and t.taken_at = its_taking
-        order by t.label, t.seq limit 1) t
-    where a.shard = answer.shard and a.origin = t.origin and a.id = t.id;
+    where a.shard = answer.shard and a.origin = taken.origin and a.id = taken.id;
     return 'ok';
 end $$;
 

@@ -57,9 +57,9 @@ begin
         delete from everystep.event_ids e using (
             select e.* from runs g, lateral (
                 select e.shard, e.origin, e.id from everystep.event_ids e
-                where e.shard = g.shard and e.origin = g.origin and e.seq <= (
+                where e.shard = g.shard and e.origin = g.origin and e.seq > 0 and e.seq <= (
                     select n.seq from everystep.event_ids n
-                    where n.shard = g.shard and n.origin = g.origin
+                    where n.shard = g.shard and n.origin = g.origin and n.seq > 0
                     order by n.seq desc
                     offset case when g.purged then 0 else kept_ids end limit 1)
                 order by e.seq offset 0) e

@@ -73,9 +73,9 @@ begin
         delete from everystep.asks a using (
             select a.* from runs g, lateral (
                 select a.shard, a.origin, a.id from everystep.asks a
-                where a.shard = g.shard and a.origin = g.origin and a.seq <= (
+                where a.shard = g.shard and a.origin = g.origin and a.seq > 0 and a.seq <= (
                     select n.seq from everystep.asks n
-                    where n.shard = g.shard and n.origin = g.origin
+                    where n.shard = g.shard and n.origin = g.origin and n.seq > 0
                     order by n.seq desc offset g.kept limit 1)
                   and (g.purged or a.status not in ('pending', 'taken'))
                 order by a.seq offset 0) a

@@ -223,7 +223,9 @@ create table everystep.event_ids (
     id text collate "C" not null,
     primary key (shard, origin, id)
 );
-create index event_ids_by_age on everystep.event_ids (shard, origin, seq);
+-- Every seq is positive. The condition keeps this index for queries that name it: a lookup by id
+-- that was planned on a small table would take it too, and read all of the run's rows.
+create index event_ids_by_age on everystep.event_ids (shard, origin, seq) where seq > 0;
 
 -- Events that were sent before their run existed, until their hold runs out.
 create table everystep.holds (
@@ -297,7 +299,7 @@ create table everystep.asks (
     value text,                             -- payload: what is asked, and later the answer
     primary key (shard, origin, id)
 ) with (autovacuum_vacuum_scale_factor = 0.02);
-create index asks_by_age on everystep.asks (shard, origin, seq);
+create index asks_by_age on everystep.asks (shard, origin, seq) where seq > 0;  -- as for event ids
 create index asks_open on everystep.asks (shard, origin, status, label, seq)
     where status in ('pending', 'taken');
 
