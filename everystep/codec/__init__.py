@@ -2,6 +2,7 @@
 
 from everystep.codec.annotations import annotation, signature
 from everystep.codec.chains import chain
+from everystep.codec.classes import add_frame_source
 from everystep.codec.conversion import convert
 from everystep.codec.copies import isolate
 from everystep.codec.decoding import decode, preview
@@ -28,6 +29,7 @@ from everystep.codec.shapes import check_shape, shape_of
 
 __all__ = [
     "SecretValue",
+    "add_frame_source",
     "add_note",
     "annotation",
     "chain",

@@ -11,8 +11,8 @@ import inspect
 import os
 import sys
 import time
-from collections.abc import Callable
-from types import ModuleType
+from collections.abc import Callable, Iterable, Iterator
+from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
@@ -32,6 +32,7 @@ _newest: dict[str, type] = {}
 _stand_ins: WeakSet[type] = WeakSet()
 _searches: dict[tuple[str, bool], tuple[float, list[type]]] = {}
 _searched_modules: list[ModuleType] = []
+_frame_sources: list[Callable[[], Iterable[FrameType]]] = []
 
 
 class OutOfReach(LookupError):
@@ -154,16 +155,29 @@ def _search(reference: Reference, plausible: Callable[[type], object]) -> type:
     )
 
 
+def add_frame_source(source: Callable[[], Iterable[FrameType]]) -> None:
+    """It gives frames that enclose the running code, though they are not on its stack."""
+    _frame_sources.append(source)
+
+
+def _enclosing_frames() -> Iterator[FrameType]:
+    frame = inspect.currentframe()
+    while frame:
+        yield frame
+        frame = frame.f_back
+    for source in _frame_sources:
+        yield from source()
+
+
 def _in_running_code(reference: Reference) -> type | None:
     """A body that defines a class makes a new one on each pass, and knows only that one."""
-    maker, frame = reference.maker, inspect.currentframe()
-    while maker and frame:
+    maker = reference.maker
+    for frame in _enclosing_frames() if maker else ():
         code = frame.f_code
         if code.co_qualname == maker and code.co_flags & inspect.CO_COROUTINE:
             cls = frame.f_locals.get(reference.qualname.rpartition(".")[2])
             if isinstance(cls, type) and importable_name(cls.__module__) == reference.module:
                 return cls if cls.__qualname__ == reference.qualname else None
-        frame = frame.f_back
     return None
 
 

@@ -308,3 +308,14 @@ class BodyTask(asyncio.Task[Any]):
         if is_anyios:
             loop.rank_since(start, branch.number)
         return cancelled
+
+
+def _frames_of_creators() -> Iterator[FrameType]:
+    """A class that a task's outcome names may have been defined by the task's creator."""
+    branch = current.get()
+    if type(branch) is Branch and branch.parent is not None:
+        for creator in branch.parent.lineage():
+            yield from reversed(creator.frames())
+
+
+codec.add_frame_source(_frames_of_creators)
