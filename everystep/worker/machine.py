@@ -322,6 +322,8 @@ class RunMachine:
 
     def _take_back(self, request: Request) -> None:
         """A cancel or a drain may have reached a request that was handed out earlier."""
+        if request.action is None:  # a transactional step has its outcome before its attempt ends
+            return
         if request in self._attempts:
             if self.interpreter.interrupts(request) or (self._must_leave and request.can_move):
                 self._host.interrupt_attempt(request)
