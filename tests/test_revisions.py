@@ -135,7 +135,7 @@ async def test_an_entry_has_the_idempotency_key_that_its_step_saw_also_after_a_r
 
 async def test_the_overview_counts_what_no_worker_is_seeing_to(sandbox):
     for number in range(3):
-        await sandbox.start_by_name("unknown", id=str(number))
+        await sandbox.start_by_name("defined_nowhere", id=str(number))
     await execute(
         sandbox.url,
         f"""update {sandbox.schema}.runs set ready = false,
@@ -143,5 +143,5 @@ async def test_the_overview_counts_what_no_worker_is_seeing_to(sandbox):
             owner = case id when '1' then gen_random_uuid() end where id < '2'""",
     )
     [stalled] = (await sandbox.overview()).stalled
-    assert (stalled.workflow, stalled.served) == ("unknown", False)
+    assert (stalled.workflow, stalled.served) == ("defined_nowhere", False)
     assert (stalled.stranded, stalled.queued, stalled.parked) == (1, 1, 1)
