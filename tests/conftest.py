@@ -5,16 +5,51 @@ from collections.abc import AsyncIterator, Iterator
 
 import pytest
 import structlog
+from support.citus import Citus, require_citus
+from support.distributed import Schemas
 from support.sql import execute
 
 from everystep.store.embedded import embedded_postgres
 from everystep.testing import Sandbox
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    where = "run on a Citus cluster of two nodes, with each test's schema distributed"
+    parser.addoption("--distributed", action="store_true", help=where)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "one_server(reason): skipped with --distributed")
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.config.option.distributed and (mark := item.get_closest_marker("one_server")):
+        pytest.skip(mark.args[0])
+
+
 @pytest.fixture(scope="session")
-def database_url() -> Iterator[str]:
+def citus() -> Iterator[Citus]:
+    """A coordinator and two nodes that tests share, and so must not harm."""
+    require_citus()
+    with Citus() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def distributed(request: pytest.FixtureRequest) -> Iterator[Schemas | None]:
+    if not request.config.option.distributed:
+        yield None
+        return
+    with Schemas(request.getfixturevalue("citus")) as schemas:
+        yield schemas
+
+
+@pytest.fixture(scope="session")
+def database_url(distributed: Schemas | None) -> Iterator[str]:
     """EVERYSTEP_TEST_URL, or else an embedded server for each pytest process."""
-    if url := os.environ.get("EVERYSTEP_TEST_URL"):
+    if distributed:
+        yield distributed.url
+    elif url := os.environ.get("EVERYSTEP_TEST_URL"):
         yield url
     else:
         with embedded_postgres("embedded:") as url:
@@ -29,13 +64,19 @@ def unconfigured_logs() -> Iterator[None]:
 
 
 @pytest.fixture
-def schema(database_url: str) -> Iterator[str]:
-    """The name of a schema that does not exist yet, and is dropped afterwards."""
-    name = f"test_{secrets.token_hex(6)}"
-    yield name
+def schema(database_url: str, distributed: Schemas | None) -> Iterator[str]:
+    """The name of a schema that does not exist yet, and is dropped afterwards.
+
+    With --distributed it exists, and is empty.
+    """
     # A loop factory keeps the runner from replacing the loop that pytest-asyncio has set.
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        runner.run(execute(database_url, f"DROP SCHEMA IF EXISTS {name} CASCADE"))
+        if distributed:
+            yield (name := runner.run(distributed.take()))
+            runner.run(distributed.give_back(name))
+        else:
+            yield (name := f"test_{secrets.token_hex(6)}")
+            runner.run(execute(database_url, f"DROP SCHEMA IF EXISTS {name} CASCADE"))
 
 
 @pytest.fixture

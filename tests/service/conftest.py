@@ -39,5 +39,6 @@ class Table:
 
 @pytest.fixture
 async def table(database_url, schema):
-    await execute(database_url, f"create schema {schema}; create table {schema}.numbers (n int)")
+    await execute(database_url, f"create schema if not exists {schema}")
+    await execute(database_url, f"create table {schema}.numbers (n int)")
     return Table(database_url, f"{schema}.numbers")

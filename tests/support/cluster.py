@@ -21,13 +21,23 @@ class Cluster:
     """`with Cluster(max_connections=20) as cluster:` listens on loopback at `cluster.url`.
 
     Methods block until their effect is complete; under a live engine, call them in a thread.
-    The programs come from the folder EVERYSTEP_TEST_PGBIN, or else are the embedded ones.
+    The programs come from `binaries`, or the folder EVERYSTEP_TEST_PGBIN, or are the embedded ones.
     """
 
-    def __init__(self, *, standby_of: "Cluster | None" = None, **settings: object) -> None:
+    def __init__(
+        self,
+        *,
+        standby_of: "Cluster | None" = None,
+        copy_of: "Cluster | None" = None,
+        binaries: Path | None = None,
+        **settings: object,
+    ) -> None:
+        """A `copy_of` a stopped server begins with that one's data, which is quicker to make."""
         self.port = free_port()
-        self._primary = standby_of
-        self._password = standby_of._password if standby_of else secrets.token_hex(16)
+        self._primary, self._original = standby_of, copy_of
+        self._binaries = binaries or os.environ.get("EVERYSTEP_TEST_PGBIN")
+        source = standby_of or copy_of
+        self.password = source.password if source else secrets.token_hex(16)
         self._settings = {
             "listen_addresses": "127.0.0.1",
             "port": self.port,
@@ -40,10 +50,12 @@ class Cluster:
     def __enter__(self) -> Self:
         self.folder = scratch_folder()
         try:
-            chosen = os.environ.get("EVERYSTEP_TEST_PGBIN")
-            self._bin = Path(chosen) if chosen else runnable_binaries(self.folder)
+            self._bin = Path(self._binaries or runnable_binaries(self.folder))
             if self._primary:
                 self._follow(self._primary)
+            elif self._original:
+                self._run("/bin/cp", "-a", str(self._original.folder / "data"), "data")
+                self.start()
             else:
                 self._create()
         except BaseException:
@@ -110,9 +122,18 @@ class Cluster:
     def sql(self, statement: str) -> str:
         return self._run("psql", "-XAt", "-d", self.url, "-c", statement).strip()
 
+    def cpu_seconds(self) -> float:
+        """What the server's processes, living and ended, have used since it last started."""
+        server = psutil.Process(self._process.pid)
+        total = 0.0
+        for process in [*server.children(), server]:
+            with suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[:4])
+        return total
+
     def _create(self) -> None:
         password = self.folder / "password"
-        password.write_text(self._password)
+        password.write_text(self.password)
         password.chmod(0o644)
         login = ["-Upostgres", "--auth=scram-sha-256", "--pwfile=password"]
         self._run("initdb", "-D", "data", *login, "--encoding=UTF8", "--no-locale", "--no-sync")
@@ -158,4 +179,4 @@ class Cluster:
 def url_of(*clusters: Cluster) -> str:
     """One URL for a primary and its standbys."""
     hosts = ",".join(f"127.0.0.1:{cluster.port}" for cluster in clusters)
-    return f"postgresql://postgres:{clusters[0]._password}@{hosts}/postgres"
+    return f"postgresql://postgres:{clusters[0].password}@{hosts}/postgres"

@@ -2,16 +2,20 @@
 
 import os
 import shutil
+from typing import NoReturn
 
 import pytest
 
 
 def require(program: str) -> str:
-    """The program's path. Where it is missing the test is skipped, except in CI, where it fails."""
     # Debian puts servers in /usr/sbin, which is not on an ordinary user's PATH.
     if path := shutil.which(program) or shutil.which(program, path="/usr/sbin"):
         return path
-    reason = f"{program} is not installed"
+    lack(f"{program} is not installed")
+
+
+def lack(reason: str) -> NoReturn:
+    """Skip the test, except in CI, where it fails."""
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
