@@ -210,6 +210,18 @@ class Handle(Generic[R]):
         if refusal:
             raise RunConflict(f"the run {self.id!r} is {refusal}, so there is nothing to resolve")
 
+    async def delete(self, *, if_revision: str | None = None) -> None:
+        """Remove this ended run and its ended children for good, with all that they have stored.
+
+        Raises `RunConflict` if it has not ended, or if its parent is live and still needs it.
+        """
+        link = self._link()
+        if if_revision is None:
+            if_revision = await link.store.listing.revision(self.id)
+        shown = {self.id: ids.check_id(if_revision, "a revision")}
+        if refused := await link.store.retention.delete(shown):
+            raise reports.not_deleted(self.id, refused[self.id])
+
     async def _check_fit(self, key: str, result: Any) -> None:
         """The worker has the last word, and blocks the run again on what this lets through."""
         block = await self._link().store.reports.block(self.id)

@@ -4,8 +4,10 @@ from datetime import timedelta
 from typing import Any
 
 from everystep import codec
+from everystep.errors import RunConflict
 from everystep.model.records import OUTCOMES
 from everystep.store.reports import Reports, StoredRun, StoredSummary, StoredValue
+from everystep.store.steering import changed
 from everystep.views import Omitted, Overview, RunInfo, RunSummary
 
 _PERIODS = 60
@@ -19,6 +21,18 @@ _WHY_NOT_RESUMED = {
     "unique": "another unfinished run has its unique value. Let that one end first",
     "child": "the child that it failed of cannot be resumed. Start a new run",
 }
+_WHY_NOT_DELETED = {
+    "parent": "its parent is live and needs it. Delete that parent once it has ended",
+    "format": NEWER,
+    "unique": "its unique value has yet to be passed on. Try again once a worker has done that",
+}
+
+
+def not_deleted(id: str, refusal: str) -> RunConflict:
+    if refusal == "changed":
+        return changed(id)
+    why = _WHY_NOT_DELETED.get(refusal, f"it is {refusal}. Cancel it, or let it end")
+    return RunConflict(f"the run {id!r} cannot be deleted: {why}")
 
 
 def why_not_resumed(refusal: str) -> str:

@@ -209,7 +209,16 @@ class Reports:
         return TimelinePage(*run, records)  # type: ignore[call-arg]
 
     async def outcomes(self, id: str) -> list[Record]:
-        return [Record(*row) for row in await self._of_run("outcomes", id) if row["seq"]]
+        found: list[Record] = []
+        history, after = None, 0
+        while True:
+            rows = await self._of_run("outcomes", id, history, after, pages.ROWS, pages.BYTES)
+            if rows[0]["history"] != history:  # at first, and after a `continue_as`
+                found, history = [], rows[0]["history"]
+            found += [Record(*row[:6]) for row in rows if row["seq"]]
+            if not rows[-1]["has_more"]:
+                return found
+            after = found[-1].seq
 
     async def settled(self, ids: Sequence[str]) -> list[Settled]:
         """Those of these runs that have ended, are blocked, or do not exist."""

@@ -1,7 +1,9 @@
 """Deleting what is no longer needed, a bounded amount in each transaction."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
+
+import msgspec
 
 from everystep.store import pages
 from everystep.store.database import Database
@@ -30,6 +32,19 @@ class Retention:
             await _sweep(run)
             if reached is None:
                 return total
+
+    async def delete(self, revisions: Mapping[str, str]) -> dict[str, str]:
+        """Delete ended runs, given by id, with their ended children. One that is gone is no error.
+
+        Gives those that are refused: their status, "changed", "format", "parent" or "unique".
+        """
+        runs = [*revisions], [*revisions.values()]
+        while True:
+            bounds = PURGE_BATCH, pages.ROWS, pages.BYTES
+            [(is_done, refused)] = await self._database.fetch("delete_runs", *runs, *bounds)
+            await _sweep(self._database.fetch)
+            if is_done:
+                return msgspec.json.decode(refused or "{}", type=dict[str, str])
 
     async def sweep(self) -> None:
         """Delete rows that nothing can read any more. Every worker calls this now and then."""

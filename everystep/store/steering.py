@@ -1,5 +1,6 @@
 """What callers and operators do to a run."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -13,6 +14,10 @@ from everystep.store.database import Database
 
 def missing(id: str) -> RunNotFound:
     return RunNotFound(f"there is no run with the id {id!r}")
+
+
+def changed(id: str) -> RunConflict:
+    return RunConflict(f"the run {id!r} has changed since it was shown. Look at it again")
 
 
 def _refusal(id: str, verdict: str) -> str | None:
@@ -52,6 +57,12 @@ class Steering:
     async def cancel(self, id: str, force: bool, revision: str | None = None) -> None:
         await self.act("cancel", id, revision, force)
 
+    async def cancel_all(self, revisions: Mapping[str, str], force: bool) -> dict[str, str]:
+        """In one transaction. Gives the refusals by id: "missing", "changed", or how it ended."""
+        runs = [*revisions], [*revisions.values()]
+        refused = await self._database.fetchval("cancel_runs", *runs, force)
+        return msgspec.json.decode(refused or "{}", type=dict[str, str])
+
     async def resume(self, id: str, revision: str | None = None) -> str | None:
         """Also refuses with "doubt", "cleanup", "parent", "child", "unique" or "format"."""
         return await self.act("resume", id, revision)
@@ -70,5 +81,5 @@ class Steering:
             act = ids.derived_id(ids.check_id(revision, "a revision"), repr((statement, args)))
         verdict = await self._database.fetchval(statement, id, act, revision, *args)
         if verdict == "changed":
-            raise RunConflict(f"the run {id!r} has changed since it was shown. Look at it again")
+            raise changed(id)
         return _refusal(id, verdict)

@@ -185,6 +185,7 @@ class SyncHandle(Generic[R]):
         cancel = _blocking(Handle.cancel)
         resume = _blocking(Handle.resume)
         resolve = _blocking(Handle.resolve)
+        delete = _blocking(Handle.delete)
 
 
 async def _url_of(engine: Engine) -> str:

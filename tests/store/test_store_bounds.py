@@ -80,6 +80,15 @@ async def test_many_large_results_are_read_in_pages(bench):
     assert_bounded(answers, "value")
 
 
+@pytest.mark.parametrize(("count", "value"), [(80, "1"), (15, LARGE)])
+async def test_outcomes_come_whole_from_pages_that_are_bounded(bench, count, value):
+    [run] = await bench.own(new_run("a"))
+    await bench.write(run, *(record(n + 1, value) for n in range(count)))
+    answers = bench.spy("outcomes")
+    assert [each.seq for each in await bench.store.reports.outcomes("a")] == [*range(1, count + 1)]
+    assert_bounded(answers, "value")
+
+
 async def test_a_poll_claims_runs_up_to_a_budget_of_bytes(bench):
     counts = {"huge": 30, "large": 3, "too much": 3, "small": 0}
     for id, count in counts.items():
@@ -134,15 +143,21 @@ async def count(bench, table):
     return await bench.ask(f"select count(*) from everystep.{table}")
 
 
-async def test_a_purge_deletes_everything_in_bounded_statements(bench):
-    runs = await bench.own(*(new_run(f"run{n}") for n in range(10)))
+@pytest.mark.parametrize("by_id", [False, True])
+async def test_a_purge_or_a_delete_removes_everything_in_bounded_statements(bench, by_id):
+    runs = await bench.own(new_run("root"))
+    runs += await bench.own(*(new_run(f"run{n}", parent="root") for n in range(9)))
     await fill(bench, runs[0], 70, "1")
     await fill(bench, runs[1], 15, LARGE)
     for run in runs:
         await bench.write(run, exit=Ending(run.id, DONE, LARGE))
 
     async def purge():
-        assert await bench.store.retention.purge(0) == 10
+        if by_id:
+            shown = {"root": await bench.store.listing.revision("root")}
+            assert await bench.store.retention.delete(shown) == {}
+        else:
+            assert await bench.store.retention.purge(0) == 10
 
     rows, size = await deletions(bench, purge)
     assert rows <= ROWS and size <= BYTES + len(LARGE)

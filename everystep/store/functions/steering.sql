@@ -37,18 +37,61 @@ end $$;
 create function everystep.send_briefly(text, text, text, text) returns text
 language sql set lock_timeout = '50ms' as 'select everystep.send($1, $2, $3, $4)';
 
+-- In the order in which a commit locks them.
+create function everystep.lock_runs(ids text[]) returns void
+language plpgsql as $$
+begin
+    perform from unnest(ids) g (id), everystep.runs r where everystep.has_key(r.shard, r.id, g.id)
+    order by r.id for no key update of r;
+end $$;
+
 create function everystep.cancel(target text, forced boolean) returns text
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
-    level text[];
+    live text[];
 begin
-    select case when r.ended_at is null then array[r.id] else '{}' end into level
+    select case when r.ended_at is null then array[r.id] else '{}' end into live
     from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target for no key update;
     if not found then
         return 'missing';
     end if;
+    perform everystep.cancel_locked(live, forced);
+    return 'ok';
+end $$;
+
+-- Cancels runs, each in the revision that was shown. Gives those that it refuses, by id: 'missing',
+-- 'changed', or how they have ended. One that has been cancelled meanwhile is not refused.
+create function everystep.cancel_runs(ids text[], shown text[], forced boolean) returns jsonb
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off
+set enable_mergejoin = off set jit = off as $$
+declare
+    live text[];
+    refused jsonb;
+begin
+    perform everystep.lock_runs(ids);
+    select array_agg(id) filter (where verdict is null),
+           jsonb_object_agg(id, verdict) filter (where verdict <> 'ok')
+    into live, refused from (
+        select g.id, case
+            when r.id is null then 'missing'
+            when r.status = 'cancelled' then 'ok'
+            when r.ended_at is not null then r.status
+            when r.cancel_requested and not forced then 'ok'
+            when g.revision <> everystep.revision(r.origin, r.status, r.fencing_token, r.since,
+                                                  r.cancel_requested, r.action) then 'changed' end
+        from unnest(ids, shown) g (id, revision)
+        left join everystep.runs r on everystep.has_key(r.shard, r.id, g.id) offset 0
+    ) r (id, verdict);
+    perform everystep.cancel_locked(live, forced);
+    return refused;
+end $$;
+
+create function everystep.cancel_locked(level text[], forced boolean) returns void
+language plpgsql as $$
+begin
     while level <> '{}' loop
         insert into everystep.wakeups (shard, run, kind)
         select r.shard, r.id, 'event' from unnest(level) g (id), everystep.runs r
@@ -66,7 +109,6 @@ begin
             where everystep.has_key(r.shard, r.id, g.id) and r.ended_at is null
             order by r.id for no key update);
     end loop;
-    return 'ok';
 end $$;
 
 -- Adds a record to a run that has no owner, under the name and digest of its key's last one.

@@ -1,6 +1,7 @@
 -- Finding runs. $1 to $9 are the fields of a `RunFilter`. functions/listing.sql has the two ways.
 
--- Newest first, from before the run that was created at $10 and has the id $11.
+-- Newest first, from before the run that was created at $10 and has the id $11. With $13, a
+-- run's revision comes in place of its payloads.
 --
 -- Candidates are read if they are few, or so old that the walk would be long. A sample of them
 -- tells: no walk need go further back than one page of the sample does.
@@ -43,8 +44,11 @@ with pairs as materialized (
 )
 select r.* from found f cross join lateral (
     select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, r.ended_at,
-           case when r.status = 'failed' then r.result end as error, r.reason, r.block,
-           case when r.status = 'blocked' then r.waiting_on end as waiting_on, r.tags::text
+           case when r.status = 'failed' and not $13 then r.result end as error, r.reason,
+           case when not $13 then r.block end as block,
+           case when r.status = 'blocked' then r.waiting_on end as waiting_on, r.tags::text,
+           case when $13 then everystep.revision(r.origin, r.status, r.fencing_token, r.since,
+                                                 r.cancel_requested, r.action) end as revision
     from everystep.runs r where r.shard = everystep.shard_of(f.id) and r.id = f.id limit 1) r
 order by r.created_at desc, r.id desc;
 
@@ -79,3 +83,7 @@ select case (select way from way)
             select from everystep.walk(p.status, p.workflow, $3, $5, $6, $7, $8) offset 0) r
         limit $10) r)
     end;
+
+-- name: revision_of
+select everystep.revision(r.origin, r.status, r.fencing_token, r.since, r.cancel_requested, r.action)
+from everystep.runs r where r.shard = everystep.shard_of($1) and r.id = $1;

@@ -152,13 +152,19 @@ select r.status, r.ended_at, everystep.now() as now, s.total, s.skipped,
 from run r cross join size s left join kept h on true
 order by h.first, h.seq;
 
+-- A page of up to $4 rows and about $5 bytes. It begins after $3 if the history is still $2.
 -- name: outcomes
-select h.seq, h.key, h.kind, h.name, h.digest, h.value
+select h.seq, h.key, h.kind, h.name, h.digest, h.value, r.history,
+       h.number = $4::integer or h.bytes >= $5::bigint as has_more
 from everystep.runs r left join lateral (
-    select * from everystep.records h
-    where h.shard = r.shard and h.history = r.history and h.kind in ('done', 'failed')
-      and h.set_aside_at is null
-    order by h.seq) h on true
+    select *, row_number() over page as number, sum(octet_length(value)) over page as bytes from (
+        select * from everystep.records h
+        where h.shard = r.shard and h.history = r.history and h.kind in ('done', 'failed')
+          and h.seq > case when r.history = $2 then $3::integer else 0 end
+          and h.set_aside_at is null
+        order by h.seq limit $4) h
+    window page as (order by seq rows unbounded preceding)
+) h on h.bytes - octet_length(h.value) < $5
 where r.shard = everystep.shard_of($1) and r.id = $1 order by h.seq;
 
 -- Workflows that have queued runs and no live worker. Counting stops at 10,000.

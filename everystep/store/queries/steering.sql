@@ -12,6 +12,9 @@ select everystep.send(cast($1 as text), cast($2 as text), cast($3 as text), cast
 -- name: cancel
 select everystep.cancel_as_shown($1, $2, $3, $4);
 
+-- name: cancel_runs
+select everystep.cancel_runs($1, $2, $3)::text;
+
 -- name: resume
 select coalesce(everystep.as_shown($1, $2, $3), everystep.resume($1, $2));
 
@@ -20,6 +23,9 @@ select coalesce(everystep.as_shown($1, $2, $3), everystep.resolve($1, $2, $4, $5
 
 -- name: purge
 select * from everystep.purge($1, $2, $3, $4, $5);
+
+-- name: delete_runs
+select is_done, refused::text from everystep.delete_runs($1, $2, $3, $4, $5);
 
 -- name: sweep_progress
 select everystep.sweep_progress($1, $2, $3);
