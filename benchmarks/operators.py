@@ -7,15 +7,17 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 import click
 import httpx
 
 from benchmarks.database import connect
-from everystep import Engine
+from everystep import Engine, Limit, workflow
 from everystep.dashboard import create_app
 
 TARGET_MS = 200
+CANCEL_TARGET_SECONDS = 10
 
 # Ten workflows of unequal shares. Nine runs in ten are from the last day, and the rest from the
 # month before. Ids are in no order of time. The oldest 5% are a backfill with a prefix of its own.
@@ -80,6 +82,9 @@ select 'report-' || n, 2, '0 3 * * *', 'Europe/Oslo', now() + interval '1 h', 'f
        '[[],{}]'
 from generate_series(1, 1000) n
 """
+_ADOPTED = "update everystep.runs set parent = 'short' where workflow = 'children'"
+_UNFILED = "select min(wake_at) from everystep.runs where wake_at is not null"
+_STARTERS = 500
 
 PAGES = {
     "overview, last hour": "/",
@@ -156,8 +161,8 @@ async def _median_ms(action: Callable[[], Awaitable[object]], rounds: int) -> fl
     return statistics.median(times)
 
 
-async def _help() -> None:
-    command = [sys.executable, "-m", "everystep", "--help"]
+async def _command(*args: str) -> None:
+    command = [sys.executable, "-m", "everystep", *args]
     await asyncio.to_thread(subprocess.run, command, check=True, capture_output=True)
 
 
@@ -175,28 +180,84 @@ async def measure(engine: Engine, rounds: int) -> dict[str, float]:
             **{f"page: {name}": partial(get, path) for name, path in PAGES.items()},
             **{f"list: {name}": partial(engine.list, **given) for name, given in filters.items()},
             **{f"count: {name}": partial(count, **given) for name, given in FILTERS.items()},
-            "everystep --help": _help,
+            "everystep --help": partial(_command, "--help"),
         }
         return {name: await _median_ms(action, rounds) for name, action in actions.items()}
 
 
-async def _fill_and_measure(runs: int, outcomes: int, rounds: int) -> dict[str, float]:
+@workflow
+async def plain(n: int) -> None: ...
+
+
+@workflow(limit=Limit(10))
+async def limited(n: int) -> None: ...
+
+
+@workflow
+async def unique(n: int) -> None: ...
+
+
+@workflow
+async def children(n: int) -> None: ...
+
+
+async def _queue(engine: Engine, flow: Any, count: int) -> None:
+    async def start(first: int) -> None:
+        for n in range(first, count, _STARTERS):
+            await engine.start(flow(n), unique=str(n) if flow is unique else None)
+
+    await asyncio.gather(*map(start, range(_STARTERS)))
+    async with connect(engine.url) as connection:
+        if flow is children:
+            await connection.execute(_ADOPTED)
+        await connection.execute("vacuum analyze everystep.runs")
+    if flow is limited:  # a worker files their requests for permits, and grants ten
+        async with Engine(engine.url, workflows=[_idle]), connect(engine.url) as connection:
+            while await connection.fetchval(_UNFILED):
+                await asyncio.sleep(0.1)
+
+
+@workflow
+async def _idle() -> None: ...
+
+
+async def cancel_seconds(engine: Engine, flow: Any, count: int) -> float:
+    """The whole command, from the start of its process."""
+    await _queue(engine, flow, count)
+    name, began = flow.__name__, time.perf_counter()
+    await _command("cancel", "--url", engine.url, "--workflow", name, "--yes")
+    took = time.perf_counter() - began
+    assert await engine.count(workflow=name, status="cancelled") == count
+    return took
+
+
+async def _report(runs: int, outcomes: int, rounds: int, queued: int) -> bool:
+    """Says whether every target was met."""
+    met = []
+
+    def note(name: str, took: float, unit: str, target: float) -> None:
+        met.append(took < target)
+        click.echo(f"{name:<44}{took:7.1f} {unit}{'' if met[-1] else '  over'}")
+
     async with Engine("embedded:", workflows=[]) as engine:
         await fill(engine.url, runs, outcomes)
-        return await measure(engine, rounds)
+        for name, median in (await measure(engine, rounds)).items():
+            note(name, median, "ms", TARGET_MS)
+        for flow in (plain, children, limited, unique) if queued else ():
+            took = await cancel_seconds(engine, flow, queued)
+            note(f"cancel {queued:,} queued: {flow.__name__}", took, "s", CANCEL_TARGET_SECONDS)
+    return all(met)
 
 
 @click.command()
 @click.option("--runs", type=click.IntRange(1000), default=1_000_000, show_default=True)
 @click.option("--outcomes", type=click.IntRange(10), default=50_000, show_default=True)
 @click.option("--rounds", type=click.IntRange(1), default=15, show_default=True)
-def main(runs: int, outcomes: int, rounds: int) -> None:
-    """Time the dashboard's pages, `list`, `count` and `--help`, on an embedded database."""
+@click.option("--queued", type=click.IntRange(0), default=100_000, show_default=True)
+def main(runs: int, outcomes: int, rounds: int, queued: int) -> None:
+    """Time the dashboard's pages, `list`, `count`, `--help` and a cancel by filter."""
     click.echo(f"{runs:,} runs; many is {outcomes:,}; median of {rounds}; target {TARGET_MS} ms")
-    medians = asyncio.run(_fill_and_measure(runs, outcomes, rounds))
-    for name, median in medians.items():
-        click.echo(f"{name:<44}{median:7.1f} ms{'' if median < TARGET_MS else '  over'}")
-    sys.exit(max(medians.values()) >= TARGET_MS)
+    sys.exit(not asyncio.run(_report(runs, outcomes, rounds, queued)))
 
 
 if __name__ == "__main__":

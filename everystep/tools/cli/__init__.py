@@ -39,7 +39,7 @@ _SECTIONS = {
         "send": ("steering", "Send an event to a run."),
         "deliver": ("talking", "Send an event to a unique run, starting it if need be."),
         "ask": ("talking", "Ask a run, and print its answer."),
-        "cancel": ("steering", "Cancel a run."),
+        "cancel": ("steering", "Cancel a run, or all that match."),
         "resume": ("steering", "Try blocked or failed runs again."),
         "resolve": ("steering", "Give the outcome of the step that a run is blocked at."),
         "set-limit": ("capacity", "Change or pause a named limit."),
@@ -47,6 +47,7 @@ _SECTIONS = {
         "resume-schedule": ("scheduling", "Let a paused schedule go on."),
         "trigger": ("scheduling", "Start one extra run of a schedule now."),
         "backfill": ("scheduling", "Start the past ticks of a schedule that never ran."),
+        "delete": ("steering", "Delete an ended run, or all that match."),
         "purge": ("upkeep", "Delete runs that ended long ago."),
     },
 }

@@ -13,6 +13,7 @@ from everystep.tools.cli.inputs import Moment
 from everystep.views import STATUSES, RunSummary
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 _PAGE = 1000
 
@@ -60,17 +61,24 @@ def client(url: str | None, schema: str, *, migrate: bool = False) -> Engine:
     return Engine(url, schema=schema, workflows=[], migrate=migrate)
 
 
+def run_with(url: str | None, schema: str, work: Callable[[Engine], Awaitable[T]]) -> T:
+    """Open a client for as long as the work takes."""
+
+    async def run() -> T:
+        async with client(url, schema) as engine:
+            return await work(engine)
+
+    return asyncio.run(run())
+
+
 def with_client(command: Callable[..., Awaitable[int | None]]) -> Callable[..., None]:
     """Run an async command on an open client. What it returns is the exit status."""
-
-    async def run(engine: Engine, options: dict[str, Any]) -> int | None:
-        async with engine:
-            return await command(engine, **options)
 
     @database_options
     @functools.wraps(command)
     def callback(url: str | None, schema: str, **options: Any) -> None:
-        raise click.exceptions.Exit(asyncio.run(run(client(url, schema), options)) or 0)
+        status = run_with(url, schema, lambda engine: command(engine, **options))
+        raise click.exceptions.Exit(status or 0)
 
     return callback
 
@@ -95,24 +103,26 @@ def tag_option(help: str) -> Callable[[F], F]:
     )
 
 
-filter_options = _all_of(
-    click.option(
-        "-s",
-        "--status",
-        metavar="STATUS",
-        multiple=True,
-        callback=_statuses,
-        help=f"One or more of: {', '.join(STATUSES)}.",
-    ),
-    click.option("-w", "--workflow", metavar="NAME", help="Only runs of this workflow."),
-    tag_option("Only runs with this tag. Repeat it for more."),
-    click.option("--id-prefix", default="", help="Only ids that start with this."),
-    click.option("--parent", metavar="ID", help="Only the awaited children of this run."),
-    click.option("--newer-than", type=Moment(), help="Only runs created since, such as 15m."),
-    click.option("--older-than", type=Moment(), help="Only runs created before, such as 7d."),
-    click.option("--ended-within", type=Moment(), help="Only runs that ended since, such as 2h."),
-    click.option("--ended-before", type=Moment(), help="Only runs that ended before."),
-)
+def filter_options(*, needs_units: bool = False) -> Callable[[F], F]:
+    moment = Moment(needs_unit=needs_units)
+    return _all_of(
+        click.option(
+            "-s",
+            "--status",
+            metavar="STATUS",
+            multiple=True,
+            callback=_statuses,
+            help=f"One or more of: {', '.join(STATUSES)}.",
+        ),
+        click.option("-w", "--workflow", metavar="NAME", help="Only runs of this workflow."),
+        tag_option("Only runs with this tag. Repeat it for more."),
+        click.option("--id-prefix", default="", help="Only ids that start with this."),
+        click.option("--parent", metavar="ID", help="Only the awaited children of this run."),
+        click.option("--newer-than", type=moment, help="Only runs created since, such as 15m."),
+        click.option("--older-than", type=moment, help="Only runs created before, such as 7d."),
+        click.option("--ended-within", type=moment, help="Only runs that ended since, such as 2h."),
+        click.option("--ended-before", type=moment, help="Only runs that ended before."),
+    )
 
 
 async def matching(

@@ -15,7 +15,7 @@ from everystep.tools.presentation.troubles import troubles
 
 
 @click.command("list")
-@filter_options
+@filter_options()
 @click.option(
     "-n",
     "--limit",

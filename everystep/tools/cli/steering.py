@@ -1,20 +1,18 @@
-"""`send`, `cancel`, `resume` and `resolve`."""
+"""`send`, `cancel`, `resume`, `delete` and `resolve`."""
 
 from contextlib import suppress
-from typing import Any
 
 import click
 
-from everystep import Engine, Handle, RunConflict, RunNotFound
-from everystep.tools.cli.exits import Exit, Problem
+from everystep import Engine, RunNotFound
+from everystep.tools.bulk.actions import Cancel, Delete, Resume, not_cancelled
+from everystep.tools.cli.bulk import FILTERS_HELP, with_filters
 from everystep.tools.cli.inputs import VALUES_HELP, Duration, TakesValues, read_value
-from everystep.tools.cli.options import filter_options, json_option, matching, with_client
-from everystep.tools.cli.output import confirm, remark, say
+from everystep.tools.cli.options import json_option, with_client
+from everystep.tools.cli.output import confirm, remark
 from everystep.tools.presentation.advice import unsettled_entries
 from everystep.tools.presentation.shapes import awaited_events, check_event
-from everystep.tools.presentation.text import counted, listed
-
-_RESUMABLE = "blocked", "failed"
+from everystep.tools.presentation.text import listed
 
 
 @click.command(cls=TakesValues, epilog=VALUES_HELP)
@@ -52,72 +50,40 @@ async def send(
         remark(f"{id} is waiting for {names}, not {event!r}. The event is kept.")
 
 
-@click.command()
-@click.argument("id")
+@click.command(epilog=FILTERS_HELP)
+@click.argument("id", required=False)
 @click.option("--force", is_flag=True, help="Interrupt steps, and skip cleanup and undos.")
-@json_option
-@with_client
+@with_filters(Cancel)
 async def cancel(engine: Engine, id: str, force: bool, as_json: bool) -> None:
     """Cancel a run and its awaited children. Started steps finish, then cleanup and undos run."""
     handle = engine.handle(id)
     await handle.cancel(force)
-    info = await handle.info()
+    info = await handle.info(max_value=0, children=False)
     if info.status in ("done", "failed"):
-        raise Problem(f"the run {id!r} is {info.status}, so it was not cancelled", Exit.REFUSED)
+        raise not_cancelled(id, info.status)
     sentence = f"Cancelled {id}." if info.ended_at else f"Cancelling {id}. A worker will unwind it."
     confirm(as_json, sentence, id=id, status=info.status)
 
 
-@click.command()
+@click.command(epilog=FILTERS_HELP)
 @click.argument("id", required=False)
-@click.option("--all", "every", is_flag=True, help="Every blocked run.")
-@filter_options
-@click.option("--dry-run", is_flag=True, help="Only say which runs match.")
-@json_option
-@with_client
-async def resume(
-    engine: Engine, id: str | None, every: bool, dry_run: bool, as_json: bool, **filters: Any
-) -> Exit:
+@with_filters(Resume, asks=False)
+async def resume(engine: Engine, id: str, as_json: bool) -> None:
     """Try a blocked run again, or a failed one from its failed step.
 
-    In place of ID, filters choose among the blocked runs. Add --status failed for failed ones.
-    If some of them refuse, the others are still resumed, and the exit status is 4.
+    Filters choose among the blocked runs. Add --status failed for failed ones.
     """
-    filtered = every or any(value not in (None, "") for value in filters.values())
-    if filtered == (id is not None) or (dry_run and not filtered):
-        raise click.UsageError("give either an ID, or --all or filters (and perhaps --dry-run)")
-    if id is not None:
-        await engine.handle(id).resume()
-        confirm(as_json, f"Resumed {id}.", resumed=[id], refused={})
-        return Exit.OK
-
-    filters["status"] = filters["status"] or ["blocked"]
-    if not set(filters["status"]) <= set(_RESUMABLE):
-        raise click.UsageError("only blocked and failed runs can be resumed")
-    # Oldest first, since resuming a parent also resumes the child that it failed of.
-    ids = [run.id async for run in matching(engine, filters)][::-1]
-    if dry_run:
-        for each in () if as_json else ids:
-            say(each)
-        confirm(as_json, f"Would try to resume {counted(len(ids), 'run')}.", matching=ids)
-        return Exit.OK
-    refused = {each: why for each in ids if (why := await _refusal(engine.handle(each)))}
-    for why in refused.values():
-        remark(why)
-    resumed = [each for each in ids if each not in refused]
-    sentence = f"Resumed {len(resumed):,} of {counted(len(ids), 'run')}."
-    confirm(as_json, sentence, resumed=resumed, refused=refused)
-    return Exit.REFUSED if refused else Exit.OK
+    await engine.handle(id).resume()
+    confirm(as_json, f"Resumed {id}.", resumed=[id], refused={})
 
 
-async def _refusal(handle: Handle[Any]) -> str | None:
-    try:
-        await handle.resume()
-    except RunNotFound as error:
-        return str(error)
-    except RunConflict as error:
-        return str(error) if (await handle.info()).status in _RESUMABLE else None
-    return None
+@click.command(epilog=FILTERS_HELP)
+@click.argument("id", required=False)
+@with_filters(Delete)
+async def delete(engine: Engine, id: str, as_json: bool) -> None:
+    """Delete an ended run and its ended children, for good."""
+    await engine.handle(id).delete()
+    confirm(as_json, f"Deleted {id}.", deleted=[id], refused={})
 
 
 @click.command(epilog=VALUES_HELP)

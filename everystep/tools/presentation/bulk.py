@@ -1,0 +1,24 @@
+"""Wording for an action on many runs."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from everystep.tools.presentation.text import counted, listed
+
+EFFECTS = {
+    "cancel": "Started steps finish, then undos and cleanup run. "
+    "Awaited children are cancelled too.",
+    "resume": "What has succeeded stays. What failed or blocked is tried again.",
+    "rewind": "The key and all that was recorded after it are set aside, and run again with "
+    "today's code. Steps keep their idempotency keys.",
+    "delete": "History, values and ended children go too. This cannot be undone.",
+}
+
+
+def tally(words: Iterable[str]) -> str:
+    """As in "1,200 queued, 4 parked"."""
+    return listed([f"{count:,} {word}" for word, count in Counter(words).most_common()], 8)
+
+
+def progress(past: str, done: int, total: int) -> str:
+    return f"{past.capitalize()} {done:,} of {counted(total, 'run')}."
