@@ -6,6 +6,7 @@ import multiprocessing
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from importlib import import_module
+from statistics import median
 from time import perf_counter
 from typing import Any
 
@@ -57,6 +58,15 @@ async def timed(work: Awaitable[Any]) -> float:
     began = perf_counter()
     await work
     return perf_counter() - began
+
+
+async def median_seconds(call: Callable[[], Awaitable[Any]], seconds: float = 0.6) -> float:
+    """Of one call after another, once they have had a fifth of that time to warm up."""
+    await runs_per_second(call, 1, seconds / 5)
+    deadline, timings = perf_counter() + seconds, []
+    while perf_counter() < deadline:
+        timings.append(await timed(call()))
+    return median(timings)
 
 
 async def start_all(engine: Engine, calls: Iterable[Any], **options: Any) -> None:

@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
+from statistics import median
 from time import perf_counter
 from typing import Any
 
@@ -78,6 +79,28 @@ async def replay(url: str) -> float:
             return total, end - start
 
         return await workloads.replay(again)
+
+
+async def wake(url: str) -> float:
+    """Median seconds from an event to the result of the task that it wakes, with no poll."""
+    size, timings = workloads.REPLAY_STEPS, []
+
+    async def sleeper(steps: int, context: AsyncTaskContext) -> int:
+        total = await _steps(steps, context)
+        await context.await_event(f"wake {context.task_id}")
+        return total
+
+    async with _installed(url), _serving(url, "runs", sleeper, workers=0) as queue:
+        for _ in range(3):
+            id = await queue.spawn(size)
+            await queue.client.work_batch()
+            start = perf_counter()
+            await queue.client.emit_event(f"wake {id}")
+            await queue.client.work_batch()
+            found = await queue.client.fetch_task_result(id)
+            timings.append(perf_counter() - start)
+            workloads.expect("result", found.result, workloads.total(size))
+    return median(timings)
 
 
 async def _steps(steps: int, context: AsyncTaskContext) -> int:

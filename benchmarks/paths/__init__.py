@@ -1,0 +1,1 @@
+"""The paths other than plain steps, each beside its floor: `python -m benchmarks.paths`."""
