@@ -30,15 +30,19 @@ async def ask(link: Link, asker: Asker, value: str, timeout: float | None) -> An
 async def _see_through(link: Link, asker: Asker, value: str, timeout: float | None) -> AskState:
     talk, began, left = link.store.talk, time.monotonic(), timeout
     while True:
-        state = await talk.ask(asker.run, asker.id, asker.label, value, left)
+        lease = link.lease_over(asker.run)
+        state = await talk.ask(asker.run, asker.id, asker.label, value, left, lease)
         if state.label not in (None, asker.label):
             raise RunConflict(
                 f"the run {asker.run!r} has had an ask with the id {asker.id!r} already, for "
                 f"{state.label!r}. Use another id"
             )
         found: AskState | None = state
-        if state.is_open:
+        if state.woken:
+            link.wake(asker.run)
+        elif state.is_open:
             link.work_added()
+        if state.is_open:
             found = await link.waiters.askers.wait(asker, _left(timeout, began))
         if found is None or found.status == "pending":
             return await talk.withdraw(asker.run, asker.id)

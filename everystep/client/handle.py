@@ -16,7 +16,7 @@ from everystep.model import ids
 from everystep.model.policies import Duration, check_count, seconds
 from everystep.model.records import CANCELLED, DONE, FAILED, READY, RESOLVED, cancellation
 from everystep.replay.outcomes import Outcome, outcome_of
-from everystep.store.steering import Steering, missing
+from everystep.store.steering import WOKEN, Steering, missing
 from everystep.views import Progress, RunInfo, Timeline
 
 R = TypeVar("R", covariant=True)
@@ -135,7 +135,10 @@ class Handle(Generic[R]):
         id = ids.new_id() if id is None else ids.check_id(id, "an event's id")
         name = ids.check_id(event, "an event's name")
         held = None if hold is None else seconds(hold, "hold")
-        status = await link.store.steering.send(self.id, name, codec.encode(value), id, tx, held)
+        text, lease = codec.encode(value), link.lease_over(self.id)
+        status = await link.store.steering.send(self.id, name, text, id, tx, held, lease)
+        if status == WOKEN:
+            return link.wake(self.id)
         if tx is None:
             link.work_added()
         if status:

@@ -28,6 +28,9 @@ class LocalWorker(Protocol):
     def owns(self, id: str) -> bool:
         """Whether it has the run in memory, and so will tell the waiters of its end."""
 
+    def wake(self, id: str) -> None:
+        """A wake-up has been applied to a run that was its own."""
+
     def reserve(self, run: NewRun) -> None:
         """The run is about to be inserted. Setting its `local` claims it."""
 
@@ -82,6 +85,14 @@ class Link:
         if self.worker:
             self.worker.poll_soon()
         self.hints.work()
+
+    def lease_over(self, id: str) -> str | None:
+        """The lease of this engine's worker, if that has the run in memory."""
+        return self.worker.lease_id if self.worker and self.worker.owns(id) else None
+
+    def wake(self, id: str) -> None:
+        if self.worker:
+            self.worker.wake(id)
 
     def run_changed(self, id: str) -> None:
         """The run may have ended or blocked. Those who wait for it should look."""

@@ -11,6 +11,8 @@ from everystep.model.commands import NewRun
 from everystep.store import hints, outside
 from everystep.store.database import Database
 
+WOKEN = "woken"
+
 
 def missing(id: str) -> RunNotFound:
     return RunNotFound(f"there is no run with the id {id!r}")
@@ -26,7 +28,7 @@ def _refusal(id: str, verdict: str) -> str | None:
     return None if verdict == "ok" else verdict
 
 
-async def add_work(database: Database, tx: Any, statement: str, *args: str) -> Any:
+async def add_work(database: Database, tx: Any, statement: str, *args: str | None) -> Any:
     """Run a statement, or with `tx` its twin, which also tells the workers once that commits."""
     if tx is None:
         return await database.fetchval(statement, *args)
@@ -47,11 +49,22 @@ class Steering:
         return "conflict" not in msgspec.json.decode(verdicts or "{}").values()
 
     async def send(
-        self, id: str, event: str, value: str, event_id: str, tx: Any, hold: float | None = None
+        self,
+        id: str,
+        event: str,
+        value: str,
+        event_id: str,
+        tx: Any,
+        hold: float | None = None,
+        lease: str | None = None,
     ) -> str | None:
-        statement, args = "send", [id, event, value, event_id]
+        """Also gives `WOKEN`, if the event was sent to a run that `lease` has."""
+        args: list[str | None] = [id, event, value, event_id]
+        statement = "send"
         if hold is not None:
             statement, args = "send_or_hold", [*args, repr(hold)]
+        elif tx is None:
+            args.append(lease)
         return _refusal(id, await add_work(self._database, tx, statement, *args))
 
     async def cancel(self, id: str, force: bool, revision: str | None = None) -> None:

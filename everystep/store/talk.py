@@ -14,6 +14,7 @@ class AskState(Struct):
     status: str | None = None  # "pending", "taken", "refused", an outcome, or None for no such ask
     seq: int = 0
     answer: str | None = None
+    woken: bool = False  # the asker's own worker has the run, and must wake it in memory
 
     @property
     def is_run_live(self) -> bool:
@@ -30,10 +31,10 @@ class Talk:
         self._database = database
 
     async def ask(
-        self, run: str, id: str, label: str, value: str, timeout: float | None
+        self, run: str, id: str, label: str, value: str, timeout: float | None, lease: str | None
     ) -> AskState:
         """File an ask, unless the run has one with this id that it has not refused."""
-        rows = await self._database.fetch("ask", run, id, label, value, timeout)
+        rows = await self._database.fetch("ask", run, id, label, value, timeout, lease)
         return AskState(*rows[0]) if rows else AskState()
 
     async def withdraw(self, run: str, id: str) -> AskState:

@@ -8,9 +8,9 @@ from everystep.store.database import Database
 from everystep.store.wire import Commit
 
 
-def _commit(lease: str, claim: Claim, record: Record, idle_timeout: float | None = None) -> Commit:
+def _commit(lease: str, claim: Claim, record: Record) -> Commit:
     batch = Batch(claim.id, claim.fencing_token, claim.history, [record])
-    return Commit(lease, [batch], idle_timeout)
+    return Commit(lease, [batch])
 
 
 # The step, its role or its SQLAlchemy engine may have made settings under which the record could
@@ -38,9 +38,10 @@ class StepCommits:
         The caller commits, or rolls back if the run is lost. Should it stall for `idle_timeout`,
         the server ends the transaction, so that a takeover need not wait.
         """
-        commit = _commit(lease, claim, record, idle_timeout)
+        commit, idle_ms = _commit(lease, claim, record), str(int(idle_timeout * 1000))
+        statement = self._database.sql["commit_step"]
         role = await connection.fetchval(_PREPARE, self._database.schema)
-        reply = await connection.fetchval(self._database.sql["commit"], *commit.arguments)
+        reply = await connection.fetchval(statement, *commit.arguments, idle_ms)
         if role:  # deferred triggers are the step's, and run at the commit
             await connection.fetchval("select set_config('role', $1, true)", role)
         [receipt], made_work = commit.read(reply)

@@ -81,16 +81,12 @@ def block_from(reason: str, payload: str, keys: list[str] | None) -> Block:
 class Commit:
     """Some batches under one lease, as one statement."""
 
-    def __init__(
-        self, lease: str | None, batches: Sequence[Batch], idle_timeout: float | None = None
-    ) -> None:
+    def __init__(self, lease: str | None, batches: Sequence[Batch]) -> None:
         self._batches = batches
         self._places: dict[tuple[str, int], int] = {}  # of the fenced runs, counted from 1
         places = self._places
         rows: list[tuple[Any, ...]] = []
         more: dict[str, Any] = defaultdict(list)
-        if idle_timeout:
-            more["idle_timeout"] = int(idle_timeout * 1000)
         for batch in batches:
             run, history = (batch.id, batch.fencing_token), batch.history
             n = batch.fencing_token and places.setdefault(run, len(places) + 1)

@@ -52,6 +52,10 @@ class Runs:
     def find(self, id: str) -> Pass | None:
         return self.passes.get(id)
 
+    def wake(self, id: str) -> None:
+        if run := self.passes.get(id):
+            run.wake()
+
     async def report_attempts(self) -> None:
         for run in list(self.passes.values()):
             run.report_attempts()

@@ -15,8 +15,9 @@ language sql stable as $$
 $$;
 
 -- An ask expires, so that it has no effect long after its asker has died.
-create function everystep.ask(target text, ask text, its_label text, payload text, timeout float8)
-returns table (run_status text, label text, status text, seq bigint, answer text)
+create function everystep.ask(
+    target text, ask text, its_label text, payload text, timeout float8, me uuid
+) returns table (run_status text, label text, status text, seq bigint, answer text, woken boolean)
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
@@ -34,10 +35,10 @@ begin
             expires_at = expiry, value = payload
         where a.status = 'refused' or a.status = 'pending' and a.expires_at <= clock_timestamp();
         if found then
-            insert into everystep.wakeups (shard, run, kind) values (run.shard, target, 'ask');
+            woken := everystep.wake(run.shard, target, 'ask', me);
         end if;
     end if;
-    return query select * from everystep.state_of_ask(target, ask);
+    return query select *, woken is true from everystep.state_of_ask(target, ask);
 end $$;
 
 create function everystep.withdraw_ask(target text, ask text)

@@ -139,13 +139,6 @@ begin
         perform from unnest(ids) g (id), everystep.runs r
         where everystep.has_key(r.shard, r.id, g.id) and r.owner = me
         order by r.id for no key update;
-    elsif commands ? 'idle_timeout' then
-        -- In a step's own transaction, whose writes must not commit after a forced cancel. If its
-        -- worker stalls now, a takeover must not wait for it.
-        perform set_config(
-            'idle_in_transaction_session_timeout', commands ->> 'idle_timeout', true);
-        perform from everystep.runs r
-        where r.shard = everystep.shard_of(ids[1]) and r.id = ids[1] and r.owner = me for share;
     end if;
     select w.id into lease from everystep.workers w where w.id = me for key share;
     if ids <> '{}' then
@@ -186,14 +179,14 @@ begin
           and h.history = s.history and h.seq = s.seq;
         made_work := true;
     end if;
-    if commands - '{requests,starts,endings,idle_timeout}'::text[] <> '{}' then
+    if commands - '{requests,starts,endings}'::text[] <> '{}' then
         if commands ? 'messages' then
             made_work := made_work or commands @? '$.messages[*].run';
             verdicts := nullif(coalesce(verdicts, '{}')
                 || everystep.commit_messages(ids, commands -> 'messages'), '{}');
         end if;
         made_work := everystep.commit_rare(
-            ids, commands - '{requests,starts,endings,idle_timeout,messages}'::text[]) or made_work;
+            ids, commands - '{requests,starts,endings,messages}'::text[]) or made_work;
     end if;
     if commands ? 'endings' then
         ended := everystep.end_runs(commands -> 'endings', lost);
@@ -208,4 +201,31 @@ begin
     return jsonb_strip_nulls(jsonb_build_object(
         'leased', lease is not distinct from me, 'lost', lost, 'cancels', cancels,
         'verdicts', verdicts, 'unread', unread, 'made_work', made_work));
+end $$;
+
+-- `commit` in a step's own transaction, which goes on afterwards. It returns the same.
+create function everystep.commit_step(
+    me uuid, ids text[], fencing_tokens bigint[], entries text, more text, idle_timeout text
+) returns text
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off set lock_timeout = '100ms' as $$
+declare
+    is_usual boolean;
+begin
+    perform set_config('idle_in_transaction_session_timeout', idle_timeout, true);
+    -- The lock keeps a forced cancel and a takeover off until the step's writes have committed, so
+    -- the lease's row needs none. If the worker stalls now, they wait only for `idle_timeout`.
+    select more is null and r.fencing_token = fencing_tokens[1] and r.ended_at is null
+           and everystep.why_cancel(r.cancel_requested, r.deadline) is null
+           and exists (select from everystep.workers w where w.id = me)
+    into is_usual from everystep.runs r
+    where r.shard = everystep.shard_of(ids[1]) and r.id = ids[1] and r.owner = me for share;
+    if is_usual is not true then
+        return everystep.commit(me, ids, fencing_tokens, entries, more);
+    end if;
+    insert into everystep.records
+    select everystep.shard_of(ids[1]), history, seq, at, digest, attempt, seconds, key, kind, name,
+           value, token, child, excerpt
+    from everystep.records_in(entries);
+    return null;
 end $$;

@@ -1,8 +1,29 @@
 -- What callers and operators do. Each action returns 'ok', or a word for why not.
 
--- May run in a user's transaction, so it takes no lock that a worker would wait for.
-create function everystep.send(target text, event text, payload text, event_id text) returns text
-language plpgsql
+-- Leaves a wake-up. If the caller's own lease `me` has the run, it is applied at once, which saves
+-- a poll: the result is then true, and the caller must wake the run in memory.
+create function everystep.wake(its_shard integer, target text, its_kind text, me uuid)
+returns boolean language plpgsql as $$
+begin
+    if me is not null then
+        perform from everystep.runs r
+        where r.shard = its_shard and r.id = target and r.owner = me for no key update skip locked;
+        if found then
+            update everystep.runs r
+            set wakeups = r.wakeups + 1, is_asked = r.is_asked or its_kind = 'ask'
+            where r.shard = its_shard and r.id = target;
+            return true;
+        end if;
+    end if;
+    insert into everystep.wakeups (shard, run, kind) values (its_shard, target, its_kind);
+    return false;
+end $$;
+
+-- May run in a user's transaction, so without `me` it takes no lock that a worker would wait for.
+-- Returns 'woken' in place of 'ok' if `wake` says so.
+create function everystep.send(
+    target text, event text, payload text, event_id text, me uuid default null
+) returns text language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     run record;
@@ -28,14 +49,19 @@ begin
     if found then
         insert into everystep.events (shard, run, name, kind, value)
         values (run.shard, target, event, 'done', payload);
-        insert into everystep.wakeups (shard, run, kind) values (run.shard, target, 'event');
+        if everystep.wake(run.shard, target, 'event', me) then
+            return 'woken';
+        end if;
     end if;
     return 'ok';
 end $$;
 
 -- On our own connections: a repeat of an id that an open transaction holds must not tie one up.
-create function everystep.send_briefly(text, text, text, text) returns text
-language sql set lock_timeout = '50ms' as 'select everystep.send($1, $2, $3, $4)';
+create function everystep.send_briefly(text, text, text, text, uuid) returns text
+language plpgsql set lock_timeout = '50ms' as $$
+begin
+    return everystep.send($1, $2, $3, $4, $5);
+end $$;
 
 -- In the order in which a commit locks them.
 create function everystep.lock_runs(ids text[]) returns void

@@ -9,6 +9,9 @@ select pg_notify($1, payload) from unnest($2::text[]) payload;
 -- name: commit
 select everystep.commit($1, $2::text::text[], $3::text::bigint[], $4, $5);
 
+-- name: commit_step
+select everystep.commit_step($1, $2::text::text[], $3::text::bigint[], $4, $5, $6);
+
 -- What `commit` comes to for the usual case: new records alone, with nothing to tell. It writes
 -- all of them or none. Fencing tokens only grow, so if their sum is right, each of them is. It is
 -- for a direct connection, whose settings keep its plan to the index.

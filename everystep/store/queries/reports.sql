@@ -7,16 +7,17 @@ select id, status, reason, case when before < $2::bigint then value end as value
        before >= $2 as is_left
 from (
     select *, sum(size) over (rows unbounded preceding) - size as before
-    from unnest($1::text[]) g (id) left join lateral (
+    from unnest((select $1::text[])) g (id) left join lateral (
         select r.status, r.reason, r.ended_at, coalesce(r.result, r.block) as value
         from everystep.runs r where r.shard = everystep.shard_of(g.id) and r.id = g.id limit 1
     ) r on true, coalesce(octet_length(r.value), 0) size
     where r.status is null or r.ended_at is not null or r.status = 'blocked') r;
 
+-- The subqueries hide the arrays' lengths, for which Postgres would plan each call anew.
 -- name: progress_after
 select c.place, r.ended_at is not null as ended, p.seq, p.value, p.step_id, p.attempt, p.has_more,
        p.execution, p.kind = 'end' as is_end, p.ended_by, r.newest
-from unnest($1::text[], $2::bigint[]) with ordinality c (id, after, place)
+from unnest((select $1::text[]), (select $2::bigint[])) with ordinality c (id, after, place)
 cross join lateral (
     select r.shard, r.origin, r.ended_at, (
         select p.seq from everystep.progress p where p.shard = r.shard and p.origin = r.origin
@@ -30,7 +31,7 @@ left join lateral (
         from (
             select * from everystep.progress p
             where p.shard = r.shard and p.origin = r.origin and p.seq > c.after
-            order by p.seq limit $3::integer + 1
+            order by p.seq limit (select $3::integer + 1)
         ) p window page as (order by p.seq)
     ) p where p.number <= $3 and p.bytes_before < $4::integer
 ) p on true

@@ -3,7 +3,7 @@ select everystep.start_in_transaction(cast($1 as text)),
        pg_notify(cast($2 as text), cast($3 as text))::text;
 
 -- name: send
-select everystep.send_briefly($1, $2, $3, $4);
+select everystep.send_briefly($1, $2, $3, $4, $5);
 
 -- name: send_in_transaction
 select everystep.send(cast($1 as text), cast($2 as text), cast($3 as text), cast($4 as text)),

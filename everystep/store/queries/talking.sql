@@ -1,11 +1,12 @@
 -- name: ask
-select * from everystep.ask($1, $2, $3, $4, $5);
+select * from everystep.ask($1, $2, $3, $4, $5, $6);
 
 -- name: withdraw_ask
 select * from everystep.withdraw_ask($1, $2);
 
+-- The subqueries hide the arrays' lengths, for which Postgres would plan each call anew.
 -- name: states_of_asks
-select a.* from unnest($1::text[], $2::text[]) with ordinality g (run, id, n)
+select a.* from unnest((select $1::text[]), (select $2::text[])) with ordinality g (run, id, n)
 left join everystep.state_of_ask(g.run, g.id) a on true order by g.n;
 
 -- name: get_state
