@@ -46,14 +46,24 @@ class Observer:
         return False
 
 
+_HOOKS = [name for name in vars(Observer) if not name.startswith("_")]
+
+
+def _overrides(observer: Observer, hook: str) -> bool:
+    method = getattr(observer, hook, None)
+    return getattr(method, "__func__", None) is not getattr(Observer, hook)
+
+
 class Observers(Observer):
     """Several observers as one, which never raises."""
 
     def __init__(self, observers: Iterable[Observer]) -> None:
-        self._observers = tuple(observers)
+        observers = tuple(observers)
+        # Most hooks are called for every step, and most observers override only some.
+        self._of = {hook: [each for each in observers if _overrides(each, hook)] for hook in _HOOKS}
 
-    def _each(self, method: str, *args: object) -> list[Any]:
-        return [_call(observer, method, *args) for observer in self._observers]
+    def _each(self, hook: str, *args: object) -> list[Any]:
+        return [_call(observer, hook, *args) for observer in self._of[hook]]
 
     def carrier(self, parent: Claim | None) -> str | None:
         texts = [text for text in self._each("carrier", parent) if text and isinstance(text, str)]
@@ -68,35 +78,38 @@ class Observers(Observer):
         return _Around(self._each("attempting", run, key, name, attempt))
 
     def committed(self, run: Claim, record: Record) -> None:
-        self._each("committed", run, record)
+        for observer in self._of["committed"]:
+            _call(observer, "committed", run, record)
 
     def left(self, run: Claim, how: Exit | None) -> None:
         self._each("left", run, how)
 
     def substitute(self, spec: StepSpec) -> StepSpec:
-        for observer in self._observers:
+        for observer in self._of["substitute"]:
             spec = _call(observer, "substitute", spec) or spec
         return spec
 
     def crashes(self, run: Claim, when: Literal["before", "after"], write: Record | Exit) -> bool:
-        return any(_call(each, "crashes", run, when, write) for each in self._observers)
+        observers = self._of["crashes"]
+        return bool(observers) and any(_call(o, "crashes", run, when, write) for o in observers)
 
 
 class _Around:
     """Context managers that can neither fail a step nor swallow its error."""
 
+    __slots__ = ("_entered", "_managers")
+
     def __init__(self, managers: list[Any]) -> None:
-        self._managers = [each for each in managers if each is not None]
+        self._managers = managers
+        self._entered: list[Any] = []
 
     def __enter__(self) -> None:
-        self._managers = [
-            each
-            for each in self._managers
-            if _call(each, "__enter__", failed=_FAILED) is not _FAILED
-        ]
+        for manager in self._managers:
+            if manager is not None and _call(manager, "__enter__", failed=_FAILED) is not _FAILED:
+                self._entered.append(manager)
 
     def __exit__(self, *error: object) -> None:
-        for manager in reversed(self._managers):
+        for manager in reversed(self._entered):
             _call(manager, "__exit__", *error)
 
 
