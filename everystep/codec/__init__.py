@@ -1,13 +1,14 @@
 """Values and errors as readable JSON text, and the hashes that compare them."""
 
 from everystep.codec.annotations import annotation, signature
+from everystep.codec.buffers import LargeValue
 from everystep.codec.chains import chain
 from everystep.codec.classes import add_frame_source
 from everystep.codec.conversion import convert
-from everystep.codec.copies import isolate
+from everystep.codec.copies import Unfinished, finish_copies, isolate
 from everystep.codec.decoding import decode, preview
 from everystep.codec.digests import digest
-from everystep.codec.encoding import encode, encode_input
+from everystep.codec.encoding import encode, encode_if_small, encode_input
 from everystep.codec.error_decoding import (
     decode_error,
     describe_error,
@@ -28,7 +29,9 @@ from everystep.codec.registry import register
 from everystep.codec.shapes import check_shape, shape_of
 
 __all__ = [
+    "LargeValue",
     "SecretValue",
+    "Unfinished",
     "add_frame_source",
     "add_note",
     "annotation",
@@ -42,10 +45,12 @@ __all__ = [
     "displaced",
     "encode",
     "encode_error",
+    "encode_if_small",
     "encode_input",
     "error_traceback",
     "fine_digest",
     "fingerprint",
+    "finish_copies",
     "is_bug",
     "is_doubtful",
     "isolate",

@@ -26,3 +26,5 @@ class Codec:
     has_fields: bool = False
     # The payload must never be stored in clear.
     secret: bool = False
+    # In place of a `dump` whose payload is opaque, so that credentials in an error can be found.
+    dump_for_masking: Callable[[Any], Any] | None = None

@@ -10,8 +10,10 @@ from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_o
 
 import msgspec
 
+from everystep.codec import arrays
 from everystep.codec.annotations import field_types
-from everystep.codec.fields import is_named_tuple
+from everystep.codec.fields import is_attrs, is_named_tuple
+from everystep.codec.libraries import from_plain
 from everystep.codec.loaded import derives_from
 from everystep.codec.names import type_name
 from everystep.codec.standard import STANDARD
@@ -57,8 +59,12 @@ def _convert(value: Any, target: Any) -> Any:
         return _validate(value, target)
     if origin is Annotated and not any(isinstance(note, msgspec.Meta) for note in args[1:]):
         return _convert(value, args[0])
-    if dataclasses.is_dataclass(origin) and _is_instance(value, origin):
+    if (dataclasses.is_dataclass(origin) or is_attrs(origin)) and _is_instance(value, origin):
         return value
+    if (converted := from_plain(value, target)) is not NotImplemented:
+        return converted
+    if arrays.is_scalar(type(value)):
+        value = value.item()
     try:
         return msgspec.convert(value, target, dec_hook=_convert_other)
     except (TypeError, NameError):
@@ -114,6 +120,8 @@ def _convert_other(target: Any, value: Any) -> Any:
         return value
     if needs_pydantic(target):
         return _validate(value, target)
+    if (converted := from_plain(value, target)) is not NotImplemented:
+        return converted
     for cls, codec in STANDARD.items():
         if codec.dump is str and issubclass(cls, get_origin(target) or target):
             return codec.load(msgspec.convert(value, str))
@@ -149,6 +157,7 @@ def needs_pydantic(target: Any) -> bool:
 def _takes_fields(target: Any) -> bool:
     return isinstance(target, type) and (
         dataclasses.is_dataclass(target)
+        or is_attrs(target)
         or issubclass(target, msgspec.Struct)
         or is_named_tuple(target)
         or hasattr(target, "__required_keys__")

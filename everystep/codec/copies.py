@@ -18,9 +18,11 @@ from uuid import UUID
 
 import msgspec
 
+from everystep.codec import arrays
 from everystep.codec.caches import per_class
 from everystep.codec.clients import is_client, is_client_class
-from everystep.codec.fields import is_model
+from everystep.codec.fields import is_attrs, is_model
+from everystep.codec.libraries import is_message
 from everystep.codec.loaded import derives_from, native_base
 from everystep.codec.registry import registered
 
@@ -32,34 +34,52 @@ _HOLDERS = (SimpleNamespace, UserDict, UserList, ChainMap, msgspec.Struct)
 _ARRAYS = (("numpy", "ndarray"), ("pandas", "DataFrame"), ("pandas", "Series"))
 
 
+class Unfinished(dict[str, Any]):
+    """The keywords from an `isolate` that has left read-only arrays for `finish_copies`."""
+
+
 def isolate(
     args: tuple[Any, ...], kwargs: dict[str, Any], keep: tuple[Any, ...] = ()
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """Return arguments that a step can change without effect on the originals.
 
-    The objects in `keep` pass as they are, wherever they occur.
+    The objects in `keep` pass as they are, wherever they occur. So do the arrays of a large
+    value for now: they cannot change, and would take too long to copy on the event loop.
     """
     for arg in (*args, *kwargs.values()) if kwargs else args:
         if type(arg) not in _SCALARS:
             break
     else:
         return args, kwargs
-    copier = _Copier(keep)
-    copies = tuple(map(copier.copy, args)), {k: copier.copy(v) for k, v in kwargs.items()}
-    copier.finish()
-    return copies
+    return _Copier(keep, takes_all=False).arguments(args, kwargs)
+
+
+def finish_copies(
+    args: tuple[Any, ...], kwargs: dict[str, Any], keep: tuple[Any, ...]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """`isolate` that leaves nothing out, for a thread."""
+    return _Copier(keep, takes_all=True).arguments(args, kwargs)
 
 
 class _Copier:
     """A copy is made empty and filled later, so that neither depth nor a cycle needs recursion."""
 
-    __slots__ = ("_copies", "_originals", "_unfilled")
+    __slots__ = ("_copies", "_is_unfinished", "_originals", "_takes_all", "_unfilled")
 
-    def __init__(self, keep: tuple[Any, ...]) -> None:
+    def __init__(self, keep: tuple[Any, ...], takes_all: bool) -> None:
+        self._takes_all = takes_all
+        self._is_unfinished = False
         self._copies = {id(each): each for each in keep}
         # Kept alive, so that no id is used twice.
         self._originals: list[Any] = []
         self._unfilled: list[tuple[Any, Any]] = []
+
+    def arguments(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        args, kwargs = tuple(map(self.copy, args)), {k: self.copy(v) for k, v in kwargs.items()}
+        self._fill_all()
+        return args, Unfinished(kwargs) if self._is_unfinished else kwargs
 
     def copy(self, value: Any) -> Any:
         cls = type(value)
@@ -78,7 +98,7 @@ class _Copier:
         self._originals.append(value)
         return made
 
-    def finish(self) -> None:
+    def _fill_all(self) -> None:
         while self._unfilled:
             value, made = self._unfilled.pop()
             if type(made) is list:
@@ -116,10 +136,13 @@ class _Copier:
         if make is None and codec and not issubclass(cls, Enum):
             if native_base(cls) is not object or hasattr(cls, "__deepcopy__"):
                 # Its state is out of sight, so only its own functions can copy it.
-                [payload], _ = isolate((codec.dump(value),), {})
+                [payload], _ = finish_copies((codec.dump(value),), {}, ())
                 return codec.load(payload)
             make = _blank
         if make is None:
+            return value
+        if not self._takes_all and arrays.is_array(cls) and arrays.is_view_of_bytes(value):
+            self._is_unfinished = True
             return value
         held = _attribute_values(value)
         if is_client(cls, held) or (_is_frozen(cls) and _SCALARS.issuperset(map(type, held))):
@@ -177,11 +200,13 @@ def _maker(cls: Any) -> Callable[[Any], Any] | None:
     """What begins the copy of an instance, or None if the class is not one of data."""
     if any(derives_from(cls, *base) for base in _ARRAYS):
         return None if derives_from(cls, "numpy", "memmap") else copy.copy
+    if is_message(cls):
+        return copy.deepcopy
     if issubclass(cls, Enum | BaseException) or is_client_class(cls):
         return None
     if issubclass(cls, msgspec.Struct | array.array):
         return copy.copy
-    is_record = dataclasses.is_dataclass(cls) or is_model(cls) or hasattr(cls, "__attrs_attrs__")
+    is_record = dataclasses.is_dataclass(cls) or is_model(cls) or is_attrs(cls)
     if issubclass(cls, _CONTAINERS + _HOLDERS) or (is_record and native_base(cls) is object):
         return _blank
     return None

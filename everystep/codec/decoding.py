@@ -1,11 +1,14 @@
 """From tagged JSON text back to a value."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
+from everystep.codec.buffers import BUFFER, MAX_COPIED, VIEW, parts_of
 from everystep.codec.classes import find_class
 from everystep.codec.codec import PAYLOAD, TAG, TAG_MARK, Codec
+from everystep.codec.libraries import LIBRARY_BY_TAG
 from everystep.codec.registry import codec_for
 from everystep.codec.standard import STANDARD_BY_TAG
 from everystep.errors import UndecodableValue
@@ -15,11 +18,17 @@ _HIDDEN = "**********"
 _read = msgspec.json.Decoder().decode
 
 
-def decode(text: str) -> Any:
-    """Return the stored value, or raise `UndecodableValue`."""
+def decode(text: str, shares: bool = True) -> Any:
+    """Return the stored value, or raise `UndecodableValue`.
+
+    With `shares`, the arrays of a very large value are read-only views of its buffers.
+    """
     try:
         # One character is found far sooner than three.
-        return _Decoder().walk(_read(text)) if TAG in text and TAG_MARK in text else _read(text)
+        if TAG in text and TAG_MARK in text:
+            json, buffers = parts_of(text)
+            return _Decoder(buffers, shares=shares and len(text) > MAX_COPIED).walk(_read(json))
+        return _read(text)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise UndecodableValue(f"the stored text is not valid JSON: {error}") from error
 
@@ -32,7 +41,10 @@ def decode_parsed(node: Any) -> Any:
 def preview(text: str) -> Any:
     """Like `decode`, but what cannot be rebuilt comes back as plain data. Never raises."""
     try:
-        return preview_parsed(_read(text)) if TAG_MARK in text else _read(text)
+        json, buffers = parts_of(text)
+        return (
+            _Decoder(buffers, lenient=True).walk(_read(json)) if TAG_MARK in text else _read(json)
+        )
     except Exception:
         return text
 
@@ -43,7 +55,11 @@ def preview_parsed(node: Any) -> Any:
 
 
 class _Decoder:
-    def __init__(self, *, lenient: bool = False) -> None:
+    def __init__(
+        self, buffers: Sequence[bytes] = (), *, lenient: bool = False, shares: bool = False
+    ) -> None:
+        self._buffers = buffers
+        self._shares = shares
         self._lenient = lenient
         self._codecs: dict[str, Codec | str] = {}
 
@@ -63,6 +79,9 @@ class _Decoder:
     def _rebuild(self, tag: str, payload: Any, extras: dict[str, Any]) -> Any:
         codec = STANDARD_BY_TAG.get(tag) or self._codecs.get(tag)
         if codec is None:
+            if self._buffers and tag in (BUFFER, VIEW):
+                buffer = self._buffers[payload]
+                return memoryview(buffer) if self._shares and tag == VIEW else buffer
             codec = self._codecs[tag] = _codec_or_reason(tag)
         cause = None
         if isinstance(codec, str):
@@ -80,7 +99,7 @@ class _Decoder:
 
 def _codec_or_reason(tag: str) -> Codec | str:
     if ":" not in tag:
-        return "this version of everystep does not know the type"
+        return LIBRARY_BY_TAG.get(tag) or "this version of everystep does not know the type"
     try:
         codec = codec_for(find_class(tag, codec_for))
     except Exception as error:

@@ -15,7 +15,7 @@ from zlib import crc32
 
 import msgspec
 
-from everystep.codec.fields import NO_DEFAULT, Field, fields_of
+from everystep.codec.fields import NO_DEFAULT, Field, fields_of, is_attrs
 
 MAX_ITEMS = 32
 MAX_TEXT = 256
@@ -81,7 +81,8 @@ def unordered(kind: str, items: Iterable[Any]) -> Any:
 @functools.lru_cache(maxsize=1024)
 def _summed_fields(cls: type) -> list[Field] | None:
     fields = fields_of(cls)
-    if fields is None:
+    # Runs of release 0.1 have checksums that leave attrs classes out.
+    if fields is None or is_attrs(cls):
         return None
     # What a factory made cannot be told from what was passed, and may differ on each replay.
     fixed = [field for field in fields if field.fill is None or field.default is not NO_DEFAULT]

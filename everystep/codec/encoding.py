@@ -6,11 +6,21 @@ walked by exact type. A list or dict that needs no tag is passed on as it is, wi
 
 import reprlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import islice, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
+from everystep.codec.buffers import (
+    BUFFER,
+    MAX_INLINE,
+    MAX_LARGE,
+    MIN_BUFFER,
+    VIEW,
+    Binary,
+    LargeValue,
+)
 from everystep.codec.codec import PAYLOAD, TAG
 from everystep.codec.refusals import (
     MAX_BYTES,
@@ -18,6 +28,7 @@ from everystep.codec.refusals import (
     SECRET,
     TOO_DEEP,
     TOO_LARGE,
+    TOO_LARGE_FOR_BLOBS,
     Refusal,
     why_unstorable,
 )
@@ -28,6 +39,8 @@ from everystep.errors import UnstorableValue
 _COPIED = frozenset({bytes, bytearray, tuple, set, frozenset})
 # An argument lies in a list or a dict, inside a list.
 _ARGUMENT_DEPTH = MAX_DEPTH - 2
+# So that an array of just 1 GiB fits, with the JSON around it.
+_FRAMING = 512
 
 _write = msgspec.json.Encoder().encode
 
@@ -36,36 +49,68 @@ class _Walk(msgspec.Struct, gc=False):
     room: int
     # Only for text that is masked or encrypted before it is stored.
     takes_secrets: bool = False
+    # Gathers the binary parts that are to travel beside the JSON, if any may.
+    parts: list[Binary] | None = None
 
 
-def encode(value: Any) -> str:
-    """Return JSON text that decodes to an equal value, or raise `UnstorableValue`."""
+class _Split(NamedTuple):
+    json: bytes
+    parts: list[Binary]
+    size: int
+
+
+def encode(value: Any, offloads: bool = False) -> str:
+    """Return JSON text that decodes to an equal value, or raise `UnstorableValue`.
+
+    `offloads` says that there is blob storage. A value that belongs there is a `LargeValue`.
+    """
     try:
-        return _encode(value, MAX_DEPTH).decode()
+        return (
+            _encode_any_size(value, MAX_DEPTH) if offloads else _encode(value, MAX_DEPTH).decode()
+        )
     except Refusal as refusal:
         raise refusal.error("value") from refusal.__cause__
 
 
-def encode_input(args: Sequence[Any], kwargs: Mapping[str, Any], names: Sequence[str]) -> str:
+def encode_if_small(value: Any) -> str | None:
+    """`encode`, which gives up at once on a value that may be large, and so slow to encode."""
+    try:
+        return _encode(value, MAX_DEPTH, MAX_INLINE).decode()
+    except Refusal:
+        return None
+
+
+def encode_input(
+    args: Sequence[Any], kwargs: Mapping[str, Any], names: Sequence[str], offloads: bool = False
+) -> str:
     """`encode([list(args), dict(kwargs)])`, with errors that name the parameter.
 
     `names` are those of the positional parameters, as far as they are known.
     """
+    input = [list(args), dict(kwargs)]
     try:
-        return _encode([list(args), dict(kwargs)], MAX_DEPTH).decode()
+        return (
+            _encode_any_size(input, MAX_DEPTH) if offloads else _encode(input, MAX_DEPTH).decode()
+        )
     except Refusal:
         pass
     places = [*names, *(f"args[{index}]" for index in range(len(names), len(args)))]
     sizes = []
     for name, value in (*zip(places, args, strict=False), *kwargs.items()):
         try:
-            sizes.append((len(_encode(value, _ARGUMENT_DEPTH)), name))
+            size = (
+                _split(value, _ARGUMENT_DEPTH).size
+                if offloads
+                else len(_encode(value, _ARGUMENT_DEPTH))
+            )
         except Refusal as refusal:
             raise refusal.argument_error(name) from refusal.__cause__
+        sizes.append((size, name))
     size, name = max(sizes)
     raise UnstorableValue(
-        f"cannot store the arguments: together they pass the limit of 16 MiB. The largest is "
-        f"{name}, at {size:,} bytes; store it elsewhere, and pass a reference"
+        f"cannot store the arguments: together they pass the limit of "
+        f"{'1 GiB' if offloads else '16 MiB'}. The largest is {name}, at {size:,} bytes; store it "
+        "elsewhere, and pass a reference"
     )
 
 
@@ -78,14 +123,41 @@ def encode_for_masking(value: object, limit: int) -> bytes | None:
     return data if len(data) <= limit else None
 
 
-def _encode(value: Any, depth: int) -> bytes:
+def _encode_any_size(value: Any, depth: int) -> str:
+    try:
+        return _encode(value, depth, MAX_INLINE).decode()
+    except Refusal as refusal:
+        if refusal.reason != TOO_LARGE:
+            raise
+    json, parts, size = _split(value, depth)
+    if size <= MAX_INLINE:  # only base64 had made it larger
+        return _encode(value, depth).decode()
+    return LargeValue(json, [part.read() for part in parts])
+
+
+def _split(value: Any, depth: int) -> _Split:
+    parts: list[Binary] = []
+    try:
+        json = _encode(value, depth, MAX_LARGE + _FRAMING, parts)
+        if (size := len(json) + sum(part.size for part in parts)) > MAX_LARGE + _FRAMING:
+            raise Refusal(value, TOO_LARGE)
+    except Refusal as refusal:
+        if refusal.reason == TOO_LARGE:
+            refusal.reason = TOO_LARGE_FOR_BLOBS
+        raise
+    return _Split(json, parts, size)
+
+
+def _encode(
+    value: Any, depth: int, limit: int = MAX_BYTES, parts: list[Binary] | None = None
+) -> bytes:
     try:
         walk = _walk_dict if type(value) is dict else _walk
-        data = _write(walk(value, depth, _Walk(MAX_BYTES)))
+        data = _write(walk(value, depth, _Walk(limit, False, parts)))
     except (RuntimeError, TypeError, ValueError) as error:
         # Another thread changed the value during the walk, or the stack was nearly used up.
         raise Refusal(value, f"could not be read: {error}") from error
-    if len(data) > MAX_BYTES:
+    if len(data) > limit:
         raise Refusal(value, TOO_LARGE)
     return data
 
@@ -185,6 +257,11 @@ def _walk_pairs(value: dict[Any, Any], depth: int, walk: _Walk, begun: Any) -> A
 
 def _walk_tagged(value: Any, depth: int, walk: _Walk) -> dict[str, Any]:
     cls: Any = type(value)
+    if cls is Binary:
+        return _walk_binary(value, VIEW, walk)
+    if walk.parts is not None and (cls is bytes or cls is bytearray) and len(value) >= MIN_BUFFER:
+        node = _walk_binary(Binary(len(value), partial(bytes, value)), BUFFER, walk, value)
+        return node if cls is bytes else {TAG: "bytearray", PAYLOAD: node}
     try:
         codec = codec_for(cls)
         if codec is None:
@@ -194,7 +271,7 @@ def _walk_tagged(value: Any, depth: int, walk: _Walk) -> dict[str, Any]:
         walk.room -= len(codec.tag) + 12
         if walk.room < 0 or (cls in _COPIED and len(value) > walk.room):
             raise Refusal(value, TOO_LARGE)
-        payload = codec.dump(value)
+        payload = ((walk.takes_secrets and codec.dump_for_masking) or codec.dump)(value)
         extras = codec.extras(value) if codec.extras else None
     except Refusal:
         raise
@@ -217,6 +294,19 @@ def _walk_tagged(value: Any, depth: int, walk: _Walk) -> dict[str, Any]:
                 _walk_dict(extra, depth, walk, value) if is_state else _walk(extra, depth, walk)
             )
     return tagged
+
+
+def _walk_binary(data: Binary, tag: str, walk: _Walk, owner: object = None) -> dict[str, Any]:
+    if data.size > walk.room:
+        raise Refusal(data if owner is None else owner, TOO_LARGE)
+    if walk.parts is None or data.size < MIN_BUFFER:
+        try:
+            return _walk_tagged(data.read(), 1, walk)
+        except Refusal:
+            raise Refusal(data, TOO_LARGE) from None
+    walk.room -= data.size
+    walk.parts.append(data)
+    return {TAG: tag, PAYLOAD: len(walk.parts) - 1}
 
 
 def _index(key: object) -> str:

@@ -1,8 +1,9 @@
-"""The fields of a dataclass, a Struct, a named tuple or a pydantic model, in one shape."""
+"""The fields of a dataclass, an attrs class, a Struct, a named tuple or a model, in one shape."""
 
 import dataclasses
 import functools
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import msgspec
@@ -29,12 +30,16 @@ def is_model(cls: type) -> bool:
     return derives_from(cls, "pydantic.main", "BaseModel")
 
 
+def is_attrs(cls: type) -> bool:
+    return hasattr(cls, "__attrs_attrs__")
+
+
 def is_named_tuple(cls: type) -> bool:
     return issubclass(cls, tuple) and hasattr(cls, "_fields")
 
 
 def fields_of(cls: Any) -> list[Field] | None:
-    """The fields of a class, or None if it is none of the four kinds."""
+    """The fields of a class, or None if it is none of the five kinds."""
     if is_model(cls):
         return [_pydantic_field(name, info) for name, info in cls.model_fields.items()]
     if is_named_tuple(cls):
@@ -44,18 +49,9 @@ def fields_of(cls: Any) -> list[Field] | None:
         return _struct_fields(cls)
     if dataclasses.is_dataclass(cls):
         return [_dataclass_field(field) for field in dataclasses.fields(cls)]
+    if is_attrs(cls):
+        return [_attrs_field(attribute) for attribute in cls.__attrs_attrs__]
     return None
-
-
-def attrs_fields(cls: Any) -> list[Field]:
-    """The fields of a class made with attrs, which is data, though not storable."""
-    fields = []
-    for each in cls.__attrs_attrs__:
-        is_required = type(each.default).__name__ == "_Nothing"
-        factory = getattr(each.default, "factory", None)
-        field = _field(each.name, NO_DEFAULT if is_required else each.default, factory)
-        fields.append(dataclasses.replace(field, significant=bool(each.init and each.eq)))
-    return fields
 
 
 def complete(fields: list[Field], stored: dict[str, Any]) -> dict[str, Any]:
@@ -99,6 +95,19 @@ def _dataclass_field(field: dataclasses.Field[Any]) -> Field:
         None if field.default_factory is dataclasses.MISSING else field.default_factory,
     )
     return dataclasses.replace(plain, significant=field.init and field.compare)
+
+
+def _attrs_field(attribute: Any) -> Field:
+    name, default = attribute.name, attribute.default
+    if type(default).__name__ == "_Nothing":
+        plain = Field(name)
+    elif not derives_from(type(default), "attr", "Factory"):
+        plain = _field(name, default)
+    elif default.takes_self:
+        plain = Field(name, fill=lambda others: default.factory(SimpleNamespace(**others)))
+    else:
+        plain = _field(name, factory=default.factory)
+    return dataclasses.replace(plain, significant=bool(attribute.init and attribute.eq))
 
 
 def _struct_fields(cls: Any) -> list[Field]:

@@ -13,6 +13,7 @@ from typing import Any
 from uuid import UUID
 from zlib import crc32
 
+from everystep.codec import arrays
 from everystep.codec.caches import per_class
 from everystep.codec.clients import is_client, is_client_class
 from everystep.codec.digests import (
@@ -26,7 +27,7 @@ from everystep.codec.digests import (
     sample_scalar,
     unordered,
 )
-from everystep.codec.fields import NO_DEFAULT, Field, attrs_fields, fields_of
+from everystep.codec.fields import NO_DEFAULT, Field, fields_of
 from everystep.codec.registry import codec_for, registered
 
 # An argument with more values than this, or deeper, counts only as its sample. So does a cycle.
@@ -180,7 +181,11 @@ class _Summary:
     def _other(self, value: Any, depth: int) -> Any:
         self._spend(1, depth)
         cls: Any = type(value)
-        if codec := codec_for(cls):
+        codec = codec_for(cls)
+        if codec is arrays.ARRAY and not value.dtype.hasobject:
+            self._spend(arrays.summed_bytes(value) // _CHARACTERS, depth)
+            return arrays.checksum(value)
+        if codec:
             # Thirty bits of a short secret would give it away.
             return OPAQUE if codec.secret else ("value", self.of(codec.dump(value), depth - 1))
         if isinstance(value, SimpleNamespace):
@@ -198,7 +203,7 @@ class _Summary:
 
 @per_class
 def _fields(cls: type) -> list[Field] | None:
-    fields = attrs_fields(cls) if hasattr(cls, "__attrs_attrs__") else fields_of(cls)
+    fields = fields_of(cls)
     if fields is None:
         return None
     return sorted((field for field in fields if field.significant), key=lambda field: field.name)

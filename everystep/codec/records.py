@@ -1,6 +1,7 @@
-"""Codecs for dataclasses, Structs and named tuples. None runs the class's own code again."""
+"""Codecs for dataclasses, attrs classes, Structs and named tuples. None runs the class's code."""
 
 import ctypes
+from contextlib import suppress
 from types import MemberDescriptorType
 from typing import Any
 
@@ -15,6 +16,8 @@ from everystep.codec.loaded import native_base
 _allocate = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.c_ssize_t)(
     ("PyType_GenericAlloc", ctypes.pythonapi)
 )
+# Where attrs caches a hash, which differs from one process to the next.
+_CACHED_HASH = "_attrs_cached_hash"
 
 
 def record_codec(tag: str, cls: Any, fields: list[Field]) -> Codec | None:
@@ -25,7 +28,8 @@ def record_codec(tag: str, cls: Any, fields: list[Field]) -> Codec | None:
     names = [field.name for field in fields]
     has_post_init = hasattr(cls, "__post_init__")
     assign = msgspec.structs.force_setattr if is_struct else object.__setattr__
-    ignored = {*names, *cached_properties(cls), "__orig_class__"}
+    ignored = {*names, *cached_properties(cls), "__orig_class__", _CACHED_HASH}
+    caches_hash = _CACHED_HASH in getattr(getattr(cls.__hash__, "__code__", None), "co_names", ())
     slots = [name for name in member_names(cls) if name not in ignored]
 
     def dump(value: Any) -> dict[str, Any]:
@@ -39,7 +43,11 @@ def record_codec(tag: str, cls: Any, fields: list[Field]) -> Codec | None:
         if not slots and ignored.issuperset(state):
             return None
         others = [name for name in (*slots, *state) if name not in ignored]
-        attrs = {name: getattr(value, name) for name in others if hasattr(value, name)}
+        attrs = {}
+        for name in others:
+            # Not `getattr`, with which attrs would work out a cached property.
+            with suppress(AttributeError):
+                attrs[name] = object.__getattribute__(value, name)
         return {"attrs": attrs} if attrs else None
 
     def load(values: dict[str, Any], attrs: dict[str, Any] | None = None) -> Any:
@@ -53,6 +61,8 @@ def record_codec(tag: str, cls: Any, fields: list[Field]) -> Codec | None:
             record = _allocate(cls, 0) if is_struct else object.__new__(cls)
             for name, value in values.items():
                 assign(record, name, value)
+        if caches_hash:
+            assign(record, _CACHED_HASH, None)
         if attrs:
             for name, value in attrs.items():
                 if name in slots:

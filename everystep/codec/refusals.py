@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Iterator, MappingView
+from typing import Any
 
+from everystep.codec.arrays import is_array
 from everystep.codec.masking import mask
 from everystep.codec.names import type_name
 from everystep.errors import UnstorableValue
@@ -10,7 +12,11 @@ from everystep.errors import UnstorableValue
 MAX_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 100
 
-TOO_LARGE = "takes the whole past the limit of 16 MiB; store it elsewhere, and pass a reference"
+TOO_LARGE = (
+    "takes the whole past the limit of 16 MiB; store it elsewhere, and pass a reference, or give "
+    "the engine blob storage with blobs="
+)
+TOO_LARGE_FOR_BLOBS = "takes the whole past the limit of 1 GiB; split it, or store it elsewhere"
 TOO_DEEP = f"is nested more than {MAX_DEPTH} deep"
 SECRET = (
     "is marked secret, and would be stored in clear; pass the secret's name instead, and read the "
@@ -44,7 +50,7 @@ class Refusal(Exception):
             steps.append(step)
         if len(steps) > _SHOWN_STEPS:
             steps[_SHOWN_STEPS // 2 : -_SHOWN_STEPS // 2] = ["..."]
-        what = type_name(type(value)) + (_size(value) if reason == TOO_LARGE else "")
+        what = type_name(type(value)) + _size(value, reason)
         cls = SecretValue if reason == SECRET else UnstorableValue
         return cls(mask(f"cannot store {name}{''.join(steps)}: this {what} {reason}"))
 
@@ -67,9 +73,12 @@ def why_unstorable(value: object) -> str:
     return f"{_UNKNOWN}; convert it to plain data, or add it with everystep.register"
 
 
-def _size(value: object) -> str:
-    if isinstance(value, bytes | bytearray):
-        return f" of {len(value):,} bytes, which is a third longer as base64,"
+def _size(value: Any, reason: str) -> str:
+    if reason not in (TOO_LARGE, TOO_LARGE_FOR_BLOBS):
+        return ""
+    if isinstance(value, bytes | bytearray) or is_array(type(value)):
+        size = f" of {getattr(value, 'nbytes', None) or len(value):,} bytes"
+        return f"{size}, which is a third longer as base64," if reason == TOO_LARGE else size
     if isinstance(value, str):
         return f" of {len(value):,} characters"
     return ""

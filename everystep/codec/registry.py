@@ -10,6 +10,7 @@ from everystep.codec.classes import reference_to
 from everystep.codec.codec import Codec
 from everystep.codec.enums import enum_codec
 from everystep.codec.fields import fields_of, is_model
+from everystep.codec.libraries import library_codec
 from everystep.codec.loaded import derives_from
 from everystep.codec.models import field_type_codec, model_codec
 from everystep.codec.names import type_name
@@ -50,6 +51,6 @@ def codec_for(cls: type) -> Codec | None:
         return enum_codec(reference_to(cls), cls)
     fields = fields_of(cls)
     if fields is None:
-        return field_type_codec(cls)
+        return field_type_codec(cls) or library_codec(cls)
     tag = reference_to(cls)
     return model_codec(tag, cls, fields) if is_model(cls) else record_codec(tag, cls, fields)

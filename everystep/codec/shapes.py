@@ -20,7 +20,7 @@ import msgspec
 from everystep.codec.annotations import field_types
 from everystep.codec.caches import per_class
 from everystep.codec.conversion import convert, needs_pydantic
-from everystep.codec.fields import fields_of
+from everystep.codec.fields import fields_of, is_attrs
 from everystep.errors import InvalidPayload
 
 Schema = dict[str, Any]
@@ -119,7 +119,7 @@ def _record_schema(cls: Any, within: tuple[Any, ...]) -> Schema:
         hints = field_types(cls)
         optional = {name for name, hint in hints.items() if get_origin(hint) is typing.NotRequired}
         names, required = list(hints), cls.__required_keys__ - optional
-    elif dataclasses.is_dataclass(cls) or _is_read_by_field_name(cls):
+    elif dataclasses.is_dataclass(cls) or is_attrs(cls) or _is_read_by_field_name(cls):
         hints, fields = field_types(cls), fields_of(cls) or []
         names = [field.name for field in fields]
         required = {field.name for field in fields if field.fill is None and field.significant}

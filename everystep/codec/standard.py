@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from everystep.codec.codec import Codec
-from everystep.codec.names import type_name
+from everystep.codec.zones import describe_zone, with_zone
 
 # Python may be set to refuse longer integers in decimal, but never in hexadecimal.
 _MAX_DECIMAL_BITS = 2000
@@ -30,8 +30,9 @@ def _dump_bytes(value: bytes) -> str:
     return base64.b64encode(value).decode()
 
 
-def _load_bytes(text: str) -> bytes:
-    return base64.b64decode(text, validate=True)
+def _load_bytes(data: str | bytes) -> bytes:
+    """A buffer is bytes already."""
+    return data if isinstance(data, bytes) else base64.b64decode(data, validate=True)
 
 
 def _clock_extras(value: datetime | time) -> dict[str, Any]:
@@ -43,8 +44,8 @@ def _clock_extras(value: datetime | time) -> dict[str, Any]:
     elif isinstance(zone, timezone):
         if zone.tzname(None) != timezone(zone.utcoffset(None)).tzname(None):
             extras["name"] = zone.tzname(None)
-    elif zone is not None and zone.utcoffset(None) is None:
-        raise ValueError(f"its zone is a {type_name(type(zone))}; use zoneinfo.ZoneInfo")
+    elif zone is not None:
+        extras["tz"] = describe_zone(value)
     return extras
 
 
@@ -55,8 +56,12 @@ def _zone_key(zone: ZoneInfo) -> str:
 
 
 def _clock_codec(cls: type[datetime] | type[time]) -> Codec:
-    def load(text: str, zone: str | None = None, name: str | None = None, fold: int = 0) -> Any:
+    def load(
+        text: str, zone: str | None = None, name: str | None = None, fold: int = 0, tz: Any = None
+    ) -> Any:
         value: Any = cls.fromisoformat(text)
+        if tz is not None:
+            return with_zone(value.replace(fold=fold), *tz)
         if zone is not None:
             value = value.replace(tzinfo=ZoneInfo(zone))
         elif name is not None:

@@ -1,7 +1,6 @@
 import contextlib
 import dataclasses
 from collections import defaultdict
-from datetime import datetime, tzinfo
 
 import pytest
 
@@ -19,11 +18,6 @@ class Holder:
 @dataclasses.dataclass
 class DictWithFields(dict):
     n: int = 0
-
-
-class Seasonal(tzinfo):
-    def utcoffset(self, when):
-        return when and when - when
 
 
 def refusal(value):
@@ -48,7 +42,7 @@ def test_a_subclass_of_a_builtin_is_refused_rather_than_changed(base):
 
 @pytest.mark.parametrize(
     "value",
-    [Holder, DictWithFields(), defaultdict(lambda: 1), datetime(2024, 1, 1, tzinfo=Seasonal())],
+    [Holder, DictWithFields(), defaultdict(lambda: 1)],
 )
 def test_what_would_not_come_back_whole_is_refused(value):
     assert refusal(value)

@@ -9,6 +9,9 @@ from typing import Any
 
 import msgspec
 
+from everystep.codec.fields import is_attrs
+from everystep.codec.libraries import library_codec, to_plain
+
 # Python refuses to write a much larger integer in decimal.
 _MAX_DECIMAL_BITS = 14_000
 
@@ -19,6 +22,10 @@ def plain(value: Any) -> Any:
         value = msgspec.structs.asdict(value)
     elif dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    elif is_attrs(type(value)):
+        value = {field.name: getattr(value, field.name) for field in value.__attrs_attrs__}
+    elif library_codec(type(value)):
+        value = to_plain(value)
     if isinstance(value, Mapping):
         return {_key(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
