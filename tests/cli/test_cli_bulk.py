@@ -5,7 +5,8 @@ import json
 import pytest
 
 from everystep import Limit, child, context, parallel, receive, saga, step, workflow
-from everystep.tools.bulk.actions import Cancel, Delete, Report, Resume
+from everystep.tools.bulk.actions import Report
+from everystep.tools.bulk.verbs import Cancel, Delete, Resume
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,15 @@
 import asyncio
+import secrets
 
 import httpx
 import pytest
+import pytest_asyncio
+from dashboard.dashboard_site import open_site
+from playwright.async_api import async_playwright
 from starlette.applications import Starlette
 from starlette.routing import Mount
+from support.programs import require
+from support.sql import execute
 
 from everystep.dashboard import create_app, serve
 
@@ -51,3 +57,38 @@ async def standalone(sandbox):
     serving.cancel()
     with pytest.raises(asyncio.CancelledError):
         await serving
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def browser():
+    program = require("chromium")
+    async with async_playwright() as playwright:
+        # Playwright turns off background networking, updates and metrics.
+        opened = await playwright.chromium.launch(executable_path=program)
+        yield opened
+        await opened.close()
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def site(database_url, tmp_path_factory):
+    schema = f"test_{secrets.token_hex(6)}"
+    async with open_site(database_url, schema, tmp_path_factory.mktemp("site")) as opened:
+        yield opened
+    await execute(database_url, f"drop schema {schema} cascade")
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def page(browser):
+    """A script's error or a breach of the policy fails the test."""
+    problems = []
+
+    def note(message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            problems.append(message.text)
+
+    tab = await browser.new_page(viewport={"width": 1280, "height": 720})
+    tab.on("console", note)
+    tab.on("pageerror", lambda error: problems.append(error))
+    yield tab
+    await tab.close()
+    assert problems == []

@@ -1,8 +1,6 @@
 import asyncio
-import re
 import signal
 import sys
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import asyncpg
@@ -10,6 +8,7 @@ import fastapi
 import httpx
 import pytest
 from dashboard.dashboard_flows import dash_listener
+from dashboard.dashboard_site import manuals_app
 from starlette.responses import RedirectResponse
 from starlette.routing import Mount
 
@@ -121,10 +120,8 @@ async def test_an_http_exception_from_authorize_is_the_response(sandbox, is_moun
 
 
 async def test_the_manuals_example_works_as_written(sandbox, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/monitoring.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names := {"engine": sandbox})
     monkeypatch.setenv("DASHBOARD_PASSWORD", "open sesame")
-    transport = httpx.ASGITransport(names["app"])
+    transport = httpx.ASGITransport(manuals_app(sandbox))
     async with httpx.AsyncClient(transport=transport, follow_redirects=True) as client:
         for login, status in (None, 401), (("ops", "ü"), 401), (("ops", "open sesame"), 200):
             assert (await client.get("http://app.test/runs", auth=login)).status_code == status

@@ -2,10 +2,8 @@
 
 import json
 import re
-import secrets
 
 import pytest
-import pytest_asyncio
 from dashboard.dashboard_flows import (
     MARKUP,
     MARKUP_AS_SHOWN,
@@ -25,67 +23,12 @@ from dashboard.dashboard_flows import (
     live_stuck,
     live_timer,
 )
-from dashboard.dashboard_site import open_site
-from playwright.async_api import async_playwright, expect
-from support.programs import require
+from dashboard.dashboard_site import button, follow, manuals_app, open_site, submit
+from playwright.async_api import expect
 from support.sql import execute
 from support.workers import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-expect.set_options(timeout=30_000)
-
-
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def browser():
-    program = require("chromium")
-    async with async_playwright() as playwright:
-        # Playwright turns off background networking, updates and metrics.
-        opened = await playwright.chromium.launch(executable_path=program)
-        yield opened
-        await opened.close()
-
-
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def site(database_url, tmp_path_factory):
-    schema = f"test_{secrets.token_hex(6)}"
-    async with open_site(database_url, schema, tmp_path_factory.mktemp("site")) as opened:
-        yield opened
-    await execute(database_url, f"drop schema {schema} cascade")
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def page(browser):
-    """A script's error or a breach of the policy fails the test."""
-    problems = []
-
-    def note(message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
-            problems.append(message.text)
-
-    tab = await browser.new_page(viewport={"width": 1280, "height": 720})
-    tab.on("console", note)
-    tab.on("pageerror", lambda error: problems.append(error))
-    yield tab
-    await tab.close()
-    assert problems == []
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name).first
-
-
-async def follow(page, link):
-    """Until its script has loaded, the new page shows a form as a page and not as a dialog."""
-    async with page.expect_event("load"):
-        await link.click()
-
-
-async def submit(page, expecting=None):
-    await page.locator("dialog footer button").dblclick()
-    if expecting:
-        await expect(page.locator("dialog output")).to_contain_text(expecting)
-    else:
-        await expect(page.locator("dialog")).to_be_hidden()
 
 
 async def test_a_form_shows_the_expected_fields_and_refuses_a_misfit(page, site):
@@ -290,6 +233,33 @@ async def test_a_page_left_open_stays_true_and_keeps_what_was_typed(page, site):
     await button(page, "Send it").click()
     await expect(page.locator("dialog h2")).to_have_text("Send shipment")
     assert (await handle.info()).unread == {}
+
+
+async def test_the_manuals_login_refuses_with_its_own_answer_and_lets_an_action_through(
+    browser, site, monkeypatch
+):
+    monkeypatch.setenv("DASHBOARD_PASSWORD", "open sesame")
+    monkeypatch.setattr(site, "app", manuals_app(site.engine))
+    await site.start(live_approval(), "behind-login", "parked")
+    login = {"username": "ops", "password": "open sesame"}
+    async with await browser.new_context(http_credentials=login) as visit:
+        page = await visit.new_page()
+        await page.goto(f"{site.url}runs/run?id=behind-login")
+        await button(page, "Cancel").dblclick()
+        await expect(page.locator("dialog:modal")).to_be_visible()
+        monkeypatch.setenv("DASHBOARD_PASSWORD", "another")
+        await submit(page, "Your login has expired")
+        refused = await (await visit.new_page()).goto(page.url)
+        assert (refused.status, await refused.json()) == (401, {"detail": "Unauthorized"})
+
+        monkeypatch.setenv("DASHBOARD_PASSWORD", "open sesame")
+        await page.reload()
+        await button(page, "Cancel").dblclick()
+        site.replies_to_lose = 1
+        await submit(page, "may or may not have been done")
+        await submit(page)
+    await site.reach("behind-login", "cancelled")
+    assert site.effects("behind-login") == ["book", "refund"]
 
 
 async def test_after_back_the_form_agrees_with_the_list(page, site):

@@ -18,6 +18,7 @@ from dashboard.dashboard_flows import (
 )
 from support.sql import execute
 
+from everystep import RunCancelled
 from everystep.tools.dashboard import listing
 from everystep.tools.dashboard.gantt import Gantt
 
@@ -199,3 +200,14 @@ async def test_a_mistake_gets_a_page_that_says_what_is_wrong(client, settled):
         response = await client.request("GET" if form is None else "POST", path, data=form)
         assert (response.status_code, words in response.text) == (status, True), path
     assert (await handle.info()).status == "blocked"
+
+
+async def test_a_list_is_acted_on_without_a_script_too(client, settled):
+    handle = await settled(dash_listener())
+    dialog = (await client.get("confirm?action=bulk&verb=cancel&status=parked")).text
+    address = html.unescape(re.search(r'method="post" action="(.*?)"', dialog)[1])
+    batches = dict(re.findall(r'name="(batch\.\d+)" value="(.*?)"', dialog))
+    assert (await client.post(address, data={"batch.1": "damaged"})).status_code == 400
+    assert "Cancelled 1 of 1 run." in (await client.post(address, data=batches)).text
+    with pytest.raises(RunCancelled):
+        await handle.result()

@@ -1,21 +1,16 @@
-"""What can be done to many runs. Doing it again to the same revisions does nothing more."""
+"""Selecting runs, and acting on them. Acting again on the same revisions does nothing more."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from everystep import DatabaseError, Engine, EverystepError, Handle, RunConflict
+from everystep import DatabaseError, Engine, EverystepError, Handle
 from everystep.client.filters import Filters, run_filter
-from everystep.client.reports import not_deleted
 from everystep.store.listing import Match
-from everystep.store.steering import changed, missing
-from everystep.tools.presentation.text import listed
+from everystep.tools.presentation.bulk import joined
 
 Revisions = Mapping[str, str]  # by id
-
-LIVE = "queued", "running", "parked", "blocked"
-ENDED = "done", "failed", "cancelled"
 
 
 @dataclass
@@ -42,8 +37,7 @@ class Action(ABC):
         given = filters.get("status") or cls.default_statuses()
         statuses: Any = [given] if isinstance(given, str) else [*given]
         if not set(statuses) <= set(cls.statuses):
-            kinds = f"{listed(cls.statuses[:-1])} and {cls.statuses[-1]}"
-            raise ValueError(f"only {kinds} runs can be {cls.past}")
+            raise ValueError(f"only {joined(cls.statuses, 'and')} runs can be {cls.past}")
         return {**filters, "status": statuses}
 
     @classmethod
@@ -90,46 +84,3 @@ class OneByOne(Action):
     @abstractmethod
     async def _apply_to(self, handle: Handle[Any], revision: str) -> str | None:
         """Gives None, or why the run is skipped."""
-
-
-@dataclass
-class Cancel(Action):
-    force: bool = False
-
-    verb, past, statuses, batch_size = "cancel", "cancelled", LIVE, 1000
-    # From the back of the queue, so that the permits which it frees start none of the others.
-    newest_first = True
-
-    async def apply(self, engine: Engine, runs: Revisions, report: Report) -> None:
-        refused = await engine.store.steering.cancel_all(runs, self.force)
-        report.add(runs, {id: not_cancelled(id, why) for id, why in refused.items()})
-
-
-def not_cancelled(id: str, refusal: str) -> EverystepError:
-    if refusal in ("missing", "changed"):
-        return missing(id) if refusal == "missing" else changed(id)
-    return RunConflict(f"the run {id!r} is {refusal}, so it was not cancelled")
-
-
-class Resume(OneByOne):
-    verb, past, statuses = "resume", "resumed", ("blocked", "failed")
-
-    @classmethod
-    def default_statuses(cls) -> tuple[str, ...]:
-        return ("blocked",)
-
-    async def _apply_to(self, handle: Handle[Any], revision: str) -> None:
-        try:
-            await handle.resume(if_revision=revision)
-        except RunConflict:
-            # It may have gone on along with its parent.
-            if (await handle.info(max_value=0, children=False)).status in self.statuses:
-                raise
-
-
-class Delete(Action):
-    verb, past, statuses, batch_size = "delete", "deleted", ENDED, 200
-
-    async def apply(self, engine: Engine, runs: Revisions, report: Report) -> None:
-        refused = await engine.store.retention.delete(runs)
-        report.add(runs, {id: not_deleted(id, why) for id, why in refused.items()})

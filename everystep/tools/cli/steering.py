@@ -5,7 +5,7 @@ from contextlib import suppress
 import click
 
 from everystep import Engine, RunNotFound
-from everystep.tools.bulk.actions import Cancel, Delete, Resume, not_cancelled
+from everystep.tools.bulk.verbs import Cancel, Delete, Resume, not_cancelled
 from everystep.tools.cli.bulk import FILTERS_HELP, with_filters
 from everystep.tools.cli.inputs import VALUES_HELP, Duration, TakesValues, read_value
 from everystep.tools.cli.options import json_option, with_client

@@ -1,7 +1,6 @@
-"""The list of runs, and the filters that its address stands for."""
+"""The list of runs."""
 
 import asyncio
-from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
@@ -9,41 +8,22 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from everystep import Engine, RunNotFound
+from everystep.tools.bulk.verbs import VERBS
+from everystep.tools.dashboard.filters import fields_of, filters_of, is_filtered
 from everystep.tools.dashboard.rendering import engine_of, link, render
-from everystep.tools.dashboard.tags import read_tags
-from everystep.tools.presentation.times import read_moment
-from everystep.views import RunSummary
+from everystep.views import STATUSES, RunSummary
 
-_FIELDS = "q", "status", "workflow", "tags", "parent", "by", "from", "to", "count"
-_SPANS = {"": ("newer_than", "older_than"), "ended": ("ended_within", "ended_before")}
 _RUNS_PER_PAGE = 50
 _COUNTED_UP_TO = 100_000  # unless the address asks for all
 
 
-def _fields_of(query: Mapping[str, str]) -> dict[str, str]:
-    """What was pasted into a box may have come with spaces."""
-    given = {name: query.get(name, "") for name in _FIELDS}
-    return {name: text if name == "parent" else text.strip() for name, text in given.items()}
-
-
-def _filters_of(fields: Mapping[str, str]) -> dict[str, Any]:
-    if fields["by"] not in _SPANS:
-        raise ValueError(f"runs are filtered by when they started or ended, not {fields['by']!r}")
-    filters: dict[str, Any] = {
-        name: fields[name] or None for name in ("status", "workflow", "parent")
-    }
-    for name, text in zip(_SPANS[fields["by"]], (fields["from"], fields["to"]), strict=True):
-        filters[name] = read_moment(text, needs_unit=True) if text else None
-    return filters | {"id_prefix": fields["q"], "tags": read_tags(fields["tags"])}
-
-
 async def runs(request: Request) -> Response:
     engine, query = engine_of(request), request.query_params
-    fields = _fields_of(query)
+    fields = fields_of(query)
     after = _cursor(query["after"], query.get("at", "")) if "after" in query else None
     page = {"filters": fields, "paged": after is not None, "problem": None}
     try:
-        filters = _filters_of(fields)
+        filters = filters_of(fields)
     except ValueError as error:  # shown beside the form, which keeps what was typed
         return render("runs.html", 400, **page | {"problem": str(error), "workflows": []})
     cap = None if fields["count"] else _COUNTED_UP_TO
@@ -68,10 +48,22 @@ async def runs(request: Request) -> Response:
         runs=shown,
         total=max(total, len(shown)),
         cap=cap,
+        verbs=_verbs(fields, found, total) if is_filtered(fields) else [],
         last=found[_RUNS_PER_PAGE - 1] if len(found) > _RUNS_PER_PAGE else None,
         workflows=sorted(known | {each.workflow for each in found}),
         now=now,
     )
+
+
+def _verbs(fields: dict[str, str], found: list[RunSummary], total: int) -> list[str]:
+    """What might be done to the runs that match."""
+    status = fields["status"]
+    seen = {run.status for run in found} if status or len(found) >= total else STATUSES
+    return [
+        verb
+        for verb, kind in VERBS.items()
+        if set(kind.statuses if status else kind.default_statuses()).intersection(seen)
+    ]
 
 
 async def _exact_match(engine: Engine, typed: str, filters: dict[str, Any]) -> RunSummary | None:

@@ -13,6 +13,7 @@ from starlette.responses import HTMLResponse
 from everystep import Engine, Handle
 from everystep.tools.dashboard import forms, tags, text
 from everystep.tools.presentation import shapes
+from everystep.tools.presentation.bulk import EFFECTS
 from everystep.tools.presentation.text import counted, describe, shortened, span, stamp
 from everystep.views import STATUSES, Omitted
 
@@ -58,6 +59,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(
+    EFFECTS=EFFECTS,
     MAX_SHOWN=MAX_SHOWN,
     STATUSES=STATUSES,
     boxes=forms.boxes,

@@ -1,8 +1,9 @@
-"""Cancelling, resuming and resolving one run, in the revision that its dialog showed."""
+"""Cancelling, resuming, resolving and deleting one run, in the revision that its dialog showed."""
 
 from typing import Any
 
 from everystep import Engine, RunConflict
+from everystep.client.reports import not_deleted
 from everystep.tools.dashboard.forms import Fields, read_value
 from everystep.tools.presentation.advice import advise
 from everystep.views import RunInfo
@@ -31,6 +32,16 @@ async def before_resume(engine: Engine, fields: Fields) -> dict[str, Any]:
 
 async def resume(engine: Engine, fields: Fields) -> None:
     await engine.handle(fields.get("id", "")).resume(if_revision=fields.get("revision"))
+
+
+async def before_delete(engine: Engine, fields: Fields) -> dict[str, Any]:
+    if not (run := await info_of(engine, fields)).ended_at:
+        raise not_deleted(run.id, run.status)
+    return {"run": run}
+
+
+async def delete(engine: Engine, fields: Fields) -> None:
+    await engine.handle(fields.get("id", "")).delete(if_revision=fields.get("revision"))
 
 
 async def before_resolve(engine: Engine, fields: Fields) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Wording for an action on many runs."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from everystep.tools.presentation.text import counted, listed
 
@@ -22,3 +22,8 @@ def tally(words: Iterable[str]) -> str:
 
 def progress(past: str, done: int, total: int) -> str:
     return f"{past.capitalize()} {done:,} of {counted(total, 'run')}."
+
+
+def joined(words: Sequence[str], last: str) -> str:
+    """As in "done, failed or cancelled"."""
+    return f" {last} ".join(filter(None, (", ".join(words[:-1]), words[-1])))

@@ -1,5 +1,6 @@
 // Shows an action's form as a modal dialog, and sends it. Without this, each is a page of its own.
 
+import { batchesOf, sendBatches } from "./batches.js";
 import { refresh } from "./live.js";
 import { ask, tell } from "./requests.js";
 
@@ -11,6 +12,7 @@ const boxes = (form) => [...form.querySelectorAll("input:not([type]), textarea, 
 
 let draft; // where the open dialog's typing is kept, over a close, a reload or a new login
 let busy = false;
+let stopped = false; // Back or Escape was pressed while batches were being sent
 
 async function open(address) {
   draft = `draft ${address}`;
@@ -64,10 +66,41 @@ async function send(form) {
     showNotice();
   } catch (problem) {
     if (problem.unsure && once) sessionStorage.setItem(`${draft} once`, once);
-    const advice = " This may or may not have been done. It is safe to send it again.";
-    tell(output, problem, "", problem.unsure ? advice : "");
-    refresh();
+    showProblem(output, problem);
   }
+}
+
+async function sendMany(form) {
+  const output = form.querySelector("output");
+  const [back, button] = form.querySelector("footer").children;
+  output.replaceChildren();
+  back.textContent = "Stop";
+  stopped = false;
+  try {
+    await sendBatches(form, () => stopped);
+    await refresh();
+  } catch (problem) {
+    showProblem(output, problem);
+  }
+  back.textContent = "Close";
+  if (batchesOf(form).length) {
+    if (!output.textContent) output.textContent = "Stopped. The others have not been touched.";
+    button.textContent = "Go on";
+  } else if (form.querySelector(".outcome p ~ p")) {
+    // Some were refused or skipped, so the dialog stays until that has been read.
+    for (const each of [button, ...form.querySelectorAll(".check")]) each.remove();
+    back.focus();
+  } else {
+    sessionStorage.setItem("notice", form.querySelector(".outcome p").textContent);
+    dialog.close();
+    showNotice();
+  }
+}
+
+function showProblem(output, problem) {
+  const advice = " This may or may not have been done. It is safe to send it again.";
+  tell(output, problem, "", problem.unsure ? advice : "");
+  refresh();
 }
 
 function showNotice() {
@@ -100,7 +133,8 @@ document.addEventListener("click", (event) => {
     alone(() => open(control.href));
   } else if (control.matches("dialog [data-close]")) {
     event.preventDefault();
-    if (!busy) dialog.close();
+    if (busy) stopped = true;
+    else dialog.close();
   }
 });
 document.addEventListener("keydown", (event) => {
@@ -111,14 +145,19 @@ document.addEventListener("keydown", (event) => {
     event.target.click();
   }
 });
-dialog.addEventListener("cancel", (event) => busy && event.preventDefault());
+dialog.addEventListener("cancel", (event) => {
+  stopped = true;
+  if (busy) event.preventDefault();
+});
 dialog.addEventListener("input", ({ target }) => {
   const typed = Object.fromEntries(boxes(target.form).map((box) => [box.name, box.value]));
   sessionStorage.setItem(draft, JSON.stringify(typed));
 });
 dialog.addEventListener("submit", (event) => {
-  if (event.target.getAttribute("method") !== "post") return;
+  const form = event.target;
+  if (form.method === "dialog") return;
   event.preventDefault();
-  alone(() => send(event.target));
+  if (form.method === "get") alone(() => open(`confirm?${new URLSearchParams(new FormData(form))}`));
+  else alone(() => (batchesOf(form).length ? sendMany(form) : send(form)));
 });
 showNotice();
