@@ -1,6 +1,8 @@
 """The workflows. Two accounts are at an outside bank, and the fees are in the engine's database."""
 
 import asyncio
+import gc
+import hashlib
 import itertools
 import os
 import time
@@ -10,17 +12,21 @@ from functools import cache
 from support import conversations
 from support.ledger import Ledger
 
+from chaos import turns
 from chaos.entries import Began, Effect, Plan
-from everystep import context, once, receive, saga, sleep, step, workflow
+from everystep import Limit, context, once, receive, saga, sleep, step, workflow
 
 FEE = 3
 DWELL = 0.15
+SCREENERS = 4
+SCREENS = "sanctions", "fraud"
 UNDO_OF = {"debit": "refund", "fee": "waive", "credit": "recall"}  # in the order of the legs
 # No unique key, so that a repeat shows as a second row.
 TABLES = "create table fees (saga text, action text, token text, change integer)"
 
 _numbers = itertools.count()
 _ledger = cache(Ledger)
+_screeners = Limit(SCREENERS, name="screeners")
 
 
 class Declined(Exception):
@@ -28,7 +34,8 @@ class Declined(Exception):
 
 
 async def act(
-    plan: Plan,
+    id: str,
+    slow: str | None,
     action: str,
     after: str | None,
     account: int = 0,
@@ -38,13 +45,15 @@ async def act(
     began, here, worker = time.time(), context.current(), os.getpid()
     ledger, token = _ledger(here.resources), f"@{worker}.{next(_numbers)}"
     inherited = here.checkpoint or []
-    ledger.write(Began(plan.id, action, worker, token, after, read, began, inherited))
+    ledger.write(Began(id, action, worker, token, after, read, began, inherited))
     here.heartbeat(None if action in ("fee", "waive") else [*inherited, token])
-    if plan.slow == action:
+    if slow == action:
         await asyncio.sleep(DWELL)
+    elif action in SCREENS:
+        await asyncio.sleep(DWELL / 10)
     key = here.idempotency_key
-    ledger.write(Effect(plan.id, action, worker, token, key, account, change, time.time()))
-    if plan.slow == action:
+    ledger.write(Effect(id, action, worker, token, key, account, change, time.time()))
+    if slow == action:
         await asyncio.sleep(DWELL)
     return token
 
@@ -52,54 +61,97 @@ async def act(
 move = step(act)
 
 
+@step(limit=_screeners)
+async def sanctions(plan: Plan) -> str:
+    return await act(*plan.about, "sanctions", None)
+
+
+@step(limit=_screeners)
+async def fraud(plan: Plan) -> str:
+    return await act(*plan.about, "fraud", None)
+
+
 @step(transaction=True)
 async def book(plan: Plan, action: str, after: str, change: int) -> str:
-    token = await act(plan, action, after)
+    token = await act(*plan.about, action, after)
     insert = "insert into fees values ($1, $2, $3, $4)"
     await context.current().db.execute(insert, plan.id, action, token, change)
     return token
 
 
 @step(interruptible=True)
-async def settle(plan: Plan, after: str, read: list[int]) -> str:
-    token = await act(plan, "settle", after, read=read)
-    if plan.ending == "failed":
-        raise Declined(token)
-    return token
+async def settle(id: str, slow: str | None, after: str, read: list[int], declines: bool) -> str:
+    outcome = await act(id, slow, "settle", after, read=read)
+    if declines:
+        raise Declined(outcome)
+    return outcome
+
+
+async def screen(plan: Plan) -> str:
+    """Plain asyncio. Gives the outcome that came first, which every replay must agree on."""
+    verdicts = asyncio.Queue()
+
+    async def ask(screener, pause: float) -> None:
+        await asyncio.sleep(pause)
+        verdicts.put_nowait(await screener(plan))
+
+    async with asyncio.timeout(3600), asyncio.TaskGroup() as tasks:
+        tasks.create_task(ask(sanctions, 0))
+        tasks.create_task(ask(fraud, plan.amount % 2 / 100))
+        return await verdicts.get()
+
+
+def hashed(token: str) -> str:
+    """For a tag, which is stored in the clear."""
+    return hashlib.sha256(token.encode()).hexdigest()[:12]
+
+
+def credit(plan: Plan, after: str):
+    return move(*plan.about, "credit", after, plan.target, plan.amount)
 
 
 def recall(plan: Plan):
-    return lambda credit: move(plan, "recall", credit, plan.target, -plan.amount)
+    return lambda credit: move(*plan.about, "recall", credit, plan.target, -plan.amount)
 
 
 @workflow
 async def deposit(plan: Plan, after: str) -> str:
     async with saga() as legs:
-        credit = move(plan, "credit", after, plan.target, plan.amount)
-        return await legs.run("credit", credit, undo=recall(plan))
+        return await legs.run("credit", credit(plan, after), undo=recall(plan))
 
 
-@workflow
+@workflow(fair=lambda plan: plan.tenant)
 async def transfer(plan: Plan) -> str:
-    total = plan.amount + FEE
+    total = plan.amount + (FEE if "fee" in plan.extras else 0)
+    last = await screen(plan) if "screening" in plan.extras else None
     async with saga() as legs:
-        token = await legs.run(
+        last = await legs.run(
             "debit",
-            move(plan, "debit", None, plan.source, -total),
-            undo=lambda debit: move(plan, "refund", debit, plan.source, total),
+            move(*plan.about, "debit", last, plan.source, -total),
+            undo=lambda debit: move(*plan.about, "refund", debit, plan.source, total),
         )
-        token = await legs.run(
-            "fee", book(plan, "fee", token, FEE), undo=lambda fee: book(plan, "waive", fee, -FEE)
-        )
-        token = await legs.run("deposit", deposit(plan, token), undo=recall(plan))
+        if plan.tenant:
+            context.current().tag(debit=hashed(last))
+        if "fee" in plan.extras:
+            fee = book(plan, "fee", last, FEE)
+            last = await legs.run("fee", fee, undo=lambda fee: book(plan, "waive", fee, -FEE))
+        pay = deposit if "child" in plan.extras else credit
+        last = await legs.run("deposit", pay(plan, last), undo=recall(plan))
         if plan.nap:
             await sleep("nap", plan.nap)
         read = [await receive("approval", int) for _ in range(plan.approvals)]
         if read:
             with suppress(TimeoutError):  # an event that came twice would show here
                 read.append(await receive("surplus", int, event="approval", timeout=0.01))
-        token = await legs.run("settle", settle(plan, token, read))
-    return await once("receipt", act, plan, "receipt", token)
+        last = await legs.run("settle", settle(*plan.about, last, read, plan.ending == "failed"))
+    if "receipt" in plan.extras:
+        last = await once("receipt", act, *plan.about, "receipt", last)
+    return last
 
 
-WORKFLOWS = [transfer, deposit, *conversations.WORKFLOWS]
+def collect_seldom() -> None:
+    """Looking for cycles would be a tenth of a worker's time."""
+    gc.set_threshold(100_000)
+
+
+WORKFLOWS = [transfer, deposit, *conversations.WORKFLOWS, *turns.WORKFLOWS]

@@ -19,14 +19,17 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 
-from chaos.bank import UNDO_OF
+from chaos.bank import SCREENERS, SCREENS, UNDO_OF, hashed
 from chaos.entries import Began, Fault
 from chaos.evidence import Case, Evidence
+from chaos.schedule import OUTAGES
 
 ENDED = ("done", "failed", "cancelled")
 # A drain, a cut connection or a lost reply must cost no worker its runs, so they excuse nothing.
-_ISOLATING = ("pause", "silence", "crash", "failover")
+_ISOLATING = ("pause", "silence", *OUTAGES)
+_SHOWN = 5
 
 Found = Iterator[tuple[str, str]]
 
@@ -36,16 +39,28 @@ class Verdict:
     violations: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     faults: Counter[str] = field(default_factory=Counter)
     endings: Counter[str] = field(default_factory=Counter)
+    parts: Counter[str] = field(default_factory=Counter)  # that transfers had
     steps: Counter[str] = field(default_factory=Counter)
-    talk: Counter[str] = field(default_factory=Counter)
+    errands: Counter[str] = field(default_factory=Counter)
+    recoveries: Counter[str] = field(default_factory=Counter)  # of two-phase commits
 
     def add(self, other: "Verdict") -> None:
         for rule, found in other.violations.items():
             self.violations[rule] += found
         self.faults += other.faults
         self.endings += other.endings
+        self.parts += other.parts
         self.steps += other.steps
-        self.talk += other.talk
+        self.errands += other.errands
+        self.recoveries += other.recoveries
+
+    def explain(self) -> str:
+        """The first few violations of each rule, in full."""
+        return "\n".join(
+            f"{rule}: {violation}"
+            for rule, found in self.violations.items()
+            for violation in found[:_SHOWN]
+        )
 
 
 class Checker:
@@ -60,14 +75,52 @@ class Checker:
             if case.plan is None:
                 continue
             verdict.endings[case.row.status if case.row else "lost"] += 1
+            verdict.parts.update(case.plan.extras)
             rules = [self._ending, self._repeats, self._once, self._transactions, self._events]
-            rules.append(self._checkpoints)
+            rules += self._checkpoints, self._replays
             if case.row and case.row.status in (*ENDED, "blocked"):
-                rules += self._money, self._undos
+                rules += self._money, self._undos, self._labels
             for rule in rules:
                 for name, detail in rule(case):
                     verdict.violations[name].append(f"{saga}: {detail}")
+        for name, detail in self._limit():
+            verdict.violations[name].append(detail)
         return verdict
+
+    def _limit(self) -> Found:
+        """A winner had its permit from its first line to its effect. Others may have lost it."""
+        changes = sorted(
+            change
+            for case in self._evidence.cases.values()
+            for each in case.began
+            if each.action in SCREENS and each.token in case.committed
+            for change in ((each.at, 1), (case.effects[each.token].at, -1))
+        )
+        for (at, _), busy in zip(changes, accumulate(by for _, by in changes), strict=True):
+            if busy == SCREENERS:
+                self._verdict.steps["at the limit"] += 1
+            if busy > SCREENERS:
+                yield "limit", f"{busy} screeners were at work at {at}"
+
+    def _replays(self, case: Case) -> Found:
+        given = {}
+        for each in case.began:
+            if (first := given.setdefault(each.action, each.after)) != each.after:
+                yield "replay", f"{each.action} was given {first}, and then {each.after}"
+
+    def _labels(self, case: Case) -> Found:
+        """Tags and the fair value, which a child inherits."""
+        plan, tags = case.plan, {}
+        if plan.tenant:
+            debits = {each.token for each in case.began if each.action == "debit"} & case.committed
+            tags = {"tenant": plan.tenant} | ({"debit": hashed(min(debits))} if debits else {})
+        for row in case.row, *case.children:
+            # A cancel may come between the debit's outcome and the line that tags it.
+            cut_short = row.status == "cancelled" and row.tags == {"tenant": plan.tenant}
+            if (row.tags != tags and not cut_short) or row.indexed != row.tags:
+                yield "tags", f"it has {row.tags}, is listed under {row.indexed}, and had {tags}"
+            if row.fair != case.row.fair or (row.fair is None) != (plan.tenant is None):
+                yield "fairness", f"it is {plan.tenant}'s, and it or its child waits as {row.fair}"
 
     def _ending(self, case: Case) -> Found:
         row, told = case.row, case.told

@@ -14,6 +14,17 @@ class Plan(Struct, frozen=True):
     approvals: int
     nap: float
     slow: str | None  # the action that dwells on either side of its effect
+    extras: tuple[str, ...] = ()  # which of the optional parts it has
+
+    @property
+    def tenant(self) -> str | None:
+        """Its fair value, and one of its tags."""
+        return f"tenant-{self.source % 5}" if "tenant" in self.extras else None
+
+    @property
+    def about(self) -> tuple[str, str | None]:
+        """All that most steps need. Text is cheaper to hand them than the whole plan."""
+        return self.id, self.slow
 
 
 class _Entry(Struct, array_like=True, tag=True, gc=False):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from msgspec import Struct
+from msgspec import Struct, json
 from support.sql import connect
 
 from chaos.entries import Began, Effect, Entry, Fault, Plan, Sent, Started, Told
@@ -16,12 +16,14 @@ select coalesce(r.parent, r.id), r.parent is null, r.status, substring(r.result 
            select extract(epoch from max(h.at))::float8 from everystep.records h
            where h.shard = r.shard and h.history = r.history
              and h.key = 'receipt' and h.kind = 'started') end,
+       r.fair, r.id, coalesce(r.tags, '{{}}'),
        array(select substring(h.value from {_TOKEN}) from everystep.records h
              where h.shard = r.shard and h.history = r.history and h.attempt > 0),
        array(select a.key from everystep.attempts a
              where a.shard = r.shard and a.history = r.history and r.ended_at is not null)
-from everystep.runs r
+from everystep.runs r where r.workflow in ('transfer', 'deposit')
 """
+_TAGS = "select run, name, value from everystep.tags"
 
 
 class Row(Struct, gc=False):
@@ -31,6 +33,9 @@ class Row(Struct, gc=False):
     reason: str | None
     since: float
     marked_at: float | None  # when the `once` step of a blocked run was marked as started
+    fair: int | None = None
+    tags: dict[str, str] = {}
+    indexed: dict[str, str] = {}  # the tags that a search finds it by
 
 
 class Case(Struct):
@@ -69,7 +74,13 @@ class Evidence:
 
     async def add_database(self, url: str) -> None:
         async with connect(url) as connection:
-            for saga, is_root, *columns, tokens, leftovers in await connection.fetch(_RUNS):
+            indexed = defaultdict(dict)
+            for id, name, value in await connection.fetch(_TAGS):
+                indexed[id][name] = value
+            for saga, is_root, *columns, id, tags, tokens, leftovers in await connection.fetch(
+                _RUNS
+            ):
+                columns += json.decode(tags), indexed[id]
                 case = self.cases[saga]
                 case.committed.update(tokens)
                 case.leftovers += leftovers

@@ -3,10 +3,10 @@
 import asyncio
 import itertools
 import random
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
+from support.conversations import insist
 from support.ledger import Ledger
 
 from chaos import bank
@@ -20,12 +20,6 @@ from everystep import (
     RunFinished,
     RunNotFound,
 )
-
-
-async def _insist(call: Callable[[], Awaitable[Any]]) -> Any:
-    while True:
-        with suppress(DatabaseUnavailable):
-            return await call()
 
 
 class Load:
@@ -50,13 +44,15 @@ class Load:
             self._tasks.create_task(self._see_through(plan))
 
     async def _see_through(self, plan: Plan) -> None:
-        handle = await _insist(lambda: self._engine.start(bank.transfer(plan), id=plan.id))
+        tags = plan.tenant and {"tenant": plan.tenant}
+        start = self._engine.start
+        handle = await insist(lambda: start(bank.transfer(plan), id=plan.id, tags=tags))
         self._ledger.write(Started(plan))
         # Neither should happen, and the checker reports what lies behind them.
         with suppress(RunNotFound):
             with suppress(RunFinished):
                 await self._steer(plan, handle)
-            self._ledger.write(Told(plan.id, *await _insist(lambda: _ending(handle))))
+            self._ledger.write(Told(plan.id, *await insist(lambda: _ending(handle))))
         self._room.release()
 
     async def _steer(self, plan: Plan, handle: Handle) -> None:
@@ -65,10 +61,10 @@ class Load:
             # Before the run waits, just as it parks, or well after.
             await asyncio.sleep(dice.uniform(0, dice.choice([0.1, 0.5, 2])))
             if plan.ending == "cancelled":
-                await _insist(handle.cancel)
+                await insist(handle.cancel)
                 return
             for _ in range(dice.choice([1, 1, 1, 2])):
-                await _insist(lambda n=value: handle.send("approval", n, id=f"event-{n}"))
+                await insist(lambda n=value: handle.send("approval", n, id=f"event-{n}"))
             self._ledger.write(Sent(plan.id, value))
 
 

@@ -1,17 +1,18 @@
 """The machinery under test, and what can be done to it.
 
-A primary with a synchronous standby, three workers, and a proxy in front of each worker and of the
-client. A crash kills processes, not the machine.
+A database, three workers, and a proxy in front of each worker and of the client.
 """
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
-from support.cluster import Cluster
+from support.distributed import distribute_schema
 from support.ledger import Ledger
 from support.proxy import Proxy
 from support.sql import connect, execute
@@ -19,31 +20,39 @@ from support.workers import WorkerProcess, Workers, until
 
 from chaos import bank
 from chaos.entries import Began, Effect, Entry, Fault
-from chaos.schedule import Blow, Settings
+from chaos.schedule import OUTAGES, Blow, Settings
+from chaos.servers import Distributed, Replicated
 
 WORKERS = 3
-_POSTGRES = {
-    "max_connections": 150,
-    "max_wal_size": "256MB",
-    "wal_keep_size": "256MB",
-    "wal_retrieve_retry_interval": "50ms",
-}
 
 
-async def _in_thread(function) -> None:
+async def _in_thread(function):
     """A thread cannot be cancelled, and cleaning up beside it could leave a server running."""
     task = asyncio.ensure_future(asyncio.to_thread(function))
     try:
-        await asyncio.shield(task)
+        return await asyncio.shield(task)
     finally:
         await asyncio.wait([task])
+
+
+def trouble(log: str) -> str:
+    """The first traceback in a worker's log, whole and on lines of its own; or the log's end."""
+    lines = log.splitlines()
+    first = next((at for at, line in enumerate(lines) if "Traceback" in line), None)
+    if first is None:
+        return "\n".join(lines[-20:])
+    if lines[first].startswith("{"):
+        event = json.loads(lines[first])
+        traceback = event.pop("exception", "")
+        return f"{event}\n{traceback}"
+    return "\n".join(takewhile(lambda line: not line.startswith("{"), lines[first:]))
 
 
 class Rig:
     def __init__(self, settings: Settings, folder: Path, ledger: Ledger) -> None:
         self.settings = settings
+        self.servers = Distributed(settings) if settings.nodes else Replicated(settings)
         self._ledger = ledger
-        self._clusters: list[Cluster] = []  # the primary, then its standby
         self._proxies: list[Proxy] = []  # one for each worker, then the client's
         self._slots: list[WorkerProcess] = []
         self._struck: set[WorkerProcess] = set()
@@ -53,7 +62,7 @@ class Rig:
             folder,
             lease=settings.lease,
             concurrency=settings.window // WORKERS,
-            prepare=sabotage,
+            prepare=sabotage or "chaos.bank:collect_seldom",
         )
         self._seen = 0  # how much of the ledger has been watched
         self._aimed: Effect | None = None
@@ -61,7 +70,7 @@ class Rig:
 
     @property
     def url(self) -> str:
-        return self._clusters[0].url
+        return self.servers.url
 
     @property
     def client_url(self) -> str:
@@ -70,31 +79,18 @@ class Rig:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
         async with AsyncExitStack() as stack:
-            stack.callback(self._remove_clusters)
-            await _in_thread(lambda: self._add_cluster(Cluster(**_POSTGRES)))
-            if self.settings.faults and "failover" in self.settings.kinds:
-                await _in_thread(self._add_standby)
+            await _in_thread(lambda: stack.enter_context(self.servers))
+            if self.settings.nodes:
+                await distribute_schema(self.url, "everystep", 4 * self.settings.nodes)
             await execute(self.url, bank.TABLES)
             for _ in range(WORKERS + 1):
-                proxy = Proxy(self.url)
+                proxy = Proxy(self.url, delay=self.settings.latency)
                 self._proxies.append(await stack.enter_async_context(proxy))
             stack.enter_context(self._workers)
             self._slots = [self._workers.spawn(url=each.url) for each in self._proxies[:WORKERS]]
             for worker in self._slots:
                 await worker.ready()
             yield self
-
-    def _add_cluster(self, cluster: Cluster) -> None:
-        self._clusters.append(cluster.__enter__())
-
-    def _add_standby(self) -> None:
-        self._add_cluster(self._clusters[0].standby())
-        # This commit waits for the standby, which then has all that came before it too.
-        self._clusters[0].sql("select pg_logical_emit_message(true, 'chaos', '')")
-
-    def _remove_clusters(self) -> None:
-        while self._clusters:
-            self._clusters.pop().__exit__()
 
     def stop_workers(self) -> list[str]:
         """Kill them, and say which had died unasked or logged a traceback."""
@@ -103,28 +99,27 @@ class Rig:
             code = worker.exit_code
             died = code is not None and (worker not in self._struck or code not in (0, -9))
             if died or "Traceback" in worker.output():
-                lines = [line for line in worker.output().splitlines() if "Traceback" in line]
-                excerpt = (lines[0] if lines and not died else worker.output())[-1500:]
-                found.append(f"worker {worker.pid}, exit code {code}: {excerpt}")
+                found.append(f"worker {worker.pid}, exit code {code}: {trouble(worker.output())}")
             worker.kill()
         return found
 
-    async def strike(self, blow: Blow) -> None:
-        """Do the fault, mend what it broke, and note it in the ledger if it landed."""
+    async def strike(self, blow: Blow) -> bool:
+        """Do the fault, mend what it broke, and note it in the ledger. False if it missed."""
         self.striking = True
         slot = await self._aim(blow.aim, blow.aim_for) if blow.kind != "lost-reply" else 0
-        everyone = blow.kind in ("crash", "failover", "lost-reply")
+        everyone = blow.kind in (*OUTAGES, "lost-reply")
         victim, began = None if everyone else self._slots[slot].pid, time.time()
         ended = await getattr(self, f"_{blow.kind.replace('-', '_')}")(slot, blow)
         if ended:
             self._ledger.write(Fault(blow.kind, victim, began, ended))
         self.striking = False
+        return bool(ended)
 
     async def _watch(self, wanted: Callable[[Entry], bool], seconds: float) -> Entry | None:
         """The newest wanted entry, as soon as one is written."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
-            await asyncio.sleep(0.002)
+            await asyncio.sleep(0.005)
             start, self._seen = self._seen, self._ledger.size()
             if found := next(filter(wanted, reversed(self._ledger.read(start))), None):
                 return found
@@ -195,22 +190,21 @@ class Rig:
     async def _lost_reply(self, slot: int, blow: Blow) -> float | None:
         traps = [proxy.lose_reply(blow.write) for proxy in self._proxies]
         with suppress(TimeoutError):
-            await until(lambda: any(trap.is_set() for trap in traps), timeout=3)
+            await until(lambda: any(trap.is_set() for trap in traps), timeout=self.settings.aim_for)
         for proxy in self._proxies:
             proxy.disarm()
         return time.time() if any(trap.is_set() for trap in traps) else None
 
-    async def _crash(self, slot: int, blow: Blow) -> float:
-        await _in_thread(self._clusters[0].crash)
-        await asyncio.sleep(blow.extra)
-        await _in_thread(self._clusters[0].start)
-        return time.time()
-
     async def _failover(self, slot: int, blow: Blow) -> float:
-        await _in_thread(self._clusters.pop(0).__exit__)
+        await _in_thread(self.servers.lose_primary)
         # Before the promotion, so that clients also meet a server that is still read-only.
         for proxy in self._proxies:
             proxy.redirect(self.url)
-        await _in_thread(self._clusters[0].promote)
-        await _in_thread(self._add_standby)
+        await _in_thread(self.servers.promote)
         return time.time()
+
+    async def _crash(self, slot: int, blow: Blow) -> float | None:
+        crash = getattr(self.servers, blow.kind.replace("-", "_"))
+        return time.time() if await _in_thread(lambda: crash(blow)) else None
+
+    _node_crash = _crash_in_commit = _node_crash_in_commit = _crash

@@ -17,9 +17,11 @@ from chaos.evidence import Evidence
 from chaos.load import Load
 from chaos.rig import Rig
 from chaos.schedule import Settings
+from chaos.turns import Turns
 from everystep import Engine
 
 _LONGEST_FAULT = 180
+ERRANDS = Conversation, Turns
 
 
 async def run(settings: Settings, keep: Path | None = None) -> Verdict:
@@ -27,16 +29,17 @@ async def run(settings: Settings, keep: Path | None = None) -> Verdict:
     with tempfile.TemporaryDirectory(prefix="everystep-chaos-") as scratch:
         folder = keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=not keep)
-        ledger, talk = Ledger(folder, Entry), Verdict()
+        ledger, own = Ledger(folder, Entry), Verdict()
         async with Rig(settings, folder, ledger).running() as rig:
             async with Engine(rig.client_url, workflows=[]) as engine:
-                work = _drive(settings, rig, engine, ledger, talk)
+                work = _drive(settings, rig, engine, ledger, own)
                 finished = await _until_stalled(work, rig, ledger)
             troubles = rig.stop_workers()
             evidence = Evidence(ledger.read())
             await evidence.add_database(rig.url)
+            own.recoveries = rig.servers.recoveries()
     verdict = Checker(evidence, settings.lease).check()
-    verdict.add(talk)
+    verdict.add(own)
     if troubles:
         verdict.violations["worker"] += troubles
     if not finished:
@@ -45,33 +48,30 @@ async def run(settings: Settings, keep: Path | None = None) -> Verdict:
 
 
 async def _drive(
-    settings: Settings, rig: Rig, engine: Engine, ledger: Ledger, talk: Verdict
+    settings: Settings, rig: Rig, engine: Engine, ledger: Ledger, own: Verdict
 ) -> None:
     """Each fault has its share of the transfers: half start before it, and half during it."""
     half = settings.sagas // (2 * settings.faults + 1)
+    blows, errands = schedule.blows(settings), enumerate(itertools.cycle(ERRANDS))
     async with asyncio.TaskGroup() as tasks:
         load = Load(engine, ledger, tasks, schedule.plans(settings), settings.window)
-        is_over = asyncio.Event()
-        for talker in range(settings.talkers):
-            tasks.create_task(_converse(engine, f"{settings.seed}-{talker}", is_over, talk))
-        for blow in schedule.blows(settings):
+        for _ in range(settings.faults):
+            for number, errand in itertools.islice(errands, settings.errands):
+                tasks.create_task(_run_errand(errand(engine, f"{settings.seed}-{number}"), own))
             await load.add(half)
             during = tasks.create_task(load.add(half))
             async with asyncio.timeout(_LONGEST_FAULT):
-                await rig.strike(blow)
+                # One that aims at a kind of write may miss, and then the next takes its place.
+                while not await rig.strike(next(blows)):
+                    pass
             await during
         await load.add(None)
-        is_over.set()
 
 
-async def _converse(engine: Engine, talker: str, is_over: asyncio.Event, verdict: Verdict) -> None:
-    for number in itertools.count():
-        conversation = Conversation(engine, f"{talker}-{number}")
-        for rule, how in await conversation.hold():
-            verdict.violations[rule].append(how)
-        verdict.talk += conversation.counts
-        if is_over.is_set():
-            return
+async def _run_errand(errand, verdict: Verdict) -> None:
+    for rule, how in await errand.hold():
+        verdict.violations[rule].append(how)
+    verdict.errands += errand.counts
 
 
 async def _until_stalled(work, rig: Rig, ledger: Ledger) -> bool:

@@ -1,12 +1,16 @@
 """Each of the checker's rules and excuses, on evidence that is made up for it."""
 
+import json
+
 import pytest
 from msgspec.structs import replace
 
-from chaos.bank import FEE
+from chaos import turns
+from chaos.bank import FEE, SCREENERS, SCREENS, hashed
 from chaos.checker import Checker
 from chaos.entries import Began, Effect, Fault, Plan, Started, Told
 from chaos.evidence import Evidence, Row
+from chaos.rig import trouble
 
 HEIR, STALE = 1, 2
 PLAN = Plan("saga", 1, 2, 100, "failed", 1, 0, None)
@@ -131,3 +135,58 @@ def test_a_block_needs_a_fault_that_cut_the_once_step_off(fault, explained):
     made = evidence(*cut_off, fault, actions=UNDONE[:4], status="blocked")
     made.cases["saga"].row = Row("blocked", None, ["receipt"], "doubt", 60, 49.9)
     assert broken(made) == (set() if explained else {"blocked"})
+
+
+def test_a_replay_that_gave_a_step_other_arguments_is_reported():
+    began, effect = execution("credit", STALE, 1, 2)
+    assert broken(evidence(replace(began, after="@1.10"), effect)) == {"replay"}
+
+
+@pytest.mark.parametrize(("at_once", "rules"), [(SCREENERS, set()), (SCREENERS + 1, {"limit"})])
+def test_more_screeners_than_the_limit_are_reported(at_once, rules):
+    made = evidence()
+    for number in range(at_once):
+        began, effect = execution(SCREENS[number % 2], HEIR, 1 + number / 100, 2)
+        case = made.cases[f"other-{number}"]
+        case.began, case.effects, case.committed = [began], {began.token: effect}, {began.token}
+    assert broken(made) == rules
+
+
+@pytest.mark.parametrize(
+    ("lost", "rules"),
+    [
+        ({}, set()),
+        ({"tags": {}}, {"tags"}),
+        ({"indexed": {}}, {"tags"}),
+        ({"fair": None}, {"fairness"}),
+    ],
+)
+def test_a_child_that_lacks_its_parents_tags_or_fair_value_is_reported(lost, rules):
+    made = evidence()
+    case = made.cases["saga"]
+    case.plan = replace(PLAN, extras=("tenant",))
+    tags = {"tenant": case.plan.tenant, "debit": hashed("@1.10")}
+    case.row = replace(case.row, fair=7, tags=tags, indexed=tags)
+    case.children = [replace(case.row, **lost)]
+    assert broken(made) == rules
+
+
+@pytest.mark.parametrize(
+    ("order", "first", "length", "rules"),
+    [
+        ("ababaaa", 10, 1, set()),
+        ("aaaaabb", 10, 1, {"fairness"}),
+        pytest.param("ababaaa", 0, 1, {"limit"}, id="while paused"),
+        pytest.param("ababaaa", 10, 3, {"limit"}, id="two at once"),
+    ],
+)
+def test_tenants_take_turns_one_at_a_time_once_the_desk_opens(order, first, length, rules):
+    visits = [(first + 2 * n, first + 2 * n + length, tenant) for n, tenant in enumerate(order)]
+    assert {rule for rule, _ in turns.check(visits, opened=5)} == rules
+
+
+def test_a_workers_traceback_is_given_whole():
+    traceback = "Traceback (most recent call last):\n" + "  a frame\n" * 500 + "KeyError: 1"
+    logged = json.dumps({"event": "worker.failed", "exception": traceback})
+    for text in logged, traceback:
+        assert trouble(f'{{"event": "before"}}\n{text}\n{{"event": "after"}}').endswith(traceback)

@@ -21,7 +21,6 @@ _SETTINGS = {
     "max_connections": 300,
     "max_prepared_transactions": 600,
     "max_locks_per_transaction": 256,
-    "scram_iterations": 1,  # nodes log in to each other often, and the password is random
     "citus.enable_statistics_collection": "off",
     "citus.local_hostname": "127.0.0.1",
     "citus.node_conninfo": "sslmode=disable",
@@ -64,7 +63,7 @@ class Citus:
             self._binaries = self._reachable_binaries()
             self._blank = self._server()
             self._blank.sql("create extension citus")
-            self._blank.sql(f"alter role postgres password '{self._blank.password}'")
+            self._blank.cheapen_logins()
             login = f"password={self._blank.password}"
             self._blank.sql(f"insert into pg_dist_authinfo values (0, 'postgres', '{login}')")
             self._blank.stop()

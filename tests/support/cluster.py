@@ -92,19 +92,28 @@ class Cluster:
         self._process = None
         if process.poll() is not None:
             return
-        # Stopped first, so that it forks no backend between the listing and the kill.
-        process.send_signal(signal.SIGSTOP)
-        backends = psutil.Process(process.pid).children()
-        for backend in backends:
-            with suppress(psutil.NoSuchProcess):
-                backend.kill()
-        for backend in backends:
+        for backend in _signal_all(process, signal.SIGKILL):
             with suppress(psutil.NoSuchProcess):
                 while backend.status() != psutil.STATUS_ZOMBIE:
                     time.sleep(0.005)
         process.kill()
         process.wait()
         self._free_shared_memory()
+
+    def cheapen_logins(self) -> None:
+        """Hash the password once, not thousands of times. It is random, so that loses nothing."""
+        self.sql(f"set scram_iterations = 1; alter role postgres password '{self.password}'")
+
+    def freeze(self) -> None:
+        """Stop every server process where it is, until `thaw` or `crash`."""
+        _signal_all(self._process, signal.SIGSTOP)
+
+    def thaw(self) -> None:
+        _signal_all(self._process, signal.SIGCONT)
+        self._process.send_signal(signal.SIGCONT)
+
+    def log(self) -> str:
+        return (self.folder / "log").read_text(errors="replace")
 
     def restart(self) -> None:
         self.stop()
@@ -165,7 +174,7 @@ class Cluster:
         deadline = time.monotonic() + 60
         while word not in probe().split():
             if self._process.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"Postgres is not ready:\n{(self.folder / 'log').read_text()}")
+                raise RuntimeError(f"Postgres is not ready:\n{self.log()}")
             time.sleep(0.02)
 
     def _run(self, program: str, *args: str, check: bool = True) -> str:
@@ -174,6 +183,16 @@ class Cluster:
         if check and done.returncode:
             raise RuntimeError(f"{program} failed: {done.stderr}")
         return done.stdout
+
+
+def _signal_all(server: subprocess.Popen, number: int) -> list[psutil.Process]:
+    """Signal the server's children. It is left stopped, so that it forks none after the listing."""
+    server.send_signal(signal.SIGSTOP)
+    backends = psutil.Process(server.pid).children()
+    for backend in backends:
+        with suppress(psutil.NoSuchProcess):
+            backend.send_signal(number)
+    return backends
 
 
 def url_of(*clusters: Cluster) -> str:

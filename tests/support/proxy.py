@@ -157,13 +157,18 @@ class Proxy:
             await released.wait()
         for request in [each for each in self._sought if each in chunk]:
             self._sought.pop(request).set_result(link)
-        link.server.write(chunk)
-        await link.server.drain()
+        await _write(link.server, chunk)
 
     async def _reply(self, link: _Link, chunk: bytes) -> None:
         # Earlier replies pass, since the client may need them to get as far as its commit.
         if link.trap and chunk.endswith(_IDLE):
             link.trap.sprung.set()
             raise ConnectionResetError
-        link.client.write(chunk)
-        await link.client.drain()
+        await _write(link.client, chunk)
+
+
+async def _write(writer: asyncio.StreamWriter, chunk: bytes) -> None:
+    if writer.is_closing():  # for which uvloop would raise a RuntimeError
+        raise ConnectionResetError
+    writer.write(chunk)
+    await writer.drain()
