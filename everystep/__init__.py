@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from everystep.errors import StepAborted as StepAborted
     from everystep.errors import StillRunning as StillRunning
     from everystep.errors import UndecodableValue as UndecodableValue
+    from everystep.errors import UnreadableValue as UnreadableValue
     from everystep.errors import UnstorableValue as UnstorableValue
     from everystep.model.cancelled import Cancelled as Cancelled
     from everystep.model.policies import Limit as Limit
@@ -56,7 +57,8 @@ else:
         "model.cancelled": "Cancelled",
         "errors": "DatabaseError DatabaseUnavailable DefinitionError EverystepError "
         "InvalidPayload RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted "
-        "NotAnswering StillRunning UndecodableValue UnstorableValue ScheduleNotFound",
+        "NotAnswering StillRunning UndecodableValue UnreadableValue UnstorableValue "
+        "ScheduleNotFound",
         "client.handle": "Handle",
         "ops.answering": "answering",
         "ops.children": "child continue_as spawn",

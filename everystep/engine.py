@@ -17,6 +17,8 @@ from everystep.replay.definitions import WorkflowSpec
 from everystep.store import sql
 from everystep.store.database import Database
 from everystep.store.embedded import EMBEDDED_ENVIRONMENT, embedded_postgres
+from everystep.store.keyring import Keyring
+from everystep.store.keys import keys_from
 from everystep.store.migrate import migrate
 from everystep.store.password import Password, check_password
 from everystep.store.store import Store
@@ -48,6 +50,7 @@ class Engine(AsyncClient):
         pool_size: The most connections for reads, and as many again for transactional steps.
         password: In place of the URL's. A function, plain or async, is called for each connection.
         pooler: Whether a transaction pooler is in between. By default it is detected.
+        encryption_keys: Newest first. By default `EVERYSTEP_ENCRYPTION_KEYS`, comma-separated.
         migrate: Whether to create or upgrade the schema, or only check it.
         observers: Hooks such as `everystep.telemetry.OpenTelemetry()`.
     """
@@ -70,6 +73,7 @@ class Engine(AsyncClient):
         pool_size: int = 10,
         password: Password | None = None,
         pooler: bool | None = None,
+        encryption_keys: Sequence[str] | None = None,
         migrate: bool = True,
         observers: Sequence[Observer] = (),
     ) -> None:
@@ -105,6 +109,7 @@ class Engine(AsyncClient):
             pool_size=pool_size,
             password=password,
             pooler=pooler,
+            keys=keys_from(encryption_keys),
             environment=EMBEDDED_ENVIRONMENT if self.url.startswith("embedded:") else os.environ,
         )
         self._migrate = migrate
@@ -144,9 +149,18 @@ class Engine(AsyncClient):
             stack.push_async_callback(database.close)
             await database.open()
             await migrate(database, apply=self._migrate)
+            await self._check_keys(database.payloads.keyring)
             stack.callback(setattr, self, "_link", None)
             self._link = await stack.enter_async_context(self._running(Store(database)))
             yield self._link
+
+    async def _check_keys(self, keyring: Keyring) -> None:
+        if not self._catalog.is_client:
+            await keyring.begin_serving()
+        elif self._migrate:
+            await keyring.add_newest()
+        else:  # only looking changes nothing, so its key is added with the first value it stores
+            await keyring.refresh()
 
     @asynccontextmanager
     async def _running(self, store: Store) -> AsyncIterator[Link]:
@@ -199,10 +213,19 @@ class Engine(AsyncClient):
         return self._settings.resources
 
     async def wait_closed(self) -> None:
-        """Wait for as long as the engine is open. Raises if a fault has stopped it."""
-        if self._lifetime:
-            self._refuse_another_loop()
-            await asyncio.shield(self._lifetime.task)
+        """Wait for as long as the engine is open. Raises if a fault has stopped it.
+
+        It also raises if the engine has stopped serving, for want of an encryption key.
+        """
+        if not self._lifetime:
+            return
+        self._refuse_another_loop()
+        task, worker = self._lifetime.task, self._worker
+        if worker:
+            await asyncio.wait([task, worker.shut_out], return_when=asyncio.FIRST_COMPLETED)
+            if worker.shut_out.done():
+                raise DatabaseError(worker.shut_out.result())
+        await asyncio.shield(task)
 
     def _meet(self, spec: WorkflowSpec) -> None:
         self._catalog.meet(spec)

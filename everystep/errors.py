@@ -17,6 +17,10 @@ class UndecodableValue(EverystepError):
     """A stored value does not fit the classes that this process has loaded."""
 
 
+class UnreadableValue(EverystepError):
+    """A stored value cannot be had: this process lacks its key, or it was changed or lost."""
+
+
 class InvalidPayload(EverystepError):
     """An event's or an ask's value does not fit the type that the run takes it as."""
 

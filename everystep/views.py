@@ -13,11 +13,13 @@ EntryStatus = Literal[
 ]
 
 
-class Omitted(Struct, frozen=True):
-    """Stands in for a value that is larger than the `max_value` asked for."""
+class Omitted(Struct, frozen=True, repr_omit_defaults=True):
+    """Stands in for a value that is larger than the `max_value` asked for, or cannot be read."""
 
     size: int
     """Of the stored text, in bytes."""
+    unreadable: str | None = None
+    """Why it cannot be read, as when this process lacks its encryption key."""
 
 
 class RunSummary(Struct, frozen=True):

@@ -12,7 +12,7 @@ NAMES = """
     step once workflow parallel sequence race child spawn sleep receive saga now patched continue_as
     Cancelled DatabaseError DatabaseUnavailable DefinitionError EverystepError InvalidPayload
     RunBlocked RunCancelled RunConflict RunFinished RunNotFound StepAborted StillRunning
-    UndecodableValue UnstorableValue ScheduleNotFound
+    UndecodableValue UnreadableValue UnstorableValue ScheduleNotFound
     answering send cancel NotAnswering
 """.split()  # noqa: SIM905
 

@@ -58,6 +58,8 @@ def _left(timeout: float | None, began: float) -> float | None:
 
 def _answer(asker: Asker, state: AskState) -> Any:
     run, label, status = f"the run {asker.run!r}", asker.label, state.run_status
+    if isinstance(state.answer, Exception):
+        raise state.answer
     if state.status == DONE:
         return codec.preview(str(state.answer))
     if state.status == FAILED:

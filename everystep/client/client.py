@@ -91,7 +91,7 @@ class AsyncClient(ABC):
         else:
             conflict = not await link.store.steering.start_in(tx, run)
         if conflict:
-            await starts.raise_unless_same(link.store, run)
+            await starts.raise_unless_same(link.store, run, tx)
         return Handle(self._open_link, id)
 
     async def start(

@@ -9,9 +9,16 @@ from everystep import codec
 from everystep.client import asks, reports, timeline
 from everystep.client.askers import Asker
 from everystep.client.link import Link
-from everystep.client.waiters import Settled
+from everystep.client.waiters import UNREADABLE, Settled
 from everystep.client.watchers import FROM_THE_START
-from everystep.errors import InvalidPayload, RunBlocked, RunConflict, RunFinished, StillRunning
+from everystep.errors import (
+    InvalidPayload,
+    RunBlocked,
+    RunConflict,
+    RunFinished,
+    StillRunning,
+    UnreadableValue,
+)
 from everystep.model import ids
 from everystep.model.policies import Duration, check_count, seconds
 from everystep.model.records import CANCELLED, DONE, FAILED, READY, RESOLVED, cancellation
@@ -110,6 +117,8 @@ class Handle(Generic[R]):
                 after, began_at = 0, page.newest
             for each in page.values:
                 after = each.seq
+                if each.unreadable:
+                    raise UnreadableValue(each.value)
                 # Transient values outlast their step only for those who were already watching.
                 if not (each.is_end or (each.ended_by and each.ended_by <= began_at)):
                     value = codec.preview(each.value)
@@ -268,6 +277,8 @@ async def await_result(
         raise codec.decode_error(stored)
     if status == CANCELLED:
         raise cancellation(id, stored)
+    if status == UNREADABLE:
+        raise UnreadableValue(stored)
     if status is None:
         raise missing(id)
     if status != "blocked":

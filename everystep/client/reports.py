@@ -46,7 +46,9 @@ def error_view(text: str) -> dict[str, Any]:
 def value_view(value: StoredValue | None) -> Any:
     if value is None:
         return None
-    return Omitted(value.size) if value.text is None else codec.preview(value.text)
+    if value.text is None:
+        return Omitted(value.size, value.unreadable)
+    return codec.preview(value.text)
 
 
 def _summary_fields(run: StoredSummary) -> dict[str, Any]:

@@ -11,18 +11,20 @@ from everystep.client.waiters import Settled
 from everystep.errors import DatabaseError, DatabaseUnavailable, RunConflict, UndecodableValue
 from everystep.model.commands import NewRun
 from everystep.replay.workflows import new_run
+from everystep.store.attaching import started_as
 from everystep.store.batch import ROW, Batch, Receipt
 from everystep.store.failures import one_line
 from everystep.store.store import Store
 
 
-async def raise_unless_same(store: Store, run: NewRun) -> None:
-    """The fingerprints differ, but the stored input may only lack a newer default field."""
-    if found := await store.reports.input(run.id):
-        workflow, stored = found
+async def raise_unless_same(store: Store, run: NewRun, tx: Any = None) -> None:
+    """The stored fingerprints differ. They may be encrypted, or an input lack a newer default."""
+    if found := await started_as(store.database, run.id, tx):
+        if found.is_same(run):
+            return
         with suppress(UndecodableValue):
-            args, kwargs = codec.decode(stored)
-            if new_run(workflow, args, kwargs, run.id).fingerprint == run.fingerprint:
+            args, kwargs = codec.decode(found.input)
+            if new_run(found.workflow, args, kwargs, run.id).fingerprint == run.fingerprint:
                 return
     raise RunConflict(
         f"the run {run.id!r} exists already, with another workflow or input. Use another id, or "

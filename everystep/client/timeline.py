@@ -14,7 +14,7 @@ from everystep.model import ids, records
 from everystep.model.keys import GENERATED, Key
 from everystep.model.records import BUILTIN, OUTCOMES, Awaited
 from everystep.replay.renames import Renames
-from everystep.store.reports import StoredValue, TimelinePage, TimelineRecord
+from everystep.store.reports import StoredValue, TimelinePage, TimelineRecord, stand_in_for_error
 from everystep.views import Attempt, Entry, EntryStatus, Mark, Timeline, Wait
 
 _ERROR_HEAD = re.compile(r'\{"type":"((?:[^"\\]|\\.)*)","message":"((?:[^"\\]|\\.)*)')
@@ -46,7 +46,8 @@ def _with_idempotency_key(entry: Entry, history: str, renamings: list[Mark]) -> 
     """It comes of the key that the step had before any rename."""
     last = entry.attempts[-1] if entry.attempts else entry
     earlier = [mark for mark in renamings if mark.at <= (last.ended_at or last.started_at)]
-    if entry.operation != "step" or entry.idempotency_key or len(earlier) > 1:
+    is_unknown = len(earlier) > 1 or any(mark.value is None for mark in earlier)
+    if entry.operation != "step" or entry.idempotency_key or is_unknown:
         return entry
     key = Renames(earlier[0].value).original(entry.key) if earlier else entry.key
     return replace(entry, idempotency_key=ids.idempotency_key(history, key))
@@ -60,6 +61,8 @@ def _kind(row: TimelineRecord) -> str:
 
 
 def _error(row: TimelineRecord) -> dict[str, Any]:
+    if row.unreadable:
+        return error_view(stand_in_for_error(row.unreadable))
     text = row.value or ""
     if len(text.encode()) < row.size and (head := _ERROR_HEAD.match(text)):
         return {"type": head[1], "message": f"{head[2]} [...]", "attrs": {}, "traceback": ""}
@@ -114,6 +117,8 @@ class _Key:
         kind: Any = "backoff" if previous in _ERRORS else "timer"
         if awaited.child or awaited.event or awaited.token:
             kind = "child" if awaited.child else "event" if awaited.event else "slot"
+        elif row.unreadable and (row.name == records.RECEIVE or row.name.startswith(records.CHILD)):
+            kind = "event" if row.name == records.RECEIVE else "child"
         until = None
         if awaited.until is not None:
             try:
@@ -154,7 +159,8 @@ class _Key:
             name = name or operation
         started_at = min(map(_began, self._rows))
         ended_at = last.at if status in OUTCOMES else None
-        value = value_view(StoredValue(last.value, last.size)) if status == "done" else None
+        stored = StoredValue(last.value, last.size, last.unreadable)
+        value = value_view(stored) if status == "done" else None
         children = [wait.target for wait in self._waits if wait.kind == "child"]
         if operation == "spawn" and isinstance(value, str):
             children.append(value)

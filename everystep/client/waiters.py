@@ -17,6 +17,7 @@ from everystep.store.reports import ProgressPage
 from everystep.store.store import Store
 
 Settled = tuple[str | None, str]  # the status, or None for no such run; the stored result
+UNREADABLE = "unreadable"  # in place of the status, with the reason for a result
 _IDS_PER_CHECK = 2_000
 _RUNS_POLLED_PER_SECOND = 10_000
 _POLLS_PER_PROGRESS_POLL = 3
@@ -171,8 +172,9 @@ class Waiters:
             self.fail_all(partial(type(error), *error.args))
             return
         for run in runs:
+            status = UNREADABLE if run.unreadable else run.status
             for future in *asked[run.id], *looking.pop(run.id, ()):
-                self._handout.give(future, (run.status, run.value), len(run.value or ""))
+                self._handout.give(future, (status, run.value), len(run.value or ""))
         for looks in looking.values():
             for look in looks:
                 self._handout.give(look, None, 0)

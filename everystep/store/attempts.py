@@ -4,11 +4,12 @@ from msgspec import Struct
 
 from everystep.model.claims import Claim
 from everystep.store.database import Database
+from everystep.store.envelopes import HIDDEN_DIGEST
 
 
 class StoredCheckpoint(Struct):
     name: str  # and the digest, of the call that saved it
-    digest: int
+    digest: int | None  # None if a later attempt has found it to be its own
     value: str
 
 
@@ -18,4 +19,9 @@ class Checkpoints:
 
     async def read(self, claim: Claim, key: str) -> StoredCheckpoint | None:
         rows = await self._database.retry("checkpoint", claim.id, claim.history, key)
-        return StoredCheckpoint(*rows[0]) if rows else None
+        if not rows:
+            return None
+        name, digest, stored = rows[0]
+        value, hidden = await self._database.payloads.fetch_with_digest(stored, claim.id)
+        digest = int(hidden) if hidden else None if digest == HIDDEN_DIGEST else digest
+        return StoredCheckpoint(name, digest, value)

@@ -80,6 +80,8 @@ class Claims:
         places = bookmark, self._turns
         rows = await self._database.retry("poll", lease, workflows, versions, *budget, *places)
         polled, now = _polled(rows[0][0]), time.monotonic()
+        for claim in polled.claimed:  # one that this leaves without its input is loaded
+            claim.input = claim.input and self._database.payloads.peek(claim.input, claim.id)
         self._turns = bytes(polled.turns).decode() or None
         self._bookmark = bytes(polled.bookmark).decode() or None if self._old_transaction else None
         if bookmark is None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Hashable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -20,7 +20,9 @@ from everystep.store.failures import (
     spoils_connection,
 )
 from everystep.store.health import Health
+from everystep.store.keys import Key
 from everystep.store.password import Password
+from everystep.store.payloads import Payloads
 
 T = TypeVar("T")
 
@@ -47,6 +49,7 @@ class Database:
         password: Password | None = None,
         pooler: bool | None = None,
         environment: Mapping[str, str] = os.environ,
+        keys: Sequence[Key] = (),
     ) -> None:
         self.schema = schema
         self.sql = sql.statements(schema)
@@ -54,6 +57,7 @@ class Database:
         self.timeout = outage_timeout / 3
         self.pooled = False
         self.health = Health()
+        self.payloads = Payloads(keys, self, schema)
         self.step_pool: Any = None
         self._connector = Connector(url, self.timeout, password, pooler, environment)
         self._pool_size = pool_size

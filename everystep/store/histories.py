@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
+from everystep.errors import UnreadableValue
 from everystep.model.records import Record
 from everystep.store import pages
 from everystep.store.database import Database
@@ -44,7 +45,7 @@ class Histories:
 
     async def load(
         self, runs: Sequence[R], *, for_worker: bool = True
-    ) -> AsyncIterator[tuple[R, StoredHistory | None]]:
+    ) -> AsyncIterator[tuple[R, StoredHistory | UnreadableValue | None]]:
         """Each run in turn, as soon as it is whole. None if it has moved to another history."""
         fetch = self._database.retry if for_worker else self._database.fetch
         # The row that leads a history says that the one before it is whole. So one is added.
@@ -71,7 +72,16 @@ class Histories:
                     begun.records += records[head + 1 : end]
                 if begun is None or end < len(records):
                     whole, begun, done = begun, None, done + 1
-                    yield runs[done - 1], whole
+                    yield runs[done - 1], whole and await self._opened(whole, runs[done - 1].id)
+
+    async def _opened(self, stored: StoredHistory, id: str) -> StoredHistory | UnreadableValue:
+        payloads = self._database.payloads
+        try:
+            stored.input = await payloads.fetch(stored.input, id)
+            await payloads.fetch_records(stored.records, id)
+        except UnreadableValue as error:
+            return error.with_traceback(None)
+        return stored
 
     async def count_live(self) -> int:
         return int(await self._database.fetchval("count_live_runs"))

@@ -5,7 +5,9 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 import msgspec
 from msgspec import Struct
 
-from everystep.store import pages
+from everystep.errors import UnreadableValue
+from everystep.model.records import CANCELLED
+from everystep.store import envelopes, owners, pages
 from everystep.store.database import Database
 from everystep.store.wire import text_array
 
@@ -27,6 +29,7 @@ class Event(Struct):
     value: str
     token: str | None
     at: float
+    result_of: str | None = None  # the run that an encrypted value is the result of
 
 
 class Ask(Struct):
@@ -50,6 +53,7 @@ class Inbox(Struct):
     child_endings: list[Event]  # of the children that were asked after
     is_asked: bool = False  # the run has had an ask
     asks: list[Ask] | None = None  # oldest first, if the query was for them
+    unreadable: UnreadableValue | None = None
 
 
 class _Request(Struct, omit_defaults=True):
@@ -100,12 +104,18 @@ class Inboxes:
                 request = requests[n - 1]
                 if request.count is not None:
                     request.count, request.after = request.count - 1, seq
-                inbox = inboxes[request.run]
-                if inbox and request.asks and inbox.asks is not None:
+                if (inbox := inboxes[request.run]) is None:
+                    continue
+                result_of = None
+                try:
+                    value, result_of = await self._opened(request, name, kind, value)
+                except UnreadableValue as error:
+                    inbox.unreadable = error.with_traceback(None)
+                if request.asks and inbox.asks is not None:
                     inbox.asks.append(Ask(name, seq, value, int(token), at))
-                elif inbox:
+                else:
                     events = inbox.child_endings if request.child else inbox.events
-                    events.append(Event(name, seq, kind, value, token, at))
+                    events.append(Event(name, seq, kind, value, token, at, result_of))
             if count < max_rows and size < pages.BYTES:
                 del requests[: pages.ROWS]
             else:  # the page was cut, and the last request that it reached may have more
@@ -114,3 +124,18 @@ class Inboxes:
             unfinished = {request.run for request in requests}
             for id in [id for id in inboxes if id not in unfinished]:
                 yield id, inboxes.pop(id)
+
+    async def _opened(
+        self, request: _Request, name: str, kind: str, stored: str
+    ) -> tuple[str, str | None]:
+        """The value, and whose result it is if it says so. Only the wait for it knows the child."""
+        payloads = self._database.payloads
+        if name:
+            return await payloads.fetch(stored, request.run), None
+        if not envelopes.is_sealed(stored) and (kind == CANCELLED or stored == "null"):
+            return stored, None  # SQL's own: why a child was cancelled, or a permit
+        owner = envelopes.named_owner(stored) if envelopes.is_sealed(stored) else ""
+        if request.child or not owner.startswith(owners.RESULT):
+            return await payloads.fetch(stored, request.child or request.run), None
+        child = owner.removeprefix(owners.RESULT)
+        return await payloads.fetch(stored, child), child

@@ -10,7 +10,9 @@ from typing import Any, Protocol
 
 from anyio.abc import TaskGroup
 
+from everystep.errors import DatabaseError, UnreadableValue
 from everystep.model.commands import NewRun
+from everystep.store.attaching import careful_commit
 from everystep.store.backoff import Backoff
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
 from everystep.store.database import Database
@@ -156,9 +158,12 @@ class Journal:
         if not group.batches:
             return 0
         database, writer = self._database, self._writer
+        if not database.payloads.keyring.can_store:
+            tasks.start_soon(self._try_part, tasks, group)
+            return 0
         began = time.perf_counter()
         try:
-            commit = Commit(group.lease, group.batches)
+            commit = Commit(group.lease, group.batches, database.payloads.sealer())
             try:
                 text = await writer.commit(commit, database.timeout)
             except DRIVER_ERRORS as error:
@@ -205,9 +210,9 @@ class Journal:
             return await self._database.attempt("commit", *commit.arguments, timeout=timeout)
 
         try:
-            commit = Commit(group.lease, group.batches)
+            commit = await careful_commit(self._database, group.lease, group.batches)
             rows = await self._database.persist(attempt, unless=_is_someones_fault)
-        except DRIVER_ERRORS as error:
+        except (*DRIVER_ERRORS, DatabaseError, UnreadableValue) as error:
             return error
         self._deliver(group, commit, rows[0][0])
         return None

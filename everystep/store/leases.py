@@ -4,10 +4,14 @@ import json
 import os
 import socket
 
+import asyncpg
+
 from everystep.model.claims import Offer
 from everystep.store import sql
 from everystep.store.batch import Batch
 from everystep.store.database import Database
+from everystep.store.failures import one_line, sqlstate
+from everystep.store.keyring import REFUSED
 from everystep.store.line import Line
 from everystep.store.wire import Commit
 
@@ -22,11 +26,17 @@ class LeaseLine:
 
     def __init__(self, database: Database, timeout: float) -> None:
         self._line = Line(database)
+        self._payloads = database.payloads
         self._timeout = timeout
 
     async def take(self, lease: str, offer: Offer, seconds: float) -> None:
-        row = _row(lease, offer, seconds)
-        await self._line.fetchval("take_lease", *row, timeout=self._timeout)
+        row, keyring = _row(lease, offer, seconds), self._payloads.keyring
+        try:
+            await self._line.fetchval("take_lease", *row, keyring.held, timeout=self._timeout)
+        except asyncpg.PostgresError as error:
+            if sqlstate(error) == REFUSED:
+                keyring.shut_out = one_line(error)
+            raise
 
     async def renew(self, lease: str, offer: Offer, seconds: float) -> bool:
         """False if another worker has ended it."""
@@ -43,7 +53,7 @@ class LeaseLine:
 
     async def commit(self, lease: str, batch: Batch) -> None:
         """Past the journal, for when the engine's event loop is stuck."""
-        arguments = Commit(lease, [batch]).arguments
+        arguments = Commit(lease, [batch], self._payloads.sealer()).arguments
         await self._line.fetchval("commit", *arguments, timeout=self._timeout)
 
     def close(self) -> None:
@@ -55,7 +65,8 @@ class Leases:
         self._database = database
 
     async def take(self, lease: str, offer: Offer, seconds: float) -> None:
-        await self._database.fetch("take_lease", *_row(lease, offer, seconds))
+        keys = self._database.payloads.keyring.held
+        await self._database.fetch("take_lease", *_row(lease, offer, seconds), keys)
 
     async def end(self, lease: str) -> None:
         """Tries once, and raises the driver's errors."""

@@ -30,7 +30,8 @@ class Listing:
         self, matching: RunFilter, after: tuple[datetime, str] | None, limit: int
     ) -> list[StoredSummary]:
         """Newest first. `after` is the creation time and the id of the last page's last run."""
-        return [summary_from(row) for row in await self._page(matching, after, limit, False)]
+        rows = await self._page(matching, after, limit, False)
+        return [await summary_from(self._database.payloads, row) for row in rows]
 
     async def matches(self, matching: RunFilter) -> list[Match]:
         """All of them, newest first."""

@@ -1,25 +1,30 @@
-"""What callers and operators read. Values come as they are stored."""
+"""What callers and operators read. Values come as text, and one that cannot be read says why."""
 
 import asyncio
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import starmap
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from everystep import codec
+from everystep.errors import UnreadableValue
 from everystep.model.records import CANCELLED, Block, Record
 from everystep.store import pages
 from everystep.store.database import Database
+from everystep.store.payloads import Payloads, is_written_by_sql
 from everystep.store.steering import missing
 from everystep.store.wire import block_from
 from everystep.views import Period, QueueInfo, Stalled, Status, WorkerInfo
 
 
 class StoredValue(Struct):
-    text: str | None  # None if it is larger than was asked for
+    text: str | None  # None if it is larger than was asked for, or unreadable
     size: int
+    unreadable: str | None = None
 
 
 class StoredSummary(Struct):
@@ -69,6 +74,7 @@ class TimelineRecord(Struct):
     set_aside_at: datetime | None
     heartbeat_at: datetime | None  # these two are of the kind "running", which is no real record
     idempotency_key: str | None
+    unreadable: str | None = None  # why there is no `value`
 
 
 class TimelinePage(Struct):
@@ -87,16 +93,18 @@ class Settled(Struct):
     id: str
     status: str | None  # None if there is no such run
     value: str  # its result, its error, why it was cancelled, or its block's message
+    unreadable: bool = False  # `value` is then why
 
 
 class StoredProgress(Struct):
     seq: int
-    value: str
+    value: str  # or why it is unreadable
     step_id: str | None
     attempt: int
     execution: int | None
     is_end: bool  # of a step's transient values, and no value itself
     ended_by: int | None  # the `seq` of that end, if it has come
+    unreadable: bool = False
 
 
 class ProgressPage(Struct):
@@ -117,24 +125,54 @@ _PROGRESS_BYTES = 2**18  # a page ends with the value that passes this
 _NO_BOUND = 2**62
 
 
-def summary_from(row: Any) -> StoredSummary:
-    block = row["block"] and block_from(row["reason"], row["block"], row["waiting_on"])
+async def _block(payloads: Payloads, row: Any, stored: str, keys: list[str] | None) -> Block:
+    text = await payloads.try_fetch(stored, row["id"])
+    if isinstance(text, UnreadableValue):
+        return Block(row["reason"], f"its message cannot be read: {text}", keys or [])
+    return block_from(row["reason"], text, keys)
+
+
+def stand_in_for_error(why: object) -> str:
+    return codec.encode_error(UnreadableValue(f"its error cannot be read: {why}"))
+
+
+async def summary_from(payloads: Payloads, row: Any) -> StoredSummary:
+    block = row["block"] and await _block(payloads, row, row["block"], row["waiting_on"])
+    error = row["error"] and await payloads.try_fetch(row["error"], row["id"])
+    if isinstance(error, UnreadableValue):
+        error = stand_in_for_error(error)
     tags = msgspec.json.decode(row["tags"]) if row["tags"] else {}
-    return StoredSummary(*row[:9], block, tags)  # type: ignore[call-arg]
+    return StoredSummary(*row[:8], error, block, tags)  # type: ignore[call-arg]
 
 
-def _settled(row: Any) -> Settled:
+async def _settled(payloads: Payloads, row: Any) -> Settled:
     value = row["value"]
     if row["status"] == "blocked":
-        value = block_from(row["reason"], value, None).message
+        value = (await _block(payloads, row, value, None)).message
     elif row["status"] == CANCELLED:
         value = msgspec.json.encode(row["reason"]).decode()
+    elif value:
+        value = await payloads.try_fetch(value, row["id"])
+    if isinstance(value, UnreadableValue):
+        return Settled(row["id"], row["status"], str(value), unreadable=True)
     return Settled(row["id"], row["status"], value)
 
 
-def _value(row: Any, name: str) -> StoredValue | None:
-    size = row[f"{name}_size"]
-    return None if size is None else StoredValue(row[name], size)
+async def _value(payloads: Payloads, run: str, stored: str | None, size: int) -> StoredValue:
+    text = stored and await payloads.try_fetch(stored, run)
+    if isinstance(text, UnreadableValue):
+        return StoredValue(None, size, str(text))
+    return StoredValue(text, size)
+
+
+async def _open_record(payloads: Payloads, run: str, record: TimelineRecord) -> None:
+    stored = record.value
+    if stored and not is_written_by_sql(record.kind, stored):
+        opened = await _value(payloads, run, stored, record.size)
+        record.value, record.unreadable = opened.text, opened.unreadable
+        # An error that is shorter than its size is an excerpt.
+        if opened.text and opened.text is not stored and len(stored.encode()) == record.size:
+            record.size = len(opened.text.encode())
 
 
 class Reports:
@@ -142,6 +180,7 @@ class Reports:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._payloads = database.payloads
 
     async def _of_run(self, statement: str, id: str, *args: object) -> list[Any]:
         if not (rows := await self._database.fetch(statement, id, *args)):
@@ -154,11 +193,12 @@ class Reports:
         # A parked run is not woken for each child of a fork, so its own list may be behind.
         over = set(row["answered"] or ())
         state = msgspec.json.decode(row["state"] or "{}")
+        value = partial(_value, self._payloads, id)
         return StoredRun(
-            summary_from(row),
-            input=StoredValue(row["input"], row["input_size"]),
-            result=_value(row, "result"),
-            progress=_value(row, "progress"),
+            await summary_from(self._payloads, row),
+            input=await value(row["input"], row["input_size"]),
+            result=row["result_size"] and await value(row["result"], row["result_size"]),
+            progress=row["progress_size"] and await value(row["progress"], row["progress_size"]),
             waiting_on=[key for key in row["waiting_on"] or () if key not in over],
             children=msgspec.json.decode(row["children"] or "{}"),
             wake_at=row["wake_at"],
@@ -169,18 +209,13 @@ class Reports:
             reason=row["reason"],
             revision=row["revision"],
             unread=msgspec.json.decode(row["unread"] or "{}"),
-            state={name: StoredValue(*value) for name, value in state.items()},
+            state={name: await value(*stored) for name, stored in state.items()},
             unique=row["unique"],
         )
 
     async def block(self, id: str) -> Block | None:
         """Why the run is blocked, if it is."""
         return (await self.run(id, 0, False)).summary.block
-
-    async def input(self, id: str) -> tuple[str, str] | None:
-        """The run's workflow and input, or None if there is no such run."""
-        rows = await self._database.fetch("input_of", id)
-        return (rows[0]["workflow"], rows[0]["input"]) if rows else None
 
     async def timeline(
         self,
@@ -197,12 +232,14 @@ class Reports:
         bound = _NO_BOUND if max_value is None else max_value
         page = offset, limit, keys, unsettled
         rows = await self._of_run("timeline", id, *page, bound, kinds, max_records or _NO_BOUND)
-        fields = TimelineRecord.__struct_fields__
+        fields = TimelineRecord.__struct_fields__[:-1]
         records = [
             TimelineRecord(*(row[name] for name in fields))
             for row in rows
             if row["key"] is not None
         ]
+        for record in records:
+            await _open_record(self._payloads, id, record)
         run = [
             rows[0][name] for name in ("status", "ended_at", "now", "total", "skipped", "history")
         ]
@@ -217,6 +254,7 @@ class Reports:
                 found, history = [], rows[0]["history"]
             found += [Record(*row[:6]) for row in rows if row["seq"]]
             if not rows[-1]["has_more"]:
+                await self._payloads.fetch_records(found, id)
                 return found
             after = found[-1].seq
 
@@ -225,7 +263,7 @@ class Reports:
         found = []
         while ids:
             rows = await self._database.fetch("settled", ids, pages.BYTES)
-            found += [_settled(row) for row in rows if not row["is_left"]]
+            found += [await _settled(self._payloads, row) for row in rows if not row["is_left"]]
             ids = [row["id"] for row in rows if row["is_left"]]
         return found
 
@@ -238,7 +276,10 @@ class Reports:
             page = pages.setdefault(row["place"], ProgressPage(False, [], row["newest"] or 0))
             page.ended = row["ended"] and not row["has_more"]
             if row["seq"] is not None:
-                value = StoredProgress(*(row[name] for name in StoredProgress.__struct_fields__))
+                fields = StoredProgress.__struct_fields__[:-1]
+                value = StoredProgress(*(row[name] for name in fields))
+                text = await self._payloads.try_fetch(value.value, ids[row["place"] - 1])
+                value.value, value.unreadable = str(text), isinstance(text, UnreadableValue)
                 page.values.append(value)
         return [pages.get(place) for place in range(1, len(cursors) + 1)]
 

@@ -12,6 +12,7 @@ from everystep.errors import ScheduleNotFound
 from everystep.model import ids
 from everystep.model.commands import NewRun
 from everystep.model.cron import tick_text
+from everystep.store import owners
 from everystep.store.database import Database
 from everystep.views import Overlap, ScheduleInfo
 
@@ -87,10 +88,14 @@ class Schedules:
         return rows[0]
 
     async def declare(self, name: str, rule: ScheduleRule, run: NewRun, first: datetime) -> None:
-        options = msgspec.to_builtins(run)
-        del options["id"], options["origin"], options["workflow"], options["input"]
+        payloads = self._database.payloads
+        options = await payloads.put_run(run, owners.of_schedule(name))
+        input = options.pop("input")
+        del options["id"], options["origin"], options["workflow"]
+        if payloads.encrypts:  # it would be bound to one run, and a run can do without
+            options.pop("fingerprint", None)
         times = rule.cron, rule.tz, first, rule.overlap, rule.catch_up
-        row = run.workflow, _json(options), run.input
+        row = run.workflow, _json(options), input
         await self._database.fetch("schedule", name, *times, *row)
 
     async def remove(self, name: str) -> bool:

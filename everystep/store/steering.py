@@ -8,7 +8,7 @@ import msgspec
 from everystep.errors import RunConflict, RunNotFound
 from everystep.model import ids
 from everystep.model.commands import NewRun
-from everystep.store import hints, outside
+from everystep.store import hints, outside, owners
 from everystep.store.database import Database
 
 WOKEN = "woken"
@@ -44,7 +44,8 @@ class Steering:
 
     async def start_in(self, tx: Any, run: NewRun) -> bool:
         """Start a run in the user's transaction. False if its id has another fingerprint."""
-        args = msgspec.json.encode([run]).decode(), self._database.schema, hints.WORK
+        stored = await self._database.payloads.put_run(run)
+        args = msgspec.json.encode([stored]).decode(), self._database.schema, hints.WORK
         verdicts = await outside.fetchval(self._database, tx, "start_in_transaction", *args)
         return "conflict" not in msgspec.json.decode(verdicts or "{}").values()
 
@@ -59,6 +60,7 @@ class Steering:
         lease: str | None = None,
     ) -> str | None:
         """Also gives `WOKEN`, if the event was sent to a run that `lease` has."""
+        value = await self._database.payloads.put(value, owners.of_run(id))
         args: list[str | None] = [id, event, value, event_id]
         statement = "send"
         if hold is not None:
@@ -84,14 +86,23 @@ class Steering:
         self, id: str, key: str, kind: str, value: str, revision: str | None = None
     ) -> str | None:
         """Append a record at a blocked key. Also refuses with "key" or "format"."""
-        return await self.act("resolve", id, revision, key, kind, value)
+        payloads = self._database.payloads
+        stored = await payloads.put(value, owners.of_run(id))
+        same_as = key, kind, payloads.disguise(value)
+        return await self.act("resolve", id, revision, key, kind, stored, same_as=same_as)
 
-    async def act(self, statement: str, id: str, revision: str | None, *args: object) -> str | None:
-        """The same action on the same revision is a repeat, and does nothing more."""
+    async def act(
+        self, statement: str, id: str, revision: str | None, *args: object, same_as: object = None
+    ) -> str | None:
+        """The same action on the same revision is a repeat, and does nothing more.
+
+        `same_as` stands for arguments that differ from one repeat to the next.
+        """
         if revision is None:
             act = ids.new_id()
         else:
-            act = ids.derived_id(ids.check_id(revision, "a revision"), repr((statement, args)))
+            action = repr((statement, same_as or args))
+            act = ids.derived_id(ids.check_id(revision, "a revision"), action)
         verdict = await self._database.fetchval(statement, id, act, revision, *args)
         if verdict == "changed":
             raise changed(id)

@@ -1,9 +1,12 @@
 """Asking a run, and reading its state."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import Struct
 
+from everystep.errors import UnreadableValue
+from everystep.store import owners
 from everystep.store.database import Database
 from everystep.store.steering import missing
 
@@ -13,7 +16,7 @@ class AskState(Struct):
     label: str | None = None
     status: str | None = None  # "pending", "taken", "refused", an outcome, or None for no such ask
     seq: int = 0
-    answer: str | None = None
+    answer: str | UnreadableValue | None = None
     woken: bool = False  # the asker's own worker has the run, and must wake it in memory
 
     @property
@@ -34,21 +37,29 @@ class Talk:
         self, run: str, id: str, label: str, value: str, timeout: float | None, lease: str | None
     ) -> AskState:
         """File an ask, unless the run has one with this id that it has not refused."""
+        value = await self._database.payloads.put(value, owners.of_run(run))
         rows = await self._database.fetch("ask", run, id, label, value, timeout, lease)
-        return AskState(*rows[0]) if rows else AskState()
+        return await self._state(run, rows[0]) if rows else AskState()
 
     async def withdraw(self, run: str, id: str) -> AskState:
         """Delete the ask if it is pending, and say how it stands after that."""
         rows = await self._database.fetch("withdraw_ask", run, id)
-        return AskState(*rows[0]) if rows else AskState()
+        return await self._state(run, rows[0]) if rows else AskState()
 
     async def states(self, asks: Sequence[tuple[str, str]]) -> list[AskState]:
         """For each pair of a run's id and an ask's."""
         runs, ids = [run for run, _ in asks], [id for _, id in asks]
-        return [AskState(*row) for row in await self._database.fetch("states_of_asks", runs, ids)]
+        rows = await self._database.fetch("states_of_asks", runs, ids)
+        return [await self._state(run, row) for run, row in zip(runs, rows, strict=True)]
+
+    async def _state(self, run: str, row: Any) -> AskState:
+        state = AskState(*row)
+        if isinstance(state.answer, str):
+            state.answer = await self._database.payloads.try_fetch(state.answer, run)
+        return state
 
     async def get(self, run: str, name: str) -> str | None:
         if not (rows := await self._database.fetch("get_state", run, name)):
             raise missing(run)
         value: str | None = rows[0][0]
-        return value
+        return value and await self._database.payloads.fetch(value, run)

@@ -8,9 +8,9 @@ from everystep.store.database import Database
 from everystep.store.wire import Commit
 
 
-def _commit(lease: str, claim: Claim, record: Record) -> Commit:
+def _commit(database: Database, lease: str, claim: Claim, record: Record) -> Commit:
     batch = Batch(claim.id, claim.fencing_token, claim.history, [record])
-    return Commit(lease, [batch])
+    return Commit(lease, [batch], database.payloads.sealer())
 
 
 # The step, its role or its SQLAlchemy engine may have made settings under which the record could
@@ -38,7 +38,8 @@ class StepCommits:
         The caller commits, or rolls back if the run is lost. Should it stall for `idle_timeout`,
         the server ends the transaction, so that a takeover need not wait.
         """
-        commit, idle_ms = _commit(lease, claim, record), str(int(idle_timeout * 1000))
+        commit = _commit(self._database, lease, claim, record)
+        idle_ms = str(int(idle_timeout * 1000))
         statement = self._database.sql["commit_step"]
         role = await connection.fetchval(_PREPARE, self._database.schema)
         reply = await connection.fetchval(statement, *commit.arguments, idle_ms)
@@ -53,7 +54,8 @@ class StepCommits:
         A filler with the record's `seq` waits for the transaction that holds that `seq` to end.
         """
         database = self._database
-        commit = _commit(lease, claim, Record(record.seq, "", VOID, record.key, 0, "null"))
+        filler = Record(record.seq, "", VOID, record.key, 0, "null")
+        commit = _commit(database, lease, claim, filler)
         [receipt], _ = commit.read((await database.retry("commit", *commit.arguments))[0][0])
         rows = await database.retry("kind_of_record", claim.history, record.seq)
         return receipt, bool(rows) and rows[0][0] == DONE

@@ -6,6 +6,7 @@ import msgspec
 
 from everystep.model.commands import NewRun
 from everystep.model.uniques import Unique
+from everystep.store import owners
 from everystep.store.database import Database
 from everystep.store.steering import add_work
 
@@ -18,7 +19,9 @@ class Uniques:
 
     async def start(self, run: NewRun, unique: Unique, tx: Any) -> str | None:
         """The id of the run that stands for this one. None if its own has another fingerprint."""
-        given = {"run": run, "debounce": unique.debounce, "max_wait": unique.max_wait}
+        owner = owners.of_unique(run.workflow, unique.value)
+        stored = await self._database.payloads.put_run(run, owner)
+        given = {"run": stored, "debounce": unique.debounce, "max_wait": unique.max_wait}
         text = msgspec.json.encode({k: v for k, v in given.items() if v is not None}).decode()
         id: str | None = await add_work(self._database, tx, "start_unique", unique.value, text)
         return id
@@ -27,7 +30,9 @@ class Uniques:
         self, run: NewRun, unique: str, event: str, value: str, event_id: str, tx: Any
     ) -> str:
         """The id of the run that has the event. `run` is started if there is none."""
-        text = msgspec.json.encode(run).decode()
+        payloads, owner = self._database.payloads, owners.of_unique(run.workflow, unique)
+        text = msgspec.json.encode(await payloads.put_run(run, owner)).decode()
+        value = await payloads.put(value, owner)
         return str(
             await add_work(self._database, tx, "deliver", unique, text, event, value, event_id)
         )

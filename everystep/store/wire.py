@@ -41,6 +41,7 @@ from everystep.model.records import (
     Record,
 )
 from everystep.store.batch import Batch, Receipt, Verdict
+from everystep.store.sealing import Sealer
 
 _EXCERPT = 400  # characters of an error, for a timeline with too many to give them whole
 
@@ -81,7 +82,9 @@ def block_from(reason: str, payload: str, keys: list[str] | None) -> Block:
 class Commit:
     """Some batches under one lease, as one statement."""
 
-    def __init__(self, lease: str | None, batches: Sequence[Batch]) -> None:
+    def __init__(
+        self, lease: str | None, batches: Sequence[Batch], sealer: Sealer | None = None
+    ) -> None:
         self._batches = batches
         self._places: dict[tuple[str, int], int] = {}  # of the fenced runs, counted from 1
         places = self._places
@@ -101,6 +104,8 @@ class Commit:
             if batch.exit is not None:
                 parent = batch.parent and places.setdefault(batch.parent, len(places) + 1)
                 _add_exit(more, n, batch.exit, parent)
+        if sealer:
+            rows = sealer.commit([id for id, _ in places], rows, more)
         ids, tokens = text_array([id for id, _ in places]), [token for _, token in places]
         entries = _encode(rows).decode() if rows else None
         commands = _encode(more).decode() if more else None

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from everystep.engine import Engine
+from everystep.errors import UnreadableValue
 from everystep.model.records import ASK, DONE, Block, Record
 from everystep.replay.interpreter import Interpreter
 from everystep.replay.replay import Facts
@@ -67,7 +68,9 @@ async def check_live(
                 continue
             id, name = run.id, run.workflow
             verdict: tuple[Verdict, str] = "unserved", "this code has no workflow of that name"
-            if spec := catalog.specs.get(name):
+            if isinstance(stored, UnreadableValue):
+                verdict = "blocks", str(stored).replace(repr(id), "").replace("  ", " ")
+            elif spec := catalog.specs.get(name):
                 known = id, run.history, spec, stored.input, run.accepted, run.by_name
                 facts = Facts(*known, resources=resources, scheduled_at=run.scheduled_at)
                 verdict = _judge(facts, stored.records)

@@ -50,7 +50,8 @@ class AttemptRows:
         row.is_unread = False
         if stored is None:
             return
-        is_same = stored.digest == request.digest and (request.own or stored.name == request.name)
+        has_same_arguments = stored.digest in (request.digest, None)
+        is_same = has_same_arguments and (request.own or stored.name == request.name)
         row.reported = stored.value
         row.checkpoint = stored.value if is_same else _NO_CHECKPOINT
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import chain
 
+from everystep.errors import UnreadableValue
 from everystep.model.commands import ConsumeEvent, RefuseAsks, TakeAsk
 from everystep.model.exits import Ending
 from everystep.model.records import ASK, RECEIVE
@@ -99,6 +100,8 @@ class RunInbox:
         return InboxQuery(run, self.waits.wanted(), list(self._consumed), missed, bool(self.asks))
 
     def receive(self, contents: Inbox) -> Iterator[Answered]:
+        if contents.unreadable:
+            raise contents.unreadable
         self._is_reading, self.has_barrier, self._alarm = False, False, None
         self._is_holding = False
         self._read_at, self._read_through = contents.now, self._outbox.seq
@@ -145,7 +148,13 @@ class RunInbox:
                 self.has_barrier = True
                 return
             else:
-                answer = self.waits.remove(request).answer(request, event.kind, event.value)
+                wait = self.waits.remove(request)
+                if event.result_of not in (None, wait.awaited.child):
+                    raise UnreadableValue(
+                        f"the result for {request.key!r} fails authentication: it is that of the "
+                        f"run {event.result_of!r}"
+                    )
+                answer = wait.answer(request, event.kind, event.value)
                 yield request, answer, ConsumeEvent(event.name, event.seq)
                 self._consumed[event.seq] = self._outbox.seq
 

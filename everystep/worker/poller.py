@@ -51,8 +51,10 @@ class Poller:
         self._warned_at = -math.inf
 
     async def run(self) -> None:
+        """Until the worker must stop serving, for want of an encryption key."""
         next_review, slots = 0.0, self._shared.slots
-        while True:
+        keyring = self._shared.store.database.payloads.keyring
+        while not keyring.shut_out:
             self._wanted.clear()
             if review := time.monotonic() >= next_review:
                 next_review = time.monotonic() + REVIEW_EVERY

@@ -4,6 +4,7 @@ import asyncio
 
 from everystep import codec
 from everystep.client.link import Link
+from everystep.errors import UnreadableValue
 from everystep.logs import log
 from everystep.model.claims import Claim
 from everystep.model.commands import NewRun
@@ -92,6 +93,8 @@ class Runs:
             async for claim, stored in self._shared.store.histories.load(claims):
                 if stored is None:
                     by_id.pop(claim.id).lose()
+                elif isinstance(stored, UnreadableValue):
+                    by_id.pop(claim.id).fail(stored)
                 else:
                     by_id.pop(claim.id).begin(stored.input, stored.records)
 

@@ -51,6 +51,7 @@ class Worker:
         self._keeper = keeper = LeaseKeeper(
             store.leases, settings.lease, catalog.offer, shared.watchdog
         )
+        self.shut_out = shared.loop.create_future()  # gives why, once it has stopped for that
         self._chores = anyio.CancelScope()
         self.runs = Runs(shared, catalog, keeper, link, poll_wanted)
         self.poller = Poller(shared, self.runs, catalog, keeper, link.hints, poll_wanted)
@@ -83,12 +84,23 @@ class Worker:
     async def _do_chores(self) -> None:
         with self._chores:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self.poller.run)
+                tasks.start_soon(self._poll)
                 tasks.start_soon(self.poller.quarantine.run)
                 tasks.start_soon(every, 1, self._shared.threads.check)
                 tasks.start_soon(every, 1, self.upkeep.tick_schedules)
                 tasks.start_soon(every, 5, self.upkeep.clear_out)
                 tasks.start_soon(every, 60, self.upkeep.report_unserved)
+
+    async def _poll(self) -> None:
+        await self.poller.run()
+        self._shared.supervisor.start_service(self._stop_for_want_of_keys)
+
+    async def _stop_for_want_of_keys(self) -> None:
+        """The engine stays open, since its callers can still list and cancel."""
+        reason = self._link.store.database.payloads.keyring.shut_out
+        log.error("worker.shut_out", error=reason)
+        await self._drain()
+        self.shut_out.set_result(reason)
 
     async def _report_attempts(self) -> None:
         """Unlike a chore, this goes on during a drain."""

@@ -24,6 +24,7 @@ declare
     run record;
     expiry timestamptz := coalesce(clock_timestamp() + make_interval(secs => timeout), 'infinity');
 begin
+    perform everystep.storable(payload);
     select r.shard, r.origin, r.status in ('queued', 'running', 'parked') as is_live into run
     from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target for key share;

@@ -16,7 +16,7 @@ declare
     its_shard integer := everystep.shard_of(target);
     expiry timestamptz := everystep.now() + make_interval(secs => hold);
 begin
-    perform everystep.end_hold(target, event_id);
+    perform everystep.storable(payload), everystep.end_hold(target, event_id);
     -- Even if the run exists: a repeat that has not seen it yet meets this one here.
     insert into everystep.holds (shard, run, id, name, held_until)
     values (its_shard, target, event_id, event, expiry) on conflict do nothing;

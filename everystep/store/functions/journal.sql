@@ -159,6 +159,9 @@ begin
         made_work := true;
     end if;
     if commands ? 'starts' then
+        if lease is null then  -- a commit's values are all under one key
+            perform everystep.storable(commands #>> '{starts,0,input}');
+        end if;
         verdicts := everystep.start_briefly(lease, commands -> 'starts');
     end if;
     if entries is not null then

@@ -58,14 +58,17 @@ begin
 
     for wanted in
         select * from jsonb_to_recordset(given) g (
-            id text, origin text, workflow text, input text, fingerprint text, parent text)
+            id text, origin text, workflow text, input text, fingerprint text, parent text,
+            compared_with text, is_same boolean)
         order by g.id collate "C"
     loop
         -- The lock keeps retention away. It also writes WAL, so this commit waits for a
         -- synchronous standby even if it only confirms an earlier one.
         select r.origin, r.owner, r.fencing_token, r.status,
-               -- A run whose id was made up may have none, until it uses continue_as.
-               case when r.fingerprint is not null then r.fingerprint = wanted.fingerprint
+               -- Ciphertexts cannot be compared here, so the worker has done that. A run whose id
+               -- was made up may have no fingerprint, until it uses continue_as.
+               case when wanted.compared_with is not null then wanted.is_same
+                    when r.fingerprint is not null then r.fingerprint = wanted.fingerprint
                     else (r.workflow, r.input) = (wanted.workflow, wanted.input) end as is_same
         into existing from everystep.runs r
         where r.shard = everystep.shard_of(wanted.id) and r.id = wanted.id for key share;
@@ -74,6 +77,8 @@ begin
         elsif existing.origin = wanted.origin::uuid then
             verdict := case when (existing.owner, existing.fencing_token, existing.status)
                                  = (me, 1, 'running') then 'created' else 'attached' end;
+        elsif wanted.compared_with <> everystep.hex(existing.origin) then
+            raise serialization_failure using message = 'the id is taken; compare and try again';
         elsif existing.is_same then
             verdict := 'attached';
             if wanted.parent is not null then
@@ -98,8 +103,11 @@ end $$;
 
 create function everystep.start_in_transaction(given text) returns text
 language plpgsql set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+    runs jsonb := given::jsonb;
 begin
-    return everystep.start_runs(null, given::jsonb);
+    perform everystep.storable(runs #>> '{0,input}');
+    return everystep.start_runs(null, runs);
 end $$;
 
 create function everystep.join_run(awaited text, its_token text, joiner text) returns void

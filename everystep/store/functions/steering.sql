@@ -28,6 +28,7 @@ set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     run record;
 begin
+    perform everystep.storable(payload);
     select r.shard, r.origin, r.status, r.ended_at is not null as ended, exists (
                select from everystep.holds h
                where h.shard = r.shard and h.run = r.id and h.id = event_id
@@ -171,6 +172,7 @@ set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     run record;
 begin
+    perform everystep.storable(payload);
     select r.shard, r.history, r.format, r.status, r.action, r.waiting_on into run
     from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target for no key update;

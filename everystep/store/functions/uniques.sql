@@ -220,6 +220,7 @@ declare
     u record := everystep.lock_key(key);
     due timestamptz;
 begin
+    perform everystep.storable(run ->> 'input');
     if exists (select from everystep.runs r
                where r.shard = everystep.shard_of(run ->> 'id') and r.id = run ->> 'id') then
         perform everystep.drop_if_free(key);
@@ -270,6 +271,7 @@ declare
     u record := everystep.lock_key(key);
     target text;
 begin
+    perform everystep.storable(payload);
     select d.run into target from everystep.deliveries d
     where d.shard = u.shard and d.workflow = key[1] and d.value = key[2] and d.id = event_id;
     if found then

@@ -18,8 +18,10 @@ where everystep.has_key(r.shard, r.id, g.id) and r.fencing_token = g.fencing_tok
   and r.owner = $1 and r.ended_at is null;
 
 -- name: take_lease
-insert into everystep.workers (id, release, host, pid, workflows, expires_at, queues, routes)
-values ($1, $2, $3, $4, $5, clock_timestamp() + make_interval(secs => $6), $7, $8::text::jsonb)
+insert into everystep.workers (
+    id, release, host, pid, workflows, expires_at, queues, routes, encryption_key)
+values ($1, $2, $3, $4, $5, clock_timestamp() + make_interval(secs => $6), $7, $8::text::jsonb,
+        everystep.serving_key($9))
 on conflict (id) do update set expires_at = excluded.expires_at;
 
 -- name: renew_lease_if_not_reaped

@@ -37,9 +37,6 @@ left join lateral (
 ) p on true
 order by c.place, p.seq;
 
--- name: input_of
-select workflow, input from everystep.runs where shard = everystep.shard_of($1) and id = $1;
-
 -- `octet_length` reads only a value's header, so one that is too large is never fetched.
 -- name: info
 with events as not materialized (

@@ -2,7 +2,7 @@
 -- name: schedule
 insert into everystep.schedules as s (
     name, format, cron, tz, next_at, overlap, catch_up, workflow, options, input)
-values ($1, everystep.run_format(), $2, $3, $4, $5, $6, $7, $8::text::jsonb, $9)
+values ($1, everystep.run_format(), $2, $3, $4, $5, $6, $7, $8::text::jsonb, everystep.storable($9))
 on conflict (name) do update
 set format = excluded.format, cron = excluded.cron, tz = excluded.tz, workflow = excluded.workflow,
     overlap = excluded.overlap, catch_up = excluded.catch_up, options = excluded.options,

@@ -8,7 +8,7 @@
 -- a writer leaves a row in `wakeups`, and `poll` applies it with SKIP LOCKED.
 --
 -- A column marked "payload" holds users' data. SQL copies it and measures it, and never looks
--- inside. It is `text` that holds JSON: `jsonb` would reorder keys and refuse NUL.
+-- inside. It is `text` that holds JSON (`jsonb` would reorder keys and refuse NUL), or ciphertext.
 --
 -- A run has three names. Its `id` is the user's, and is free again once the run is purged. Its
 -- `origin` is never reused. Its `history` changes with each continue_as. Rows that may be very
@@ -49,6 +49,7 @@ create table everystep.workers (
     workflows text[] not null,              -- that it serves
     queues text[] not null default '{default}',
     routes jsonb not null default '{}',     -- the queue of each that it knows, if not the default
+    encryption_key text,                    -- the id of the one that it writes with
     started_at timestamptz not null default clock_timestamp(),
     expires_at timestamptz not null
 );
@@ -57,6 +58,13 @@ create table everystep.workers (
 create table everystep.ended_leases (
     id uuid primary key,
     expired_at timestamptz                  -- null if its worker ended it
+);
+
+-- The keys that values may be under, by id. It is empty unless the schema is encrypted, and has
+-- 'clear' for as long as values from before that may remain.
+create table everystep.encryption_keys (
+    id text collate "C" primary key,
+    closed_at timestamptz                   -- since when nothing new may be stored under it
 );
 
 create table everystep.runs (
@@ -69,7 +77,7 @@ create table everystep.runs (
     id text collate "C" not null,
     workflow text collate "C" not null,
     by_name boolean not null default false, -- started without its definition
-    fingerprint text,                       -- of the workflow and input that it was started with
+    fingerprint text,                       -- payload: a hash of its first workflow and input
     trace text,
     tags jsonb,
 

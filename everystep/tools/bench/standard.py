@@ -15,6 +15,7 @@ from everystep.replay.endings import Finish
 from everystep.replay.interpreter import Interpreter
 from everystep.replay.replay import Facts
 from everystep.replay.workflows import spec_of, workflow
+from everystep.store.histories import StoredHistory
 from everystep.tools.bench import workloads
 from everystep.tools.bench.scratch import execute, scratch_engine
 
@@ -97,7 +98,8 @@ async def replayer(
 
     async def again() -> tuple[int, float]:
         began = perf_counter()
-        [stored] = [stored async for _, stored in histories.load([claim]) if stored]
+        [stored] = [stored async for _, stored in histories.load([claim])]
+        assert isinstance(stored, StoredHistory), stored
         run = Interpreter(Facts(handle.id, handle.id, spec, stored.input), stored.records)
         run.advance()
         took = perf_counter() - began

@@ -1,0 +1,128 @@
+"""Where the payloads are in a commit, and whom each belongs to."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from everystep.model.commands import NewRun
+from everystep.store import owners
+from everystep.store.envelopes import HIDDEN_DIGEST
+
+Row = tuple[Any, ...]
+Entry = dict[str, Any]
+Commands = Mapping[str, list[Entry]]
+Seal = Callable[..., str]  # as `Cipher.seal`
+
+
+class Compared(Struct):
+    """A start, and the run that has its id already."""
+
+    origin: str  # that run's
+    is_same: bool
+
+
+class Sealer:
+    """Seals the rows and commands that `wire.Commit` has made."""
+
+    def __init__(self, seal: Seal, compared: Mapping[str, Compared] | None = None) -> None:
+        """`compared` is by the origin of the start."""
+        self._seal = seal
+        self._compared = compared or {}
+        self._digests: dict[tuple[str, int], int] = {}  # by history and seq
+
+    def commit(self, ids: list[str], rows: list[Row], by_kind: Commands) -> list[Row]:
+        """Seals the commands in place, and gives the rows. Each names its run by a place in `ids`.
+
+        What a command refers to is still the worker's, so that is replaced and never changed.
+        """
+        if "messages" in by_kind or "starts" in by_kind:
+            self._digests = {(row[1], row[2]): row[6] for row in rows}
+        for kind, entries in by_kind.items():
+            if seal_entry := _BY_KIND[kind]:
+                for entry in entries:
+                    seal_entry(self, entry, ids[entry["n"] - 1] if entry["n"] else "")
+        return self._rows(rows, ids)
+
+    def _rows(self, rows: list[Row], ids: list[str]) -> list[Row]:
+        seal, of_place = self._seal, ["", *map(owners.of_run, ids)]
+        sealed = []
+        for n, history, seq, key, kind, name, digest, attempt, micros, value, *control in rows:
+            value = seal(value, of_place[n], digest)
+            row: Row = n, history, seq, key, kind, name, HIDDEN_DIGEST, attempt, micros, value
+            if control:
+                row += (*control[:2], *(seal(excerpt, of_place[n]) for excerpt in control[2:]))
+            sealed.append(row)
+        return sealed
+
+    def _instead(self, text: str, command: Entry, run: str) -> str:
+        """The value that the command's record gets if the database refuses the command."""
+        digest = self._digests[command["history"], command["seq"]]
+        return self._seal(text, owners.of_run(run), digest)
+
+    def new_run(self, run: NewRun, owner: str) -> Entry:
+        entry: Entry = msgspec.to_builtins(run)
+        self._run(entry, entry["id"], owner)
+        return entry
+
+    def _run(self, run: Entry, id: str, owner: str | None = None) -> None:
+        own = owners.of_run(id)
+        run["input"] = self._seal(run["input"], owner or own)
+        if "fingerprint" in run:
+            run["fingerprint"] = self._seal(msgspec.json.encode(run["fingerprint"]).decode(), own)
+
+    def start(self, entry: Entry, starter: str) -> None:
+        self._run(entry, entry["id"])
+        if "conflict" in entry:
+            entry["conflict"] = self._instead(entry["conflict"], entry, starter)
+        if starter:
+            found = self._compared.get(entry["origin"]) or Compared("", False)
+            entry["compared_with"], entry["is_same"] = found.origin, found.is_same
+
+    def ending(self, entry: Entry, run: str) -> None:
+        if "result" in entry:
+            entry["result"] = self._seal(entry["result"], owners.of_result(run))
+
+    def leave(self, entry: Entry, run: str) -> None:
+        if entry["block"]:
+            entry["block"] = self._seal(entry["block"], owners.of_run(run))
+
+    def successor(self, entry: Entry, run: str) -> None:
+        entry["run"] = msgspec.to_builtins(entry["run"])
+        self._run(entry["run"], run)
+
+    def progress(self, entry: Entry, run: str) -> None:
+        entry["value"] = self._seal(entry["value"], owners.of_run(run))
+
+    def state(self, entry: Entry, run: str) -> None:
+        owner = owners.of_run(run)
+        entry["state"] = {name: self._seal(text, owner) for name, text in entry["state"].items()}
+
+    def attempt(self, entry: Entry, run: str) -> None:
+        digest, entry["digest"] = entry["digest"], HIDDEN_DIGEST
+        if entry["checkpoint"] is not None:
+            entry["checkpoint"] = self._seal(entry["checkpoint"], owners.of_run(run), digest)
+
+    def message(self, entry: Entry, run: str) -> None:
+        entry["refusals"] = {
+            verdict: (kind, self._instead(text, entry, run))
+            for verdict, (kind, text) in entry["refusals"].items()
+        }
+        if "value" in entry:
+            entry["value"] = self._seal(entry["value"], owners.of_run(entry["run"]))
+
+
+# A kind that is not here fails its commit, and so cannot be stored in clear by oversight.
+_BY_KIND: dict[str, Callable[[Sealer, Entry, str], None] | None] = {
+    "starts": Sealer.start,
+    "endings": Sealer.ending,
+    "leaves": Sealer.leave,
+    "successors": Sealer.successor,
+    "progress": Sealer.progress,
+    "state": Sealer.state,
+    "attempts": Sealer.attempt,
+    "messages": Sealer.message,
+    **dict.fromkeys(["consumed", "requests", "refusals", "used", "releases", "cancels"]),
+    **dict.fromkeys(["cleared", "attempt_ends"]),
+}
