@@ -135,3 +135,14 @@ async def test_a_limit_is_granted_while_another_worker_holds_the_lock_of_a_diffe
     finally:
         await other.close()
     assert {claim.id for claim in await bench.claim()} == {"busy", "both"}
+
+
+async def test_an_override_for_one_key_looks_at_no_other(bench):
+    [run] = await bench.own(new_run("a"))
+    await request(bench, run, [[Permit(f"limit api/{n // 2}", 1, None)] for n in range(100)])
+    await bench.claim()
+    assert len(await granted(bench)) == 50
+    await bench.store.limits.override("api", "7", 2)
+    assert await bench.ask("select count(*) from everystep.bucket_changes") == 1
+    await bench.claim()
+    assert len(await granted(bench)) == 1

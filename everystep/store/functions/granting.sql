@@ -16,13 +16,18 @@ language sql as $$
 $$;
 
 -- Waits out a grant under way, so that every later one goes by the size that the caller stores.
-create function everystep.begin_resizing(its_name text) returns void
+-- An empty key stands for all of them.
+create function everystep.begin_resizing(its_name text, its_key text) returns void
 language plpgsql as $$
 begin
     perform pg_advisory_xact_lock(everystep.lock_of(its_name));
-    perform everystep.look_again(b.bucket) from (
-        select distinct l.bucket from everystep.lanes l  -- '0' comes after '/'
-        where l.bucket >= its_name || '/' and l.bucket < its_name || '0') b;
+    if its_key <> '' then
+        perform everystep.look_again(its_name || '/' || its_key);
+    else
+        perform everystep.look_again(b.bucket) from (
+            select distinct l.bucket from everystep.lanes l  -- '0' comes after '/'
+            where l.bucket >= its_name || '/' and l.bucket < its_name || '0') b;
+    end if;
 end $$;
 
 create function everystep.declare_limit(its_name text, its_size integer, its_period float8)
@@ -30,7 +35,7 @@ returns void language plpgsql as $$
 begin
     if not exists (select from everystep.limits d where everystep.has_key(d.shard, d.name, its_name)
                    and (d.size, d.period) is not distinct from (its_size, its_period)) then
-        perform everystep.begin_resizing(its_name);
+        perform everystep.begin_resizing(its_name, '');
         insert into everystep.limits (shard, name, size, period)
         values (everystep.shard_of(its_name), its_name, its_size, its_period)
         on conflict (shard, name) do update set size = excluded.size, period = excluded.period;
@@ -40,7 +45,7 @@ end $$;
 create function everystep.override_limit(its_name text, its_key text, its_size integer)
 returns void language plpgsql as $$
 begin
-    perform everystep.begin_resizing(its_name);
+    perform everystep.begin_resizing(its_name, its_key);
     delete from everystep.limit_overrides o
     where everystep.has_key(o.shard, o.name, its_name) and o.key = its_key;
     insert into everystep.limit_overrides (shard, name, key, size)
