@@ -1,15 +1,15 @@
-"""A Citus cluster of a test's own: a coordinator and its nodes, on loopback."""
+"""A Citus cluster of a test's own: a coordinator and its nodes, on loopback.
+
+Root's servers run as `nobody`, who must be able to read the folder of binaries.
+"""
 
 import os
-import shutil
-import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 import pytest
 
-from everystep.store.embedded import as_owner, scratch_folder
 from support.cluster import Cluster
 from support.programs import lack
 
@@ -59,8 +59,9 @@ class Citus:
         self._settings = _SETTINGS | settings
 
     def __enter__(self) -> Self:
+        if not binaries():
+            raise RuntimeError(MISSING)
         with ExitStack() as self._stack:
-            self._binaries = self._reachable_binaries()
             self._blank = self._server()
             self._blank.sql("create extension citus")
             self._blank.cheapen_logins()
@@ -92,17 +93,5 @@ class Citus:
         return node
 
     def _server(self, copy_of: Cluster | None = None) -> Cluster:
-        server = Cluster(binaries=self._binaries, copy_of=copy_of, **self._settings)
+        server = Cluster(binaries=binaries(), copy_of=copy_of, **self._settings)
         return self._stack.enter_context(server)
-
-    def _reachable_binaries(self) -> Path:
-        """Root's servers run as another user, who gets a copy of what it cannot reach."""
-        source = binaries()
-        if not (source and (source / "postgres").exists()):
-            raise RuntimeError(MISSING)
-        scratch = scratch_folder()
-        self._stack.callback(shutil.rmtree, scratch)
-        if subprocess.call(["test", "-x", source / "postgres"], **as_owner(scratch)) == 0:
-            return source
-        shutil.copytree(source.parent, scratch / "postgres", symlinks=True)
-        return scratch / "postgres" / source.name
