@@ -22,13 +22,12 @@ from everystep.replay.scopes import Scope
 class Context:
     """The run, and the step if there is one, that the calling code is part of."""
 
-    __slots__ = ("_replay", "_scope", "attempt", "connection", "execution", "step_id")
+    connection: Any = None
+    execution: int | None = None  # that of its `Progress`, once it has published
 
     def __init__(self, replay: Replay, scope: Scope) -> None:
         self._replay = replay
         self._scope = scope
-        self.connection: Any = None
-        self.execution: int | None = None  # that of its `Progress`, once it has published
         self.step_id: str | None = None
         """The step's key; None in a body."""
         self.attempt = 1
@@ -128,13 +127,10 @@ class Context:
 
 
 class StepContext(Context, Heartbeats):
-    __slots__ = ("_began_at", "once")
-
     def __init__(self, request: Request, attempt: Attempt) -> None:
         self._replay = request.branch.replay
         self._scope = request.scope
         self._began_at = request.began_at
-        self.connection = self.execution = None
         self.step_id = request.key
         self.attempt = attempt.number
         self.once = attempt.spec.once

@@ -142,6 +142,24 @@ class Interpreter:
             self._review(requests)
         return requests
 
+    def take_lone_attempt(self) -> Request | None:
+        """After the usual turn, the attempt that the body has gone on to. Otherwise None.
+
+        It is all that `take_requests` would give, and there is nothing to note or take back.
+        """
+        replay = self._replay
+        if (
+            len(replay.new) != 1
+            or replay.unreached or replay.unused or replay.interrupted or replay.cancelled
+            or replay.notes or replay.block or self._withheld or self._unmarked_renames
+            or self._clock.is_watched or len(replay.seen) >= review.MAX_OUTCOMES
+        ):  # fmt: skip
+            return None
+        request = replay.new[0]
+        if type(request.action) is not Attempt or request.branch.cancel is not NONE:
+            return None
+        return None if request.marked else replay.new.pop()
+
     def take_cancelled(self) -> list[Request]:
         """Requests that were handed out earlier, and that a cancel may have reached since."""
         replay = self._replay

@@ -16,7 +16,7 @@ MAX_WEIGHT = 2_000 * ROW
 Verdict = Literal["created", "attached", "conflict", "lost"]
 
 
-class Batch(Struct):
+class Batch(Struct, gc=False):
     """One run's writes, which commit together. A caller's start has the fencing token 0."""
 
     id: str
@@ -26,6 +26,7 @@ class Batch(Struct):
     commands: Sequence[Command] = ()
     exit: Exit | None = None
     weight: int = 0  # its bytes, and `ROW` for each row
+    is_lone_record: bool = False  # it holds one record, with no command, and nothing else
     parent: tuple[str, int] | None = None  # id and fencing token, if told of the end in memory
 
 
@@ -46,3 +47,6 @@ class Receipt(Struct, frozen=True):
     def verdict(self, run: NewRun) -> Verdict:
         """How a start in the batch went. Only a run that was "created" may be begun here."""
         return "lost" if self.lost else self.verdicts.get(run.origin, self.usual_verdict)
+
+
+ALL_WELL = Receipt()

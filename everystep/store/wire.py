@@ -40,7 +40,7 @@ from everystep.model.records import (
     Block,
     Record,
 )
-from everystep.store.batch import Batch, Receipt, Verdict
+from everystep.store.batch import ALL_WELL, Batch, Receipt, Verdict
 from everystep.store.sealing import Sealer
 
 _EXCERPT = 400  # characters of an error, for a timeline with too many to give them whole
@@ -60,7 +60,7 @@ class _BlockPayload(Struct, omit_defaults=True):
     expects: dict[str, str] = {}
 
 
-_ALL_WELL, _HANDED_OVER = Receipt(), Receipt(handed_over=True)
+_HANDED_OVER = Receipt(handed_over=True)
 _encode = msgspec.json.Encoder().encode
 _decode_reply = msgspec.json.Decoder(_Reply).decode
 _decode_awaited = msgspec.json.Decoder(Awaited | None).decode
@@ -116,7 +116,7 @@ class Commit:
     def read(self, text: str | None) -> tuple[list[Receipt], bool]:
         """A receipt for each batch, and whether the commit has made work for some worker."""
         if text is None:
-            return [_HANDED_OVER if each.parent else _ALL_WELL for each in self._batches], False
+            return [_HANDED_OVER if each.parent else ALL_WELL for each in self._batches], False
         reply = _decode_reply(text)
         usual: Verdict = "created" if reply.leased else "attached"
         receipts = []

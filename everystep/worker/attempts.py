@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from typing import Protocol
 
 from everystep import codec, logs
@@ -52,16 +53,15 @@ class Attempts:
         self._driver = driver
         self._seconds = 0.0
 
-    def start(self, request: Request, attempt: Attempt) -> None:
+    def start(self, request: Request) -> None:
         shared = self._shared
+        attempt: Attempt = request.action  # type: ignore[assignment]
         self.running[request] = execution = Execution(
             shared, self._lease, self._machine.claim, request, attempt, attempt.spec,
-            StepContext(request, attempt), self._use_permits if request.permit else None,
-            self._on_timeout,
+            StepContext(request, attempt), self,
         )  # fmt: skip
-        execution.task = shared.supervisor.start_step(
-            self._run(execution), request.context.copy(), self._on_lost
-        )
+        context = request.context.copy()
+        execution.task = shared.supervisor.start_step(self._run(execution), context, self)
 
     def abandon(self) -> bool:
         executions = [*self.running.values(), *self.stragglers]
@@ -102,31 +102,33 @@ class Attempts:
             problem = f"the checkpoint of {request.key!r} cannot be read by this code: {error}"
             raise _BadCheckpoint(problem) from None
 
-    async def _run(self, execution: Execution) -> None:
+    async def _prepare(self, execution: Execution) -> Callable[[], None] | None:
+        """What few attempts need before they begin. Gives what ends a reservation of memory."""
         shared, outgoing = self._shared, self._shared.memory.outgoing
+        if self.stragglers and execution.attempt.after_stragglers and not execution.interrupted:
+            await asyncio.wait([each.task for each in self.stragglers])
+        if (rows := self._machine.outbox.attempt_rows) and not execution.interrupted:
+            await self._pass_checkpoint_on(rows, execution)
+        if shared.observers:
+            execution.spec = shared.observers.substitute(execution.spec)
+        size = outgoing.expected.get((execution.claim.workflow, execution.request.name))
+        return await outgoing.reserve(size) if size and not execution.interrupted else None
+
+    async def _run(self, execution: Execution) -> None:
+        shared, machine = self._shared, self._machine
         current.set(execution.context)
-        logs.bind(execution.claim.id, execution.request.key)
-        value: str | None = None
-        error: BaseException | None = None
-        release = None
+        logs.bind(machine.claim.id, execution.request.key)
+        value = error = release = None
         try:
-            if self.stragglers and execution.attempt.after_stragglers and not execution.interrupted:
-                await asyncio.wait([each.task for each in self.stragglers])
-            if (rows := self._machine.outbox.attempt_rows) and not execution.interrupted:
-                await self._pass_checkpoint_on(rows, execution)
-            if outgoing.expected and not execution.interrupted:
-                size = outgoing.expected.get((execution.claim.workflow, execution.request.name))
-                release = await outgoing.reserve(size) if size else None
-            if shared.observers:
-                execution.spec = shared.observers.substitute(execution.spec)
+            outgoing, rows = shared.memory.outgoing, machine.outbox.attempt_rows
+            if self.stragglers or rows or outgoing.expected or shared.observers:
+                release = await self._prepare(execution)
             if execution.spec.transaction:
-                await TransactionalStep(execution, self._machine, self._driver.give_turn).perform()
+                await TransactionalStep(execution, machine, self._driver.give_turn).perform()
             else:
                 value = await execution.call()
                 if release or len(value) > SMALL:
-                    outgoing.note_result(
-                        execution.claim.workflow, execution.request.name, len(value)
-                    )
+                    outgoing.note_result(machine.claim.workflow, execution.request.name, len(value))
         except KeyboardInterrupt:
             raise
         except BaseException as raised:
@@ -153,14 +155,14 @@ class Attempts:
         self._seconds += execution.seconds
         number = execution.attempt.number
         answer: Answer | None = None
+        if value is not None and not execution.timed_out:
+            return machine.on_attempt_ended(request, (DONE, value), number, execution.seconds)
         if execution.context.saved and (error is not None or execution.timed_out):
             self._report(execution)
         if execution.timed_out and (value is not None or error is not None):
             answer = execution.overdue()
         elif error is None:
-            if value is not None:
-                answer = DONE, value
-            elif (rows := machine.outbox.attempt_rows) and (end := rows.settle(request.key)):
+            if (rows := machine.outbox.attempt_rows) and (end := rows.settle(request.key)):
                 machine.outbox.add_command(end)  # its own transaction has committed its outcome
         elif execution.interrupted and _is_due_to_the_stop(execution, error):
             if not machine.interpreter.interrupts(request):
@@ -185,7 +187,7 @@ class Attempts:
         if not (self._machine.is_live or self.running or self.stragglers):
             self._machine.on_attempts_abandoned()
 
-    def _on_timeout(self, execution: Execution) -> None:
+    def on_timeout(self, execution: Execution) -> None:
         machine, request = self._machine, execution.request
         # A permit or a transaction is held until the code really stops.
         if not machine.is_live or request.permit or execution.spec.transaction:
@@ -200,12 +202,12 @@ class Attempts:
         except Exception as error:
             self._driver.fail(error)
 
-    def _use_permits(self, execution: Execution) -> None:
+    def use_permits(self, execution: Execution) -> None:
         """A rate counts from the real start, however long ago its permit was granted."""
         if any(limit.per for limit in execution.spec.limits):
             self._machine.outbox.add_command(UsePermits(str(execution.request.permit)))
 
-    def _on_lost(self, task: asyncio.Task[None]) -> None:
+    def on_lost(self, task: asyncio.Task[None]) -> None:
         """Someone has cancelled the task before it ran, or the code around its step has failed."""
         error = None if task.cancelled() else task.exception()
         if self._shared.supervisor.is_being_torn_down():

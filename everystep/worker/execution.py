@@ -3,10 +3,10 @@
 import asyncio
 import functools
 import inspect
-import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any
+from time import monotonic
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -22,12 +22,21 @@ from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease
 from everystep.worker.threads import Job
 
+_UNOBSERVED = nullcontext()
+
 
 class BadResult(Exception):
     """The step had its effect, so it is never retried."""
 
     def __init__(self, error: UnstorableValue) -> None:
         self.error = error
+
+
+class Owner(Protocol):
+    def use_permits(self, execution: "Execution") -> None:
+        """Its code is about to be called."""
+
+    def on_timeout(self, execution: "Execution") -> None: ...
 
 
 class Execution(Struct, eq=False):
@@ -38,8 +47,7 @@ class Execution(Struct, eq=False):
     attempt: Attempt
     spec: StepSpec
     context: StepContext
-    on_begin: Callable[["Execution"], None] | None  # its code is about to be called
-    on_timeout: Callable[["Execution"], None]
+    owner: Owner
     task: asyncio.Task[None] = None  # type: ignore[assignment]  # until it is started
     seconds: float = 0.0
     began: float = 0.0  # when its code was called, if it has been
@@ -66,7 +74,7 @@ class Execution(Struct, eq=False):
 
     def _listen(self, longest: float) -> None:
         """One timer, set anew as it fires, so that a heartbeat costs none."""
-        left = max(self.began, self.context.heartbeat_at) + longest - (now := time.monotonic())
+        left = max(self.began, self.context.heartbeat_at) + longest - (now := monotonic())
         if left > 0:
             self._silence = self.shared.loop.call_later(left, self._listen, longest)
         else:
@@ -79,7 +87,7 @@ class Execution(Struct, eq=False):
         if not self.interrupted:  # a second cancel would cut its clean-up short
             self.timed_out = True
             self._stop_code()
-            self.on_timeout(self)
+            self.owner.on_timeout(self)
 
     def _stop_code(self) -> None:
         self.context.stop(is_dropped=self.timed_out)
@@ -97,7 +105,7 @@ class Execution(Struct, eq=False):
     @property
     def may_begin(self) -> bool:
         """A worker that was paused or cut off may have been replaced, and must start nothing."""
-        return time.monotonic() <= self.lease.good_until
+        return monotonic() <= self.lease.good_until
 
     async def wait_for_lease(self) -> None:
         while not self.may_begin:
@@ -105,37 +113,19 @@ class Execution(Struct, eq=False):
 
     async def call(self) -> str:
         """Run the step's own code, and give its result as it will be stored."""
-        shared, spec = self.shared, self.spec
-        if not spec.is_async:
-            await shared.threads.take_place()  # first, so that the wait for it is not timed
-        try:
-            if (began := time.monotonic()) > self.lease.good_until:
-                await self.wait_for_lease()
-                began = time.monotonic()
-            if self.interrupted:
-                raise asyncio.CancelledError
-            args, kwargs = self.attempt.arguments()
-        except BaseException:
-            if not spec.is_async:
-                shared.threads.give_place_back()
-            raise
-        self.began = began
-        if self.on_begin:
-            self.on_begin(self)
-        timer = spec.timeout and shared.loop.call_later(spec.timeout, self._time_out, spec.timeout)
-        if spec.heartbeat:
-            self._listen(spec.heartbeat)
-        try:
-            if spec.is_async and not shared.observers:
+        spec, attempt = self.spec, self.attempt
+        is_bare = spec.is_async and not (
+            spec.timeout or spec.heartbeat or self.request.permit or self.shared.observers
+        )
+        if is_bare and not self.interrupted and (began := monotonic()) <= self.lease.good_until:
+            args, kwargs = attempt.arguments()
+            self.began = began
+            try:
                 result = await spec.function(*args, **kwargs)
-            else:
-                result = await self._call_slowly(functools.partial(spec.function, *args, **kwargs))
-        finally:
-            self.seconds = time.monotonic() - began
-            if timer:
-                timer.cancel()
-            if self._silence:
-                self._silence.cancel()
+            finally:
+                self.seconds = monotonic() - began
+        else:
+            result = await self._call_with_options()
         try:
             return codec.encode(result)
         except UnstorableValue as error:
@@ -143,14 +133,40 @@ class Execution(Struct, eq=False):
             problem = type(error)(f"{step} returned a value that cannot be stored: {error}")
             raise BadResult(problem) from None
 
-    async def _call_slowly(self, call: Callable[[], Any]) -> Any:
-        observers, request = self.shared.observers, self.request
-        with (
-            observers.attempting(self.claim, request.key, request.name, self.attempt.number)
-            if observers
-            else nullcontext()
-        ):
-            return await (call() if self.spec.is_async else self._call_in_thread(call))
+    async def _call_with_options(self) -> Any:
+        shared, spec, request = self.shared, self.spec, self.request
+        if not spec.is_async:
+            await shared.threads.take_place()  # first, so that the wait for it is not timed
+        try:
+            if not self.may_begin:
+                await self.wait_for_lease()
+            if self.interrupted:
+                raise asyncio.CancelledError
+            args, kwargs = self.attempt.arguments()
+        except BaseException:
+            if not spec.is_async:
+                shared.threads.give_place_back()
+            raise
+        self.began = monotonic()
+        if request.permit:
+            self.owner.use_permits(self)
+        timer = spec.timeout and shared.loop.call_later(spec.timeout, self._time_out, spec.timeout)
+        if spec.heartbeat:
+            self._listen(spec.heartbeat)
+        call, observers = functools.partial(spec.function, *args, **kwargs), shared.observers
+        try:
+            with (
+                observers.attempting(self.claim, request.key, request.name, self.attempt.number)
+                if observers
+                else _UNOBSERVED
+            ):
+                return await (call() if spec.is_async else self._call_in_thread(call))
+        finally:
+            self.seconds = monotonic() - self.began
+            if timer:
+                timer.cancel()
+            if self._silence:
+                self._silence.cancel()
 
     async def _call_in_thread(self, call: Callable[[], Any]) -> Any:
         threads = self.shared.threads

@@ -70,7 +70,7 @@ class Host(Protocol):
 
     def release_slot(self) -> None: ...
 
-    def start_attempt(self, request: Request, attempt: Attempt) -> None: ...
+    def start_attempt(self, request: Request) -> None: ...
 
     def interrupt_attempt(self, request: Request) -> None:
         """`on_attempt_ended` follows once its code has really stopped."""
@@ -139,6 +139,16 @@ class RunMachine:
         if self._reads_first:
             self._open_inbox().is_stale = True
 
+    def on_usual_turn(self) -> bool:
+        """What `on_turn` comes to if the body only goes on to its next step. Else False."""
+        if self._queue or self.inbox or self.cancel or self._blocks or self._must_leave:
+            return False
+        if self.state is not WORKING or not (request := self.interpreter.take_lone_attempt()):
+            return False
+        if not self._start_attempt(request):
+            self._queue.append(request)
+        return True
+
     def on_turn(self, requests: list[Request]) -> None:
         """The body has had every record that is committed, and has gone as far as it can."""
         interpreter, outbox = self.interpreter, self.outbox
@@ -154,9 +164,8 @@ class RunMachine:
             elif request.interrupted:
                 self._write(request, request.cancellation())
             elif self.is_live:  # held back now, it would look cut off to the next pass
-                assert isinstance(request.action, Attempt)
                 self._attempts.add(request)
-                self._host.start_attempt(request, request.action)
+                self._host.start_attempt(request)
                 self._take_back(request)
         for request in interpreter.take_cancelled() if self.is_live else ():
             self._take_back(request)
@@ -292,10 +301,7 @@ class RunMachine:
         if self.interpreter.is_cancelled(request) and not self._cancel_child(request):
             self._write(request, request.cancellation())
         elif type(action) is Attempt:
-            if not self._host.take_slot():
-                return False
-            self._attempts.add(request)
-            self._host.start_attempt(request, action)
+            return self._start_attempt(request)
         elif type(action) is Note:
             return self._perform_note(request, action)
         elif isinstance(action, (Wait, Clock)):
@@ -303,6 +309,13 @@ class RunMachine:
         else:
             assert isinstance(action, Block)
             self._blocks[request] = action
+        return True
+
+    def _start_attempt(self, request: Request) -> bool:
+        if not self._host.take_slot():
+            return False
+        self._attempts.add(request)
+        self._host.start_attempt(request)
         return True
 
     def _perform_note(self, request: Request, note: Note) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from everystep.model.claims import Claim
 from everystep.model.commands import (
+    AnswerAsk,
     Command,
     Message,
     NewRun,
@@ -15,9 +16,10 @@ from everystep.model.commands import (
     ReleasePermits,
     ReportAttempt,
     SetState,
+    TakeAsk,
 )
 from everystep.model.exits import Ending, Exit, Leave
-from everystep.model.records import FAILED, OUTCOMES, READY, STARTED, WAITING, Record
+from everystep.model.records import DONE, FAILED, OUTCOMES, READY, STARTED, WAITING, Record
 from everystep.replay.requests import Request
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
 from everystep.worker.attempt_rows import AttemptRows
@@ -142,6 +144,16 @@ class Outbox:
         self._records, self._commands, self._exit = [], None, None
         self.has_unsent = False
 
+    def pack_lone_record(self) -> Batch | None:
+        """What `pack` comes to after most steps. None if there is more to it."""
+        records, claim = self._records, self._claim
+        if len(records) != 1 or self._commands or self._exit or self.attempt_rows:
+            return None
+        if records[0].command is not None:
+            return None
+        self._records, self.has_unsent, weight = [], False, ROW + len(records[0].value)
+        return Batch(claim.id, claim.fencing_token, claim.history, records, (), None, weight, True)
+
     def pack(self, on_start: Callable[[NewRun], None]) -> Batch:
         """Progress goes before the records that followed it, and the exit after everything."""
         claim = self._claim
@@ -192,9 +204,10 @@ class Outbox:
                     if new.conflict and receipt.verdict(new) == "conflict":
                         record.kind, record.value = FAILED, new.conflict  # as the database has it
                 elif isinstance(new, Message):
-                    self.has_news = True
                     if refusal := receipt.refusal(batch.history, record):
                         record.kind, record.value = new.refusals[refusal]
+                    is_refused_ask = type(new) is TakeAsk and record.kind != DONE
+                    self.has_news |= is_refused_ask or type(new) is AnswerAsk
         for command in batch.commands:
             self.publishing -= isinstance(command, Publish | SetState)
             self.has_news |= isinstance(command, Publish | RefuseAsks)

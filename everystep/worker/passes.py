@@ -15,8 +15,8 @@ from everystep.replay import guard
 from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.interpreter import Interpreter
 from everystep.replay.replay import Facts
-from everystep.replay.requests import Attempt, Request
-from everystep.store.batch import Batch, Receipt, Verdict
+from everystep.replay.requests import Request
+from everystep.store.batch import ALL_WELL, Batch, Receipt, Verdict
 from everystep.store.inbox import Inbox, InboxQuery
 from everystep.worker.attempts import Attempts
 from everystep.worker.facilities import Facilities
@@ -61,7 +61,7 @@ class Pass:
         "_alarm", "_attempts", "_deadline", "_deliveries", "_fault", "_has_slot", "_is_dropped",
         "_is_part", "_is_sending", "_linger", "_outbox", "_outgoing", "_outgoing_through", "_owner",
         "_parent", "_replay_seconds", "_shared", "_size", "_spec", "claim", "handed_over",
-        "has_begun", "held_under", "lease", "machine", "recovery",
+        "has_begun", "held_under", "lease", "machine", "recovery", "start_attempt",
     )  # fmt: skip
     wanted = True
 
@@ -86,6 +86,7 @@ class Pass:
         self.machine = RunMachine(claim, spec, outbox, self)
         self.recovery = Recovery(outbox) if claim.crashes else None
         self._attempts = Attempts(shared, lease, self.machine, self)
+        self.start_attempt = self._attempts.start
         self._has_slot: bool | None = has_slot  # None while it is in line for one
         self._is_sending = False  # the journal has it in its queue, or has a batch under way
         self._is_part = False  # more was ready than that batch could take
@@ -188,7 +189,7 @@ class Pass:
         self._deliveries = deliveries = self._outbox.take_committed()
         began = time.perf_counter() if machine.state is LOADING and self._outbox.seq else None
         try:
-            self._shared.watchdog.watch(machine.interpreter, machine.interpreter.feed, deliveries)
+            self._shared.watchdog.watch(machine.interpreter, Interpreter.feed, deliveries)
         except Exception as error:
             self._fault = error
         if began is not None:
@@ -203,7 +204,7 @@ class Pass:
                 self._report(self._shared.observers, deliveries)
             if self._fault:
                 raise self._fault
-            if machine.is_live:
+            if machine.is_live and not machine.on_usual_turn():
                 requests = machine.interpreter.take_requests()
                 if self.recovery:
                     self.recovery.note_requests(requests)
@@ -236,7 +237,7 @@ class Pass:
             self._has_slot = self._shared.slots.take() or None
             if self._has_slot is None:
                 self._shared.slots.wait(self._on_slot)
-        return bool(self._has_slot)
+        return self._has_slot is True
 
     def _is_in_the_way(self) -> bool:
         """Whether to go back to the queue, because the other runs here fill the memory.
@@ -260,9 +261,6 @@ class Pass:
             self._owner.rested(self)
             self._shared.slots.release()
 
-    def start_attempt(self, request: Request, attempt: Attempt) -> None:
-        self._attempts.start(request, attempt)
-
     def interrupt_attempt(self, request: Request) -> None:
         self._attempts.running[request].interrupt()
 
@@ -276,7 +274,8 @@ class Pass:
         if interpreter.ending:
             interpreter.close()
         else:  # its `finally` blocks run, and may spin like any other of its code
-            guard.guarded(partial(self._shared.watchdog.watch, interpreter), interpreter.close)
+            watch = partial(self._shared.watchdog.watch, interpreter, lambda body, _: body.close())
+            guard.guarded(watch, None)
 
     def prepare_start(self, spec: WorkflowSpec, run: NewRun) -> None:
         self._owner.prepare(spec, run, self.claim)
@@ -312,7 +311,7 @@ class Pass:
         self._owner.left(self, exit)
         # Without these references to itself, the pass is freed at once and not by the collector.
         self._deadline = self._alarm = self._linger = None
-        del self._outbox.on_write, self._attempts
+        del self._outbox.on_write, self._attempts, self.start_attempt
 
     # The inbox reader's recipient ----------------------------------------------------------------
 
@@ -350,11 +349,12 @@ class Pass:
         self._outgoing = 0
 
     def pack(self) -> Batch:
-        batch = self._outbox.pack(self._owner.reserve)
-        self._is_part = self._outbox.has_unsent
-        if self._outbox.attempt_rows:
-            self._outbox.attempt_rows.complete(batch)
-        if self.claim.parent and type(batch.exit) is Ending:
+        outbox = self._outbox
+        batch = outbox.pack_lone_record() or outbox.pack(self._owner.reserve)
+        self._is_part = outbox.has_unsent
+        if outbox.attempt_rows:
+            outbox.attempt_rows.complete(batch)
+        if batch.exit and self.claim.parent and type(batch.exit) is Ending:
             parent = self._owner.find(self.claim.parent)
             # A first history's id is also the token that the parent waits for.
             if parent and (inbox := parent.machine.inbox) and inbox.expect_ending(batch.history):
@@ -364,6 +364,9 @@ class Pass:
 
     def committed(self, batch: Batch, receipt: Receipt, is_put_off: bool = False) -> None:
         outbox, machine = self._outbox, self.machine
+        if batch.is_lone_record and receipt is ALL_WELL and not outbox.has_unsent:
+            self._is_sending, outbox.durable = False, batch.records[0].seq  # as for most steps
+            return self._shared.turns.give(self)
         if not is_put_off:
             self._is_sending = outbox.has_unsent and not receipt.lost
             if self._is_sending:

@@ -5,7 +5,7 @@ import concurrent.futures
 import contextvars
 import threading
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, Protocol
 
 from anyio.abc import TaskGroup
 
@@ -15,6 +15,10 @@ _Task = asyncio.Task[None]
 _GRACE = 1.0  # for cancelled steps to clean up
 
 
+class StepOwner(Protocol):
+    def on_lost(self, task: _Task) -> None: ...
+
+
 class Supervisor:
     """A service that fails takes the engine down with it. A chore or a step does not."""
 
@@ -22,7 +26,8 @@ class Supervisor:
         self._services = services
         self._loop = asyncio.get_running_loop()
         self._host = asyncio.current_task()
-        self._steps: dict[_Task, Callable[[_Task], None]] = {}
+        self._steps: dict[_Task, StepOwner] = {}
+        self._on_done = self._step_lost  # bound once, since every step needs it twice
         self._context = contextvars.Context()
 
     def is_being_torn_down(self) -> bool:
@@ -54,29 +59,26 @@ class Supervisor:
         return end
 
     def start_step(
-        self,
-        work: Coroutine[Any, Any, None],
-        context: contextvars.Context,
-        on_lost: Callable[[_Task], None],
+        self, work: Coroutine[Any, Any, None], context: contextvars.Context, owner: StepOwner
     ) -> _Task:
-        """`work` calls `step_ended` as it ends. If its task ends otherwise, `on_lost` is called.
+        """`work` calls `step_ended` as it ends. If its task ends otherwise, its owner is told.
 
         It is a native task. anyio's cancellation repeats at every await, which would break a
         step's `finally` and lose asyncpg's ROLLBACK.
         """
         # Not through the loop's task factory: an eager one would run the step right here.
         task = asyncio.Task(work, loop=self._loop, name="step", context=context)
-        task.add_done_callback(self._step_lost, context=self._context)
-        self._steps[task] = on_lost
+        task.add_done_callback(self._on_done, context=self._context)
+        self._steps[task] = owner
         return task
 
     def step_ended(self, task: _Task) -> None:
         """Spares the loop a callback for each step that ends in the usual way."""
-        task.remove_done_callback(self._step_lost)
+        task.remove_done_callback(self._on_done)
         del self._steps[task]
 
     def _step_lost(self, task: _Task) -> None:
-        self._steps.pop(task)(task)
+        self._steps.pop(task).on_lost(task)
 
     def cancel_steps(self) -> None:
         for task in self._steps:

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar
 
 from everystep.logs import log
 from everystep.replay import guard
@@ -21,6 +21,8 @@ WARN_AFTER = 5.0
 SPIN_LIMIT = 15.0  # for a body between one record and the next
 TICK = 0.25
 _DEBUGGERS = ("bdb", "pdb", "pydevd", "_pydevd_bundle", "debugpy")
+
+T = TypeVar("T")
 
 
 class Watchdog:
@@ -44,12 +46,14 @@ class Watchdog:
         """If so, the loop comes back, or else that body is found `unstoppable`."""
         return self._body is not None
 
-    def watch(self, body: Interpreter, action: Callable[..., None], *args: object) -> None:
+    def watch(
+        self, body: Interpreter, action: Callable[[Interpreter, T], None], argument: T
+    ) -> None:
         """Run a body's code, inside the guard. A `Halt` can land nowhere but in here."""
         try:
             try:
                 self._body = body
-                action(*args)
+                action(body, argument)
             finally:
                 self._body = None
                 if self._is_halting:

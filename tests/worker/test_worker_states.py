@@ -9,7 +9,7 @@ from support.proxy import Proxy
 from support.workers import until
 
 from everystep import Engine, RunCancelled, receive, step, workflow
-from everystep.worker import machine, passes
+from everystep.worker import attempts, machine, passes
 from everystep.worker.observer import Observer
 
 PAGE = Path(__file__).parents[2] / "docs/architecture.md"
@@ -80,11 +80,11 @@ async def test_a_cancel_that_overtakes_the_exit_has_the_run_queued_and_not_parke
 
 
 async def test_a_step_whose_task_is_cancelled_before_it_runs_is_run_after_all(serve, monkeypatch):
-    start, ran, claims = passes.Pass.start_attempt, [], []
+    start, ran, claims = attempts.Attempts.start, [], []
 
-    def start_and_cancel(self, request, attempt):
+    def start_and_cancel(self, request):
         before = asyncio.all_tasks()
-        start(self, request, attempt)
+        start(self, request)
         monkeypatch.undo()
         for task in asyncio.all_tasks() - before:
             task.cancel()
@@ -98,7 +98,7 @@ async def test_a_step_whose_task_is_cancelled_before_it_runs_is_run_after_all(se
         await step("note", ran.append, "once")
 
     engine = await serve(flow, observers=[Claims()])
-    monkeypatch.setattr(passes.Pass, "start_attempt", start_and_cancel)
+    monkeypatch.setattr(attempts.Attempts, "start", start_and_cancel)
     await engine.run(flow(), timeout=20)
     assert (ran, len(claims)) == (["once"], 2)
 
