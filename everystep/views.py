@@ -9,8 +9,9 @@ Status = Literal["queued", "running", "parked", "blocked", "done", "failed", "ca
 STATUSES: tuple[Status, ...] = get_args(Status)
 Overlap = Literal["allow", "skip", "wait"]
 EntryStatus = Literal[
-    "running", "waiting", "retrying", "blocked", "done", "failed", "cancelled", "abandoned"
-]
+    "running", "waiting", "retrying", "blocked", "done", "failed", "cancelled", "abandoned",
+    "set aside",
+]  # fmt: skip
 
 
 class Omitted(Struct, frozen=True, repr_omit_defaults=True):
@@ -84,6 +85,14 @@ class Progress(Struct, frozen=True):
     """Differs each time the step's code is started, after a crash too. None for a body's value."""
 
 
+class SetAside(Struct, frozen=True):
+    """What took records out of a run's replay, and when."""
+
+    action: Literal["resume", "rewind", "deploy"]
+    """It is "deploy" if new code took up a run that a bug had blocked."""
+    at: datetime
+
+
 class Attempt(Struct, frozen=True):
     """One try of a step. The outcome that an operator gave with `resolve` is not one."""
 
@@ -96,6 +105,7 @@ class Attempt(Struct, frozen=True):
     """As in `RunSummary`."""
     heartbeat_at: datetime | None = None
     """While it is running: its last heartbeat, to within a second or so."""
+    set_aside: SetAside | None = None
 
 
 class Wait(Struct, frozen=True):
@@ -128,7 +138,9 @@ class Entry(Struct, frozen=True):
     name: str
     """The step's function, the workflow of a `child` or `spawn`, or else the operation."""
     status: EntryStatus
-    """It is "abandoned" if it has no outcome, and the run has ended."""
+    """It is "abandoned" if it has no outcome and the run has ended, and "set aside" if it has not
+    run since a rewind.
+    """
     undo: bool
     started_at: datetime
     ended_at: datetime | None
@@ -145,14 +157,25 @@ class Entry(Struct, frozen=True):
     """The latest error, unless it is done."""
     idempotency_key: str | None = None
     """What a step was given. It is unknown once a run's `renamed=` has changed twice."""
+    earlier: list["Entry"] = []
+    """The key as it was before each action that set its records aside, oldest first."""
+    set_aside: SetAside | None = None
+    """Of an entry in `earlier`, and of one whose status is "set aside"."""
 
 
 class Mark(Struct, frozen=True):
-    """A moment in the run as a whole: a cancel arrived, or it met new `renamed=` entries."""
+    """A moment in the run as a whole: a cancel arrived, it met new `renamed=` entries, or an
+    operator acted on it.
+    """
 
-    kind: Literal["cancel", "renamed"]
+    kind: Literal["cancel", "renamed", "resume", "resolve", "rewind", "deploy"]
     at: datetime
     value: Any
+    """For an action, a dict: its "key", the run's "status", "reason", "result" and "error" before
+    it, and for a copy "copy_of".
+    """
+    set_aside: SetAside | None = None
+    """Of a cancel that a rewind has taken back."""
 
 
 class Timeline(Struct, frozen=True):

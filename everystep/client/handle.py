@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar, overload
 
 from everystep import codec
 from everystep.client import asks, reports, timeline
 from everystep.client.askers import Asker
 from everystep.client.link import Link
+from everystep.client.rewinds import Rewind
 from everystep.client.waiters import UNREADABLE, Settled
 from everystep.client.watchers import FROM_THE_START
 from everystep.errors import (
@@ -233,6 +234,47 @@ class Handle(Generic[R]):
         shown = {self.id: ids.check_id(if_revision, "a revision")}
         if refused := await link.store.retention.delete(shown):
             raise reports.not_deleted(self.id, refused[self.id])
+
+    @overload
+    async def rewind(
+        self,
+        key: str,
+        *,
+        into: str | None = None,
+        repeat: Iterable[str] = (),
+        dry_run: Literal[False] = False,
+        if_revision: str | None = None,
+    ) -> "Handle[R]": ...
+    @overload
+    async def rewind(
+        self,
+        key: str,
+        *,
+        into: str | None = None,
+        repeat: Iterable[str] = (),
+        dry_run: Literal[True],
+        if_revision: str | None = None,
+    ) -> list[str]: ...
+    async def rewind(
+        self,
+        key: str,
+        *,
+        into: str | None = None,
+        repeat: Iterable[str] = (),
+        dry_run: bool = False,
+        if_revision: str | None = None,
+    ) -> "Handle[R] | list[str]":
+        """Set aside a key and all that was recorded after it, and go on with today's code.
+
+        Gives the run's handle, or with `dry_run` the keys that would run again. With `into`, a copy
+        of that id goes on instead. Raises `RunConflict` if a `once` step, a transactional step or
+        an undo would be set aside, unless `repeat` has its key, or a pattern such as "pay#*".
+        """
+        rewind = Rewind(self._link(), self.id, key, into, repeat)
+        if dry_run:
+            return await rewind.keys(if_revision)
+        await rewind.carry_out(if_revision)
+        return self if into is None else Handle(self._link, into)
 
     async def _check_fit(self, key: str, result: Any) -> None:
         """The worker has the last word, and blocks the run again on what this lets through."""

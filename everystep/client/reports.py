@@ -5,7 +5,7 @@ from typing import Any
 
 from everystep import codec
 from everystep.errors import RunConflict
-from everystep.model.records import OUTCOMES
+from everystep.model.records import OUTCOMES, Block
 from everystep.store.reports import Reports, StoredRun, StoredSummary, StoredValue
 from everystep.store.steering import changed
 from everystep.views import Omitted, Overview, RunInfo, RunSummary
@@ -43,6 +43,11 @@ def error_view(text: str) -> dict[str, Any]:
     return {**codec.describe_error(text), "traceback": codec.error_traceback(text)}
 
 
+def block_view(block: Block) -> dict[str, Any]:
+    attrs = {"reason": block.reason, "keys": block.keys}
+    return {"type": "RunBlocked", "message": block.message, "attrs": attrs, "traceback": ""}
+
+
 def value_view(value: StoredValue | None) -> Any:
     if value is None:
         return None
@@ -53,9 +58,8 @@ def value_view(value: StoredValue | None) -> Any:
 
 def _summary_fields(run: StoredSummary) -> dict[str, Any]:
     error = error_view(run.error) if run.error else None
-    if block := run.block:
-        attrs = {"reason": block.reason, "keys": block.keys}
-        error = {"type": "RunBlocked", "message": block.message, "attrs": attrs, "traceback": ""}
+    if run.block:
+        error = block_view(run.block)
     same = "id", "workflow", "status", "priority", "parent", "created_at", "ended_at", "tags"
     return {name: getattr(run, name) for name in same} | {"updated_at": run.since, "error": error}
 

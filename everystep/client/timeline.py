@@ -9,17 +9,19 @@ import msgspec
 from msgspec.structs import replace
 
 from everystep import codec
-from everystep.client.reports import error_view, value_view
+from everystep.client.reports import block_view, error_view, value_view
 from everystep.model import ids, records
+from everystep.model.actions import REWIND, action_in
 from everystep.model.keys import GENERATED, Key
 from everystep.model.records import BUILTIN, OUTCOMES, Awaited
 from everystep.replay.renames import Renames
 from everystep.store.reports import StoredValue, TimelinePage, TimelineRecord, stand_in_for_error
-from everystep.views import Attempt, Entry, EntryStatus, Mark, Timeline, Wait
+from everystep.store.wire import block_from
+from everystep.views import Attempt, Entry, EntryStatus, Mark, SetAside, Timeline, Wait
 
 _ERROR_HEAD = re.compile(r'\{"type":"((?:[^"\\]|\\.)*)","message":"((?:[^"\\]|\\.)*)')
 _ERRORS = records.FAILED, records.RETRYING, records.DOUBTED
-_MARKS = records.CANCEL, records.RENAMED
+_MARKS = records.CANCEL, records.RENAMED, records.ACTION
 _STAGES = records.STARTED, records.WAITING, records.READY, records.RESOLVED, records.VOID
 KINDS = (*OUTCOMES, *_ERRORS, *_STAGES, *_MARKS)  # a record of any other kind is passed over
 _RUNNING = "running"  # the store adds one such record for an attempt that is known to be running
@@ -30,16 +32,63 @@ def timeline_of(page: TimelinePage) -> Timeline:
     entries, marks = [], []
     for key, group in groupby(page.records, lambda row: row.key):
         if key:
-            entries.append(_Key(page, list(group)).entry())
+            entries.append(_entry(page, list(group)))
         else:
-            marks += [
-                Mark(cast(Any, row.kind), row.at, codec.preview(row.value or "null"))
-                for row in group
-                if row.kind in _MARKS and row.set_aside_at is None
-            ]
+            marks += [_mark(row) for row in group if row.kind in _MARKS]
     renamings = [mark for mark in marks if mark.kind == records.RENAMED]
     entries = [_with_idempotency_key(entry, page.history, renamings) for entry in entries]
     return Timeline(entries, page.skipped, page.total, marks, page.now)
+
+
+def _mark(row: TimelineRecord) -> Mark:
+    if row.kind != records.ACTION:
+        return Mark(cast(Any, row.kind), row.at, codec.preview(row.value or "null"), _aside(row))
+    action = action_in(row.name)
+    result = error = None
+    if action.copy_of is None and action.status == records.DONE:
+        result = value_view(StoredValue(row.value, row.size, row.unreadable))
+    elif action.copy_of is None and action.status == records.FAILED:
+        error = _error(row)
+    elif action.copy_of is None and action.status == "blocked" and row.value:
+        error = block_view(block_from(action.reason or "", row.value, None))
+    value = {name: getattr(action, name) for name in ("key", "status", "reason", "copy_of")}
+    return Mark(cast(Any, action.action), row.at, value | {"result": result, "error": error})
+
+
+def _aside(row: TimelineRecord) -> SetAside | None:
+    """A request for permits that a block has withdrawn is no history of anyone's action."""
+    if row.set_aside_at is None or row.set_aside_by == "block":
+        return None
+    return SetAside(cast(Any, row.set_aside_by), row.set_aside_at)
+
+
+def _entry(page: TimelinePage, rows: list[TimelineRecord]) -> Entry:
+    if not any(row.set_aside_at for row in rows):
+        return _Key(page, rows).entry()
+    generations: dict[SetAside, list[TimelineRecord]] = {}
+    current: list[TimelineRecord] = []
+    for row in rows:
+        if (aside := _aside(row)) and row.kind != records.VOID:
+            as_it_was = replace(row, set_aside_by=None, set_aside_at=None, blocked=False)
+            generations.setdefault(aside, []).append(as_it_was)
+        if row.set_aside_by == REWIND:  # with it go the attempts from before a `resume`
+            current = [each for each in current if each.set_aside_at is None]
+        else:
+            current.append(row)
+    earlier = [
+        replace(_Key(replace(page, status="cancelled", ended_at=by.at), its).entry(), set_aside=by)
+        for by, its in sorted(generations.items(), key=lambda each: each[0].at)
+    ]
+    if current:
+        return replace(_Key(page, current).entry(), earlier=earlier)
+    empty: dict[str, Any] = {
+        "attempts": [],
+        "waits": [],
+        "child": None,
+        "value": None,
+        "error": None,
+    }
+    return replace(earlier[-1], status="set aside", earlier=earlier, **empty)
 
 
 def _with_idempotency_key(entry: Entry, history: str, renamings: list[Mark]) -> Entry:
@@ -110,7 +159,8 @@ class _Key:
         number = max(
             self._attempts[-1].number + 1 if self._attempts else 1, row.attempt if row else 0
         )
-        self._attempts.append(Attempt(number, status, began, row.at if row else None, error))
+        ended_at, aside = (row.at, _aside(row)) if row else (None, None)
+        self._attempts.append(Attempt(number, status, began, ended_at, error, None, aside))
 
     def _wait(self, row: TimelineRecord, previous: str | None) -> None:
         awaited = msgspec.json.decode(row.value or "{}", type=Awaited)

@@ -25,6 +25,7 @@ RESOLVED: Final = "resolved"  # an operator gave a result, which has yet to be c
 CANCEL: Final = "cancel"  # the place in the history where a cancel arrived
 RENAMED: Final = "renamed"  # later records were written under these `renamed=` entries
 CLOCK: Final = "clock"  # the time, for a body that reads `loop.time()`
+ACTION: Final = "action"  # of an operator. Its name is an `actions.Action`
 VOID: Final = "void"  # set aside by `resume`
 
 # Records of built-in operations carry this prefix where a step's has its function's name.

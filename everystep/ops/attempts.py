@@ -5,6 +5,7 @@ from typing import Any
 from everystep import codec
 from everystep.errors import InvalidPayload
 from everystep.model import ids
+from everystep.model.actions import ONCE_MARK
 from everystep.model.commands import PermitRequest
 from everystep.model.policies import Retry
 from everystep.model.records import (
@@ -103,7 +104,9 @@ class Attempts:
             return Wait(awaited_in(last))
         if spec.limits and self._permit is None and (note := self._request_permits(request)):
             return note
-        return Note(STARTED) if self._marks else self._attempt(request)
+        if self._marks:
+            return Note(STARTED, ONCE_MARK if spec.once else "null")
+        return self._attempt(request)
 
     def _attempt(self, request: Request) -> Attempt:
         retry = self._retry if self._retry and self._failures + 1 < self._retry.attempts else None

@@ -6,6 +6,7 @@ from typing import Any, NoReturn, TypeVar
 from everystep import codec
 from everystep.errors import RunConflict
 from everystep.model import ids
+from everystep.model.actions import START_AGAIN
 from everystep.model.commands import NewRun
 from everystep.model.records import (
     BUILTIN,
@@ -13,6 +14,7 @@ from everystep.model.records import (
     CHILD,
     DONE,
     FAILED,
+    READY,
     WAITING,
     Awaited,
     awaited_in,
@@ -48,6 +50,8 @@ def _new_run(
         history, key = replay.facts.history, replay.history.renaming.original(request.key)
         # Led by the history's time, so that siblings lie together in the index.
         new.id = history[:12] + ids.derived_id(history, f"{key}\0{turn}")[:20]
+        while new.id in replay.history.abandoned:
+            new.id = history[:12] + ids.derived_id(history, f"\0{new.id}")[:20]
     else:
         conflict = RunConflict(f"the run {id!r} exists already, with another workflow or input")
         new.conflict = codec.encode_error(conflict)
@@ -77,6 +81,8 @@ def _start(request: Request, call: WorkflowCall, id: str | None, turn: int) -> N
 
 class _ChildWait(Wait):
     def answer(self, request: Request, status: str, value: str) -> Answer:
+        if status == START_AGAIN:
+            return READY, "null"
         if status != CANCELLED:
             return status, value
         gently = value == '"cancel"'

@@ -23,6 +23,13 @@ T = TypeVar("T")
 _PAYLOAD = "payload"  # beside the fields of a stored error
 
 
+def refused_payload(stored: str) -> str | None:
+    """The event that did not fit, if that is what a `receive` has failed of."""
+    refusal = msgspec.json.decode(stored)
+    payload = refusal.get(_PAYLOAD) if isinstance(refusal, dict) else None
+    return payload if isinstance(payload, str) else None
+
+
 def _begin(event: str | None, length: float | None, shape: str | None = None) -> Note | Clock:
     """Records what is awaited, so that no deadline restarts."""
     if length is None:
@@ -108,10 +115,9 @@ class _Receive(Operation):
     def _refused_before(self, request: Request) -> Note | None:
         """A payload that did not fit, and was set aside with its failure, may fit this code."""
         record = request.branch.replay.history.set_aside.get(request.key)
-        refusal = record and msgspec.json.decode(record.value)
-        if isinstance(refusal, dict) and isinstance(refusal.get(_PAYLOAD), str):
+        if record and (payload := refused_payload(record.value)) is not None:
             with suppress(InvalidPayload):
-                return Note(DONE, converted(refusal[_PAYLOAD], self.type))
+                return Note(DONE, converted(payload, self.type))
         return None
 
     def _opening(self) -> Note | Clock:

@@ -1,9 +1,11 @@
 """Stored rows, made ready for replay, and how far one pass has got through them."""
 
-from everystep.model.records import CANCEL, CLOCK, PATCHED, RENAMED, TIMER, VOID, Record
+from everystep.model.actions import REWIND, action_in
+from everystep.model.records import ACTION, CANCEL, CLOCK, PATCHED, RENAMED, TIMER, VOID, Record
 from everystep.replay.renames import Renames, Renaming
 
 _UNRENAMED = Renaming(Renames({}))
+_NONE: frozenset[str] = frozenset()
 _DISPENSABLE = PATCHED, TIMER  # code may drop these without a declaration
 
 
@@ -11,8 +13,8 @@ class History:
     """A record is unreached if the history has it and this pass has not yet asked for its key."""
 
     __slots__ = (
-        "_cursor", "cancel", "last_seq", "records", "renames", "renaming", "seen", "set_aside",
-        "stamps", "unreached",
+        "_cursor", "abandoned", "cancel", "last_seq", "records", "renames", "renaming", "seen",
+        "set_aside", "stamps", "unreached",
     )  # fmt: skip
 
     def __init__(self, records: list[Record], renames: Renames) -> None:
@@ -22,6 +24,7 @@ class History:
         self.cancel: Record | None = None
         self.stamps: list[Record] = []
         self.set_aside: dict[str, Record] = {}  # each key's latest
+        self.abandoned: frozenset[str] = _NONE  # children that rewinds have cancelled
         self.records = records
         self.seen: dict[str, Record] = {}  # each key's latest delivered record
         # Each key's first record. The rest hang on its `next`.
@@ -45,6 +48,10 @@ class History:
                 self.stamps.append(record)
             elif record.kind == VOID:
                 self.set_aside[record.name] = record
+            elif record.kind == ACTION:
+                if (action := action_in(record.name)).action == REWIND:
+                    self.abandoned |= frozenset(action.abandoned)
+                    self.set_aside.clear()  # the rewind has put their events back
             else:
                 kept.append(record)
                 renamed = renamed or record.kind == RENAMED

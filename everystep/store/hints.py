@@ -21,6 +21,7 @@ class Hint(Struct, omit_defaults=True):
     sender: str = ""
     work: bool = False  # `poll` has something to do
     tags: list[int] = []  # runs that ended, blocked or published
+    fenced: bool = False  # a run has been fenced off, and its worker should let it go
 
 
 WORK = msgspec.json.encode(Hint(work=True)).decode()
@@ -37,16 +38,21 @@ class Hints:
         self._database = database
         self._on_hint = on_hint
         self._me = os.urandom(6).hex()
-        self._work = False
+        self._work = self._fenced = False
         self._tags: set[int] = set()
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self.wanted = asyncio.Event()  # a pure client listens only once it waits for something
         self.listening = False
+        self.wants_review = False  # until this engine's worker has looked for fenced runs
 
     def work(self) -> None:
         self._work = True
         self._due.set()
+
+    def fenced(self) -> None:
+        self._fenced = self.wants_review = True
+        self.work()
 
     def changed(self, run_id: str, *, urgent: bool) -> None:
         if len(self._tags) < _MAX_TAGS:
@@ -71,11 +77,12 @@ class Hints:
         work, tags = self._work, list(self._tags)
         if not (work or tags):
             return
-        self._work, self._tags = False, set()
-        payloads = [
-            msgspec.json.encode(Hint(self._me, work, tags[at : at + _TAGS_PER_NOTIFY])).decode()
+        hints = [
+            Hint(self._me, work, tags[at : at + _TAGS_PER_NOTIFY], self._fenced)
             for at in range(0, len(tags) or 1, _TAGS_PER_NOTIFY)
         ]
+        self._work, self._fenced, self._tags = False, False, set()
+        payloads = [msgspec.json.encode(hint).decode() for hint in hints]
         try:
             await self._database.attempt("notify", self._database.schema, payloads)
         except DRIVER_ERRORS:
@@ -116,4 +123,5 @@ class Hints:
         with suppress(msgspec.DecodeError):  # someone else's use of the channel
             hint = msgspec.json.decode(str(payload), type=Hint)
             if hint.sender != self._me:
+                self.wants_review |= hint.fenced
                 self._on_hint(hint)

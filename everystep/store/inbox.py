@@ -12,6 +12,7 @@ from everystep.store.database import Database
 from everystep.store.wire import text_array
 
 _LABELS = 2**31 - 1
+_BEFORE_ALL = -(2**63)  # events that a rewind has put back have negative seqs
 
 
 class InboxQuery(Struct):
@@ -40,6 +41,7 @@ class Ask(Struct):
     value: str
     newest: int  # the seq of the label's newest
     at: float
+    is_rewound: bool = False  # it has been taken once, and a rewind has put it back
 
 
 class Inbox(Struct):
@@ -69,7 +71,7 @@ class _Request(Struct, omit_defaults=True):
 
 def _requests(query: InboxQuery) -> Iterator[_Request]:
     for name, count in query.wanted:
-        yield _Request(query.run, name, count, 0)
+        yield _Request(query.run, name, count, _BEFORE_ALL)
     for child in query.children:
         yield _Request(query.run, child=child)
     if query.asks:
@@ -112,7 +114,7 @@ class Inboxes:
                 except UnreadableValue as error:
                     inbox.unreadable = error.with_traceback(None)
                 if request.asks and inbox.asks is not None:
-                    inbox.asks.append(Ask(name, seq, value, int(token), at))
+                    inbox.asks.append(Ask(name, seq, value, int(token), at, bool(kind)))
                 else:
                     events = inbox.child_endings if request.child else inbox.events
                     events.append(Event(name, seq, kind, value, token, at, result_of))

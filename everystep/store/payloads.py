@@ -10,7 +10,7 @@ import msgspec
 
 from everystep.errors import UnreadableValue
 from everystep.model.commands import NewRun
-from everystep.model.records import READY, VOID, Record
+from everystep.model.records import ACTION, READY, VOID, Record
 from everystep.store import envelopes, owners
 from everystep.store.envelopes import HIDDEN_DIGEST, is_sealed
 from everystep.store.keyring import HOW_TO_GIVE, Keyring, Statements
@@ -144,7 +144,7 @@ class Payloads:
 
 def is_written_by_sql(kind: str, stored: str) -> bool:
     """Whether a record is one that SQL, which has no key, adds in clear."""
-    return stored == "null" and kind in (READY, VOID)
+    return stored == "null" and kind in (ACTION, READY, VOID)
 
 
 def _changed(run: str) -> UnreadableValue:

@@ -12,6 +12,7 @@ from everystep.store.limits import LimitSizes
 from everystep.store.listing import Listing
 from everystep.store.reports import Reports
 from everystep.store.retention import Retention
+from everystep.store.rewinds import Rewinds
 from everystep.store.schedules import Schedules
 from everystep.store.steering import Steering
 from everystep.store.talk import Talk
@@ -31,6 +32,7 @@ class Store:
         self.inboxes = Inboxes(database)
         self.step_commits = StepCommits(database)
         self.steering = Steering(database)
+        self.rewinds = Rewinds(database)
         self.talk = Talk(database)
         self.uniques = Uniques(database)
         self.reports = Reports(database)

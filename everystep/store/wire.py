@@ -10,6 +10,7 @@ from typing import Any, assert_never
 import msgspec
 from msgspec import Struct
 
+from everystep.model.actions import ONCE, ONCE_MARK
 from everystep.model.commands import (
     CancelChild,
     ClearCrashes,
@@ -35,6 +36,7 @@ from everystep.model.records import (
     FAILED,
     READY,
     RETRYING,
+    STARTED,
     WAITING,
     Awaited,
     Block,
@@ -136,9 +138,16 @@ def _control_columns(record: Record) -> tuple[str | None, ...]:
     """The token, the child and the excerpt, as far as the record has any."""
     if record.kind in (WAITING, READY) and (awaited := _decode_awaited(record.value)):
         return awaited.token, awaited.child
-    if record.kind in (FAILED, RETRYING, DOUBTED) and len(record.value) > _EXCERPT:
-        return None, None, record.value[:_EXCERPT]
+    if record.kind == STARTED and record.value == ONCE_MARK:
+        return ONCE, None
+    if excerpt := excerpt_of(record.kind, record.value):
+        return None, None, excerpt
     return ()
+
+
+def excerpt_of(kind: str, value: str) -> str | None:
+    is_long_error = kind in (FAILED, RETRYING, DOUBTED) and len(value) > _EXCERPT
+    return value[:_EXCERPT] if is_long_error else None
 
 
 def _add(

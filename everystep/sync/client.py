@@ -2,9 +2,19 @@
 
 import inspect
 import weakref
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    Literal,
+    ParamSpec,
+    Self,
+    TypeVar,
+    overload,
+)
 
 from everystep.client.handle import Handle
 from everystep.engine import Engine
@@ -174,6 +184,28 @@ class SyncHandle(Generic[R]):
     if TYPE_CHECKING:
 
         def result(self, timeout: Duration | None = None) -> R: ...
+
+        @overload
+        def rewind(
+            self,
+            key: str,
+            *,
+            into: str | None = None,
+            repeat: Iterable[str] = (),
+            dry_run: Literal[False] = False,
+            if_revision: str | None = None,
+        ) -> "SyncHandle[R]": ...
+        @overload
+        def rewind(
+            self,
+            key: str,
+            *,
+            into: str | None = None,
+            repeat: Iterable[str] = (),
+            dry_run: Literal[True],
+            if_revision: str | None = None,
+        ) -> list[str]: ...
+        def rewind(self, key: str, **options: Any) -> Any: ...
 
         info = _blocking(Handle.info)
         timeline = _blocking(Handle.timeline)

@@ -43,7 +43,9 @@ class PendingAsks:
     def next_due(self) -> Ask | None:
         """The oldest that can be taken or refused. Others wait for a handler to end."""
         for ask in self._oldest.values():
-            is_due = ask.label in self._waits.listening or ask.label not in self._open_labels
+            # One that a rewind has put back waits for the run to come to its block again.
+            is_refused = not (ask.is_rewound or ask.label in self._open_labels)
+            is_due = is_refused or ask.label in self._waits.listening
             if is_due and ask.seq not in self._decided:
                 return ask
         return None

@@ -56,7 +56,8 @@ class Poller:
         keyring = self._shared.store.database.payloads.keyring
         while not keyring.shut_out:
             self._wanted.clear()
-            if review := time.monotonic() >= next_review:
+            if review := self._hints.wants_review or time.monotonic() >= next_review:
+                self._hints.wants_review = False
                 next_review = time.monotonic() + REVIEW_EVERY
             polled = await self.poll(review)
             if polled.more:
@@ -158,7 +159,7 @@ class Poller:
             await self._runs.load(large)
 
     async def _review(self, lease: Lease) -> None:
-        """Square memory with the database. They differ only after a reply has been lost."""
+        """Square memory with the database. They differ after a lost reply or a rewind."""
         runs, claims = self._runs, self._shared.store.claims
         before = dict(runs.passes)
         # A start that is answered during the read may be in its rows, and yet have left here.
@@ -169,6 +170,8 @@ class Poller:
         for row in owned:
             run = before.pop(row.id, None) or runs.find(row.id)
             if run is None or run.claim.fencing_token < row.fencing_token:
+                if run and run.machine.is_live:  # a rewind has fenced it off
+                    run.lose()
                 if row.id not in starting:
                     strays.append(row)
             elif row.wakeups != run.machine.wakeups or (row.cancel and not run.machine.cancel):

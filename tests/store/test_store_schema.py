@@ -106,7 +106,12 @@ async def test_sql_needs_nothing_that_is_inside_a_payload(bench):
     assert (await bench.store.reports.run("a", 0, True)).children == {"key2": "b"}
     await bench.ask("update everystep.runs set block = 'opaque' where id = 'a'")
     assert await bench.store.steering.resume("a") is None
-    assert [each.kind for each in await bench.history(claim)] == ["void", "waiting", "ready"]
+    assert [each.kind for each in await bench.history(claim)] == [
+        "void",
+        "waiting",
+        "ready",
+        "action",
+    ]
     await bench.store.steering.cancel("a", force=True)
     assert [each.value for each in await bench.store.reports.settled(["a", "b"])] == ['"force"'] * 2
 
@@ -189,7 +194,8 @@ async def test_going_on_from_a_block_sets_aside_what_its_plan_lists(bench, actio
     claimed = await bench.claim("new") + await bench.claim()
     assert {claim.id for claim in claimed} == {"parent", "child"}
     history = [(each.key, each.kind, each.name, each.value) for each in await bench.history(parent)]
-    assert history == [("key", DONE, "step", "null"), ("", "void", "key", "{}")]
+    assert history[:2] == [("key", DONE, "step", "null"), ("", "void", "key", "{}")]
+    assert [kind for _, kind, *_ in history[2:]] == ["action"] * (action == "resume")
     kept = """select array_agg(kind || ' ' || set_aside_by) from everystep.records
               where set_aside_at is not null"""
     assert await bench.ask(kept) == [f"failed {action}"] * 2
@@ -205,4 +211,5 @@ async def test_a_plan_is_not_applied_by_a_cancel_or_if_its_child_cannot_be_resum
     if action == "resume":
         assert await bench.store.steering.resume("parent") is None
     assert [claim.id for claim in await bench.claim("new") + await bench.claim()] == ["parent"]
-    assert [each.kind for each in await bench.history(parent)] == [DONE, FAILED]
+    marks = ["action"] * (action == "resume")
+    assert [each.kind for each in await bench.history(parent)] == [DONE, FAILED, *marks]

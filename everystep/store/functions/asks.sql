@@ -56,7 +56,8 @@ end $$;
 
 -- Of each label, the oldest pending ask, and the seq of the newest.
 create function everystep.oldest_asks(target text)
-returns table (label text, seq bigint, value text, newest bigint, at timestamptz)
+returns table (label text, seq bigint, value text, newest bigint, at timestamptz,
+               is_rewound boolean)
 language plpgsql stable strict rows 1
 set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
 declare
@@ -66,12 +67,12 @@ begin
     select r.shard, r.origin into run from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target;
     loop
-        select a.label, a.seq, a.value, a.at, (
+        select a.label, a.seq, a.value, a.at, a.taken_at is not null, (
             select n.seq from everystep.asks n
             where n.shard = a.shard and n.origin = a.origin and n.status = 'pending'
               and n.label <= a.label
             order by n.label desc, n.seq desc limit 1)
-        into label, seq, value, at, newest from everystep.asks a
+        into label, seq, value, at, is_rewound, newest from everystep.asks a
         where a.shard = run.shard and a.origin = run.origin and a.status = 'pending'
           and a.label > previous
         order by a.label, a.seq limit 1;

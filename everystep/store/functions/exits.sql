@@ -5,7 +5,8 @@ language plpgsql as $$
 begin
     with told as (
         insert into everystep.events (shard, run, name, token, kind, value)
-        select everystep.shard_of(w.waiter), w.waiter, '', w.token, r.status,
+        select everystep.shard_of(w.waiter), w.waiter, '', w.token,
+               everystep.status_for(r.status, r.is_set_aside, r.parent, w.waiter),
                everystep.ending(r.result, r.reason)
         from unnest(ended) g (id) join everystep.runs r on everystep.has_key(r.shard, r.id, g.id)
         cross join lateral (

@@ -223,12 +223,14 @@ begin
            and exists (select from everystep.workers w where w.id = me)
     into is_usual from everystep.runs r
     where r.shard = everystep.shard_of(ids[1]) and r.id = ids[1] and r.owner = me for share;
+    -- The record's token says that a rewind must not repeat the step lightly.
     if is_usual is not true then
-        return everystep.commit(me, ids, fencing_tokens, entries, more);
+        return everystep.commit(
+            me, ids, fencing_tokens, jsonb_set(entries::jsonb, '{0,10}', '"transaction"')::text, more);
     end if;
     insert into everystep.records
     select everystep.shard_of(ids[1]), history, seq, at, digest, attempt, seconds, key, kind, name,
-           value, token, child, excerpt
+           value, 'transaction', child, excerpt
     from everystep.records_in(entries);
     return null;
 end $$;

@@ -48,18 +48,27 @@ begin
     perform everystep.return_permits(runs, tokens, false);
 end $$;
 
+-- Under which a run's steps hold permits or wait for them.
+create function everystep.tokens_of_steps(target text) returns text[]
+language plpgsql stable as $$
+declare
+    here integer := everystep.shard_of(target);
+begin
+    return array(
+        select q.token from everystep.permit_requests q
+        where q.shard = here and q.run = target and q.token > ''
+        union
+        select p.token from everystep.permits p
+        where p.shard = here and p.run = target and p.token > '');
+end $$;
+
 -- A blocked run must not keep a step's permits from others. The records of its requests are set
 -- aside, so that it queues afresh when it goes on.
 create function everystep.withdraw_requests(target text, its_history uuid) returns void
 language plpgsql as $$
 declare
     here integer := everystep.shard_of(target);
-    tokens text[] := array(
-        select q.token from everystep.permit_requests q
-        where q.shard = here and q.run = target and q.token > ''
-        union
-        select p.token from everystep.permits p
-        where p.shard = here and p.run = target and p.token > '');
+    tokens text[] := everystep.tokens_of_steps(target);
 begin
     perform everystep.release_permits(array_fill(target, array[cardinality(tokens)]), tokens);
     perform everystep.return_permits(array[target], array[''], true);

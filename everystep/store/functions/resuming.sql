@@ -28,7 +28,10 @@ begin
         end if;
         select r.resume_plan, r.status, everystep.why_not_resumable(
                    r.format, r.status, r.reason, r.resume_plan is not null, false) as why_not,
-               array(select everystep.hex(r.origin) where r.parent is not null
+               -- The parent of a child that has started over awaits it as others do.
+               array(select everystep.hex(r.origin) where r.parent is not null and not exists (
+                         select from everystep.waiters w
+                         where w.shard = r.shard and w.origin = r.origin and w.waiter = r.parent)
                      union all
                      select w.token from everystep.waiters w
                      where w.shard = r.shard and w.origin = r.origin limit 2) as awaited_by
@@ -57,6 +60,8 @@ begin
     if refusal is not null then
         return refusal;
     end if;
+    perform everystep.note_action(id, act, jsonb_build_object('action', cause), null)
+    from unnest(tree[2:]) id;
     perform everystep.set_aside(r.shard, r.history, array(
         select jsonb_array_elements(r.resume_plan -> 'seqs')::integer), cause)
     from unnest(tree) g (id), everystep.runs r where everystep.has_key(r.shard, r.id, g.id);
@@ -92,7 +97,7 @@ declare
     refusal text;
 begin
     select r.shard, r.history, r.status, r.reason, r.action, r.waiting_on,
-           r.resume_plan is not null as has_plan,
+           r.resume_plan is not null as has_plan, r.ended_at is null and r.measured_seq = 0 as is_new,
            everystep.why_not_resumable(r.format, r.status, r.reason, r.resume_plan is not null,
                                        r.parent is not null or r.joined) as why_not
     into run from everystep.runs r
@@ -123,6 +128,9 @@ begin
     elsif run.reason = 'arguments' then
         update everystep.runs r set accepted = r.measured_seq
         where r.shard = run.shard and r.id = target;
+    end if;
+    if not run.is_new then  -- with no records, a cancel need not wait for code that fits it
+        perform everystep.note_action(target, act, '{"action": "resume"}', null);
     end if;
     perform everystep.requeue(target, act);
     return 'ok';

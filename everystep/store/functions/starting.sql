@@ -65,6 +65,10 @@ begin
         -- The lock keeps retention away. It also writes WAL, so this commit waits for a
         -- synchronous standby even if it only confirms an earlier one.
         select r.origin, r.owner, r.fencing_token, r.status,
+               r.is_set_aside and r.parent = wanted.parent as starts_over,
+               r.joined and exists (
+                   select from everystep.waiters w where w.shard = r.shard and w.origin = r.origin
+                   and w.token = wanted.origin) as has_joined,
                -- Ciphertexts cannot be compared here, so the worker has done that. A run whose id
                -- was made up may have no fingerprint, until it uses continue_as.
                case when wanted.compared_with is not null then wanted.is_same
@@ -77,6 +81,13 @@ begin
         elsif existing.origin = wanted.origin::uuid then
             verdict := case when (existing.owner, existing.fencing_token, existing.status)
                                  = (me, 1, 'running') then 'created' else 'attached' end;
+        elsif existing.has_joined then  -- this is a repeat
+            verdict := 'attached';
+        elsif existing.starts_over then
+            verdict := 'attached';
+            perform everystep.start_over(wanted.id, jsonb_path_query_first(
+                given, '$[*] ? (@.origin == $it)', jsonb_build_object('it', wanted.origin)));
+            perform everystep.join_run(wanted.id, wanted.origin, wanted.parent);
         elsif wanted.compared_with <> everystep.hex(existing.origin) then
             raise serialization_failure using message = 'the id is taken; compare and try again';
         elsif existing.is_same then

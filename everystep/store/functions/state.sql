@@ -17,10 +17,11 @@ begin
             tags = case when g.tags = '{}' then r.tags else coalesce(r.tags, '{}') || g.tags end
         from jsonb_to_recordset(changes) g (n integer, position integer, state jsonb, tags jsonb)
         where everystep.has_key(r.shard, r.id, ids[g.n])
-        returning r.shard, r.origin, g.state
+        returning r.shard, r.origin, r.history, g.position, g.state
     )
-    insert into everystep.state (shard, origin, name, value)
-    select c.shard, c.origin, s.key, s.value from changed c, jsonb_each_text(c.state) s
+    insert into everystep.state (shard, origin, history, position, name, value)
+    select c.shard, c.origin, c.history, c.position, s.key, s.value
+    from changed c, jsonb_each_text(c.state) s
     on conflict (shard, origin, name) do update set value = excluded.value;
     if retagged <> '{}' then
         perform everystep.index_tags(retagged);

@@ -187,6 +187,8 @@ begin
     elsif (key = any (run.waiting_on)) is not true then
         return 'key';
     end if;
+    perform everystep.note_action(
+        target, act, jsonb_build_object('action', 'resolve', 'key', key), null);
     perform everystep.append(run.shard, run.history, key, kind, payload);
     update everystep.runs r
     set waiting_on = array_remove(r.waiting_on, key), resume_plan = null, action = act

@@ -14,10 +14,12 @@ select seq, key, kind, name, digest, value from (
             union all
             (select seq, case when set_aside_at is null then key else '' end,
                     case when set_aside_at is null then kind else 'void' end,
-                    case when set_aside_at is null then name else key end, digest, value
+                    case when set_aside_at is null then name else key end, digest,
+                    case when kind = 'action' then 'null' else value end
              from everystep.records
              where shard = everystep.shard_of(g.id) and history = g.history
                and seq > case when g.n = 1 then $3 else 0 end
+               and set_aside_by is distinct from 'rewind'
              order by seq)
         ) h (seq, key, kind, name, digest, value)
         limit $4) h) h
@@ -55,7 +57,8 @@ select n, name, seq, kind, value, token, at, size from (
              where c.shard = everystep.shard_of(g.child) and c.id = g.child and c.parent = g.run
                and c.handed_over and (c.status in ('done', 'failed', 'cancelled')) is true limit 1)
             union all
-            (select a.label, a.seq, '', a.value, a.newest::text, extract(epoch from a.at)::float8
+            (select a.label, a.seq, case when a.is_rewound then 'rewound' else '' end, a.value,
+                    a.newest::text, extract(epoch from a.at)::float8
              from everystep.oldest_asks(g.run) a where g.asks and a.seq > g.after
              order by a.seq limit g.count)
         ) e limit $4) e) e

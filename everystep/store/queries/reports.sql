@@ -100,19 +100,23 @@ with run as (
       and a.started_at is not null
 ), keyed as not materialized (
     select h.seq, h.key, h.kind, h.name, h.at, h.attempt, h.seconds, h.value, h.excerpt,
-           h.set_aside_by, h.set_aside_at,
+           h.set_aside_by, h.set_aside_at, (h.set_aside_by = 'rewind') is true as is_rewound,
            null::timestamptz as heartbeat_at, null::uuid as idempotency_key
     from everystep.records h
     where h.shard = (select shard from run) and h.history = (select history from run)
       and (h.kind = any ($7::text[])) is true
     union all
-    select seq, step_id, 'running', name, started_at, number, 0, '', null, null, null,
+    select seq, step_id, 'running', name, started_at, number, 0, '', null, null, null, false,
            heartbeat_at, idempotency_key
     from running
 ), keys as materialized (
-    select key, min(seq) as first, max(seq) as last from keyed
+    -- A key that has run again since a rewind has its place from then.
+    select key, min(seq) as first, max(seq) as last,
+           coalesce(case when bool_or(is_rewound) then min(seq) filter (where set_aside_at is null)
+                    end, min(seq)) as place
+    from keyed
     where $4::text[] is null or key = '' or key = any ($4) group by key
-    having key = '' or not $5 or max(seq) is distinct from
+    having key = '' or not $5 or max(seq) filter (where not is_rewound) is distinct from
            max(seq) filter (where kind = 'done' and set_aside_at is null)
 ), size as (
     select total, skipped, skipped > total / 2 as backward, greatest(total - skipped, 0) as rest
@@ -121,7 +125,7 @@ with run as (
 ), page as materialized (
     -- Counted from the nearer end, so that the sort keeps few rows.
     (select * from keys where key <> ''
-     order by case when (select backward from size) then -first else first end
+     order by case when (select backward from size) then -place else place end
      offset (select case when backward then greatest(rest - $3::bigint, 0) else skipped end
              from size)
      limit (select least(rest, $3) from size))
@@ -130,14 +134,17 @@ with run as (
 ), found as (
     select h.*, h.kind in ('failed', 'retrying', 'doubted') as is_error,
            row_number() over (partition by key order by seq desc) as age,
-           min(seq) over (partition by key) as first
+           min(seq) over (partition by key) as first,
+           case when bool_or(is_rewound) over (partition by key)
+                then min(seq) filter (where set_aside_at is null) over (partition by key)
+           end as place
     from keyed h
     where h.seq between (select min(first) from page) and (select max(last) from page)
       -- `is true` keeps this a hashed lookup, whatever the planner believes of the sizes.
       and (h.key in (select key from page)) is true
 ), kept as (
     select *, sum(octet_length(value)) filter (where is_error) over (order by age, seq) as spent
-    from found where age <= $8::bigint or seq = first
+    from found where age <= $8::bigint or seq in (first, place)
 )
 select r.status, r.ended_at, everystep.now() as now, s.total, s.skipped,
        everystep.hex(r.history) as history,
@@ -145,10 +152,12 @@ select r.status, r.ended_at, everystep.now() as now, s.total, s.skipped,
        h.set_aside_by, h.set_aside_at, h.heartbeat_at, h.idempotency_key::text,
        h.key, h.kind, h.name, h.at, h.attempt, h.seconds, octet_length(h.value) as size,
        case when h.is_error and h.spent > 4000000 then coalesce(h.excerpt, h.value)
+            when h.kind = 'action' then case when h.name::jsonb ->> 'status' <> 'done'
+                                               or octet_length(h.value) <= $6::bigint then h.value end
             when h.kind not in ('done', 'resolved') or h.name like 'everystep:spawn %'
                  or octet_length(h.value) <= $6::bigint then h.value end as value
 from run r cross join size s left join kept h on true
-order by h.first, h.seq;
+order by coalesce(h.place, h.first), h.seq;
 
 -- A page of up to $4 rows and about $5 bytes. It begins after $3 if the history is still $2.
 -- name: outcomes

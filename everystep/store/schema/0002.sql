@@ -131,6 +131,7 @@ create table everystep.runs (
     parent_history uuid,
     handed_over boolean not null default false, -- the parent was told in memory, with no event
     joined boolean not null default false,  -- it has rows in `waiters`
+    is_set_aside boolean not null default false,    -- by its parent's rewind, and may start over
 
     -- Going on after a block or a failure.
     resume_plan jsonb,                      -- stays until the resumed run is claimed
@@ -174,7 +175,7 @@ create table everystep.records (
     kind text not null,
     name text not null,
     value text not null,                    -- payload
-    token text,                             -- of the child or the permits that it is about
+    token text,                             -- of its child, permits or action, or how its step ran
     child text collate "C",
     excerpt text,                           -- payload: how a long error begins
     set_aside_by text,                      -- the action
@@ -288,6 +289,8 @@ create table everystep.tags (
 create table everystep.state (
     shard integer not null,
     origin uuid not null,
+    history uuid,                           -- with `position`, where the name was first set
+    position integer,
     name text collate "C" not null,
     value text not null,                    -- payload
     primary key (shard, origin, name)

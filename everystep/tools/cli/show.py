@@ -12,8 +12,9 @@ from everystep.tools.cli.output import print_json, remark, say
 from everystep.tools.cli.text import one_line, timestamp, visible_lines
 from everystep.tools.cli.tree import is_cut, print_tree, totals, value_text, wide_forks
 from everystep.tools.presentation.advice import Advice, advise
+from everystep.tools.presentation.history import actions, how_it_stood, set_aside_by, what_was_done
 from everystep.tools.presentation.shapes import expected_shape, shape_text
-from everystep.tools.presentation.text import describe, listed, shortened, terse_span
+from everystep.tools.presentation.text import describe, listed, shortened, stamp, terse_span
 from everystep.tools.presentation.values import plain
 from everystep.views import Entry, RunInfo, Timeline
 
@@ -65,6 +66,7 @@ async def show(
     if forks := wide_forks(timeline.entries):
         is_whole = not (timeline.offset or unsettled)
         await _print_totals(handle, forks, timeline if is_whole else None)
+    _print_actions(timeline)
     if timeline.offset:
         remark(f"{timeline.offset:,} earlier keys are left out. For all, add --limit 0.")
     if cut := [entry.key for entry in timeline.entries if is_cut(entry)]:
@@ -87,6 +89,15 @@ async def _print_totals(handle: Handle[object], forks: list[str], whole: Timelin
         say(line)
     if timeline.offset:
         remark(f"The totals count only the run's last {_MAX_COUNTED:,} keys.")
+
+
+def _print_actions(timeline: Timeline) -> None:
+    if marks := actions(timeline):
+        say()
+        say("History:", bold=True)
+    for mark in marks:
+        told = ". ".join(filter(None, [what_was_done(mark), how_it_stood(mark)]))
+        say(f"  {stamp(mark.at)}  {shortened(one_line(told), 300)}")
 
 
 def _print_lines(text: str, indent: str = "") -> None:
@@ -153,7 +164,19 @@ def _print_entry(entry: Entry) -> None:
     if entry.idempotency_key and entry.status in ("blocked", "running"):
         say()
         say(f"Idempotency key: {entry.idempotency_key}")
-    for attempt in entry.attempts:
+    for old in entry.earlier:
+        assert old.set_aside
+        say()
+        say(f"Set aside {set_aside_by(old.set_aside)}:", bold=True)
+        _print_outcome(old)
+    if entry.earlier and entry.status != "set aside":
+        say()
+        say("Since then:", bold=True)
+    _print_outcome(entry)
+
+
+def _print_outcome(entry: Entry) -> None:
+    for attempt in (each for each in entry.attempts if not each.set_aside):
         took = attempt.ended_at - attempt.started_at if attempt.ended_at else None
         say()
         say(

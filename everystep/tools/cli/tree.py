@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from everystep.tools.cli.output import table
 from everystep.tools.cli.text import one_line, relative
 from everystep.tools.presentation.forks import forks_of, holds_tasks, in_fork_order
+from everystep.tools.presentation.history import set_aside_by
 from everystep.tools.presentation.text import counted, describe, shortened, terse_span
 from everystep.tools.presentation.values import spelled
 from everystep.views import Entry, Omitted
 
 _DETAIL = 70
 _WIDE = 20
+_EARLIER = 3  # rows for one key
 
 
 def value_text(value: object) -> str:
@@ -24,7 +26,8 @@ def print_tree(entries: Sequence[Entry], indent: str = "") -> None:
 
 def is_cut(entry: Entry) -> bool:
     """Does its row show only a part of its value or error?"""
-    return isinstance(entry.value, Omitted) or len(_outcome(entry)) > _DETAIL
+    is_long = isinstance(entry.value, Omitted) or len(_outcome(entry)) > _DETAIL
+    return is_long or len(entry.earlier) > _EARLIER or any(map(is_cut, entry.earlier))
 
 
 def wide_forks(entries: Sequence[Entry]) -> list[str]:
@@ -53,15 +56,25 @@ def _rows(entries: Sequence[Entry]) -> Iterator[list[str]]:
             if key not in above:
                 yield ["  " * depth + key, "tasks" if holds_tasks(key) else "fork", "", "", "", ""]
         above = [*(key for key, _ in forks), entry.key]
-        is_plain = entry.operation in ("step", entry.name)
-        yield [
-            "  " * len(forks) + entry.key,
-            entry.name.rpartition(".")[2] if is_plain else f"{entry.operation} {entry.name}",
-            entry.status,
-            terse_span(entry.duration.total_seconds()),
-            str(entry.attempts[-1].number) if entry.attempts else "",
-            _detail(entry),
-        ]
+        yield from (_row(old, len(forks)) for old in entry.earlier[-_EARLIER:])
+        if entry.status != "set aside":
+            yield _row(entry, len(forks))
+
+
+def _row(entry: Entry, depth: int) -> list[str]:
+    is_plain = entry.operation in ("step", entry.name)
+    detail = _detail(entry)
+    if entry.set_aside:
+        was = "unfinished" if entry.status == "abandoned" else entry.status
+        detail = f"{set_aside_by(entry.set_aside)}, was {was}: {detail}".removesuffix(": ")
+    return [
+        "  " * depth + entry.key,
+        entry.name.rpartition(".")[2] if is_plain else f"{entry.operation} {entry.name}",
+        "set aside" if entry.set_aside else entry.status,
+        terse_span(entry.duration.total_seconds()),
+        str(entry.attempts[-1].number) if entry.attempts else "",
+        detail,
+    ]
 
 
 def _detail(entry: Entry) -> str:

@@ -17,7 +17,8 @@ select 0, history, seq, at, digest, attempt, seconds,
        case when is_void then name else key end,
        case when is_void and is_error then 'failed' else kind end,
        case when is_void then '' else name end, value,
-       case when kind in ('waiting', 'ready') then value::json ->> 'token' end,
+       case when kind in ('waiting', 'ready') then value::json ->> 'token'
+            when kind in ('started', 'done') and name not like 'everystep:%' then 'unknown' end,
        case when kind = 'waiting' then value::json ->> 'child' end,
        case when is_error and length(value) > 400 then left(value, 400) end,
        case when is_void then 'resume' end, case when is_void then at end

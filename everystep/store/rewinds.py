@@ -1,0 +1,215 @@
+"""Reading what a rewind has to know of a run, and carrying the rewind out."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from itertools import starmap
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from everystep.model import ids
+from everystep.model.actions import Action
+from everystep.model.records import Record
+from everystep.store import owners, pages
+from everystep.store.database import Database
+from everystep.store.envelopes import HIDDEN_DIGEST
+from everystep.store.steering import missing
+from everystep.store.wire import excerpt_of
+
+_CHILDREN_PER_PAGE = 500
+
+
+class Row(Struct, gc=False):
+    """A record. Its digest and its value are read only if they are needed."""
+
+    seq: int
+    key: str
+    kind: str
+    name: str
+    at: datetime
+    attempt: int
+    seconds: float
+    token: str | None
+    child: str | None
+    set_aside_by: str | None
+    digest: int = 0
+    value: str = ""
+    excerpt: str | None = None
+
+
+class Source(Struct):
+    """A run, as a rewind finds it."""
+
+    id: str
+    history: str
+    status: str
+    fencing_token: int
+    revision: str
+    is_newer: bool  # than this release can read
+    accepted: int
+    is_displaced: bool  # it has ended, and another run has its unique value
+    attempts: dict[str, datetime]  # by key, when those began that are known not to have ended
+    options: str  # the rest of a copy's row
+    rows: list[Row]
+
+    @property
+    def running(self) -> list[str]:
+        return list(self.attempts) if self.status == "running" else []
+
+    @property
+    def last_seq(self) -> int:
+        return self.rows[-1].seq if self.rows else 0
+
+
+class Child(Struct):
+    id: str
+    status: str
+    is_cancelled: bool  # or about to be
+    is_guarded: bool  # it or a descendant has run a once step, a transactional step or an undo
+
+
+class Letter(Struct, omit_defaults=True):
+    """An event or an ask, to be read."""
+
+    id: str | None  # of an ask
+    name: str
+    value: str
+    at: datetime
+
+
+class AwaitedChild(Struct, omit_defaults=True):
+    child: str
+    token: str
+    kind: str  # with `value`, its end if it has been deleted
+    value: str
+    new_token: str | None = None  # under which a copy awaits it
+
+
+class Changes(Struct):
+    action: Action
+    seqs: list[int]  # to set aside
+    state_position: int  # names that were first set from there on are removed
+    stays_cancelled: bool
+    resumed: list[str]  # steps that began before the key, and keep their checkpoints
+    events: list[Letter]
+    asks: list[Letter]
+    children: list[str]  # that are no longer awaited
+    awaited: list[AwaitedChild]
+
+
+class Rewinds:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._payloads = database.payloads
+
+    async def source(self, id: str) -> Source:
+        if not (found := await self._database.fetch("run_to_rewind", id)):
+            raise missing(id)
+        *facts, attempts, options = found[0]
+        began = msgspec.json.decode(attempts or "{}", type=dict[str, datetime])
+        source = Source(id, *facts, began, options, [])  # type: ignore[call-arg]
+        source.rows = await self.rows_after(source, 0)
+        return source
+
+    async def rows_after(self, source: Source, seq: int) -> list[Row]:
+        rows: list[Row] = []
+        while True:
+            place = source.id, source.history, rows[-1].seq if rows else seq
+            page = await self._database.fetch("outline_of_history", *place, pages.ROWS)
+            rows += starmap(Row, page)
+            if len(page) < pages.ROWS:
+                return rows
+
+    async def fill(self, source: Source, rows: Iterable[Row]) -> None:
+        """Give these their digests and values."""
+        lacking = {row.seq: row for row in rows if not row.value}
+        seqs, found = sorted(lacking), list[Record]()
+        while wanted := seqs[len(found) : len(found) + pages.ROWS]:
+            place = source.id, source.history, wanted[0], wanted[-1], wanted
+            page = await self._database.fetch("values_in_history", *place, pages.BYTES)
+            if [row[0] for row in page] != wanted[: len(page) or 1]:
+                raise missing(source.id)  # it has been deleted, or has used continue_as
+            found += starmap(Record, page)
+        await self._payloads.fetch_records(found, source.id)
+        for record in found:
+            lacking[record.seq].digest, lacking[record.seq].value = record.digest, record.value
+
+    async def exists(self, id: str) -> bool:
+        return bool(await self._database.fetch("run_to_rewind", id))
+
+    async def own_children(self, id: str, children: list[str]) -> dict[str, Child]:
+        found: dict[str, Child] = {}
+        for at in range(0, len(children), _CHILDREN_PER_PAGE):
+            page = children[at : at + _CHILDREN_PER_PAGE]
+            rows = await self._database.fetch("own_children", id, page)
+            found |= {row[0]: Child(*row) for row in rows}
+        return found
+
+    async def taken_asks(self, id: str, since: int) -> dict[int, tuple[str, str]]:
+        """The id and the label of each, by the seq of the record that took it."""
+        rows = await self._database.fetch("taken_asks", id, since)
+        return {seq: (ask, label) for seq, ask, label in rows}
+
+    async def unread(self, id: str) -> list[Letter]:
+        rows = await self._database.fetch("unread_by_run", id)
+        fetch = self._payloads.fetch
+        return [Letter(ask, name, await fetch(value, id), at) for ask, name, value, at, _ in rows]
+
+    async def fence_off(self, source: Source) -> int | None:
+        """The run's new fencing token, or None if it is to be looked at again."""
+        token: int | None = await self._database.fetchval("fence_off", source.id, source.last_seq)
+        return token
+
+    async def apply(self, source: Source, act: str, shown: str | None, changes: Changes) -> str:
+        """Gives "ok", "missing", "unique", "changed" or "stale"."""
+        found = {
+            "history": source.history,
+            "status": source.status,
+            "fencing_token": source.fencing_token,
+            "seen": source.last_seq,
+            "count": len(source.rows),
+        }
+        plan = _json(await self._sealed(changes, source.id) | found)
+        return str(await self._database.fetchval("rewind", source.id, act, shown, plan))
+
+    async def copy(
+        self, source: Source, into: str, act: str, changes: Changes, kept: list[Row]
+    ) -> bool:
+        """False if the id is taken. `kept` have their values, which are sealed in place."""
+        database, payloads, owner = self._database, self._payloads, owners.of_run(into)
+
+        async def moved(stored: str) -> str:
+            return await payloads.put(await payloads.fetch(stored, source.id), owner)
+
+        for row in kept:
+            if excerpt := excerpt_of(row.kind, row.value):
+                row.excerpt = await payloads.put(excerpt, owner)
+            row.value = await payloads.put(row.value, owner, row.digest)
+            row.digest = HIDDEN_DIGEST if payloads.encrypts else row.digest
+        if (input := await database.fetchval("input_to_copy", source.id)) is None:
+            raise missing(source.id)
+        own = {"id": into, "origin": ids.new_id(), "input": await moved(input)}
+        state = await database.fetch("state_to_copy", source.id, changes.state_position)
+        copied = {
+            "history": source.history,
+            "run": msgspec.json.decode(source.options) | own,
+            "records": kept,
+            "state": {name: await moved(value) for name, value in state},
+            "accepted": min(source.accepted, kept[-1].seq if kept else 0),
+        }
+        plan = _json(await self._sealed(changes, into) | copied)
+        verdict = await database.fetchval("insert_copy", into, act, plan)
+        if verdict == "missing":
+            raise missing(source.id)
+        return bool(verdict == "ok")
+
+    async def _sealed(self, changes: Changes, run: str) -> dict[str, Any]:
+        carriers: list[Letter | AwaitedChild] = [*changes.events, *changes.asks, *changes.awaited]
+        for each in carriers:
+            each.value = await self._payloads.put(each.value, owners.of_run(run))
+        return msgspec.structs.asdict(changes)
+
+
+def _json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
