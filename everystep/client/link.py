@@ -4,14 +4,14 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 from typing import Protocol
 
 import anyio
 from anyio.abc import TaskGroup
 
 from everystep.client.waiters import Waiters
-from everystep.errors import EverystepError
+from everystep.errors import DatabaseError, EverystepError
 from everystep.model.commands import NewRun
 from everystep.store.batch import Verdict
 from everystep.store.hints import Hint, Hints
@@ -115,6 +115,10 @@ class Link:
             await asyncio.sleep(5)
             if not self.worker:
                 await self.store.ping()
+            keyring = self.store.database.payloads.keyring
+            if keyring.held and keyring.accepts_clear:  # until `reencrypt` has left none
+                with suppress(DatabaseError):
+                    await keyring.refresh()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[TaskGroup]:

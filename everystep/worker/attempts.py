@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from everystep import codec, logs
-from everystep.errors import UndecodableValue
+from everystep.errors import UndecodableValue, UnreadableValue
 from everystep.model.cancelled import Cancelled
 from everystep.model.commands import UsePermits
 from everystep.model.records import CANCELLED, DONE
@@ -95,7 +95,12 @@ class Attempts:
     async def _pass_checkpoint_on(self, rows: AttemptRows, execution: Execution) -> None:
         request = execution.request
         if key := rows.unread(request):
-            rows.note_read(request, await self._shared.store.checkpoints.read(execution.claim, key))
+            try:
+                stored = await self._shared.store.checkpoints.read(execution.claim, key)
+            except UnreadableValue as error:
+                self._driver.fail(error)  # the pass ends, so this is no outcome of the step's
+                raise
+            rows.note_read(request, stored)
         try:
             execution.context.inherited = codec.decode(rows.checkpoint(request) or "null")
         except UndecodableValue as error:

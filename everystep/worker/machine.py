@@ -20,7 +20,7 @@ from enum import Enum, auto
 from typing import Final, Protocol
 
 from everystep import codec
-from everystep.errors import DefinitionError
+from everystep.errors import DefinitionError, UnreadableValue
 from everystep.model.claims import Claim
 from everystep.model.commands import CancelChild, NewRun, RecordCommand
 from everystep.model.exits import Ending, Exit, Leave
@@ -251,6 +251,8 @@ class RunMachine:
         """Our own bug, or a row that Postgres refuses. It must cost no more than this run."""
         if isinstance(self._exit, Leave) and self._exit.block:  # even blocking it has failed
             self.drop(None)
+        elif isinstance(error, UnreadableValue):
+            self.drop(self.blocked(Block("storage", str(error))))
         else:
             message = f"everystep could not carry this run on: {error!r}"
             self.drop(self.blocked(Block("storage", message)))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, Protocol
 
+from everystep.errors import UnreadableValue
 from everystep.logs import log
 from everystep.model.claims import Claim
 from everystep.model.commands import NewRun, UsePermits
@@ -18,6 +19,7 @@ from everystep.replay.replay import Facts
 from everystep.replay.requests import Request
 from everystep.store.batch import ALL_WELL, Batch, Receipt, Verdict
 from everystep.store.inbox import Inbox, InboxQuery
+from everystep.store.payloads import MissingKey
 from everystep.worker.attempts import Attempts
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease
@@ -151,7 +153,11 @@ class Pass:
             self.fail(error)
 
     def fail(self, error: BaseException) -> None:
-        log.error("run.faulted", run_id=self.claim.id, exc_info=error)
+        if isinstance(error, MissingKey):  # the run is for a worker that has it
+            self._shared.store.database.payloads.keyring.shut_out = str(error)
+            return self.requeue()
+        if not isinstance(error, UnreadableValue):
+            log.error("run.faulted", run_id=self.claim.id, exc_info=error)
         self.machine.on_fault(error)
 
     def wake(self) -> None:

@@ -78,3 +78,24 @@ begin
     insert into everystep.encryption_keys (id) values (held[1])
     on conflict (id) do update set closed_at = null;
 end $$;
+
+-- Makes the first of these keys the only one that takes new values, and gives the time. It gives
+-- null while a worker may write with another, or if one is listed that is neither held nor lost.
+create function everystep.close_old_keys(held text[], lost text[]) returns timestamptz
+language plpgsql as $$
+begin
+    lock table everystep.workers in share row exclusive mode;
+    perform everystep.end_leases(w.id) from everystep.workers w
+    where w.encryption_key is distinct from held[1] and w.expires_at < clock_timestamp();
+    if exists (select from everystep.workers w where w.encryption_key is distinct from held[1])
+        or exists (select from everystep.encryption_keys k
+                   where k.id <> 'clear' and k.id <> all (held || lost))
+    then
+        return null;
+    end if;
+    perform everystep.add_key(held || lost);
+    delete from everystep.encryption_keys k where k.id = any (lost) and k.id <> 'clear';
+    update everystep.encryption_keys k set closed_at = clock_timestamp()
+    where k.id <> held[1] and k.closed_at is null;
+    return clock_timestamp();
+end $$;
