@@ -64,12 +64,27 @@ def encode(value: Any, offloads: bool = False) -> str:
 
     `offloads` says that there is blob storage. A value that belongs there is a `LargeValue`.
     """
+    if type(value) is dict and _is_small_and_flat(value):
+        return _write(value).decode()
     try:
         return (
             _encode_any_size(value, MAX_DEPTH) if offloads else _encode(value, MAX_DEPTH).decode()
         )
     except Refusal as refusal:
         raise refusal.error("value") from refusal.__cause__
+
+
+def _is_small_and_flat(value: dict[Any, Any]) -> bool:
+    """Most results are. They need no walk, which would treble their cost."""
+    for key, item in value.items():
+        if type(key) is not str or not key.isascii() or len(key) > 100:
+            return False
+        if type(item) is str:
+            if len(item) > 1000 or not item.isascii():
+                return False
+        elif type(item) is not int or item.bit_length() > 63:
+            return False
+    return len(value) <= 32 and TAG not in value
 
 
 def encode_if_small(value: Any) -> str | None:

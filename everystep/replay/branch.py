@@ -24,6 +24,7 @@ from everystep.replay.scopes import NameRefused, Scope
 current: ContextVar[object] = ContextVar("everystep", default=None)
 
 _SURELY_SHORT = MAX_KEY_BYTES // 4
+_NO_CLEANUP = Cleanup.NONE  # looking a member up is slow before Python 3.12
 _ANYIO_CANCEL = "Cancelled via cancel scope"
 
 
@@ -81,8 +82,8 @@ class Branch:
         self.is_joining = False  # it waits for the branches of a fork
 
         self.cancel = NONE
-        self.born_in = Cleanup.NONE  # where its creator was
-        self.spared = Cleanup.NONE  # of a pending cancel, for where its creators were
+        self.born_in = _NO_CLEANUP  # where its creator was
+        self.spared = _NO_CLEANUP  # of a pending cancel, for where its creators were
         self.cancel_cause: BaseException | None = None  # the failure for which it was cancelled
         self.cancel_error: Cancelled | None = None  # while held
         self.wake: Any = None  # while held: the callback that resumes its task
