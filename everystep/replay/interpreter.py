@@ -336,13 +336,18 @@ class Interpreter:
 
     def _cancel_leftovers(self) -> bool:
         """After the body's end: its tasks, then any that their cleanup has left, then timers."""
-        if any(each.task for each in self._leftovers):
-            return False
-        self._leftovers = [each for each in self._tree.open if each.parent is None]
-        for branch in self._leftovers:
-            branch.task.cancel()
-        for request in () if self._leftovers else list(self._replay.open):
-            self._replay.interrupt(request)
+        replay = self._replay
+        while self._leftovers:  # this runs after each record, so it must not go through them all
+            if self._leftovers[-1].task:
+                return False
+            self._leftovers.pop()
+        if self._tree.open:
+            self._leftovers = [each for each in self._tree.open if each.parent is None]
+            for branch in self._leftovers:
+                branch.task.cancel()
+        elif len(replay.open) > len(replay.interrupted):
+            for request in list(replay.open):
+                replay.interrupt(request)
         return bool(self._loop.ready)
 
     # Reviewing what the body has come to ----------------------------------------------------------
