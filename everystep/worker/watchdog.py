@@ -20,6 +20,9 @@ from everystep.worker import collector
 WARN_AFTER = 5.0
 SPIN_LIMIT = 15.0  # for a body between one record and the next
 TICK = 0.25
+# A turn this long cannot go without the cycle collector. A shorter one may be starting a wide fork,
+# whose cost the collector would double.
+COLLECT_AFTER = 2.0
 _DEBUGGERS = ("bdb", "pdb", "pydevd", "_pydevd_bundle", "debugpy")
 
 T = TypeVar("T")
@@ -80,7 +83,8 @@ class Watchdog:
                 has_warned, position = False, None
                 self._ping()
                 continue
-            collector.resume()  # this turn is too long to go without
+            if self.lag() > COLLECT_AFTER:
+                collector.resume()
             before, position = position, self._position()
             spun = spun + TICK if position is not None and position == before else 0
             if spun >= SPIN_LIMIT:

@@ -217,7 +217,9 @@ async def test_the_cycle_collector_is_left_as_the_application_has_it(serve, is_o
         gc.enable()
 
 
-async def test_a_body_that_takes_long_has_its_garbage_collected(serve):
+async def test_a_body_that_takes_long_has_its_garbage_collected(serve, monkeypatch):
+    monkeypatch.setattr("everystep.worker.watchdog.COLLECT_AFTER", 0.1)
+
     @workflow
     async def flow():
         await step("one", int, "1")
