@@ -1,17 +1,21 @@
 """Starts from synchronous code, beside DBOS: `python -m benchmarks.synchronous`.
 
 Each side uses its client, with no worker alive, so only the committed start is timed. With a
-transaction, both get a SQLAlchemy session on psycopg 3, and the time includes its commit.
+transaction, both get a SQLAlchemy session on psycopg 3, and the time includes its commit. The floor
+is one insert of three columns: on a bare connection for each thread, or through that session.
 """
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from statistics import median
 from time import perf_counter
+from uuid import uuid4
 
 import click
+import psycopg
 from dbos import DBOS, DBOSClient, EnqueueOptions
 from sqlalchemy import Engine, create_engine, text
 from sqlalchemy.orm import Session
@@ -20,7 +24,8 @@ from everystep import Client, workflow
 from everystep.store.embedded import SCHEME, embedded_postgres
 
 Start = Callable[[int, Session | None], object]
-CASES = {"one thread": (1, False), "16 threads": (16, False), "in a transaction": (1, True)}
+THREADS = 16
+CASES = {"one thread": (1, False), "16 threads": (THREADS, False), "in a transaction": (1, True)}
 
 
 @workflow
@@ -55,6 +60,25 @@ def theirs(url: str) -> Iterator[Start]:
         pool.dispose()
 
 
+@contextmanager
+def floor(url: str) -> Iterator[Start]:
+    insert = "insert into bare_starts values (:id, 'greet', :input)"
+    for_alchemy, for_psycopg = text(insert), re.sub(r":(\w+)", r"%(\1)s", insert)
+    with ExitStack() as stack:
+        idle = [stack.enter_context(psycopg.connect(url, autocommit=True)) for _ in range(THREADS)]
+        idle[0].execute("create table bare_starts (id text primary key, workflow text, input text)")
+
+        def start(number: int, session: Session | None) -> None:
+            row = {"id": uuid4().hex, "input": f"[{number}]"}
+            if session is None:
+                (connection := idle.pop()).execute(for_psycopg, row)
+                idle.append(connection)
+            else:
+                session.execute(for_alchemy, row)
+
+        yield start
+
+
 def _for_alchemy(url: str) -> str:
     return url.replace("postgresql://", "postgresql+psycopg://")
 
@@ -86,11 +110,13 @@ def measure(
 @click.option("--seconds", type=float, default=1.5, show_default=True, help="Of each round.")
 def main(rounds: int, seconds: float) -> None:
     logging.disable(logging.INFO)
-    with embedded_postgres(SCHEME) as url, ours(url) as first, theirs(url) as second:
+    with embedded_postgres(SCHEME) as url, ours(url) as a, theirs(url) as b, floor(url) as c:
         database = create_engine(_for_alchemy(url))
-        starts = {"everystep.runs": first, "dbos.workflow_status": second}
-        made = {table: measure(start, 16, None, 0.3)[0] for table, start in starts.items()}
-        click.echo(f"{'starts/s':<18}{'everystep':>10}{'DBOS':>10}{'ratio':>8}")
+        starts = {"everystep.runs": a, "dbos.workflow_status": b, "bare_starts": c}
+        made = {table: measure(start, THREADS, None, 0.3)[0] for table, start in starts.items()}
+        click.echo(
+            f"{'starts/s':<18}{'everystep':>10}{'DBOS':>10}{'ratio':>8}{'floor':>10}{'ratio':>8}"
+        )
         for case, (threads, in_transaction) in CASES.items():
             rates: dict[str, list[float]] = {table: [] for table in starts}
             for turn in range(rounds):
@@ -99,8 +125,9 @@ def main(rounds: int, seconds: float) -> None:
                     count, rate = measure(starts[table], threads, shared, seconds)
                     made[table] += count
                     rates[table].append(rate)
-            we, they = map(median, rates.values())
-            click.echo(f"{case:<18}{we:>10,.0f}{they:>10,.0f}{we / they:>8.2f}")
+            we, *others = map(median, rates.values())
+            beside = "".join(f"{other:>10,.0f}{we / other:>8.2f}" for other in others)
+            click.echo(f"{case:<18}{we:>10,.0f}{beside}")
         with database.connect() as connection:
             for table, count in made.items():
                 stored = connection.scalar(text(f"select count(*) from {table}"))

@@ -87,8 +87,10 @@ class Start:
             self.end(OtherInput())
         elif self._committed is self._result:
             link.starts.pop(self, None)
-        else:  # the caller wakes a turn later, once the run's first write is on its way
+        elif run.local:  # the caller wakes a turn later, once the run's first write is on its way
             link.loop.call_soon(self.end, None)
+        else:
+            self.end(None)
 
     def refused(self, batch: Batch, error: BaseException) -> None:
         self.end(DatabaseError(f"the run {self._run.id!r} was refused: {one_line(error)}"))

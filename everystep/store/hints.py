@@ -15,6 +15,9 @@ from everystep.store.failures import DRIVER_ERRORS
 
 _TAGS_PER_NOTIFY = 600  # a payload must stay under 8,000 bytes
 _MAX_TAGS = 100_000
+# Each NOTIFY makes every worker poll, so the more hints the last one stood for, the longer the next
+# is put off. That begins at 2,000 hints a second.
+_PAUSE_PER_HINT, _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.0005, 0.002, 0.01
 
 
 class Hint(Struct, omit_defaults=True):
@@ -41,6 +44,7 @@ class Hints:
         self._work = self._fenced = False
         self._tags: set[int] = set()
         self._due = asyncio.Event()
+        self._merged = 0  # urgent hints that wait to be sent
         self._timer: asyncio.TimerHandle | None = None
         self.wanted = asyncio.Event()  # a pure client listens only once it waits for something
         self.listening = False
@@ -48,7 +52,7 @@ class Hints:
 
     def work(self) -> None:
         self._work = True
-        self._due.set()
+        self._send_soon()
 
     def fenced(self) -> None:
         self._fenced = self.wants_review = True
@@ -58,16 +62,21 @@ class Hints:
         if len(self._tags) < _MAX_TAGS:
             self._tags.add(tag(run_id))
         if urgent:
-            self._due.set()
+            self._send_soon()
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(0.05, self._due.set)
+
+    def _send_soon(self) -> None:
+        self._merged += 1
+        self._due.set()
 
     async def send(self) -> None:
         """NOTIFY holds a cluster-wide lock through its commit, so it is merged and sent apart."""
         while True:
             await self._due.wait()
+            pause, self._merged = self._merged * _PAUSE_PER_HINT, 0
             await self.flush()
-            await asyncio.sleep(0.002)
+            await asyncio.sleep(min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE))
 
     async def flush(self) -> None:
         self._due.clear()

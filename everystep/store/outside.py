@@ -5,7 +5,7 @@ A driver is imported only once the user has handed over one of its objects.
 
 import re
 from collections.abc import Awaitable, Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from msgspec import Struct
@@ -68,10 +68,12 @@ def _fetchval_blocking(tx: Any, statement: str, args: tuple[Any, ...]) -> Any:
 
 
 def _is_a(thing: object, package: str, name: str) -> bool:
-    return any(
-        cls.__name__ == name and cls.__module__.partition(".")[0] == package
-        for cls in type(thing).__mro__
-    )
+    return (package, name) in _lineage(type(thing))
+
+
+@lru_cache
+def _lineage(cls: type) -> set[tuple[str, str]]:
+    return {(each.__module__.partition(".")[0], each.__name__) for each in cls.__mro__}
 
 
 def _named(args: tuple[Any, ...]) -> dict[str, Any]:
@@ -129,4 +131,4 @@ def _sqlalchemy(tx: Any, statement: str, args: tuple[Any, ...]) -> Any:
         raise ValueError(_AUTOCOMMITS.format("session"))
     # Through SQLAlchemy itself, which begins lazily: on its raw connection the statement could
     # come before BEGIN, and survive a rollback.
-    return tx.scalar(_for_sqlalchemy(statement), _named(args))
+    return connection.scalar(_for_sqlalchemy(statement), _named(args))
