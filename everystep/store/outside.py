@@ -68,7 +68,8 @@ def _fetchval_blocking(tx: Any, statement: str, args: tuple[Any, ...]) -> Any:
 
 
 def _is_a(thing: object, package: str, name: str) -> bool:
-    return (package, name) in _lineage(type(thing))
+    cls: type = type(thing)
+    return (package, name) in _lineage(cls)
 
 
 @lru_cache
