@@ -1,4 +1,4 @@
-"""What a history says of operators' actions, and of the steps that they must not repeat lightly."""
+"""How a history records operators' actions, and marks steps that are risky to repeat."""
 
 from typing import Final
 
@@ -7,26 +7,30 @@ from msgspec import Struct
 
 REWIND: Final = "rewind"
 
-# How a step ran, in its record's token.
+# Stored in a record's `token` column, to say how its step ran.
 ONCE: Final = "once"
 TRANSACTION: Final = "transaction"
-UNKNOWN: Final = "unknown"  # release 0.1 stored it
+UNKNOWN: Final = "unknown"  # the record is from release 0.1, which did not say
 
 ONCE_MARK: Final = f'"{ONCE}"'  # the value of such a step's started mark
 
-# What a parent is told, in place of a status, when a child that a rewind has cancelled has ended.
+# Sent to a parent in place of its child's status, once a child that a rewind cancelled has ended.
+# The parent then starts that child again.
 START_AGAIN: Final = "again"
 
 
 class Action(Struct, omit_defaults=True):
-    """The name of an action's mark. Its value is the result, error or block that the run had."""
+    """An operator's action, stored as JSON in the `name` of an "action" record.
+
+    That record's value is the result, error or block that the run had before the action.
+    """
 
     action: str  # "resume", "resolve", "rewind", or a newer one
-    status: str = ""  # the run's, before
+    status: str = ""  # the run's status before the action
     reason: str | None = None
     key: str | None = None
     copy_of: str | None = None
-    abandoned: list[str] = []  # children that never finished, whose ids are not made up again
+    abandoned: list[str] = []  # unfinished children. New children must not reuse their ids
 
 
 def action_in(name: str) -> Action:

@@ -1,10 +1,10 @@
-"""The names of buckets. What comes before the first slash is the limit that a bucket belongs to."""
+"""The names of buckets. A bucket is one allowance of a limit, and is named `owner/key`."""
 
 _NAMED = "limit "
 
 
 def of_name(name: str) -> str:
-    """What the buckets of a named limit belong to."""
+    """The owner part of the bucket names of the limit with this name."""
     return _NAMED + _without_slashes(name)
 
 
@@ -18,7 +18,7 @@ def _without_slashes(name: str) -> str:
 
 
 def name_in(owner: str) -> str | None:
-    """The reverse of `of_name`. None for the limits of one definition."""
+    """The reverse of `of_name`. None for a limit that has no name."""
     if not owner.startswith(_NAMED):
         return None
     return owner.removeprefix(_NAMED).replace("%2F", "/").replace("%25", "%")

@@ -10,7 +10,7 @@ class Permit(Struct, frozen=True):
 
     bucket: str
     size: int
-    period: float | None  # of a rate. Without one, the permit is held until it is released
+    period: float | None  # for a rate limit. If None, the permit is held until it is released
 
 
 class NewRun(Struct, omit_defaults=True):
@@ -30,11 +30,11 @@ class NewRun(Struct, omit_defaults=True):
     trace: str | None = None
     tags: dict[str, str] | None = None
     parent: str | None = None
-    token: str | None = None  # its origin, if the parent awaits it
+    token: str | None = None  # set to `origin` if the parent awaits this run
     conflict: str | None = None  # the failure to record if the id has another input
     local: bool = False  # claimed by the worker that inserts it
     queue: str | None = None
-    fair: int | None = None  # a hash of the value under which it takes turns
+    fair: int | None = None  # a hash of its `fair=` value
 
 
 class PermitRequest(Struct):
@@ -78,22 +78,22 @@ class CancelChild(Struct):
 
 
 class UsePermits(Struct):
-    """Whatever holds these permits has really started, so a rate's period begins."""
+    """The run or step that holds these permits has really started, so a rate's period begins."""
 
-    token: str  # empty for the run's own
+    token: str  # empty for the permits of the run itself
 
 
 class ReportAttempt(Struct):
     """Show that an attempt is running, and keep its step's checkpoint if it brings one."""
 
-    key: str  # the step's original one
+    key: str  # the step's key before any rename
     fencing_token: int
     step_id: str
     name: str
     digest: int
     number: int
     idempotency_key: str
-    serial: int = 0  # its place among one pass's commands about attempts
+    serial: int = 0  # orders the commands about attempts within one pass
     seq: int = 0  # of the run's newest record
     started_at: float = 0
     heartbeat_at: float | None = None
@@ -122,16 +122,16 @@ class SetState(Struct):
 
 
 class RefuseAsks(Struct):
-    """No block is open for this label, so its pending asks, up to the seq `through`, end."""
+    """Refuse the pending asks up to the seq `through`: no `answering` block has their label."""
 
     label: str
     through: int
 
 
 class Message(Struct, tag=True):
-    """Commits with a record, and may be refused. The record then becomes another."""
+    """A command that the database may refuse. It then stores another record than the one sent."""
 
-    refusals: dict[str, tuple[str, str]]  # by the database's verdict, that one's kind and value
+    refusals: dict[str, tuple[str, str]]  # for each reason to refuse, that record's kind and value
 
 
 class TakeAsk(Message):
@@ -157,7 +157,7 @@ class CancelRun(Message):
     run: str
 
 
-# One commits with a record, and the other stands alone.
+# A `RecordCommand` is attached to a record, and commits with it. A `Command` needs no record.
 RecordCommand = NewRun | Message | PermitRequest | ReleasePermits | ConsumeEvent
 Command = (
     NewRun | SetState | RefuseAsks | Publish | CancelChild | UsePermits | ClearCrashes

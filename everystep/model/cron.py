@@ -1,7 +1,8 @@
 """Which times a cron expression means.
 
-A time of day that a clock change skips comes once, right after the change. One that it repeats
-comes the first time only. An expression whose hour or minute starts with `*` follows real time.
+If a clock change skips a time of day, its tick comes once, right after the change. If a change
+repeats a time, only its first occurrence is a tick. An expression whose hour or minute starts with
+`*` follows elapsed time instead, so it also ticks in a repeated hour.
 """
 
 import heapq
@@ -49,7 +50,10 @@ _FIELDS = (
 
 @cache
 def _zone_names() -> dict[str, str]:
-    """From tzdata, since the system's folder also has names that mean "this machine's zone"."""
+    """Zone names by their lower-case spelling.
+
+    They come from tzdata, since the system's list also has names for "this machine's zone".
+    """
     names = files("tzdata").joinpath("zones").read_text().split()
     return {name.lower(): name for name in names if name != "Factory"}
 
@@ -66,7 +70,7 @@ def zone_name(tz: str) -> str:
 
 
 def _zone(tz: str) -> ZoneInfo:
-    """A stored schedule may name a zone that only the system knows."""
+    """Load a zone. The system's are tried first, since a stored schedule may name one of those."""
     try:
         return ZoneInfo(tz)
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -105,7 +109,7 @@ def _plain_field(text: str, field: _Field) -> str:
 
 
 def _unwrapped(term: str, field: _Field) -> str:
-    """A range that passes the end of its field, such as 6-0 or 22-2/2, as a list."""
+    """Rewrite a range that wraps around, such as 6-0 or 22-2/2, as a list of values."""
     found = re.fullmatch(r"([0-9]+)-([0-9]+)(?:/([1-9][0-9]*))?", term)
     if not found:
         return term
@@ -118,7 +122,10 @@ def _unwrapped(term: str, field: _Field) -> str:
 
 
 def _ticks(cron: str, tz: str, start: datetime, reverse: bool = False) -> Iterator[datetime]:
-    """In UTC. Around a clock change, the first few may lie on the wrong side of `start`.
+    """The ticks after `start`, or before it with `reverse`, in UTC.
+
+    Around a clock change, the first few may lie on the wrong side of `start`, and a tick may be
+    given twice.
 
     A tick may be given twice.
     """
@@ -132,7 +139,8 @@ def _ticks(cron: str, tz: str, start: datetime, reverse: bool = False) -> Iterat
 
     if not any(field.startswith("*") for field in expression.split()[-5:-3]):
         return (_first_at(each, zone) for each in walls(wall))
-    # If `start` shows a repeated time, all of that stretch may still be to come.
+    # If `start` is in a repeated hour, earlier wall times may still be to come, so the search
+    # begins that much further back.
     repeated = wall.replace(tzinfo=zone, fold=1).timestamp() - wall.replace(tzinfo=zone).timestamp()
     beyond = wall + timedelta(seconds=repeated if reverse else -repeated)
     rounds = (map(partial(_moment, zone=zone, fold=fold), walls(beyond)) for fold in (0, 1))
@@ -140,7 +148,10 @@ def _ticks(cron: str, tz: str, start: datetime, reverse: bool = False) -> Iterat
 
 
 def _moment(wall: datetime, zone: ZoneInfo, fold: int) -> datetime | None:
-    """When the zone's clocks show this time, first or last. None if they skip it."""
+    """The moment at which the zone's clocks show this time, or None if they skip it.
+
+    If they show it twice, `fold` picks the first (0) or the second (1).
+    """
     moment = wall.replace(tzinfo=zone, fold=fold).astimezone(UTC)
     return moment if moment.astimezone(zone).replace(tzinfo=None) == wall else None
 
@@ -166,7 +177,7 @@ def ticks_after(cron: str, tz: str, moment: datetime) -> Iterator[datetime]:
 
 
 def ticks_from(cron: str, tz: str, moment: datetime) -> Iterator[datetime]:
-    """With `moment` itself, if it is one."""
+    """Like `ticks_after`, but it includes `moment` if that is a tick."""
     return ticks_after(cron, tz, moment.astimezone(UTC) - timedelta(microseconds=1))
 
 

@@ -24,11 +24,11 @@ class Leave(Struct):
     status: Literal["parked", "blocked", "queued"]
     wakeups: int  # how many the owner has acted on. If there have been more, the run is queued
     until: float | None = None
-    cancel_delivered: bool = False  # it is in the history, so the deadline wakes nothing
+    cancel_delivered: bool = False  # the history has the cancel, so the deadline need not wake it
     pending_children: int = 1  # how many must end before the run has anything to do
     waiting_on: list[str] | None = None
     block: Block | None = None
-    version: str | None = None  # of the code that blocked it, if other code may do better
+    version: str | None = None  # of the code that blocked it. Another version may try again
     trace: str | None = None
 
 
@@ -37,7 +37,7 @@ class Successor(Struct):
 
     id: str
     run: NewRun
-    cancel_delivered: str | None  # the "cancel" or "timeout" that was raised, and so ends here
+    cancel_delivered: str | None  # a "cancel" or "timeout" that the body has had, now cleared
 
 
 Exit = Ending | Leave | Successor

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class RunFilter(Struct, frozen=True):
-    """A run matches if it passes them all. A span includes its start, and not its end."""
+    """A run must meet every condition. A time span includes its start, but not its end."""
 
     statuses: list[str] | None
     workflow: str | None

@@ -9,12 +9,12 @@ MAX_ID_BYTES = 255
 
 
 def new_id() -> str:
-    """Random, but led by the time, so that new rows land together at the end of an index."""
+    """A random id that starts with the time, so that new rows land together in an index."""
     return f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}"
 
 
 def derived_id(history: str, key: str) -> str:
-    """The same for one key of one history on every pass, and for nothing else."""
+    """An id that is unique to one key of one history, and the same on every pass."""
     return blake2b(f"{history}/{key}".encode(), digest_size=16).hexdigest()
 
 

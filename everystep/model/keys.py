@@ -10,7 +10,7 @@ from collections.abc import Iterator
 MAX_KEY_BYTES = 1_000
 UNDO = ".undo"
 SAGA_END = ".end"
-GENERATED = "~"  # leads the parts of keys that asyncio's tasks and timers make
+GENERATED = "~"  # starts the key parts that are generated for asyncio's tasks and timers
 ASK_PART, ANSWER_PART = "~ask", "~answer"  # the first and the last key in an ask's scope
 
 _INDEX = re.compile(r"\.(\d+)(?=\.)", re.ASCII)
@@ -32,17 +32,18 @@ class Key(str):
 
     @property
     def ending(self) -> str:
-        """Its turn and its saga's suffix, as far as it has them."""
+        """The generated suffix, if any: a turn such as "#2", then ".undo" or ".end"."""
         found = _ENDING.search(self) if "#" in self or "." in self else None
         return found[0] if found else ""
 
     @property
     def bare(self) -> str:
-        """Without its `ending`."""
+        """The key without its `ending`."""
         return self.removesuffix(self.ending)
 
     @property
     def turn(self) -> int:
+        """Which use of its name this is, counting from 1: 2 for `probe#2`."""
         return int(self.ending.partition(".")[0][1:] or 1)
 
     @property
@@ -51,7 +52,7 @@ class Key(str):
 
     @property
     def shape(self) -> str:
-        """What the turns of a loop and the branches of a fan-out have in common."""
+        """The key without its numbers: the same for each turn of a loop or branch of a fan-out."""
         return _COUNTERS.sub("", self)
 
     def splits(self) -> Iterator[tuple[str, int, "Key"]]:

@@ -96,12 +96,14 @@ class Retry:
         return isinstance(error, self.on) if isinstance(self.on, tuple) else bool(self.on(error))
 
     def asked_pause(self, error: BaseException, attempt: int) -> float | None:
+        """The pause that a `delay` function chooses for this error, if there is one."""
         asked = self.delay(error, attempt) if callable(self.delay) else None
         return None if asked is None else seconds(asked, "Retry's delay")
 
     def pause(self, failures: int, asked: float | None = None) -> float:
+        """Seconds to wait after this many failures. `asked` is what `asked_pause` gave."""
         cap = LONGEST if self.max_delay is None else seconds(self.max_delay, "Retry's max_delay")
-        if asked is not None:  # never shortened at random, since a server would refuse again
+        if asked is not None:  # no jitter: a server that asked for it would refuse an early try
             return min(asked, cap)
         first = 1 if callable(self.delay) else seconds(self.delay, "Retry's delay")
         growth = math.exp(min(math.log(self.factor) * (failures - 1), 100))
@@ -115,7 +117,8 @@ def _check_delay_function(function: Callable[..., object]) -> None:
         raise TypeError("Retry's delay function takes two arguments: the error and the attempt")
 
 
-# Its own generator: a body that seeds `random` must draw the same numbers on every pass.
+# Jitter has its own generator, so that a body which seeds `random` draws the same numbers on every
+# pass.
 _jitter = random.SystemRandom()
 
 

@@ -52,7 +52,7 @@ class Record(Struct, gc=False):
     seconds: float = 0.0
     command: RecordCommand | None = None
     next: "Record | None" = None
-    place: int = 0  # among those that a pass has delivered
+    place: int = 0  # its number in the order in which this pass has delivered records
 
 
 class Awaited(Struct, omit_defaults=True):
@@ -62,7 +62,7 @@ class Awaited(Struct, omit_defaults=True):
     event: str | None = None
     token: str | None = None
     child: str | None = None
-    ask: str | None = None  # the label. Such a wait has no record of its own
+    ask: str | None = None  # the label of an `answering` block. Such a wait has no record
     expects: str | None = None  # the shape of a typed event, for those who send it by hand
 
 
@@ -86,8 +86,8 @@ class Block(Struct):
     reason: str  # "code", "arguments", "bug", "doubt", "undo", "crashes", "storage", or a newer one
     message: str
     keys: list[str] = []
-    expects: dict[str, str] = {}  # by key, what `resolve` may be given. Opaque to the store
-    resume_plan: ResumePlan | None = None  # applied by `resume`, and when other code takes it up
+    expects: dict[str, str] = {}  # by key, the shape of the result that `resolve` accepts
+    resume_plan: ResumePlan | None = None  # applied by `resume`, or when new code retries the run
 
     @property
     def heals(self) -> bool:

@@ -7,6 +7,7 @@ Site = tuple[CodeType, int]
 
 
 def position(site: Site) -> tuple[int | None, ...]:
+    """The site's line, end line, column and end column."""
     code, offset = site
     return next(islice(code.co_positions(), offset // 2, None))
 

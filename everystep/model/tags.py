@@ -8,7 +8,7 @@ MAX_TAGS = 32
 
 
 def checked_tags(tags: Mapping[str, str] | None) -> dict[str, str] | None:
-    """A copy, or None if there are none."""
+    """A validated copy of the tags, or None if there are none."""
     if tags is None:
         return None
     if not isinstance(tags, Mapping):

@@ -15,7 +15,7 @@ class Unique(Struct, frozen=True):
 def unique_from(
     value: str | None, debounce: Duration | None, max_wait: Duration | None, **others: object
 ) -> Unique | None:
-    """`others` are the start's options that a debounce rules out."""
+    """Validate the options of a start. `others` are those that cannot go with `debounce=`."""
     if max_wait is not None and debounce is None:
         raise ValueError("max_wait= bounds a debounce, so give debounce= too")
     if value is None and debounce is not None:

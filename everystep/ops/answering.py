@@ -46,7 +46,7 @@ class _Answering:
         self._label = label
         self._handler = handler
         self._is_used = self._is_open = False
-        self._listening: Request | None = None  # for the next ask, unless a handler is under way
+        self._listening: Request | None = None  # waits for the next ask. None while a handler runs
         self._idle: asyncio.Future[None] | None = None
         self._was_cancelled = False  # a handler has had `Cancelled`
 
@@ -65,7 +65,8 @@ class _Answering:
         except NameRefused as refusal:
             branch.replay.halt(str(refusal))
         self._wait = _AskWait(Awaited(ask=label), handler=self._handler, parameter=parameter)
-        self._codes: list[Site] = [site]  # by index, and so with one too many
+        # One entry for each ask's scope. Those are numbered from 1, so entry 0 is unused.
+        self._codes: list[Site] = [site]
         self._group = Group(key, branch.scope, self._codes, is_fork=False)
         self._context = copy_context()
         self._born_in = cleanup_in(frames.running())
@@ -87,7 +88,8 @@ class _Answering:
         if replay.closed or replay.block:  # the pass is ending, not the run
             return
         if request := self._listening:
-            # An edit may have slowed the handlers down. The recorded asks still come first.
+            # If the history has another ask here, it must be answered before the block is left.
+            # That happens when an edit has made the handlers take longer.
             recorded = replay.unreached.get(request.key)
             if recorded is None or recorded.kind == CANCELLED:
                 replay.interrupt(request)
@@ -102,7 +104,7 @@ class _Answering:
             await branch.raise_cancelled(Cancelled(f"cancelled in {self._group.key!r}"))
 
     def _listen(self) -> None:
-        """Wait for the next ask or, if the block is being left, let it go."""
+        """Wait for the next ask or, if the block is being left, let `__aexit__` return."""
         replay, self._listening = self._branch.replay, None
         scope, wait = Scope(self._group, len(self._codes)), self._wait
         if self._is_open or scope.prefix + ASK_PART in replay.unreached:
@@ -113,7 +115,7 @@ class _Answering:
             self._idle.set_result(None)
 
     def _submit(self, scope: Scope, part: str, name: str, procedure: Procedure) -> Request:
-        """No branch waits for the request, so no cancel takes its place."""
+        """Submit a request that no branch waits for, so that the run's cancel leaves it alone."""
         replay, key = self._branch.replay, scope.prefix + part
         request = Request(scope, key, None, name, 0, self._site, [], replay.delivered, replay.loop)
         if not replay.closed:
@@ -126,7 +128,7 @@ class _Answering:
         assert self._listening is not None
         scope, record = self._listening.scope, self._listening.records[-1]
         self._listening = None
-        if record.kind != DONE:  # it did not fit, or was withdrawn just as it was being taken
+        if record.kind != DONE:  # the value had the wrong type, or the asker withdrew it
             return self._listen()
         opener, replay = self._branch, self._branch.replay
         scope.began_at, replay.scopes[scope.prefix] = replay.delivered, scope

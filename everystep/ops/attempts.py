@@ -30,7 +30,10 @@ from everystep.replay.requests import Action, Attempt, Clock, Note, Request, Wai
 
 
 class Attempts:
-    """Its state comes from the records alone, so a deploy may change the step's options."""
+    """Decides what a step needs next, given its records so far.
+
+    All of its state comes from those records, so a deploy may change the step's options.
+    """
 
     def __init__(
         self,
@@ -42,7 +45,11 @@ class Attempts:
         marks: bool = False,
         retry: Retry | None = None,
     ) -> None:
-        """The arguments are the step's own copy, of which each attempt gets another."""
+        """`args` and `kwargs` are already copies, and are copied again for each attempt.
+
+        Objects in `keep` are never copied. With `marks`, each attempt has a started mark. `retry`
+        applies if the step has no policy of its own.
+        """
         self._spec = spec
         self._args = args
         self._kwargs = kwargs
@@ -56,7 +63,7 @@ class Attempts:
         self._errors: list[str] = []
         self._cut_off = False
 
-    def _read_on(self, records: list[Record]) -> None:
+    def _read_new_records(self, records: list[Record]) -> None:
         for record in records[self._read :]:
             kind, before = record.kind, self._last.kind if self._last else None
             if kind == RESOLVED:
@@ -74,12 +81,12 @@ class Attempts:
         self._read = len(records)
 
     def was_cut_off(self, request: Request) -> bool:
-        """Has an attempt begun, and never been heard of again?"""
-        self._read_on(request.records)
+        """Does some attempt have a started mark but no result, as after a crash?"""
+        self._read_new_records(request.records)
         return self._cut_off
 
     def next_action(self, request: Request) -> Action:
-        self._read_on(request.records)
+        self._read_new_records(request.records)
         spec, last = self._spec, self._last
         kind = last.kind if last else None
         request.once, request.permit, request.shielded = (
@@ -118,7 +125,7 @@ class Attempts:
         )
 
     def _request_permits(self, request: Request) -> Note | None:
-        """None if the run itself holds all that the step needs."""
+        """The note that asks for the step's permits. None if the run already holds them all."""
         spec, held = self._spec, request.branch.replay.facts.held
         try:
             needed = permits_for(
@@ -133,6 +140,7 @@ class Attempts:
 
 
 def back_off(retry: Retry | None, failures: int, asked: float | None = None) -> Clock:
+    """Begin the pause before the next attempt."""
     pause = retry.pause(failures, asked) if retry else 0
     return Clock(lambda now: waiting(Awaited(until=now + pause)))
 

@@ -42,13 +42,14 @@ def _accept(what: str, site: Site, call: object) -> WorkflowCall:
 def _new_run(
     request: Request, call: WorkflowCall, id: str | None, held: list[str] | None, turn: int = 1
 ) -> NewRun:
+    """The row for a child or a spawned run. Without `id`, one is derived from the key."""
     replay = request.branch.replay
     new = call.new_run(id, held)
     new.priority, new.tags = replay.facts.priority, replay.facts.tags or None
     new.fair = new.fair or replay.facts.fair
     if id is None:
         history, key = replay.facts.history, replay.history.renaming.original(request.key)
-        # Led by the history's time, so that siblings lie together in the index.
+        # The history's id starts with a time. Reusing that keeps siblings together in the index.
         new.id = history[:12] + ids.derived_id(history, f"{key}\0{turn}")[:20]
         while new.id in replay.history.abandoned:
             new.id = history[:12] + ids.derived_id(history, f"\0{new.id}")[:20]
@@ -80,6 +81,8 @@ def _start(request: Request, call: WorkflowCall, id: str | None, turn: int) -> N
 
 
 class _ChildWait(Wait):
+    """Waits for a child, and turns its end into the parent's record."""
+
     def answer(self, request: Request, status: str, value: str) -> Answer:
         if status == START_AGAIN:
             return READY, "null"

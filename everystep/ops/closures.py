@@ -1,41 +1,35 @@
-"""A step that the body has just defined: what it captured counts among its arguments."""
+"""Steps that are defined inside a body. The variables they capture count as arguments."""
 
 import functools
 import inspect
-from collections.abc import Iterator
-from contextlib import suppress
 from types import CellType, FunctionType
 from typing import Any
 
+from everystep import source
 from everystep.model.sites import Site
 
 _SCALARS = str, bytes, int
 
 
-def cells(function: Any) -> Iterator[tuple[str, Any]]:
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # it is empty
-            yield name, cell.cell_contents
-
-
 def is_made_at(site: Site, function: Any) -> bool:
+    """Is the function defined directly inside the code that contains `site`?"""
     return inspect.isfunction(function) and function.__code__ in site[0].co_consts
 
 
 def captured_at(site: Site, function: Any) -> dict[str, Any]:
-    """The caller's own variables that the function uses, but for `self`, which is never copied."""
+    """The caller's variables that the function captures, except `self`, which is never copied."""
     own = set(site[0].co_cellvars) - {"self", "cls"}
-    return {name: value for name, value in cells(function) if name in own}
+    return {name: value for name, value in source.closure(function).items() if name in own}
 
 
 def scalars_of(function: Any, captured: dict[str, Any]) -> list[Any]:
-    """What tells one such function from the next, in a loop."""
+    """The captured and default scalars, which tell apart the functions that a loop defines."""
     values = *captured.values(), *(function.__defaults__ or ())
     return [each for each in values if type(each) in _SCALARS]
 
 
 def taking_variables(function: Any) -> Any:
-    """The function, with a first argument that stands in for the variables that it captured."""
+    """Wrap the function so that it takes its captured variables as a first argument, a dict."""
 
     @functools.wraps(function)
     def call(variables: dict[str, Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -31,7 +31,7 @@ class Operation(Call):
     def begin(self) -> Branch:
         """The first thing that `__await__` does. Gives the branch that awaits it."""
         branch = current.get()
-        if type(branch) is Branch and self.state is None:
+        if type(branch) is Branch and self.state is None:  # shortcut for `spend`, `body_branch`
             self.state = True
             branch.replay.unused.pop(self, None)
             return branch
@@ -40,7 +40,10 @@ class Operation(Call):
 
 
 class _Enclosed(Operation):
-    """An operation given as a closure. Those that come in thousands have a lighter class."""
+    """An operation whose logic is a closure.
+
+    `child` and `receive`, which a body may make by the thousand, have cheaper classes instead.
+    """
 
     perform: Callable[[Branch], Coroutine[Any, Any, Any]]
     parts: tuple[Any, ...]  # branches that were handed to it
@@ -63,6 +66,7 @@ def operation(
     perform: Callable[[Branch], Coroutine[Any, Any, Any]],
     parts: tuple[Any, ...] = (),
 ) -> Any:
+    """The call of the operation `what`. Awaiting it runs `perform` in the awaiting branch."""
     return built(_Enclosed(site, None, what, perform, parts))
 
 
@@ -76,6 +80,7 @@ def checking(site: Site) -> Iterator[None]:
 
 
 def check_label(branch: Branch, label: Any, site: Site) -> None:
+    """Block the run unless the label is a literal that no other place in the workflow uses."""
     labels = branch.replay.labels
     if type(label) is not str or labels.get(label) != site:
         if type(label) is not str or label not in site[0].co_consts:
@@ -87,6 +92,7 @@ def check_label(branch: Branch, label: Any, site: Site) -> None:
 
 
 def enter_label(branch: Branch, label: str, name: str, digest: int, site: Site) -> Request:
+    """Check the label, and begin an operation under it."""
     check_label(branch, label, site)
     return branch.enter(label, name, digest, site)
 

@@ -18,6 +18,7 @@ def patched(label: str, /) -> Pending[bool]:
 
 
 async def takes_patch(branch: Branch, request: Request) -> bool:
+    """Whether to take the new code. The answer is recorded, so every pass gets the same."""
     replay = branch.replay
     if (record := replay.unreached.get(request.key)) is not None:
         has_passed = record.value == "false"

@@ -34,7 +34,7 @@ class Saga:
         self._branch: Branch | None = None
         self._is_open = False
         self._has_failed = False
-        self._legs: list[tuple[Leg, Undo, Doubt | None]] = []  # as they ended
+        self._legs: list[tuple[Leg, Undo, Doubt | None]] = []  # in the order that they ended
         self._last: Request | None = None
         self._running = 0  # legs that have yet to end, which other tasks may be awaiting
         self._idle: asyncio.Future[None] | None = None
@@ -109,11 +109,12 @@ class Saga:
             raise
 
     def _end_request(self, branch: Branch) -> Request:
+        """A request at the key that marks the saga's end: the last leg's key plus ".end"."""
         assert self._last is not None
         return branch.at(self._last.key + SAGA_END, self._last.own, SAGA, 0, self._site)
 
     async def _take_late_cancel(self, branch: Branch) -> None:
-        """A cancel that came during the last leg must not find the saga complete."""
+        """Raise a cancel that came during the last leg, so that the saga is undone."""
         replay = branch.replay
         if self._last is None:
             return
@@ -129,7 +130,7 @@ class Saga:
             await branch.outcome(request, await branch.perform(request, lambda _: Note(DONE)))
 
     async def _fail(self, branch: Branch, error: BaseException) -> None:
-        """No timeout or cancelled scope around the saga may cut its undoing short."""
+        """Undo the legs, newest first. No timeout or cancelled scope may cut this short."""
         self._has_failed = True
         branch.shields += 1
         try:
@@ -151,6 +152,7 @@ class Saga:
             )
 
     def _has_happened(self, leg: Leg, doubt: Doubt | None) -> bool:
+        """Did the leg succeed, or might it have had its effect? Then it has to be undone."""
         try:
             return leg.request.records[-1].kind == DONE or leg.is_in_doubt(doubt)
         except Exception as problem:
@@ -166,7 +168,7 @@ class Saga:
             return False
         has_begun = newest.request.key + UNDO in replay.unreached
         if has_begun and self._last.key + SAGA_END not in replay.unreached:
-            return False  # under older rules, and it cannot be left half undone
+            return False  # an earlier pass began to undo, and that has to be finished
         replay.failures.note_siblings(cause, [error])
         block = Block(
             "bug", bug_stops_undo(bug), [], {}, resume_plan(replay, cause, keep_doubt=True)

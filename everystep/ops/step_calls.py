@@ -34,7 +34,7 @@ class StepCall(Call):
     kwargs: dict[str, Any]
     own: str | None
     labelled: bool = False
-    digest: int | None = None  # if it is not that of `args` and `kwargs`
+    digest: int | None = None  # set only if it differs from the digest of `args` and `kwargs`
 
     def describe(self) -> str:
         return f"the step {self.spec.name}"
@@ -53,13 +53,15 @@ class StepCall(Call):
         except NameRefused as refusal:
             replay.halt(str(refusal))
         keep = self.kept(branch) if spec.takes_self else replay.kept
+        # Shortcut: this is `identity` and `digest_of`, written out to save their calls.
         if self.digest is not None:
             digest = self.digest
         elif (digest := _digest(self.args, self.kwargs, keep)) < 0:
             digest = combined(codec.digest(self.args, self.kwargs), digest)
         record = replay.unreached.pop(key, None)
-        # Most of a replay is this case: a lone result, next in order, of an unchanged call. It is
-        # what `at`, `perform` and `outcome` come to then, at half their cost.
+        # Shortcut for the commonest case in a replay: the call is unchanged, its only record is a
+        # result, and that record is the next one due. The block below has the same effect as
+        # `branch.at`, `branch.perform` and `branch.outcome` would then have, at half the cost.
         if (
             record is not None
             and record.seq < replay.loop.horizon
@@ -83,6 +85,7 @@ class StepCall(Call):
             check_label(branch, self.own, self.site)
         request = branch.at(key, self.own, spec.name, digest, self.site)
         if record is None and not (spec.retry or spec.once or spec.transaction or spec.limits):
+            # Shortcut: all that `Attempts` would ask for a new step without options.
             args, kwargs = _isolate(self.args, self.kwargs, keep)
             request.action = Attempt(spec, args, kwargs, 1, None)
             record = yield from branch.perform(request, None)
@@ -94,7 +97,7 @@ class StepCall(Call):
         return (yield from branch.outcome(request, record))
 
     def kept(self, branch: Branch) -> tuple[Any, ...]:
-        """What the step gets as it is, and not as a copy."""
+        """The objects that the step gets uncopied: the engine's resources, and its `self`."""
         kept = branch.replay.kept
         return (*self.args[:1], *kept) if self.spec.takes_self else kept
 
@@ -107,7 +110,7 @@ class StepCall(Call):
     def attempts(
         self, branch: Branch, key: str, *, marks: bool = False, retry: Retry | None = None
     ) -> Attempts:
-        """Its arguments are copied now, since other tasks may change them while it waits."""
+        """The step's `Attempts`. Arguments are copied now, as other tasks may change them later."""
         args, kwargs, keep = self.args, self.kwargs, self.kept(branch)
         last = branch.replay.unreached.get(key)
         while last and last.next:

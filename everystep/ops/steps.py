@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeAlias, TypeV
 
 import msgspec
 
-from everystep import codec
+from everystep import codec, source
 from everystep.errors import DefinitionError
 from everystep.model.policies import Duration, Limits, Retry, is_async, positive_seconds
 from everystep.model.sites import Site
@@ -59,6 +59,7 @@ class Step(Protocol[P, R_co]):
 
 
 def _named_call(site: Site, own: str, function: Any, args: Any, kwargs: Any) -> StepCall:
+    """The call for `step("name", fn, ...)` or `once`, looking through partials and methods."""
     if not callable(function):
         refuse(site, f"pass the function and then its arguments, uncalled, not {function!r}")
     inner: Any = function
@@ -79,16 +80,17 @@ def _named_call(site: Site, own: str, function: Any, args: Any, kwargs: Any) -> 
     captured = closures.captured_at(site, inner) if is_local else {}
     scalars = closures.scalars_of(inner, captured) if is_local else []
     if bound or keywords or captured or scalars:
-        # What a partial or a closure brings along counts only as deep data. See `digests`.
+        # Values from a partial or a closure count only in the deep part of the digest. See
+        # replay/digests.py.
         deep = codec.fine_digest((*call.args, *scalars), call.kwargs, call.kept(branch))
         call.digest = combined(codec.digest(args, kwargs), deep)
-    if captured:  # as an argument, they are copied for each attempt
+    if captured:  # pass them as an argument, so that each attempt gets a copy
         spec.function, call.args = closures.taking_variables(inner), (captured, *call.args)
     return call
 
 
 def _spec_of(site: Site, function: Any) -> StepSpec:
-    """The options are a step's own, also through a method or a `functools.wraps` decorator."""
+    """The spec to run `function` with. A `@step` keeps its options, even bound or wrapped."""
     spec = getattr(function, "__everystep__", None)
     if isinstance(spec, WorkflowSpec):
         refuse(site, f'{spec.name!r} is a workflow, not a step: use child("label", ...)')
@@ -103,12 +105,13 @@ def _spec_of(site: Site, function: Any) -> StepSpec:
 
 
 def _refuse_hidden_options(site: Site, function: Any) -> None:
+    """Refuse a lambda that uses a `@step` with options, since those would be ignored."""
     if getattr(function, "__name__", "") != "<lambda>":
         return
     names = function.__code__.co_names
     seen = [
         *map(function.__globals__.get, names),
-        *(value for _, value in closures.cells(function)),
+        *source.closure(function).values(),
     ]
     members = [inspect.getattr_static(each, name, None) for each in seen for name in names]
     for each in *seen, *members:
@@ -119,7 +122,10 @@ def _refuse_hidden_options(site: Site, function: Any) -> None:
 
 
 def _is_called_by_plain_code(frame: FrameType) -> bool:
-    """Would the caller take a call for the result? A lambda or a comprehension only hands it on."""
+    """Is the caller synchronous code, outside a body, that expects the step's result at once?
+
+    A lambda or a comprehension on an event loop is not: it only passes the call on.
+    """
     if not (isinstance(current.get(), StepContext) or in_plain_call.get()):
         return False
     if asyncio._get_running_loop() is None:
@@ -176,7 +182,8 @@ def _define(
     )
 
     def entry(*args: Any, everystep_id: str | None = None, **kwargs: Any) -> Any:
-        # `caller` and `built`, spelled out for the speed of replay.
+        # Shortcut: this is `built(StepCall(caller(), ...))`, written out to save two calls for each
+        # step in a body.
         frame = _frame(1)
         call = StepCall((frame.f_code, frame.f_lasti), None, spec, args, kwargs, everystep_id)
         branch = _current()

@@ -34,6 +34,7 @@ class Undo:
             self.needs_result = required == 1
 
     def call(self, result: Any) -> StepCall | WorkflowCall:
+        """The undo's call, made from the leg's result if the function takes that."""
         if isinstance(self._given, StepCall | WorkflowCall):
             return self._given
         try:
@@ -50,9 +51,11 @@ def _is_definition(function: Any) -> bool:
 
 
 def _required_arguments(function: Any) -> int:
+    """How many arguments a call needs. Only whether that is 0, 1 or more matters."""
     plain = getattr(getattr(function, "__everystep__", None), "function", function)
     if type(function) is FunctionType is type(plain) and not hasattr(plain, "__wrapped__"):
-        # `inspect.signature` costs more than the rest of a leg's replay.
+        # Shortcut for `inspect.signature`, which costs more than the rest of a leg's replay. A
+        # required keyword-only parameter counts as two, since the result is passed by position.
         code = plain.__code__
         keywords = code.co_kwonlyargcount - len(plain.__kwdefaults__ or ())
         return code.co_argcount - len(plain.__defaults__ or ()) + 2 * keywords

@@ -20,18 +20,18 @@ from everystep.replay.requests import Action, Answer, Clock, Note, Request, Slee
 
 T = TypeVar("T")
 
-_PAYLOAD = "payload"  # beside the fields of a stored error
+_PAYLOAD = "payload"  # an extra field of a stored error, for the event that did not fit
 
 
 def refused_payload(stored: str) -> str | None:
-    """The event that did not fit, if that is what a `receive` has failed of."""
+    """If this stored error is a `receive`'s refusal of an event, that event's value."""
     refusal = msgspec.json.decode(stored)
     payload = refusal.get(_PAYLOAD) if isinstance(refusal, dict) else None
     return payload if isinstance(payload, str) else None
 
 
 def _begin(event: str | None, length: float | None, shape: str | None = None) -> Note | Clock:
-    """Records what is awaited, so that no deadline restarts."""
+    """The first record of a wait. It fixes the deadline, so that a replay does not restart it."""
     if length is None:
         return Note(*waiting(Awaited(event=event, expects=shape)))
     return Clock(lambda now: waiting(Awaited(until=now + length, event=event, expects=shape)))
@@ -113,7 +113,7 @@ class _Receive(Operation):
         return self._refused_before(request) or self._opening()
 
     def _refused_before(self, request: Request) -> Note | None:
-        """A payload that did not fit, and was set aside with its failure, may fit this code."""
+        """After a resume, retry the event that this key refused: it may fit today's type."""
         record = request.branch.replay.history.set_aside.get(request.key)
         if record and (payload := refused_payload(record.value)) is not None:
             with suppress(InvalidPayload):

@@ -27,6 +27,8 @@ Operation = DurableOperation[Any, Any, Any]
 
 
 class _AsItIs:
+    """A transport that passes an operation's parameters on unchanged."""
+
     def dump(self, params: Any) -> Any:
         return params
 
@@ -35,9 +37,10 @@ class _AsItIs:
 
 
 class _Transports(ParameterTransports):
-    """With the library's own transport, a step would enter a dynamic toolset and the body leave it.
+    """Makes each step enter and leave a dynamic toolset by itself.
 
-    They are on different event loops, so each step is to enter and leave the toolset itself.
+    With the library's own transport, a step would enter the toolset and the body would leave it,
+    and those two are on different event loops.
     """
 
     def dynamic_get_tools(self, toolset: Any) -> Any:
@@ -66,6 +69,8 @@ class Backend(DurableOperationBackend[Any]):
 
 
 class _Bound(BoundDurableOperation[Any, Any, Any]):
+    """One of the library's operations. Each call of it runs as a step."""
+
     def __init__(self, backend: Backend, operation: Operation) -> None:
         self._backend = backend
         self._operation = operation
@@ -94,7 +99,8 @@ class _Bound(BoundDurableOperation[Any, Any, Any]):
 
     async def _ask_model(self, name: str, params: Any) -> object:
         ctx = params.run_context
-        # Or an agent run that a deploy has put first would be given the next one's replies.
+        # The prompt and the turn identify this request. Without them, an agent run that a deploy
+        # has added in front would be given the replies of the run that follows it.
         identity = _text_of(ctx.prompt), ctx.run_step
         options = self._backend.options.model
 
@@ -115,7 +121,8 @@ class _Bound(BoundDurableOperation[Any, Any, Any]):
             payload = await self._perform(replace(params, ctx=own))
             return results.stored(payload, own.usage - before)
 
-        # As the model sent them. Validation may add what differs each time, such as a new id.
+        # The arguments as the model sent them identify this call. The validated ones may hold
+        # something that differs each time, such as a new id.
         sent = ctx._tool_call.args_as_json_str() if ctx._tool_call else ""
         value = await run_step(
             name,
@@ -146,7 +153,10 @@ class _Bound(BoundDurableOperation[Any, Any, Any]):
 
 
 def _with_own_usage(ctx: RunContext[Any], usage: Any) -> RunContext[Any]:
-    """What a step added to the run's usage itself would be missing on a replay."""
+    """A context with its own copy of the usage.
+
+    If a step added to the run's usage directly, a replay would miss that.
+    """
     return replace(ctx, usage=copy.deepcopy(usage))
 
 

@@ -40,7 +40,7 @@ from everystep.source import NameSource, Pattern
 
 # The time at which the body's `loop.time()` was 0, once an agent run has had a timeout.
 _epoch: ContextVar[datetime | None] = ContextVar("everystep.epoch", default=None)
-# What this agent run has been told of each change in the library.
+# The answers that `_patched` has given in this agent run, by patch id.
 _patches: ContextVar[dict[str, bool] | None] = ContextVar("everystep.patches", default=None)
 
 
@@ -78,7 +78,8 @@ class EverystepDurability(BaseDurabilityCapability[AgentDepsT]):
     _records_wrapper_toolset_leaves = True
     _delivers_failed_unit_side_effects = True
 
-    # For an agent that a workflow makes itself: any of its strings may be the agent's name.
+    # This covers an agent that is created inside a workflow. Any string in that workflow may be the
+    # agent's name.
     __everystep_names__ = NameSource(
         lambda strings: (each for name in strings for each in names.patterns(name, None))
     )
@@ -135,7 +136,7 @@ class EverystepDurability(BaseDurabilityCapability[AgentDepsT]):
     ) -> AgentRunResult[Any]:
         if not self.in_durable_context:
             return await handler()
-        # Only now are all of its tools there, since `@agent.tool` comes after the agent.
+        # This cannot be checked earlier, since `@agent.tool` adds tools after the agent is made.
         for tool in self._options.unknown_tools(self._leaf_toolsets()):
             refuse(SITE, f"tool_options names {tool!r}, but {self.name!r} has no such tool")
         here, patches = context.current(), _patches.set({})
@@ -176,13 +177,15 @@ class EverystepDurability(BaseDurabilityCapability[AgentDepsT]):
         return str(await self._record("token", uuid.uuid4().hex))
 
     async def _record(self, what: str, value: object) -> Any:
+        """Record a value as a step's result, so that a replay gets the first pass's value."""
+
         async def give() -> object:
             return value
 
         return await run_step(names.of_own(self.name, what), self._options.plain, give)
 
     async def _patched(self, patch_id: str) -> bool:
-        """The library asks before it takes other steps than its last release did."""
+        """`patched` for the library, which asks before it runs other steps than it used to."""
         if (known := _patches.get()) is None:
             known = {}
         if patch_id not in known:

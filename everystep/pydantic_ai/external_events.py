@@ -1,6 +1,6 @@
 """Waiting for an approval, or any other answer from outside, while the run is parked.
 
-A token names the event that the run waits for, and the run.
+A token is `event@run`: the name of the event that the run waits for, and the run's id.
 """
 
 import asyncio

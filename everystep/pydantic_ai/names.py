@@ -26,7 +26,7 @@ _OWN_TOOLS = "<agent>"  # the id of the toolset that `@agent.tool` adds to
 
 
 def of_operation(agent: str, operation: DurableOperationId, tool: str) -> str:
-    """It leaves out the model and whether it streams, so that a deploy may change those."""
+    """An operation's step name. It omits the model and streaming, which a deploy may change."""
     match operation:
         case ModelRequestId():
             return f"{agent}.model"

@@ -31,7 +31,7 @@ class StepOptions(TypedDict, total=False):
 
 
 class Options:
-    """Each is held as the spec of a step that has it, so that `@step` alone says what is valid."""
+    """An agent's step options, each set held as a `StepSpec`, so that `@step` validates it."""
 
     def __init__(self, model: StepOptions, tools: Mapping[str, StepOptions]) -> None:
         self.plain = _spec("", {})
@@ -44,6 +44,7 @@ class Options:
         )
 
     def of_tool(self, name: str, tool: Tool[Any] | None) -> StepSpec:
+        """A tool's options: those given for its name, else its own as a `@step`, else "*"."""
         own = getattr(tool.function, "__everystep__", None) if tool else None
         if not isinstance(own, StepSpec):
             return self._tools.get(name, self._any_tool)

@@ -14,14 +14,14 @@ _PLAIN = "tool_return"
 
 
 def shortened(payload: Any) -> object:
-    """A third of a short response is fields that are not set."""
+    """Drop a response's unset fields, which make up a third of a short one."""
     if payload.get("kind") != "response":
         return payload
     return {name: each for name, each in payload.items() if each is not None}
 
 
 def stored(payload: Any, usage: RunUsage) -> object:
-    """`usage` is that of the agents which the tool has run."""
+    """The stored form of a tool's result. `usage` is that of any agents that the tool ran."""
     if usage != RunUsage():
         return {_WRAPPED: payload, "usage": JSON_CODEC.dump(RunUsage, usage)}
     is_plain = payload["kind"] == _PLAIN and payload.keys() == {"kind", "result"}

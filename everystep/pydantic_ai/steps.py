@@ -15,7 +15,10 @@ _LimitKey = Callable[[Callable[..., object]], object]
 
 
 class _Work:
-    """Opaque to the engine, which would otherwise copy and sum a whole conversation each turn."""
+    """A step's work, wrapped so that the engine neither copies it nor takes its digest.
+
+    Otherwise it would do both to the whole conversation on each turn.
+    """
 
     __slots__ = ("limit_key", "perform")
 
@@ -37,7 +40,9 @@ def _limit_by(by: Callable[..., object], work: _Work, *identity: object) -> obje
     return work.limit_key(by)
 
 
-SITE = _perform.__code__, 0  # a name has one place in its scope, whoever runs the agent
+# Every step of an agent has this site. A name may be used at only one site in a scope, and an agent
+# may be run from several places.
+SITE = _perform.__code__, 0
 
 
 async def run_step(

@@ -37,7 +37,7 @@ async def publish_text(
         await handler(ctx, stream)
     async for _ in stream:  # whatever the handler has left
         pass
-    # Even if there is none, since an execution that was cut off may have had some.
+    # Published even if empty, to replace any text from an attempt that was cut off.
     here.publish({"text": "".join(pieces)})
 
 

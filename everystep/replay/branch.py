@@ -23,8 +23,8 @@ from everystep.replay.scopes import NameRefused, Scope
 # The `Branch` in a body, the step's context in a step, else None.
 current: ContextVar[object] = ContextVar("everystep", default=None)
 
-_SURELY_SHORT = MAX_KEY_BYTES // 4
-_NO_CLEANUP = Cleanup.NONE  # looking a member up is slow before Python 3.12
+_SURELY_SHORT = MAX_KEY_BYTES // 4  # in characters, each of which takes at most 4 bytes
+_NO_CLEANUP = Cleanup.NONE  # looking up an enum's member is slow before Python 3.12
 _ANYIO_CANCEL = "Cancelled via cancel scope"
 
 
@@ -33,8 +33,8 @@ class Cancel(Enum):
 
     NONE = "none"
     PENDING = "pending"  # `Cancelled` is to be raised at its next operation or wait
-    HELD = "held"  # it has found its place, and waits there for the branch's tasks to unwind
-    DELIVERED = "delivered"  # it has been raised, and never is again
+    HELD = "held"  # it is ready to be raised, once the branch's own tasks have unwound
+    DELIVERED = "delivered"  # it has been raised, which happens only once
 
 
 NONE, PENDING, HELD, DELIVERED = Cancel
@@ -51,7 +51,8 @@ class Tree:
         self.to_cancel: dict[Branch, None] = {}  # may be ready for `Cancelled` at a plain wait
         self.settling: list[asyncio.Future[None]] = []  # wait for interrupted requests to stop
         self.failed: list[asyncio.Task[Any]] = []
-        # Each with how many records had been delivered, since it holds only until the next.
+        # The request whose record woke the loop, and the last failure of a task. Each is stored
+        # with the count of delivered records, since it is valid only until the next delivery.
         self.trigger: tuple[int, Request | None] = 0, None
         self.last_failure: tuple[int, BaseException | None] = 0, None
 
@@ -73,7 +74,7 @@ class Branch:
         self.scope = scope
         self.parent = parent  # its creator or, once that has ended, the nearest that has not
         self.children: dict[Branch, None] | None = None
-        self.task: BodyTask = None  # type: ignore[assignment]  # unless it is open
+        self.task: BodyTask = None  # type: ignore[assignment]  # None unless it is open
         self.context: Context
         self.part: Any = None  # what its task awaits, to be closed if the task never begins
         self.number = tree.count = tree.count + 1
@@ -82,12 +83,12 @@ class Branch:
         self.is_joining = False  # it waits for the branches of a fork
 
         self.cancel = NONE
-        self.born_in = _NO_CLEANUP  # where its creator was
-        self.spared = _NO_CLEANUP  # of a pending cancel, for where its creators were
+        self.born_in = _NO_CLEANUP  # the kind of cleanup, if any, in which it was created
+        self.spared = _NO_CLEANUP  # how far a pending cancel spares it, given its creators' cleanup
         self.cancel_cause: BaseException | None = None  # the failure for which it was cancelled
         self.cancel_error: Cancelled | None = None  # while held
         self.wake: Any = None  # while held: the callback that resumes its task
-        self.shields = 0
+        self.shields = 0  # while above 0, `task.cancel()` is put off
         self.deferred: tuple[Any] | None = None  # the message of a task's cancel that met a shield
 
         tree.open[self] = None
@@ -96,6 +97,7 @@ class Branch:
             parent.children[self] = None
 
     def lineage(self) -> Iterator["Branch"]:
+        """This branch, then its parent, and so on up to the root."""
         branch: Branch | None = self
         while branch is not None:
             yield branch
@@ -116,8 +118,10 @@ class Branch:
         return self.at(key, own, name, digest, site)
 
     def at(self, key: str, own: str | None, name: str, digest: int, site: Site) -> Request:
+        """Begin an operation at a given key."""
         replay, scope = self.replay, self.scope
-        # A name's first turn may change freely, until a second shows that it is a loop's.
+        # The call behind a name may be edited freely, but not inside a loop. This second turn shows
+        # that it is in one, so the edit to the first turn has to be judged after all.
         first_turn = scope.edited and scope.edited.pop(own or "", None)
         if first_turn and (block := replay.drift.compare(*first_turn)):
             replay.halt(block)
@@ -139,7 +143,8 @@ class Branch:
             while (record := replay.take(request)) is not None:
                 if record.kind in OUTCOMES:
                     return record
-        if not replay.closed:  # or else nothing answers, so that no `finally` step runs on parking
+        # A closed pass submits nothing, so that no `finally` step runs when the run parks.
+        if not replay.closed:
             request.procedure, self.request = procedure, request
             replay.submit(request)
         try:
@@ -192,7 +197,10 @@ class Branch:
 
     @coroutine
     def raise_cancelled(self, error: Cancelled) -> Generator[Any, Any, None]:
-        """Its tasks unwind first, or a task group would cut their cleanup short."""
+        """Raise `Cancelled` in this branch, once the tasks that it created have unwound.
+
+        If it were raised before that, a task group would cut their cleanup short.
+        """
         if not self.children:
             self.cancel = DELIVERED
             raise error
@@ -200,10 +208,11 @@ class Branch:
         yield from self.replay.loop.create_future()  # ended by `cancels.deliver`
 
     def cleanup(self, *, exits: bool = True) -> Cleanup:
+        """The kind of cleanup that the branch is doing, or was created to do."""
         return max(self.spared, cleanup_in(self.frames(), exits=exits))
 
     def is_cancel_due(self) -> bool:
-        """A cancel waits until the scopes that it covers have caught up with their records."""
+        """Is a cancel pending, with no recorded work still ahead in the scopes that it covers?"""
         if self.cancel is not PENDING:
             return False
         if not self.replay.unreached:
@@ -212,9 +221,10 @@ class Branch:
         return not self.replay.drift.has_passed(dict.fromkeys(cancelled))
 
     def is_cancel_due_unrecorded(self) -> bool:
-        """For a place that leaves no record. What follows it in the history says nothing then.
+        """Like `is_cancel_due`, for a wait that leaves no record, such as one on a queue.
 
-        So the cancel waits only if this pass has skipped a record, as only edited code does.
+        Later records do not show whether the run got past such a wait. So the cancel is put off
+        only if this pass has skipped an earlier record, which only edited code does.
         """
         replay = self.replay
         is_in_step = self.cancel is PENDING and replay.history.has_reached_all_before(
@@ -239,18 +249,19 @@ class Branch:
     # A cancel of the task -------------------------------------------------------------------------
 
     def _trigger(self) -> Request | None:
-        """The request whose outcome has set the loop going."""
+        """The request whose record the loop is now reacting to, if any."""
         at, request = self.tree.trigger
         return request if at == self.replay.delivered else None
 
     def takes_cancel(self, message: Any) -> bool:
-        """Whether `task.cancel()` is to act now."""
+        """Decide whether `task.cancel()` acts now, and if so, note the failure that caused it."""
         if self.shields:
             self.deferred = (message,)
             return False
-        # A task group answers one task's `Cancelled` by cancelling the rest. Those have their own
-        # coming, which lets started steps finish and cleanup run. A timeout still counts.
-        if self._unwinds(message) and not ((by := self._trigger()) and by.is_fired_timeout):
+        # When one task raises `Cancelled`, its task group cancels the rest. That is ignored, since
+        # each of those gets a `Cancelled` of its own, which lets started steps finish and cleanup
+        # run. A cancel that comes from a timeout is not ignored.
+        if self._is_unwinding(message) and not ((by := self._trigger()) and by.is_fired_timeout):
             return False
         at, failure = self.tree.last_failure
         cause = sys.exception() or (failure if at == self.replay.delivered else None)
@@ -259,7 +270,8 @@ class Branch:
         self.cancel_cause = cause
         return True
 
-    def _unwinds(self, message: Any) -> bool:
+    def _is_unwinding(self, message: Any) -> bool:
+        """Is the branch about to get the run's cancel, or cleaning up after it?"""
         if self.cancel is HELD:
             return True
         if self.request:
@@ -270,7 +282,7 @@ class Branch:
 
     @coroutine
     def lower_shield(self) -> Generator[Any, Any, None]:
-        """Ends `shields += 1`. A cancel of the task that came meanwhile is raised here."""
+        """Undo `shields += 1`. A cancel of the task that was put off meanwhile is raised here."""
         self.shields -= 1
         if self.deferred and not (self.shields or self.replay.closed):
             (message,), self.deferred = self.deferred, None
@@ -283,13 +295,16 @@ def _is_from_anyio(message: Any) -> bool:
 
 
 class BodyTask(asyncio.Task[Any]):
+    """The asyncio task of a branch. It lets the branch put off or ignore `cancel()`."""
+
     __slots__ = ("branch",)
     branch: Branch | None
 
     def cancelling(self) -> int:
-        """LangGraph asks, and takes a `CancelledError` that nobody sent for a node's failure.
+        """Tell agent frameworks that the task is being cancelled while it handles `Cancelled`.
 
-        asyncio and anyio must get the true count, or they would send that cancel again.
+        Otherwise LangGraph would take that exception for a node's failure. asyncio and anyio must
+        get the true count, or they would send the cancel again.
         """
         count = super().cancelling()
         if count or not isinstance(sys.exception(), Cancelled):
@@ -312,7 +327,7 @@ class BodyTask(asyncio.Task[Any]):
 
 
 def _frames_of_creators() -> Iterator[FrameType]:
-    """A class that a task's outcome names may have been defined by the task's creator."""
+    """The frames of the running task's creators, in which the codec looks for local classes."""
     branch = current.get()
     if type(branch) is Branch and branch.parent is not None:
         for creator in branch.parent.lineage():

@@ -31,7 +31,7 @@ class _Reminder:
 
 
 class Call(Struct, eq=False):
-    """Single-use. It has a coroutine's methods, so asyncio accepts one outside a run."""
+    """Work that can be awaited once. With a coroutine's methods, it is accepted by asyncio."""
 
     site: Site
     state: Any  # None or a `_Reminder` until used; then True, or the generator that `send` drives
@@ -55,6 +55,7 @@ class Call(Struct, eq=False):
             self.spend()
 
     def _driven(self) -> Generator[Any, Any, Any]:
+        """The generator behind `send` and `throw`, made on first use."""
         if not isinstance(self.state, Generator):
             self.spend()
             twin = copy.copy(self)
@@ -63,6 +64,7 @@ class Call(Struct, eq=False):
         return self.state
 
     def spend(self) -> None:
+        """Mark the call as used, and refuse it if it already was."""
         if type(self.state) is _Reminder:
             self.state.what = None
         elif self.state is not None:
@@ -71,6 +73,7 @@ class Call(Struct, eq=False):
         self.hand_on()
 
     def hand_on(self) -> None:
+        """Note that something has taken the call over, so that it is not reported as forgotten."""
         branch = current.get()
         if type(branch) is Branch:
             branch.replay.unused.pop(self, None)
@@ -126,6 +129,7 @@ def refuse(site: Site, problem: str) -> NoReturn:
 
 
 def body_branch(site: Site, what: str) -> Branch:
+    """The running branch. Outside a body, the operation `what` is refused."""
     branch = current.get()
     if type(branch) is not Branch:
         place = "outside any run" if branch is None else "in a step"

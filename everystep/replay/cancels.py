@@ -54,10 +54,10 @@ def inherit(branch: Branch, parent: Branch) -> None:
 
 
 def pass_up(branch: Branch, parent: Branch) -> None:
-    """A task that has had `Cancelled` has ended. Its creator must not go on as if it had not."""
+    """A task has ended after `Cancelled`. Keep its creator from going on as if it had not."""
     if parent.cancel is not PENDING or parent.request or parent.is_joining:
         return
-    if _waiter(parent) is branch.task:  # which raises it there
+    if _waiter(parent) is branch.task:  # awaiting that task raises it in the creator
         parent.cancel = DELIVERED
     else:
         _hold(parent)
@@ -79,7 +79,10 @@ def deliver(tree: Tree) -> bool:
 
 
 def break_deadlock(tree: Tree) -> bool:
-    """Nothing can move, so a task that is being waited for in turn waits for its creator."""
+    """When nothing can move, raise the newest pending cancel without waiting for tasks.
+
+    That happens when a task that should unwind first is itself waiting for its creator.
+    """
     for branch in reversed(tree.open):
         if branch.cancel in (PENDING, HELD) and not branch.is_joining:
             _raise_in(branch)
@@ -88,7 +91,8 @@ def break_deadlock(tree: Tree) -> bool:
 
 
 def _may_be_cut_short(branch: Branch) -> bool:
-    # One that awaits another task hears from that task, whose started step may yet finish.
+    # A branch that awaits another task gets the cancel through that task, whose started step may
+    # yet finish.
     awaits_task = isinstance(_waiter(branch), asyncio.Task)
     if branch.shields or awaits_task or not branch.is_cancel_due_unrecorded():
         return False
@@ -115,6 +119,7 @@ def _hold(branch: Branch) -> None:
 
 
 def _raise_in(branch: Branch) -> None:
+    """Resume the branch's task with `Cancelled`."""
     if branch.wake is None:
         _hold(branch)
     error = branch.cancel_error or Cancelled("cancelled while it waited")

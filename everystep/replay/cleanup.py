@@ -20,19 +20,22 @@ _AFTER_AEXIT = 2  # the argument of GET_AWAITABLE
 
 
 class Cleanup(IntEnum):
-    """How much of what a task does here is spared by a cancel."""
+    """The kind of cleanup that a task is in, which decides what a cancel spares."""
 
     NONE = 0
-    HANDLER = 1  # its steps and children. A handler may well wait for months, so not its waits
-    EXIT = 2  # everything, in a context manager's exit
-    FINALLY = 3  # everything
+    # In an `except` block, steps and children are spared. Waits are not, as they may last months.
+    HANDLER = 1
+    EXIT = 2  # in a context manager's exit, everything is spared
+    FINALLY = 3  # in a `finally` block, everything is spared
 
 
-# By identity, since hashing a code object reads all of it. The entry keeps the identity in use.
+# A cache by `id(code)`, since hashing a code object reads all of it. Each entry holds on to its
+# code, so that the id cannot be reused.
 _read: dict[int, tuple[CodeType, list[int], list[Cleanup]]] = {}
 
 
 def cleanup_in(frames: Iterable[FrameType], *, exits: bool = True) -> Cleanup:
+    """The strongest kind of cleanup in these frames. Without `exits`, `EXIT` does not count."""
     deepest = Cleanup.NONE
     # A framework may do its main work in an exit: that is where pydantic-ai calls tools.
     for frame in outside_frameworks(frames):
@@ -48,6 +51,7 @@ def cleanup_in(frames: Iterable[FrameType], *, exits: bool = True) -> Cleanup:
 
 
 def _classify(code: CodeType) -> tuple[CodeType, list[int], list[Cleanup]]:
+    """Work out, and cache, the kind of cleanup at each instruction's offset."""
     instructions = list(dis.get_instructions(code))
     depths = _handler_depths(code, instructions)
     # The instructions at which an await is suspended go with the one that began it.

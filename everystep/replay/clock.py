@@ -28,10 +28,12 @@ class BodyClock:
         return self._time
 
     def reach(self, time: float) -> None:
+        """Move the clock forward to `time`. It never goes back."""
         self._time = max(self._time, time)
 
     @property
     def lacks_a_start(self) -> bool:
+        """Has the body read the clock, although the history has no stamp to count from?"""
         return self.is_watched and self._last_stamped is None
 
     def stamp(self, now: float) -> str | None:

@@ -30,6 +30,7 @@ def unwind(tree: Tree) -> None:
 
 
 def _unwind(branch: Branch) -> bool:
+    """End one task, and break its reference cycles. False if it kept catching `Halt`."""
     task: Any = branch.task
     loop, body = branch.replay.loop, task.get_coro()
     if branch.parent is not None:
@@ -58,7 +59,7 @@ def _unwind(branch: Branch) -> bool:
 
 
 def _drop_callbacks(future: Any) -> None:
-    """They will never be called, and tie tasks, their groups and the history into cycles."""
+    """Remove a future's callbacks. They will never run, and would only form reference cycles."""
     for callback, _ in list(future._callbacks or ()):
         future.remove_done_callback(callback)
     if sys.version_info >= (3, 14):  # it also knows who awaits it
@@ -74,6 +75,6 @@ def _throw_until_ended(body: Any) -> bool:
             raise
         except BaseException:  # what it raises on its way out is no outcome
             return True
-        finally:  # whoever has kept it would keep every frame, and the history, for the collector
+        finally:  # code that kept the exception would keep every frame, and the history, alive
             halt.__traceback__ = None
     return False

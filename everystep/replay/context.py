@@ -23,7 +23,7 @@ class Context:
     """The run, and the step if there is one, that the calling code is part of."""
 
     connection: Any = None
-    execution: int | None = None  # that of its `Progress`, once it has published
+    execution: int | None = None  # see `Publish.execution`. Set when the step first publishes
 
     def __init__(self, replay: Replay, scope: Scope) -> None:
         self._replay = replay
@@ -104,7 +104,10 @@ class Context:
         self._change(state.set_tags, tags)
 
     def _change(self, change: Callable[..., None], *args: Any) -> None:
-        """A replay may pass a body's change over, so that must raise nothing for it to catch."""
+        """Apply `set` or `tag`. In a body, a bad value blocks the run instead of raising.
+
+        A replay may skip the change, so an exception that the body caught would not recur.
+        """
         in_step = self.step_id is not None
         try:
             change(self._replay, in_step, *args)
@@ -122,7 +125,7 @@ class Context:
 
     @property
     def checkpoint(self) -> Any:
-        """The newest that an earlier attempt of this step gave to `heartbeat`, or None."""
+        """The newest checkpoint that an earlier attempt gave to `heartbeat`, or None."""
         return None
 
 

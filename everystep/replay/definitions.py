@@ -6,7 +6,6 @@ import inspect
 import sys
 import weakref
 from collections.abc import Callable, Coroutine, Iterator, KeysView, Mapping
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -35,7 +34,7 @@ class StepSpec(Struct, eq=False):
     takes_self: bool = False
     entry: object = None  # what `@step` returned
     kind: str = "step"
-    wraps: "StepSpec | None" = None  # a step that `function` calls, and is run in the place of
+    wraps: "StepSpec | None" = None  # the step that `function` calls, and stands in for
 
     @property
     def has_options(self) -> bool:
@@ -76,7 +75,8 @@ class WorkflowSpec:
         parameters = self.signature.parameters.values()
         self.positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
         self._arity = len(parameters) if len(self.positional) == len(parameters) else -1
-        self.entry: Callable[[], object] = lambda: None  # weakly, what `@workflow` returned
+        # a weak reference to what `@workflow` returned
+        self.entry: Callable[[], object] = lambda: None
 
     @property
     def place(self) -> str:
@@ -88,13 +88,14 @@ class WorkflowSpec:
 
     @functools.cached_property
     def version(self) -> str:
-        """Tells whether this code has already tried a blocked run."""
+        """A hash of the code and `renamed=`. A blocked run is retried once by each version."""
         return codec.fingerprint(codec.encode([self.outline.version, self.renames.entries]))
 
     def conflicts_with(self, other: "WorkflowSpec", started: bool) -> bool:
-        """Has one factory made both, from other values? A reload makes new code, and so has not.
+        """Did one factory function make both workflows, with different captured values?
 
-        One that nothing refers to any more, as in an earlier test, is no rival unless `started`.
+        A reloaded module is no conflict, since its code is new. Nor is a workflow that nothing
+        refers to any more, such as one from an earlier test, unless it has been `started`.
         """
         mine, theirs = inspect.unwrap(self.function), inspect.unwrap(other.function)
         if other is self or mine.__code__ is not theirs.__code__:
@@ -106,7 +107,7 @@ class WorkflowSpec:
         return started or other.entry() is not None
 
     def bind(self, args: Any, kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """One spelling for one input: by position wherever that is possible."""
+        """Normalise the arguments: by position wherever possible, so equal inputs look equal."""
         if not kwargs and len(args) == self._arity:
             return tuple(args), kwargs
         try:
@@ -133,14 +134,13 @@ class WorkflowSpec:
 
 
 def _captured(function: Any) -> Iterator[object]:
+    """A function's defaults and captured variables."""
     yield from function.__defaults__ or ()
     yield from (function.__kwdefaults__ or {}).values()
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # it is empty
-            value = cell.cell_contents
-            # A workflow that calls itself holds its own entry, which says nothing.
-            spec = getattr(value, "__everystep__", None) if inspect.isfunction(value) else None
-            yield function.__code__ if spec and spec.function is function else value
+    for value in source.closure(function).values():
+        # A workflow that calls itself captures its own entry, which must not count as a difference.
+        spec = getattr(value, "__everystep__", None) if inspect.isfunction(value) else None
+        yield function.__code__ if spec and spec.function is function else value
 
 
 def place_of(function: Callable[..., Any]) -> str:
@@ -149,7 +149,7 @@ def place_of(function: Callable[..., Any]) -> str:
 
 
 def dress(entry: Any, spec: StepSpec | WorkflowSpec) -> Any:
-    """Make `entry`, a plain function that builds calls, look like the spec's own."""
+    """Make `entry`, the function that builds calls, look like the one that the user wrote."""
     functools.update_wrapper(entry, spec.function)
     entry.__everystep__ = spec
     if isinstance(spec, StepSpec):

@@ -30,7 +30,10 @@ class Drift:
         self._accounted = False
 
     def judge(self, request: Request, record: Record, set_in_sight: SetInSight) -> Block | None:
-        """The call at a key is not the recorded one. That is free only behind a plain name."""
+        """Judge a call that differs from its key's record. None if the edit is safe.
+
+        It is safe only if the key is a name outside any loop or fork, and so has no position.
+        """
         history, scope, own = self._history, request.scope, request.own
         builtin = record.name.startswith(BUILTIN) or request.name.startswith(BUILTIN)
         same_kind = not builtin or record.name.split()[0] == request.name.split()[0]
@@ -79,6 +82,7 @@ class Drift:
         return Block("code", problem) if problem else None
 
     def review_end(self, how: str) -> Block | None:
+        """The body has ended. Block if the history has work that it never reached."""
         if not (left := self._history.work_left()):
             return None
         return Block("code", self._clash() or self._remedies.unreached(how, left))
@@ -92,6 +96,7 @@ class Drift:
         return self._remedies.clash(*clash) if clash else None
 
     def _lost(self, requests: list[Request]) -> str | None:
+        """Is there a record whose name is no longer in the code? Checked once for each pass."""
         if self._accounted:
             return None
         self._accounted = True
@@ -105,6 +110,7 @@ class Drift:
         return self._remedies.lost(lost, requests) if lost else None
 
     def _early_cleanup(self, requests: list[Request], failures: Failures) -> str | None:
+        """Is the code undoing or handling a new error, at a place that the run had got past?"""
         for request in requests:
             error = request.handling
             is_new = error is not None and not failures.is_recorded(error)
@@ -116,6 +122,7 @@ class Drift:
         return None
 
     def _moved(self, requests: list[Request]) -> str | None:
+        """Does a request at a new key look like work that is recorded under another?"""
         pairs = list(islice(self._pairs(requests), MAX_ENTRIES))
         return self._remedies.moved(pairs) if pairs else None
 
@@ -149,6 +156,7 @@ class Drift:
         return sorted(record.key for record in self._history.work_left())
 
     def _between(self, start: str, end: str | None) -> Iterator[Record]:
+        """The unreached records whose keys sort from `start` up to, but not including, `end`."""
         ordered, unreached = self._sorted_keys, self._history.unreached
         stop = len(ordered) if end is None else bisect_left(ordered, end)
         for index in reversed(range(bisect_left(ordered, start), stop)):

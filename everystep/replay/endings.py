@@ -34,6 +34,7 @@ class Continue(BaseException):
 
 
 def successor_in(error: BaseException | None) -> WorkflowCall | None:
+    """The call that `continue_as` was given, if this error comes from that."""
     while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
         error = error.exceptions[0]
     return error.call if isinstance(error, Continue) else None
@@ -42,7 +43,7 @@ def successor_in(error: BaseException | None) -> WorkflowCall | None:
 def ending(
     replay: Replay, result: Any, error: BaseException | None, was_cancelled: bool
 ) -> Finish | Continuation:
-    """Raises `Halt` if the run has to block instead."""
+    """What to store for the body's result or error. Raises `Halt` if the run must block."""
     facts, successor = replay.facts, successor_in(error)
     try:
         if successor:
@@ -63,7 +64,8 @@ def ending(
         error = problem
     assert error is not None
     error = codec.displaced(error)
-    # A task gives its own exception to only one of those who await it.
+    # Only one of those who await a cancelled task gets its `Cancelled`. The others get a plain
+    # `CancelledError`.
     is_cancel = isinstance(error, asyncio.CancelledError) and replay.cancel_arrived
     if is_cancel or isinstance(error, Cancelled):
         return Finish(CANCELLED, codec.encode(replay.cancel_reason or "cancel"))
@@ -82,7 +84,7 @@ def ending(
 def resume_plan(
     replay: Replay, error: BaseException, *, keep_doubt: bool = False
 ) -> ResumePlan | None:
-    """How to retry what `error` came of. None if the body has begun anything since."""
+    """How to retry the operations that led to `error`. None if the body has begun any since."""
     if (failed := replay.failures.behind(error)) is None:
         return None
     for request in failed:

@@ -33,7 +33,10 @@ def is_about_a_shared_object(error: BaseException) -> bool:
 
 
 class Failures:
-    """Exceptions are keyed by identity, since they need not be hashable, and so are kept alive."""
+    """What one pass knows of the exceptions in its body.
+
+    They need not be hashable, so they are keyed by `id`, and kept alive so that no id is reused.
+    """
 
     __slots__ = ("_cleaned", "_interrupted", "_origins", "_siblings", "last_timeout", "undone")
 
@@ -42,7 +45,7 @@ class Failures:
         self._cleaned: dict[int, BaseException] = {}
         self._siblings: dict[int, tuple[BaseException, list[BaseException]]] = {}
         self._interrupted: dict[Request, tuple[BaseException, Request | None]] = {}
-        self.last_timeout: Request | None = None  # of those that have fired
+        self.last_timeout: Request | None = None  # the last timeout that fired
         self.undone = False
 
     def note_origin(self, error: BaseException, request: Request) -> None:
@@ -58,9 +61,11 @@ class Failures:
         self._cleaned[id(error)] = error
 
     def note_siblings(self, error: BaseException, others: list[BaseException]) -> None:
+        """`others` are the failures of other branches of the fork that raised `error`."""
         self._siblings.setdefault(id(error), (error, []))[1].extend(others)
 
     def is_recorded(self, error: BaseException) -> bool:
+        """Does the error come from a record or a cancel, and not from the body's own code?"""
         causes = self._causes(error)
         return any(id(e) in self._origins or isinstance(e, asyncio.CancelledError) for e in causes)
 
@@ -99,7 +104,7 @@ class Failures:
         return list(failed)
 
     def _ends_a_plain_wait(self, error: BaseException) -> bool:
-        """Is it a timeout's, of a task that waited for no operation, but for its group, say?"""
+        """Is this the timeout of a task that waited for no operation, but for a queue, say?"""
         cancel = error.__context__ if isinstance(error, TimeoutError) else None
         return isinstance(cancel, asyncio.CancelledError) and id(cancel) not in self._origins
 
@@ -114,7 +119,10 @@ class Failures:
 
 
 def plan_to_retry(failed: list[Request], *, keep_doubt: bool) -> ResumePlan:
-    """With `keep_doubt`, what shows that an attempt may have had its effect is not set aside."""
+    """List the records to set aside and the children to resume, to retry these requests.
+
+    With `keep_doubt`, records which show that an attempt may have had its effect are kept.
+    """
     plan = ResumePlan([], [])
     for request in failed:
         for record, following in zip_longest(request.records, request.records[1:]):

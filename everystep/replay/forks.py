@@ -42,10 +42,10 @@ class Fork:
         self._group.ends_together = not (limit or stop_on)
         self._context = copy_context()
         self._born_in = cleanup_in(frames.running())
-        self._open: dict[Branch, bool] = {}  # has it begun?
+        self._open: dict[Branch, bool] = {}  # each open branch, and whether it has begun to run
         self._ended: asyncio.Future[None] | None = None
         self._was_cancelled = False  # a branch has had `Cancelled`
-        self._interrupt: asyncio.CancelledError | None = None  # of the parent's task
+        self._interrupt: asyncio.CancelledError | None = None  # a cancel of the parent's task
 
     @coroutine
     def run(self) -> Generator[Any, Any, None]:
@@ -60,7 +60,7 @@ class Fork:
         self._start_more()
         yield from self._join()
         group.closed_at = parent.replay.delivered
-        if not parent.replay.unreached:  # only judging an edit needs them
+        if not parent.replay.unreached:  # the parts are needed only to judge an edit
             group.parts = ()
         discard(self._parts[len(self.results) :])
         if self._interrupt is not None:
@@ -76,6 +76,7 @@ class Fork:
             )
 
     def _join(self) -> Generator[Any, Any, None]:
+        """Wait until no branch is open. A cancel of the parent's task is passed on to them."""
         parent = self._parent
         parent.is_joining = True
         try:
@@ -96,6 +97,7 @@ class Fork:
             parent.is_joining, self._ended = False, None
 
     def _start_more(self) -> None:
+        """Start as many of the remaining branches as `limit` allows, unless the fork is ending."""
         parent, replay = self._parent, self._parent.replay
         is_spared = (
             max(parent.spared, self._born_in) is not Cleanup.NONE and not self._was_cancelled
@@ -142,6 +144,7 @@ class Fork:
             self._ended.set_result(None)
 
     def _decides(self, branch: Branch, index: int, error: BaseException | None) -> bool:
+        """Does this branch's end cancel the others?"""
         if self._interrupt is not None:
             return False
         if self._winner is not None:

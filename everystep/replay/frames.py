@@ -11,8 +11,9 @@ from typing import Any
 from everystep.source import replacement
 
 PLUMBING = "everystep", "asyncio", "anyio"
-# The tasks that these make for themselves share their creator's scope, so that no key changes with
-# their next release. A list, because where a package is installed differs between machines.
+# Tasks that these frameworks create share their creator's scope, so that no key changes with a
+# framework's next release. They are listed by name, because where a package is installed differs
+# between machines.
 FRAMEWORKS = (
     "pydantic_ai", "pydantic_ai_harness", "pydantic_graph", "langgraph", "langchain_core", "agents",
 )  # fmt: skip
@@ -64,7 +65,7 @@ def awaitables(awaited: Any) -> Iterator[Any]:
             awaited = awaited.gi_yieldfrom
         elif type(awaited) is AsyncGeneratorType:
             awaited = awaited.ag_await
-        elif type(awaited).__name__ in _HIDING:  # only the collector can see what these wrap
+        elif type(awaited).__name__ in _HIDING:  # only the garbage collector can see inside these
             awaited = next(iter(gc.get_referents(awaited)), None)
         else:
             return
@@ -90,7 +91,7 @@ def release_future(coroutine: Any) -> None:
 
 
 def blame(*tasks: Iterable[FrameType]) -> tuple[str, str]:
-    """The user's innermost line, and the function of a library that it came to, or "".
+    """The user's innermost line, and the library function that it called ("" if none).
 
     Each argument is one task's frames, and comes after those of the task that created it.
     """

@@ -16,7 +16,7 @@ _get_loop, _set_loop = asyncio._get_running_loop, asyncio._set_running_loop
 
 
 def _never_finalize(generator: object) -> None:
-    """The loop would finish a dropped async generator in a task, where its steps would run."""
+    """Do nothing with a dropped async generator. asyncio would close it, and run its steps."""
 
 
 def guarded(action: Callable[[T], R], argument: T) -> R:

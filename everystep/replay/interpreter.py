@@ -22,7 +22,7 @@ from everystep.replay.timers import Timer
 from everystep.replay.workflows import WorkflowCall
 
 _NO_HORIZON = 2**30 - 1
-_ROUNDS = 1_000  # of the loop, after which its tasks may be busy waiting
+_ROUNDS = 1_000  # rounds of the loop, after which its tasks may be busy waiting
 # anyio starts threads and uses sockets by itself, but always yields to the loop first.
 _ANYIO_IO = re.compile(r"[Ss]ocket|thread|[Pp]rocess|connect_|Stream(Read|Writ)erWrapper")
 
@@ -42,7 +42,7 @@ class Interpreter:
         self._loop = loop = BodyLoop(self)  # type: ignore[abstract]
         self._replay = replay = Replay(facts, records, loop)
         history = replay.history
-        self.last_seq = history.last_seq  # of the stored records
+        self.last_seq = history.last_seq  # the newest stored record's
         self._cancel_mark = history.cancel  # until it has taken effect
         self._unmarked_renames = history.renames.entries != history.renaming.declared
         self._clock = BodyClock(history.stamps)
@@ -51,7 +51,7 @@ class Interpreter:
         self._tasks: tasks.Tasks | None = None
         self._timers: list[Timer] = []  # not yet armed
         self._withheld: list[Request] = []
-        self._leftovers: list[Branch] = []  # open when the body ended, and cancelled
+        self._leftovers: list[Branch] = []  # tasks that outlived the body, and are now cancelled
         self._end: tuple[Any, BaseException | None] | None = None  # the body's result or error
 
     async def _main(self) -> None:
@@ -92,7 +92,7 @@ class Interpreter:
 
     @property
     def answering(self) -> Container[str]:
-        """The labels of the `answering` blocks that are open, now and from now on."""
+        """A live view of the labels of the `answering` blocks that are open."""
         return self._replay.answering
 
     def is_behind(self) -> bool:
@@ -103,6 +103,7 @@ class Interpreter:
         self._replay.stop(message)
 
     def advance(self, answers: Sequence[tuple[Request | None, Record]] = ()) -> list[Request]:
+        """Deliver these records, and return the requests that the body makes next."""
         guard.guarded(self.feed, answers)
         return self.take_requests()
 
@@ -133,6 +134,7 @@ class Interpreter:
             loop.is_driven = False
 
     def take_requests(self) -> list[Request]:
+        """The requests made since the last call. Reviewing them may block or end the run."""
         replay = self._replay
         requests, replay.new = replay.new, []
         if replay.interrupted or self._withheld:
@@ -143,9 +145,10 @@ class Interpreter:
         return requests
 
     def take_lone_attempt(self) -> Request | None:
-        """After the usual turn, the attempt that the body has gone on to. Otherwise None.
+        """A shortcut for `take_requests`, for the commonest turn: the body awaits one new step.
 
-        It is all that `take_requests` would give, and there is nothing to note or take back.
+        It gives that request only if there is nothing to review, note or cancel. Otherwise it gives
+        None and takes nothing, and the caller goes the long way.
         """
         replay = self._replay
         if (
@@ -244,6 +247,7 @@ class Interpreter:
     # Running the loop -----------------------------------------------------------------------------
 
     def _catch_up(self) -> None:
+        """Deliver the stored records that tasks wait for, and a stored cancel, in `seq` order."""
         replay = self._replay
         while replay.block is None:
             mark = self._cancel_mark
@@ -270,6 +274,7 @@ class Interpreter:
         self._replay.judge(request, record, lambda loops: sets.is_in_sight(open_tasks, loops))
 
     def _deliver(self, request: Request, record: Record) -> None:
+        """Give a request its record. If that is an outcome, resume the task that waits for it."""
         loop, replay, tree = self._loop, self._replay, self._tree
         try:
             if not replay.deliver(request, record):
@@ -290,7 +295,8 @@ class Interpreter:
             for future in settling:
                 if not future.done():
                     future.set_result(None)
-        # Usually one task has gone on to its next operation, and that is all.
+        # Shortcut: usually one task has gone on to its next operation, and `_run` would find
+        # nothing to do.
         if loop.ready or self._timers or tree.to_cancel or self._end or not replay.open:
             self._run()
 
@@ -319,11 +325,12 @@ class Interpreter:
                 return
 
     def _is_busy_waiting(self) -> bool:
-        """Might the loop stay busy until the next record? It then rests until that comes."""
+        """Might the tasks be polling for the next record? Then the loop stops until that comes."""
         open_requests = self._replay.open
         if any(not each.name.startswith(BUILTIN) for each in open_requests):
             return True
-        # A task group's exit takes each of a cancelled scope's tries, and goes on waiting.
+        # A cancelled anyio scope cancels its task again in every round, and a task group's exit
+        # swallows each of those and goes on waiting.
         return bool(open_requests) and any(map(retries_a_cancel, self._loop.ready))
 
     def _arm_timers(self) -> None:
@@ -335,7 +342,10 @@ class Interpreter:
             pass
 
     def _cancel_leftovers(self) -> bool:
-        """After the body's end: its tasks, then any that their cleanup has left, then timers."""
+        """Cancel what outlived the body: its tasks, any that their cleanup creates, then timers.
+
+        Returns whether the loop has something to run.
+        """
         replay = self._replay
         while self._leftovers:  # this runs after each record, so it must not go through them all
             if self._leftovers[-1].task:
@@ -353,7 +363,7 @@ class Interpreter:
     # Reviewing what the body has come to ----------------------------------------------------------
 
     def _withhold(self, requests: list[Request]) -> list[Request]:
-        """Nothing new starts beside an interrupted `once` step, which may end in doubt."""
+        """Hold new work back while a `once` step is being interrupted, as it may end in doubt."""
         requests, self._withheld = self._withheld + requests, []
         if not any(each.once for each in self._replay.interrupted):
             return requests

@@ -38,6 +38,7 @@ def as_limits(given: Limits, function: Callable[..., Any]) -> tuple[Limit, ...]:
 def check_takes_arguments(
     by: Callable[..., object], function: Callable[..., Any], what: str
 ) -> None:
+    """Refuse a key function that cannot be called with all of `function`'s arguments."""
     parameters = _signature(function).parameters.values()
     args = [None for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
     kwargs = {each.name: None for each in parameters if each.kind == each.KEYWORD_ONLY}
@@ -61,6 +62,7 @@ def _positional(function: Callable[..., Any]) -> int:
 def with_defaults(
     function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
 ) -> tuple[Sequence[Any], dict[str, Any]]:
+    """The arguments with every default filled in, as a key function gets them."""
     signature = _signature(function)
     if not kwargs and len(args) == len(signature.parameters) == _positional(function):
         return args, kwargs
@@ -84,7 +86,7 @@ def check_fair(fair: Callable[..., object] | None, function: Callable[..., Any])
 
 
 def fair_hash(value: object) -> int | None:
-    """From 1 to under 2**62."""
+    """The stored form of a `fair=` value: a hash from 1 to under 2**62, or None for None."""
     if value is None:
         return None
     digest = blake2b(key_text(value).encode(), digest_size=8).digest()
@@ -99,7 +101,7 @@ def permits_for(
     kwargs: dict[str, Any],
     held: Sequence[str] | None,
 ) -> list[Permit]:
-    """What one call needs. It shares the permits in `held`, since their holder waits for it.
+    """The permits that one call needs, except those in `held`: their holder waits for the call.
 
     A bucket's name leaves out `n` and the limit's place among other kinds, so that permits granted
     before a deploy still count after it.

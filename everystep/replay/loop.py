@@ -26,7 +26,10 @@ class Host(Protocol):
     def read_clock(self) -> float: ...
 
     def on_task_yielded(self, task: Any, error: BaseException | None) -> None:
-        """The task awaited no future of this loop: nothing, or else what `error` complains of."""
+        """A task yielded something other than a future of this loop.
+
+        `error` is None for a bare yield, as in `sleep(0)`. Otherwise it is asyncio's complaint.
+        """
 
     def on_callback_failed(self, error: BaseException) -> None: ...
 
@@ -53,7 +56,7 @@ class Callback(Struct, eq=False):
 
 
 class _Future(asyncio.Future[Any]):
-    """`asyncio.wait` gives sets, whose order would otherwise follow addresses."""
+    """A future with a fixed hash, so that the sets from `asyncio.wait` have a fixed order."""
 
     number = 0
 
@@ -66,13 +69,15 @@ class BodyLoop(asyncio.AbstractEventLoop):
         self.ready: list[Callback] = []
         self.is_driven = False  # the pass is having its turn
         self.is_starting_task = False
-        # A task may take a stored record below this `seq` without waiting its turn. Whatever gives
-        # the loop something else to do first sets it to 0.
+        # A shortcut for replay. While one task runs and nothing else is ready, it may take any
+        # stored record whose `seq` is below this at once, since suspending would only lead to the
+        # same record being delivered next. Whatever gives the loop other work sets this to 0.
         self.horizon = 0
         self._host = host
         self._is_ranked = False
         self._may_spin = False  # in this round, a task has declined one of anyio's cancels
-        self._resting: list[Callback] = []  # would only spin, until something else has run
+        # anyio's retries of a cancel, put off until other work comes
+        self._resting: list[Callback] = []
         self._futures = 0
 
     def run_ready(self, most: int) -> None:
@@ -98,11 +103,11 @@ class BodyLoop(asyncio.AbstractEventLoop):
                     self._resting, self.ready = self.ready, []
 
     def note_declined_cancel(self) -> None:
-        """A cancelled scope of anyio's tries again in every round, until its tasks have ended."""
+        """Note that a task ignored a cancel from anyio, which will retry it in every round."""
         self._may_spin = True
 
     def rank_since(self, start: int, rank: int) -> None:
-        """Neighbouring callbacks that have a rank run in its order.
+        """Rank the ready callbacks from index `start` on. Adjacent ones run in order of rank.
 
         anyio cancels tasks in the order of its sets, which differs from pass to pass.
         """
@@ -132,6 +137,7 @@ class BodyLoop(asyncio.AbstractEventLoop):
         return handle
 
     def _may_go_on(self, callback: Any) -> bool:
+        """Check a task's step that has no argument: the task yielded no future of this loop."""
         if type(callback).__name__ != "TaskStepMethWrapper":
             return True
         # Only the collector can see the error that the task means to throw into its coroutine.
@@ -178,7 +184,7 @@ class BodyLoop(asyncio.AbstractEventLoop):
         return self._host is None
 
     def call_exception_handler(self, context: dict[str, Any]) -> None:
-        """asyncio reports from finalizers, on every pass. The pass reports failed tasks itself."""
+        """Ignore asyncio's reports, which would repeat on every pass. See `review` for ours."""
 
     def call_soon_threadsafe(self, callback: Any, *args: Any, context: Any = None) -> Any:  # type: ignore[override]
         if asyncio._get_running_loop() is self:
@@ -191,12 +197,14 @@ class BodyLoop(asyncio.AbstractEventLoop):
         self._open_host().on_foreign_call()
 
 
+# Every other method of a loop, such as those for sockets and threads, blocks the run.
 for _name in vars(asyncio.AbstractEventLoop).keys() - vars(BodyLoop).keys():
     if not _name.startswith("_"):
         setattr(BodyLoop, _name, vars(BodyLoop)["_refuse"])
 
 
 def retries_a_cancel(callback: Callback) -> bool:
+    """Is this the callback by which a cancelled anyio scope cancels its tasks again?"""
     return getattr(callback.function, "__name__", "") == "_deliver_cancellation"
 
 

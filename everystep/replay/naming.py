@@ -7,6 +7,7 @@ from everystep.source import Outline
 
 
 def has_fork(outline: Outline, name: str) -> bool:
+    """Could the code still have a fork, or a group of tasks, with this name?"""
     return name.isdigit() or name.startswith(GENERATED) or outline.has_name(Key(name).bare, "")
 
 
@@ -35,5 +36,6 @@ def parts(outline: Outline, key: str, function: str) -> list[str]:
 
 
 def scope_and_name(outline: Outline, key: str, function: str) -> tuple[str, str]:
+    """Split a key into its scope's prefix and its own name or position, without the turn."""
     last = parts(outline, key, function)[-1]
     return key.removesuffix(last), Key(last).bare

@@ -62,7 +62,8 @@ class Outcomes(Mapping[str, Outcome]):
                 return f"the open task {holder.prefix[:-1]!r}"
         if any(each not in lineage and each.group and not each.group.is_fork for each in holders):
             return None
-        # It is this scope's own, or one's around it, as far as that had got by this one's start.
+        # The key belongs to this scope or an enclosing one. A record of an enclosing scope is
+        # visible if it came before this scope began, or if that scope has since ended.
         inner = [each for each in lineage if not key.startswith(each.prefix)]
         if inner and place > inner[-1].began_at:
             creator = inner[-1].group.parent if inner[-1].group else inner[-1]

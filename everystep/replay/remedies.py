@@ -1,6 +1,7 @@
-"""What a block tells its reader: what was recorded, what the code asks for, what to declare.
+"""The messages of blocks: what was recorded, what the code asks for, and what to declare.
 
-Only the author knows what an edit meant, so each reading comes with its own declaration.
+Only the author knows what an edit meant, so a message offers a `renamed=` declaration for each
+possible interpretation.
 """
 
 import json
@@ -39,6 +40,13 @@ def _asked(request: Request) -> str:
     return f"{request.key!r} ({request.name}, at {where(request.site)})"
 
 
+def _with_other_arguments(request: Request, record: Record) -> str:
+    return (
+        f"the run recorded {_shown(record)} with other arguments than the code now gives at "
+        f"{where(request.site)}"
+    )
+
+
 def _declare(condition: str, entries: Entries) -> str:
     def quoted(name: str | None) -> str:
         return "None" if name is None else json.dumps(name, ensure_ascii=False)
@@ -66,24 +74,22 @@ class Remedies:
 
     def other_arguments(self, request: Request, record: Record) -> str:
         return (
-            f"the run recorded {_shown(record)} with other arguments than the code now gives at "
-            f"{where(request.site)}. This key depends on position, so the result may be another "
-            "call's. If it is still the right one, resume the run to accept it."
+            f"{_with_other_arguments(request, record)}. This key depends on position, so the "
+            "result may be another call's. If it is still the right one, resume the run to accept "
+            "it."
         ) + self._displaced(request, record)
 
     def other_place(self, request: Request, record: Record) -> str:
         return (
-            f"the run recorded {_shown(record)} with other arguments than the code now gives at "
-            f"{where(request.site)}, and has that call at another key. Either the code has "
-            "changed, or its order differs between processes, as a set's does."
+            f"{_with_other_arguments(request, record)}, and has that call at another key. Either "
+            "the code has changed, or its order differs between processes, as a set's does."
         ) + self._displaced(request, record)
 
     def other_order(self, request: Request, record: Record) -> str:
         return (
-            f"the run recorded {_shown(record)} with other arguments than the code now gives at "
-            f"{where(request.site)}. The body seems to go through a set, whose order differs "
-            "between processes, so the result would be another element's. Loop over sorted(...). "
-            "For this run, give the elements the order that it recorded, or cancel it."
+            f"{_with_other_arguments(request, record)}. The body seems to go through a set, whose "
+            "order differs between processes, so the result would be another element's. Loop over "
+            "sorted(...). For this run, give the elements the order that it recorded, or cancel it."
         )
 
     def clash(self, *stored: str) -> str:
@@ -95,10 +101,8 @@ class Remedies:
             f"{renames.forward(moved)!r}. Each needs its own."
         )
         scope = _common_start(moved, stayed).rstrip("0123456789")
-        start, by = (
-            Key(stayed).position_in(scope),
-            Key(stayed).position_in(scope) - Key(moved).position_in(scope),
-        )
+        start = Key(stayed).position_in(scope)
+        by = start - Key(moved).position_in(scope)
         if start and start != by:
             positions = sorted({Key(each.key).position_in(scope) for each in self._records()})
             later = [each for each in positions if each >= start][:MAX_ENTRIES]
@@ -168,7 +172,11 @@ class Remedies:
         ) + self._offer("that work was removed", gone)
 
     def _offer(self, condition: str, change: Entries, spare: Iterable[str] = ()) -> str:
-        """A whole declaration, with the present one in it. Reached and `spare` keys stay."""
+        """The sentence "If `condition`, declare ...", with `change` merged into `renamed=`.
+
+        Keys that this pass has reached, and those in `spare`, are kept from moving. It is empty if
+        there is no change, or the declaration would be too long.
+        """
         if not change or len(change) > MAX_ENTRIES:
             return ""
         change, forward = dict(change), Renames(change).forward
@@ -180,7 +188,7 @@ class Remedies:
         return _declare(condition, self._history.renames.followed_by(change))
 
     def _displaced(self, request: Request, record: Record) -> str:
-        """The readings in which the call at a key is really another one."""
+        """Offers in case the recorded call was swapped, removed, shifted or replaced."""
         history, key, text = self._history, record.key, ""
         same = (r for r in history.unreached.values() if is_same_call(request, r) and r.key != key)
         twin = next(same, None)
@@ -200,7 +208,7 @@ class Remedies:
         return text + (" A step that is added with a name moves nothing." * (request.own is None))
 
     def _task_displaced(self, request: Request, twin: Record | None) -> str:
-        """The readings in which the whole task is another one, while nothing in it has matched."""
+        """The same offers for a whole task, as long as none of its records has matched."""
         text, seen = "", self._history.seen
         for scope in request.scope.lineage():
             if not scope.group or any(key.startswith(scope.prefix) for key in seen):
@@ -268,12 +276,14 @@ class Remedies:
         return {}
 
     def _rename(self, record: Record, request: Request) -> Entries:
+        """The entry that turns the record's key into the request's, by name if that is enough."""
         scope, own = naming.scope_and_name(self._outline, record.key, record.name)
         if scope == request.scope.prefix and request.own and not own.isdigit():
             return {own: request.own}
         return self._move(record, request)
 
     def _move(self, record: Record, request: Request) -> Entries:
+        """The entries that move the record to the request's key, with its fork if that moved."""
         old, new = record.key, request.key
         for fork, _, _ in Key(old).splits():
             tail = old.removeprefix(fork)
@@ -300,6 +310,7 @@ class Remedies:
         return shifted
 
     def _shift(self, scope: str, start: int, by: int) -> Entries:
+        """Entries that add `by` to each unreached position in `scope`, from `start` on."""
         positions = {Key(key).position_in(scope) for key in self._history.unreached}
         moved = sorted(each for each in positions if each >= start and by)
         return {f"{scope}{each}": f"{scope}{each + by}" for each in moved}

@@ -9,7 +9,7 @@ from everystep.model.records import DONE, RENAMED, Record
 
 Entries = dict[str, str | None]
 
-_REUSED = "\0"  # no name holds it
+_REUSED = "\0"  # marks an old name that is in new use. No real name can contain it
 
 
 class Renames:
@@ -36,7 +36,7 @@ class Renames:
         return old if old is not None and self.forward(old) == key else key + _REUSED
 
     def keeps(self, key: str) -> bool:
-        """Is this key vouched for, as `{"same": "same"}`?"""
+        """Does an entry such as `{"same": "same"}` declare that this key has not moved?"""
         return _rewrite(key, self._kept) is None
 
     def function(self, recorded: str) -> str:
@@ -79,7 +79,8 @@ class Renaming:
     def __init__(self, today: Renames) -> None:
         self.declared: Entries = {}  # what the newest records were written under
         self.clash: tuple[str, str] | None = None  # two stored keys that are now read as one
-        # Names whose entry has been dropped, or else rolled back: then they mean another call.
+        # Names whose entry is no longer declared. Either it was tidied away, or the code was rolled
+        # back and the name now means another call.
         self.ambiguous: frozenset[str] = frozenset()
         self._today = self._reference = today
         self._dropped = _NOTHING
@@ -114,12 +115,13 @@ class Renaming:
         return kept
 
     def original(self, key: str) -> str:
-        """What ids are derived from: it stays as declarations come and go, and is never shared."""
+        """The key that ids are derived from. No declaration changes it, and it is never shared."""
         if self._taken or self._reference.entries or self._dropped.entries:
             return self._originals.get(key) or self._unused(key)
         return key
 
     def _unused(self, key: str) -> str:
+        """An original for this key that no other key of the history has."""
         original = self._reference.original(key)
         if original == key:
             original = self._dropped.original(key).removesuffix(_REUSED)
@@ -128,8 +130,9 @@ class Renaming:
         return original
 
     def _refer_to(self, entries: Entries) -> None:
-        # A dropped entry still tells where its new name came from. Not so one of a swap or a shift,
-        # which may as well have been rolled back.
+        """Work out originals from these entries from now on."""
+        # An entry that is no longer declared still tells where its new name came from. That does
+        # not hold for part of a swap or a shift, which may just as well have been rolled back.
         before = self._dropped.entries | self._reference.entries
         plain = {old: new for old, new in before.items() if new not in before}
         self._dropped = Renames({old: new for old, new in plain.items() if old not in entries})

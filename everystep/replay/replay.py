@@ -40,17 +40,19 @@ class Facts(Struct):
     held: list[str] | None = None
     priority: int = 0
     resources: Any = None
-    publish: Callable[[Any, Any, bool], None] | None = None  # a value, whose context, and `keep`
+    publish: Callable[[Any, Any, bool], None] | None = None  # takes a value, a context and `keep`
     crashed: bool = False  # the last pass was cut off
     inherited: list[str] | None = None  # those of `held` in which an ancestor has the permit
     tags: dict[str, str] | None = None
-    state_position: int = -1
+    state_position: int = -1  # see state.py
     set_state: Callable[[SetState], None] | None = None
     fair: int | None = None
     scheduled_at: float | None = None
 
 
 class Replay:
+    """The state of one pass that operations share: the history, and the open requests."""
+
     __slots__ = (
         "_drift",
         "_due",
@@ -103,7 +105,7 @@ class Replay:
         self.notes: list[tuple[Request, str]] = []  # results to record that nothing waits for
 
         self.scopes: dict[str, Scope] = {}  # by prefix, all but the body's
-        self.sagas = 0  # that the body's own scope has open
+        self.sagas = 0  # how many are open in the body's own scope
         self.answering: dict[str, int] = {}  # how many blocks are open, by label
         self.labels: dict[str, Site] = {}
         self.unused: dict[Any, bool] = {}  # calls not yet awaited, and whether each was reviewed
@@ -134,28 +136,34 @@ class Replay:
     @property
     def is_replaying(self) -> bool:
         """Has an earlier pass been through the code that is running now?"""
-        if self.closed or (self.unreached and (self._due or self._lacks_nothing_new())):
+        if self.closed or (self.unreached and (self._due or self._has_history_ahead())):
             return True
-        # Code that followed the last record has run, if the run then parked for another wait.
+        # The code after the last stored record has run before too, if the run then parked on
+        # another wait.
         is_stored = 0 < self.last.seq <= self.history.last_seq
         return is_stored and not self.facts.crashed and any(each.records for each in self.open)
 
-    def _lacks_nothing_new(self) -> bool:
-        """Unreached timers may have been removed from the code, and then are never reached."""
+    def _has_history_ahead(self) -> bool:
+        """Is stored work still to come? Unreached timers do not show that: they may be gone."""
         return self.last.seq <= self.history.last_seq or self.history.is_behind()
 
     def stop(self, block: Block | str) -> None:
+        """Block the run. If it is already blocked, the first reason stays."""
         self.block = self.block or (Block("code", block) if isinstance(block, str) else block)
         self.loop.horizon = 0
 
     def halt(self, block: Block | str) -> NoReturn:
+        """Block the run, and unwind the calling code."""
         self.stop(block)
         raise Halt
 
     # Stored records -------------------------------------------------------------------------------
 
     def take(self, request: Request) -> Record | None:
-        """The key's next record, if it is stored, unchanged, and next in the order of all."""
+        """The key's next record, if it is stored, unchanged and below the loop's horizon.
+
+        This is a shortcut for `submit`, suspending the task, and `deliver`.
+        """
         record = self.unreached.get(request.key)
         if record is None or record.seq >= self.loop.horizon:
             return None
@@ -209,7 +217,7 @@ class Replay:
             self.new.append(request)
 
     def deliver(self, request: Request, record: Record) -> bool:
-        """Whether that was its outcome."""
+        """Add a record to its request. True if it is an outcome; if not, the request goes on."""
         self.seen[record.key] = self.last = record
         self.delivered = record.place = self.delivered + 1
         request.records.append(record)
@@ -235,7 +243,7 @@ class Replay:
         self.loop.horizon = 0
 
     def clear(self) -> None:
-        """Without its reference cycles, a finished pass is freed at once."""
+        """Break the pass's reference cycles, so that it is freed without the garbage collector."""
         for request in self.open:
             request.wake = request.procedure = None
         for scope in self.scopes.values():
@@ -246,7 +254,7 @@ class Replay:
 
 
 def _with_members(resources: Any) -> tuple[Any, ...]:
-    """Resources are there to be shared, so steps get them as they are and never a copy."""
+    """The resources and their members. They are meant to be shared, so steps get no copies."""
     members: Any
     if isinstance(resources, dict):
         members = resources.values()

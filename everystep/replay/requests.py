@@ -33,16 +33,16 @@ INTERRUPTED = '"task"'  # the value of a "cancelled" record, if a task was cance
 
 
 class Attempt(Struct):
-    """Run a step's code. With `retry`, a failure that it covers is not the last word."""
+    """Run a step's code. If `retry` covers a failure, another attempt will follow."""
 
     spec: StepSpec
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     number: int
     retry: Retry | None
-    after_stragglers: bool = False
+    after_stragglers: bool = False  # first wait for timed-out attempts whose code still runs
     doubt: bool = False  # an earlier attempt may have had its effect; a failure must say so
-    keep: tuple[Any, ...] | None = None  # see `arguments`. None if these are used only once
+    keep: tuple[Any, ...] | None = None  # objects not to copy. None: the arguments need no copy
 
     def arguments(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """What to call the step with. Whatever it does to them, the next call gets the same."""
@@ -70,7 +70,7 @@ class Wait(Struct):
     """Commit a record once an event or a deadline comes."""
 
     awaited: Awaited
-    join: object = None  # a fork that has nothing to do until all such waits of its have ended
+    join: object = None  # the fork, if it has nothing to do until all of its waits have ended
     started: int = 0  # the `seq` at which this pass has just started the child, if it has
 
     def answer(self, request: "Request", kind: str, value: str) -> Answer:
@@ -118,13 +118,12 @@ class Request(Struct, eq=False):
     once: bool = False
     undo: bool = False
     interrupted: bool = False  # its task was cancelled and has gone on, so it is to stop
-    awaits_cancel: bool = (
-        False  # it ends only by a cancel of the run, wherever that has been raised
-    )
+    awaits_cancel: bool = False  # only a cancel of the run ends it, even one raised elsewhere
     permit: str | None = None  # to release when the attempt ends
     _asyncio_future_blocking: bool = True
 
-    # A task waits for it as for a future, at half the cost of one.
+    # Shortcut: a task awaits the request itself, at half the cost of a future. The two methods
+    # below, `_loop` and `_asyncio_future_blocking` are what asyncio needs for that.
 
     def add_done_callback(self, wake: Callable[[Any], object], *, context: Context) -> None:
         self.wake, self.context, self._asyncio_future_blocking = wake, context, True

@@ -47,9 +47,9 @@ def check_new_work(replay: Replay, requests: list[Request]) -> None:
 
 
 def _check_new_calls(replay: Replay, *, is_unwinding: bool) -> None:
-    """A call that was built and let go of at once must not wait for the run's end to be noticed.
+    """Block at once if a call was built and dropped, instead of waiting for the run's end.
 
-    An exception drops the calls that were built for the statement that it cuts short.
+    Not while unwinding, since an exception drops the calls of the statement that it cuts short.
     """
     for call, references in _with_reference_counts(replay.unused):
         if replay.unused[call]:
@@ -65,7 +65,7 @@ def _refuse_forgotten(replay: Replay, call: Call) -> NoReturn:
 
 
 def check_deadlock(replay: Replay, tree: Tree) -> None:
-    """Tasks are open, and no request is."""
+    """Block a body whose tasks are all waiting while no request is open."""
     if replay.cancel_reason and not (replay.cancel_arrived or replay.unreached):
         return  # the cancel has yet to arrive, and may get them moving
     places = dict.fromkeys(frames.blame(each.frames())[0] for each in tree.open)
@@ -77,6 +77,7 @@ def check_deadlock(replay: Replay, tree: Tree) -> None:
 
 
 def check_end(replay: Replay, error: BaseException | None) -> None:
+    """The body has ended. Block if it left recorded work unreached, or a call unawaited."""
     continues = endings.successor_in(error) is not None
     if replay.unreached:
         how = "returned" if error is None else raised(error)
@@ -90,6 +91,7 @@ def check_end(replay: Replay, error: BaseException | None) -> None:
 
 
 def report_unseen_failures(replay: Replay, tree: Tree) -> None:
+    """Log each task that failed without anyone reading its exception."""
     task: Any
     for task in tree.failed:
         if task._log_traceback:  # nothing has asked for its exception

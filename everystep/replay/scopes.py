@@ -9,7 +9,8 @@ from everystep.model.keys import GENERATED, MAX_KEY_BYTES, Key, scope_of
 from everystep.model.sites import Site, position, same_place, where
 from everystep.source import name_problem
 
-# Writing and hashing a number is a tenth of the cost of replaying a step.
+# Shortcut for `str(number)`: making and hashing that string is a tenth of the cost of replaying a
+# step.
 _SPELLED = 4096
 _NUMERALS = [str(number) for number in range(_SPELLED)]
 _NONE: frozenset[str] = frozenset()
@@ -24,14 +25,14 @@ class Group(Struct, eq=False):
 
     key: str
     parent: "Scope"
-    parts: Sequence[Any]  # by index: what a branch runs, or what `code_of` is to give for a task
+    parts: Sequence[Any]  # by index: each branch's call or coroutine, or each task's `code_of`
     is_fork: bool
     is_race: bool = False  # one branch's end may cancel the others
     ends_together: bool = False  # nothing follows until every branch has ended
-    closed_at: int | None = None  # as `Scope.began_at`
+    closed_at: int | None = None  # how many records had been delivered when the fork ended
 
     def code_of(self, index: int) -> Hashable:
-        """The same for siblings that run the same code."""
+        """A value that is equal for siblings that run the same code."""
         part = self.parts[index]
         if not self.is_fork:
             return part  # type: ignore[no-any-return]
@@ -51,10 +52,11 @@ class Scope:
         self.began_at = began_at  # how many records had been delivered by then
         self.ended_at: int | None = None
         self.is_contested: bool = bool(group and (group.is_race or group.parent.is_contested))
-        self.is_shared = False  # by a library's tasks, in which one name may well have two places
+        self.is_shared = False  # a framework's tasks share it, so one name may have two places
         self.position = 0
-        self.turns: dict[str, tuple[int, Site]] = {}
-        self.edited: dict[str, Any] | None = None  # by name, a first turn that has changed
+        self.turns: dict[str, tuple[int, Site]] = {}  # by name: how often it was used, and where
+        # by name, a first turn that differs from its record
+        self.edited: dict[str, Any] | None = None
         self._tasks: dict[str, Group] | None = None
         self._forks: frozenset[str] | set[str] = _NONE
         self._dotted: frozenset[str] | set[str] = _NONE
@@ -112,6 +114,7 @@ class Scope:
         self._tasks = None
 
     def note_fork(self, stem: str, site: Site) -> None:
+        """Reserve the keys that begin with `stem.<number>`. Refused if a name looks like one."""
         if not isinstance(self._forks, set):
             self._forks = set()
         if stem in self._dotted or stem in self._forks:
@@ -119,6 +122,7 @@ class Scope:
         self._forks.add(stem)
 
     def _check_name(self, own: str, site: Site) -> str:
+        """Refuse a bad name, or one that looks like a key inside one of this scope's forks."""
         if problem := name_problem(own):
             raise NameRefused(f"{where(site)}: the name {own!r:.80} is refused: {problem}")
         own = "".join(own)  # a plain str, also from a StrEnum
@@ -139,6 +143,6 @@ def _collision(stem: str, site: Site) -> NameRefused:
 
 
 def _is_plain(name: str) -> bool:
-    """Most names need no closer look."""
+    """A quick test that most names pass, after which they need no `_check_name`."""
     odd = "." in name or "#" in name or name.isdigit() or not name.isprintable()
     return not odd and 0 < len(name) <= MAX_KEY_BYTES // 4

@@ -42,6 +42,7 @@ def _is_in_a_loop(frame: FrameType) -> bool:
 
 
 def _with_contents(values: Iterable[Any]) -> Iterator[Any]:
+    """The values, and the objects that each of them holds directly."""
     for value in values:
         yield value
         if not (callable(value) or type(value).__module__.partition(".")[0] in _NOT_THE_USERS):
@@ -51,6 +52,7 @@ def _with_contents(values: Iterable[Any]) -> Iterator[Any]:
 
 
 def _is_unordered(value: Any) -> bool:
+    """Is this a set whose order may differ between processes? That of ints does not."""
     if not isinstance(value, set | frozenset) or len(value) < 2:
         return False
     return not all(type(each) is int for each in value)

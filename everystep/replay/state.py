@@ -1,4 +1,4 @@
-"""`set` and `tag`: what a run tells of itself, and that no replay may set back.
+"""`set` and `tag`: values that a run publishes about itself, which a replay must not reset.
 
 Each change has a position in the history, and the newest position is stored with it. A body that
 passes an earlier position again changes nothing.
@@ -37,7 +37,10 @@ def set_tags(replay: Replay, in_step: bool, given: dict[str, str]) -> None:
 
 
 def _position(replay: Replay, in_step: bool) -> int | None:
-    """None if the change is not to be made. A step's come after its body's at the same record."""
+    """The position of a change that is made now, or None if the change is to be skipped.
+
+    After any one record, a step's changes rank above the body's.
+    """
     if replay.closed:
         return None
     # A cancel can get the body going without a record of its own.

@@ -17,7 +17,7 @@ from everystep.replay.scopes import NameRefused, Scope
 
 
 class _Task(BodyTask):
-    """`asyncio.wait` gives sets, whose order would otherwise follow addresses."""
+    """A task with a fixed hash, so that the sets from `asyncio.wait` have a fixed order."""
 
     __slots__ = ("number",)
     number: int
@@ -43,6 +43,7 @@ def _start(task: BodyTask, branch: Branch, body: Any, context: Context) -> None:
 
 
 def finish(branch: Branch, error: BaseException | None) -> None:
+    """Close a branch whose task has ended. Its parent adopts the tasks that it leaves open."""
     tree, parent, replay = branch.tree, branch.parent, branch.replay
     del tree.open[branch]
     if parent is None or parent.scope is not branch.scope:
@@ -65,14 +66,14 @@ def finish(branch: Branch, error: BaseException | None) -> None:
 
 
 class Tasks:
-    """`loop.create_task`."""
+    """Implements `loop.create_task` for one pass."""
 
     def __init__(self, run_id: str, home: str) -> None:
         # asyncio keeps the tasks of all runs in one set, so their hashes differ in the high bits.
         self._number = zlib.crc32(run_id.encode()) << 28
         self._frameworks = [each for each in frames.FRAMEWORKS if each != home]
-        self._made_ahead: dict[int, _Task] = {}
-        self._contexts: dict[int, Branch] = {}  # those that a caller gave, while a task has them
+        self._made_ahead: dict[int, _Task] = {}  # for `as_completed`, by the coroutine's id
+        self._contexts: dict[int, Branch] = {}  # by the id of a caller's context, its branch
         self._last_place: tuple[FrameType, int] | None = None
         self._last_cleanup = Cleanup.NONE
 
@@ -93,7 +94,7 @@ class Tasks:
     def _in_given_order(
         self, creator: Branch, entry: FrameType, caller: FrameType, body: Any
     ) -> Iterable[Any]:
-        """`as_completed` would start its coroutines in the order of a set."""
+        """The coroutines that `as_completed` was given, in their order. It would use a set's."""
         given = entry.f_locals["fs"]
         if iter(given) is given or isinstance(given, set | frozenset):
             discard([body])
@@ -132,7 +133,7 @@ class Tasks:
         return task
 
     def _cleanup_at(self, caller: FrameType) -> Cleanup:
-        """A fan-out asks from one place again and again, and reading a stack is slow."""
+        """The kind of cleanup at `caller`. It is cached, since a fan-out asks again and again."""
         if self._last_place != (place := (caller, caller.f_lasti)):
             self._last_place, self._last_cleanup = place, cleanup_in(frames.running(caller))
         return self._last_cleanup
@@ -142,7 +143,10 @@ class Tasks:
         return self._number
 
     def _context_for(self, branch: Branch, given: Context | None) -> Context:
-        """The branch is found through the context, so two open tasks cannot share one."""
+        """The context for a new task: the given one, or a copy if another task is using that.
+
+        The current branch is found through the context, so two open tasks cannot share one.
+        """
         if given is None:
             return copy_context()
         user = given.get(current)

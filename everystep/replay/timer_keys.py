@@ -1,7 +1,8 @@
 """Which stored timer is which, once an edit has added, removed or changed some.
 
-Timers have no names, only turns. While a turn's record has the timer's duration, it is that
-timer's. Otherwise a sleep is known by the work around it, and a timeout by its duration.
+Timers have no names, and are keyed by turn: `~sleep`, `~sleep#2` and so on. If the next turn's
+record has the timer's duration, the two belong together. Otherwise a sleep is matched by the work
+that was recorded around it, and a timeout by its duration.
 """
 
 import math
@@ -17,13 +18,14 @@ from everystep.replay.scopes import Scope
 
 
 def last_of(record: Record) -> Record:
+    """The newest record of the same key."""
     while record.next:
         record = record.next
     return record
 
 
 class TimerKeys:
-    """For one pass."""
+    """Gives the timers of one pass their keys."""
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -32,7 +34,7 @@ class TimerKeys:
         self._reached: dict[str, int] = {}  # by scope, the `seq` of the last that has left `_work`
 
     def take(self, scope: Scope, kind: str, digest: int, site: Site) -> str | None:
-        """None for a sleep that has been added at a place that the run has left behind."""
+        """The timer's key. None for a new sleep at a place that the run has already passed."""
         spare = self._spare.pop((scope.prefix, kind), [])
 
         def turns() -> Iterator[str]:
@@ -61,6 +63,7 @@ class TimerKeys:
     def _for_sleep(
         self, scope: Scope, digest: int, turns: Iterator[str], spare: list[str]
     ) -> str | None:
+        """Choose among the sleeps recorded between the scope's last and next work."""
         unreached, (after, before) = self._history.unreached, self._place_in(scope)
         keys = takewhile(lambda key: key in unreached and unreached[key].seq < before, turns)
         so_far = list(keys)

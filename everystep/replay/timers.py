@@ -40,7 +40,7 @@ class Timer:
             self._branch.replay.interrupt(self._request)
 
     def arm(self) -> None:
-        """When the loop is idle. A timer that has been cancelled by then needs no record."""
+        """Make the timer a request, once the loop is idle. One cancelled by then has no record."""
         replay, scope, function = self._branch.replay, self._branch.scope, self._callback.function
         if function is None or not self._delay <= LONGEST:  # as in anyio's `sleep_forever`
             return
@@ -50,7 +50,8 @@ class Timer:
         key = replay.timer_keys.take(scope, "sleep" if is_sleep else "timeout", digest, site)
         if key is None:
             return self.fire()
-        # A timeout that has fired keeps its duration, since the record may be another's.
+        # A timer takes over its record's duration, so an edit to that is harmless. The exception is
+        # a timeout that has fired: the record may be another timeout's, so the edit is judged.
         if (stored := replay.unreached.get(key)) and (is_sleep or last_of(stored).kind != DONE):
             digest = stored.digest
         request = self._request = Request(scope, key, None, TIMER, digest, site, [], 0, replay.loop)
@@ -79,6 +80,7 @@ class Timer:
 
 
 def _digest(delay: float) -> int:
+    """The duration in milliseconds, or 0 if it may differ from one pass to the next."""
     milliseconds = delay * 1000
     is_round = abs(milliseconds - round(milliseconds)) < 1e-4  # and so not random or computed
     return round(milliseconds) % _MAX_MILLISECONDS if is_round else 0

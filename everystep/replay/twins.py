@@ -40,15 +40,17 @@ class Twins:
                 self._groups.setdefault(group, {}).setdefault(shape, []).append(record)
 
     def of(self, request: Request) -> Iterator[Record]:
+        """The unreached records that may hold this request's work, likeliest first."""
         outline, own, function = self._outline, request.own, request.name
-        for record in self._still((function, plain_part(request.digest))):
+        for record in self._unreached_in((function, plain_part(request.digest))):
             if self._is_same_call(request, record):
                 yield record
-        # What follows has other arguments. It is another call if the code has a place for both.
-        for record in self._still(own) if own else ():
+        # The records below have other arguments. Such a record is a different call, and no twin, if
+        # the code has a place for each of the two.
+        for record in self._unreached_in(own) if own else ():
             if not (_in_fan_out(request.scope, record) or outline.has_several(own, function)):
                 yield record
-        for record in self._still((function,)):
+        for record in self._unreached_in((function,)):
             if own and outline.has_unnamed(function):
                 return
             if own or not (
@@ -57,7 +59,7 @@ class Twins:
                 yield record
 
     def _is_same_call(self, request: Request, record: Record) -> bool:
-        """The record has the request's function and arguments."""
+        """The record has the request's function and arguments. Is it also the same call?"""
         outline, function = self._outline, request.name
         scope, own = naming.scope_and_name(outline, record.key, function)
         if _in_fan_out(request.scope, record) and self._is_common(request):
@@ -88,7 +90,8 @@ class Twins:
         by_key = {each.key: each for each in self._history.records}
         return Counter((function(each.name), plain_part(each.digest)) for each in by_key.values())
 
-    def _still(self, group: Hashable) -> Iterator[Record]:
+    def _unreached_in(self, group: Hashable) -> Iterator[Record]:
+        """The oldest unreached record of each shape in a group."""
         shapes, unreached = self._groups.get(group, {}), self._history.unreached
         for shape, records in list(shapes.items()):
             while records and records[-1].key not in unreached:

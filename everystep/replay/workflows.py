@@ -39,7 +39,7 @@ class Workflow(Protocol[P, R_co]):
 def new_run(
     workflow: str, args: Any, kwargs: Mapping[str, Any], id: str | None, names: Sequence[str] = ()
 ) -> NewRun:
-    """`names` are those of the positional parameters, for errors."""
+    """The row for a new run. `names` are the positional parameters' names, used in errors."""
     origin = ids.new_id()
     text = codec.encode_input(args, kwargs, names)
     if id is None:
@@ -72,7 +72,7 @@ class WorkflowCall(Call):
         yield
 
     def new_run(self, id: str | None, held: list[str] | None = None) -> NewRun:
-        """The row for this call. Slots in `held` are an ancestor's, and are shared."""
+        """The row for this call. It shares an ancestor's permits in the buckets in `held`."""
         spec = self.spec
         args, kwargs = spec.bind(self.args, self.kwargs)
         run = new_run(spec.name, args, kwargs, id, spec.positional)

@@ -1,9 +1,13 @@
-"""What a workflow's source says: its names, its labels and its mistakes. None of it is called."""
+"""Static analysis of a workflow's source: the names and labels in it, and its mistakes.
+
+The workflow and its helpers are only read, and never called.
+"""
 
 from everystep.source.advice import RULES, Finding, replacement
 from everystep.source.definition import check_body
 from everystep.source.name_sources import NameSource
 from everystep.source.names import name_problem
+from everystep.source.objects import closure
 from everystep.source.outlines import Outline, outline
 from everystep.source.patterns import Pattern
 
@@ -14,6 +18,7 @@ __all__ = [
     "Outline",
     "Pattern",
     "check_body",
+    "closure",
     "name_problem",
     "outline",
     "replacement",

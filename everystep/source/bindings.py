@@ -10,10 +10,12 @@ from everystep.source.files import Def
 
 
 class Binding(NamedTuple):
+    """One place that gives a variable a value: an assignment, a loop, a `with` or an import."""
+
     how: Literal["is", "item of", "entered", "imported", "unknown"]
     node: ast.AST
-    module: str = ""  # that an import loads, with a relative one's leading dots
-    name: str = ""  # that it takes from the module. "." is the module's top-level package
+    module: str = ""  # the module that an import loads, with its leading dots if relative
+    name: str = ""  # the name that it imports. "." stands for the top-level package
 
 
 def own_nodes(root: ast.AST) -> Iterator[ast.AST]:
@@ -34,6 +36,7 @@ def parents(root: ast.AST) -> dict[ast.AST, ast.AST]:
 
 @lru_cache(maxsize=1024)
 def bindings(root: ast.AST) -> dict[str, list[Binding]]:
+    """Every binding in a function or module, by the variable's name."""
     found = defaultdict(list)
     targets: dict[ast.AST | None, Binding] = {}
     for node in own_nodes(root):
@@ -76,7 +79,7 @@ def bindings(root: ast.AST) -> dict[str, list[Binding]]:
 
 
 def _is_fallback(binding: Binding, root: ast.AST) -> bool:
-    """Is this what a name gets if its import fails?"""
+    """Is this binding in an `except ImportError` handler, as a fallback for an import?"""
     node: ast.AST | None = binding.node
     while node and not isinstance(node, ast.ExceptHandler):
         node = parents(root).get(node)

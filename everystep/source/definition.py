@@ -10,16 +10,17 @@ from everystep.source.objects import LABELLED, is_a
 from everystep.source.places import Place
 from everystep.source.walk import Walk, walk
 
-# Given one argument, these lack their label.
+# These take a label and at least one more argument, so a call with only one has no label.
 _LABEL_AND_MORE = ("answering", "sleep", "child", "once", "s.run")
 
 
 def check_body(function: Callable[..., object]) -> None:
-    """Raise `DefinitionError` for the breaches that the body alone makes certain."""
+    """Raise `DefinitionError` for the mistakes that are certain without reading any helper."""
     enforce(walk(function, "define"))
 
 
 def enforce(walked: Walk) -> None:
+    """Raise one `DefinitionError` that lists every breach of the rules, if there is any."""
     if found := sorted(set(breaches(walked))):
         error = DefinitionError("\n".join(map(str, found)))
         vars(error)["findings"] = found
@@ -27,6 +28,7 @@ def enforce(walked: Walk) -> None:
 
 
 def breaches(walked: Walk) -> Iterator[Finding]:
+    """Find labels that are not literals, names that are refused, and names used twice."""
     labels: dict[str, Place] = {}
     names: dict[tuple[object, str], Place] = {}
     for place in walked.places:
@@ -71,7 +73,10 @@ def _label_advice(place: Place) -> str:
 
 
 def _is_fixed(node: ast.expr, place: Place) -> bool:
-    """Other globals and attributes may hold something else by the time that the body runs."""
+    """Is this a literal, a CONSTANT or a parameter?
+
+    Any other global or attribute may hold something else by the time that the body runs.
+    """
     if isinstance(node, ast.Name):
         return node.id.isupper() or node.id in place.frame.parameters
     return isinstance(node, ast.Constant)

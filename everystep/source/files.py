@@ -1,4 +1,4 @@
-"""Finds the syntax tree of a loaded function, and only if it is the one that was loaded."""
+"""Finds the syntax tree of a loaded function, provided that its file still matches it."""
 
 import ast
 import tokenize
@@ -21,7 +21,7 @@ _matched: dict[tuple[str, CodeType], Source] = {}
 
 
 def source_of(function: FunctionType) -> Source | None:
-    """None if there is no file, or if the file no longer compiles to this function."""
+    """The function's syntax tree. None if it has no file, or the file has changed since import."""
     code = function.__code__
     key = (code.co_filename, code)
     if key not in _matched:
@@ -54,6 +54,7 @@ def nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def strings(code: CodeType) -> set[str]:
+    """Every string constant in this code, including those in nested functions and tuples."""
     constants = [constant for inner in nested(code) for constant in inner.co_consts]
     constants += [item for each in constants if isinstance(each, tuple) for item in each]
     return {constant for constant in constants if isinstance(constant, str)}
@@ -61,6 +62,7 @@ def strings(code: CodeType) -> set[str]:
 
 @lru_cache(maxsize=64)
 def _parse(file: str, text: str) -> dict[tuple[str, int], tuple[CodeType | None, Source]]:
+    """The file's functions, by name and first line, each with its compiled code and its tree."""
     try:
         with warnings.catch_warnings(action="ignore"):  # the import has already shown them
             module = ast.parse(text, file)

@@ -1,7 +1,7 @@
 """Works out what an expression may stand for, through variables, arguments and helpers.
 
-An answer is a list of options. Each is a loaded object or one of the stand-ins below, and a
-list of one is certain.
+The answer is a list of options: the values that the expression might have. Each is a loaded object
+or one of the stand-ins below. If there is only one option, the value is certain.
 """
 
 from __future__ import annotations
@@ -31,17 +31,18 @@ from everystep.source.objects import (
     unwrap,
 )
 
-SAGA = object()
-LEG = object()
+SAGA = object()  # stands for the value of `saga()`
+LEG = object()  # stands for a saga's `run` method
 MAX_DEPTH = 16
-MAX_VISITS = 300  # of one helper: where each calls the next twice, the count is exponential
+# Visits to one helper. If each helper calls the next twice, the number grows exponentially.
+MAX_VISITS = 300
 MAX_OPTIONS = 256
 _PLACEHOLDER = getattr(functools, "Placeholder", object())  # new in Python 3.14
 
 
 @dataclass(frozen=True)
 class Expr:
-    """Code whose value is not known any better. A nested function is one too."""
+    """Stands for an expression whose value is unknown, or for a function defined in another."""
 
     node: ast.AST
     frame: Frame
@@ -49,6 +50,8 @@ class Expr:
 
 @dataclass(eq=False)
 class Instance:
+    """Stands for some instance of a known class."""
+
     of: type
 
 
@@ -66,11 +69,12 @@ class Frame:
     """One function, as reached by one call."""
 
     node: Def
-    function: FunctionType  # the loaded function that is `node`, or has it inside
+    function: FunctionType  # the loaded function that `node` defines, or is nested in
     importer: Importer
     parent: Frame | None = None
     callers: tuple[Def, ...] = ()
-    unsettled: frozenset[str] = frozenset()  # globals that the import has yet to assign
+    # globals that the module, still being imported, assigns later
+    unsettled: frozenset[str] = frozenset()
     arguments: dict[str, list[object]] = field(default_factory=dict)
     _evaluated: Counter[Def] = field(default_factory=Counter)  # shared by a workflow's frames
     _known: dict[ast.AST, list[object]] = field(default_factory=dict)
@@ -88,8 +92,9 @@ class Frame:
         return {a.arg: a for a in ast.iter_child_nodes(self.node.args) if isinstance(a, ast.arg)}
 
     def options(self, node: ast.AST) -> list[object]:
+        """The values that the expression might have. The list is never empty."""
         if node not in self._known:
-            self._known[node] = [Expr(node, self)]  # the answer for a value made from itself
+            self._known[node] = [Expr(node, self)]  # in case it refers to itself
             if 0 < len(found := self._options(node)) <= MAX_OPTIONS:
                 self._known[node] = found
         return self._known[node]
@@ -115,6 +120,7 @@ class Frame:
         return frame
 
     def _applied(self, to: Bound, args: list[ast.expr], keywords: list[ast.keyword]) -> Bound:
+        """`to`, with the arguments of one more call or `partial` added."""
         plain = takewhile(lambda argument: not isinstance(argument, ast.Starred), args)
         named = {each.arg: self.options(each.value) for each in keywords if each.arg}
         more = map(self.options, plain)
@@ -122,6 +128,7 @@ class Frame:
         return Bound(to.function, [*given, *more], to.keywords | named)
 
     def _bind(self, known: Bound, call: ast.Call) -> None:
+        """Match the call's arguments, and the defaults that apply, to this frame's parameters."""
         spec = self.node.args
         positional = [*spec.posonlyargs, *spec.args]
         arguments = {p.arg: value for p, value in zip(positional, known.given, strict=False)}
@@ -157,8 +164,9 @@ class Frame:
         return []
 
     def _variable(self, name: str) -> list[object]:
+        """The options for a name, looked up as Python would: local, enclosing, global, built-in."""
         given = bindings(self.node).get(name, ())
-        found = [option for each in given for option in self._bound(each)]
+        found = [option for each in given for option in self._bound_by(each)]
         if all(each.how == "imported" for each in given):  # one thing, imported twice, is certain
             found = list({id(each): each for each in found}.values())
         if parameter := self.parameters.get(name):
@@ -174,11 +182,14 @@ class Frame:
         return [space[name] for space in spaces if name in space][:1]
 
     def _annotated(self, parameter: ast.arg) -> list[object]:
-        """The annotated class is never the only option, since a subclass may be passed."""
+        """The options for a parameter whose argument is unknown, going by its annotation.
+
+        The annotated class is never the only option, since a subclass may be passed.
+        """
         kinds = self.options(parameter.annotation) if parameter.annotation else []
         return [Expr(parameter, self), *(Instance(k) for k in kinds if is_a(k, type))]
 
-    def _bound(self, binding: Binding) -> list[object]:
+    def _bound_by(self, binding: Binding) -> list[object]:
         unknown = Expr(binding.node, self)
         match binding.how:
             case "is":
@@ -224,10 +235,12 @@ class Frame:
             if not items:
                 return []
             found += items
-        # A container can change while running, so even its only item is not certain.
+        # A container can change at run time, so even its only item is not certain. Listing that
+        # item twice says so.
         return found * 2 if len(found) == 1 else found
 
     def _results(self, callee: object, call: ast.Call) -> list[object]:
+        """The values that calling `callee` might return."""
         if operation(callee) == "saga":
             return [SAGA]
         if callee is partial and call.args:
@@ -252,6 +265,7 @@ class Frame:
         return [Expr(call, self)]
 
     def _member(self, base: object, name: str, unknown: Expr) -> object:
+        """The value of `base.name`, or `unknown` if only running code could tell."""
         if base is SAGA:
             return LEG if name == "run" else unknown
         if is_a(base, Expr) or is_a(base, Bound) or is_a(base, str):
@@ -273,7 +287,7 @@ class Frame:
 
 
 def bound(callee: object) -> Bound:
-    """Any callee, as a function and the arguments that it already has."""
+    """Split any callee into the underlying function and the arguments that it already has."""
     if is_a(callee, MethodType):
         return Bound(callee.__func__, [[callee.__self__]])
     if is_a(callee, partial):
@@ -284,9 +298,10 @@ def bound(callee: object) -> Bound:
 
 
 def origin(callee: object, depth: int = 0) -> str:
-    """A callee's dotted name or, failing that, the way to it from something that has one.
+    """A callee's dotted name or, if it has none, the expression that leads to it.
 
-    `asyncio.get_running_loop().run_in_executor` is one. An unknown beginning is left empty.
+    An example is `asyncio.get_running_loop().run_in_executor`. If the start of the expression is
+    unknown, it is left empty.
     """
     value = unwrap(bound(callee).function)
     if is_a(value, Instance):

@@ -1,7 +1,7 @@
 """Modules, and their members, that a function names but that may not be loaded yet.
 
-An import inside a function and a lazy export have no value until they are asked for. Asking runs
-the module's code, so how much is asked for depends on why the source is read.
+An import inside a function, or a module's lazy export, has no value until it is loaded. Loading
+runs the module's code, so what may be loaded depends on why the source is being read.
 """
 
 import sys
@@ -16,7 +16,7 @@ from everystep.errors import DefinitionError
 from everystep.source.objects import attribute, installed, is_a
 
 # "define": `@workflow` is being applied, and the application is only half imported.
-# "serve": an engine takes the workflow up. Its helpers are needed, but no library's code is.
+# "serve": an engine is about to run the workflow. It needs the helpers, but no library.
 # "check": `everystep check` looks at all that the body calls.
 Purpose = Literal["define", "serve", "check"]
 
@@ -25,6 +25,8 @@ _ALWAYS = ("everystep", "anyio")
 
 @dataclass(frozen=True)
 class Importer:
+    """Loads the modules that `purpose` allows. Its methods give None for what they cannot find."""
+
     home: str  # the workflow's top-level package
     purpose: Purpose
 
@@ -55,10 +57,11 @@ class Importer:
         package = module.partition(".")[0]
         if package in _ALWAYS or self.purpose == "check":
             return True
-        return self.purpose == "serve" and (package == self.home or _is_the_authors(package))
+        return self.purpose == "serve" and (package == self.home or _is_application_code(package))
 
 
-def _is_the_authors(package: str) -> bool:
+def _is_application_code(package: str) -> bool:
+    """Is this package neither in the standard library nor installed in site-packages?"""
     try:
         spec = None if package in sys.stdlib_module_names else find_spec(package)
     except ValueError:  # a script, or a module that was made by hand

@@ -13,7 +13,9 @@ _MAX_MEMBERS = 200
 
 
 class NameSource:
-    """As an object's or a class's `__everystep_names__`, it says which steps that runs.
+    """Declares the names of the steps that an object, such as an agent, runs for a body.
+
+    It is stored in the `__everystep_names__` attribute of the object or class.
 
     `patterns` gets the string literals of a function that refers to the object.
     """
@@ -23,7 +25,7 @@ class NameSource:
 
 
 def made_names(functions: Iterable[FunctionType]) -> Iterator[Pattern]:
-    """Of the objects that these functions refer to, directly or as a member of another."""
+    """The names declared by the objects that these functions use, or by those objects' members."""
     for function in dict.fromkeys(functions):
         for value in {id(each): each for each in mentioned(function)}.values():
             for each in value, *islice(_members(value), _MAX_MEMBERS):

@@ -1,6 +1,6 @@
 """Recognises loaded objects without running any of their code.
 
-Even `isinstance` and `getattr` can wake a lazy proxy, so users' objects never meet them.
+Even `isinstance` and `getattr` can make a lazy proxy load, so neither is used on users' objects.
 """
 
 import inspect
@@ -30,10 +30,12 @@ OPERATIONS = LABELLED | {
 
 
 def is_a(value: object, kind: type[T]) -> TypeGuard[T]:
+    """Like `isinstance`, but it never reads the value's `__class__`."""
     return issubclass(type(value), kind)
 
 
 def attribute(value: object, name: str) -> Any:
+    """Like `getattr` with a default of None, but it runs no property or `__getattr__`."""
     found = inspect.getattr_static(value, name, None)
     if is_a(found, types.MemberDescriptorType) and not is_a(value, type):
         try:
@@ -44,11 +46,12 @@ def attribute(value: object, name: str) -> Any:
 
 
 def mark(value: object) -> Any:
-    """What `@step` or `@workflow` left on this function, if anything."""
+    """The spec that `@step` or `@workflow` attached to this function, or None."""
     return vars(value).get("__everystep__") if is_a(value, FunctionType) else None
 
 
 def operation(value: object) -> str | None:
+    """The name of the everystep operation that this value is, such as "sleep", or None."""
     if is_a(value, FunctionType) and not mark(value):
         ours = (value.__module__ or "").startswith("everystep.")
         return value.__qualname__ if ours and value.__qualname__ in OPERATIONS else None
@@ -77,6 +80,7 @@ def installed(file: str) -> bool:
 
 
 def standard(function: FunctionType) -> bool:
+    """Is this function part of the standard library?"""
     # The name alone is not enough: an application may have its own `code` or `mailbox`.
     folder = inspect.__file__.removesuffix("inspect.py")
     file = function.__code__.co_filename
@@ -84,7 +88,11 @@ def standard(function: FunctionType) -> bool:
 
 
 def is_helper(value: object, home: str) -> TypeGuard[FunctionType]:
-    """Is this undecorated code of the package `home`, or of its author, or built on everystep?"""
+    """Is this a plain function that the analysis should read as part of a workflow?
+
+    It is if it belongs to the workflow's package `home`, to the application, or to a library that
+    uses everystep. Steps and workflows are not helpers.
+    """
     if not is_a(value, FunctionType) or mark(value) or standard(value):
         return False
     if package(value) == "everystep":
@@ -101,7 +109,7 @@ def _uses_everystep(file: str) -> bool:
 
 
 def unwrap(value: object, home: str | None = None) -> object:
-    """Look through libraries' decorators, or through all decorators if `home` is None."""
+    """The function under libraries' decorators, or under all decorators if `home` is None."""
     for _ in range(20):
         inner = attribute(value, "__wrapped__")
         if inner is None or mark(value) or (home is not None and is_helper(value, home)):
@@ -125,7 +133,7 @@ def closure(function: FunctionType) -> dict[str, object]:
 
 
 def mentioned(function: FunctionType) -> Iterator[object]:
-    """What a function's bytecode refers to: all there is to go by without source."""
+    """The objects that a function's bytecode refers to. This works even without source."""
     names = [name for code in nested(function.__code__) for name in code.co_names]
     values = [*closure(function).values(), *map(function.__globals__.get, names)]
     yield from values

@@ -19,7 +19,11 @@ from everystep.source.walk import walk
 
 
 class Spot(NamedTuple):
-    """One call in the source, with one shape of its name, or None if it has no name."""
+    """One call in the source, with one pattern that its name can have (None if it has no name).
+
+    `owner` is the function that the call records. `node` and `scope` are numbers that tell calls,
+    and scopes, apart.
+    """
 
     pattern: Pattern | None
     owner: str | None
@@ -29,18 +33,23 @@ class Spot(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """A wrong yes can repeat an effect and a wrong no only blocks a run, so doubt means no."""
+    """Answers questions about the names in a workflow's code.
+
+    When unsure, it answers no: a wrong yes could repeat an effect, while a wrong no only blocks a
+    run.
+    """
 
     version: str
     has_source: bool
-    steps: tuple[Any, ...]  # what `@step` left on each step that the source shows
+    steps: tuple[Any, ...]  # the spec of each `@step` that the source calls
     _names: frozenset[str]
     _patterns: frozenset[tuple[Pattern, str | None]]
     _spots: tuple[Spot, ...]
 
     def has_name(self, name: str, function: str) -> bool:
-        """Is this own name still in the code? `function` is the record's, or "" for a fork."""
-        if function.startswith("everystep:"):  # an operation's record: only a fork's is computed
+        """Can the code still make this name? `function` is the record's, or "" for a fork."""
+        # Of the built-in operations, only `parallel` can have a computed name.
+        if function.startswith("everystep:"):
             if function != "everystep:parallel":
                 return name in self._names
             function = ""
@@ -110,6 +119,7 @@ def outline(function: Callable[..., object]) -> Outline:
 
 
 def steps_at(places: list[Place]) -> tuple[Any, ...]:
+    """The specs of the `@step` functions that are called at these places, each once."""
     marks = (mark(bound(step).function) for place in places for step in place.steps)
     return tuple(dict.fromkeys(each for each in marks if each and each.kind == "step"))
 
@@ -139,6 +149,7 @@ def _owner(place: Place) -> str | None:
 
 
 def _with_helpers(functions: list[FunctionType]) -> list[FunctionType]:
+    """These functions, and all the helpers that their bytecode leads to."""
     found = list(dict.fromkeys(functions))
     for function in found:
         for value in mentioned(function):

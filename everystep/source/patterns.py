@@ -53,6 +53,8 @@ def patterns(node: ast.AST, frame: Frame, seen: tuple[ast.AST, ...] = ()) -> lis
 
 
 def _computed(node: ast.AST, frame: Frame, seen: tuple[ast.AST, ...]) -> list[Pattern]:
+    """The patterns of a string that is built by an f-string, `+`, `%`, `format` or `join`."""
+
     def text(part: ast.AST | None) -> list[Pattern]:
         return patterns(part, frame, seen) if part else [ANYTHING]
 
@@ -96,6 +98,7 @@ def _computed(node: ast.AST, frame: Frame, seen: tuple[ast.AST, ...]) -> list[Pa
 
 
 def _joined(parts: Iterable[list[Pattern]]) -> list[Pattern]:
+    """Concatenate the parts, in every combination of their patterns."""
     found = []
     for choice in islice(product(*parts), MAX_OPTIONS):
         pieces = [""]

@@ -12,8 +12,9 @@ from everystep.source.frames import LEG, Expr, Frame, bound, origin
 from everystep.source.objects import LABELLED, is_a, mark, operation, unwrap
 from everystep.source.patterns import Pattern, patterns
 
-# "entered" is by `async with`, "handed" is to asyncio or anyio, which will await it,
-# "mapped" is one of many that `map` makes, and "returned" is from an `async def`.
+# What the code does with a call's value. "entered": it is used in `async with`. "handed": it is
+# passed to asyncio or anyio, which will await it. "mapped": it is one of many that `map` makes.
+# "returned": an `async def` returns it without awaiting it. "dropped": nothing uses it.
 Use = Literal["awaited", "entered", "handed", "mapped", "returned", "dropped", ""]
 
 
@@ -24,13 +25,15 @@ def finding(frame: Frame, node: ast.expr | ast.stmt, code: str, message: str) ->
 
 @dataclass(eq=False)
 class Place:
+    """One call in the source, with one of the options for what it calls."""
+
     node: ast.Call
     frame: Frame
     callee: object
     scope: object = None  # shared by the calls that are certain to be awaited in one scope
-    certain: bool = False  # `callee` is the only option, here and on the way here
+    certain: bool = False  # `callee` is the only option, as was each helper that led here
     use: Use = ""
-    is_leg: bool = False  # a saga's label is its key
+    is_leg: bool = False  # it is a saga's leg, so the key is the leg's label and not its own name
 
     @classmethod
     def at(cls, node: ast.Call, frame: Frame) -> Self:
@@ -56,7 +59,7 @@ class Place:
 
     @cached_property
     def library(self) -> str:
-        """The callee's `origin`. Empty for an operation, a step or a helper, which can be read."""
+        """The dotted name of the library function called here. Empty for any other callee."""
         return "" if self.kind or self.frame.enter(self.callee) else origin(self.callee)
 
     def argument(self, position: int | None, keyword: str) -> ast.expr | None:
@@ -66,10 +69,11 @@ class Place:
 
     @cached_property
     def name_node(self) -> ast.expr | None:
+        """The expression that gives this call its label or name, if it has one."""
         if self.kind in LABELLED or self.kind == "step":
             return self.argument(0, "label")
         if self.kind is None and self.argument(None, "undo") and self.text.endswith(".run"):
-            return self.argument(0, "label")  # a saga that came by a way that was not followed
+            return self.argument(0, "label")  # probably a saga that the analysis could not trace
         given = self.argument(None, "everystep_id")
         helper = self.frame.enter(self.callee) if given else None
         return None if helper and "everystep_id" in helper.parameters else given
@@ -80,6 +84,7 @@ class Place:
 
     @property
     def unnamed(self) -> bool:
+        """Is this certainly a step or a fork without a name, and so keyed by position?"""
         if self.kind not in ("@step", "parallel") or self.is_leg:
             return False
         if self.name_node:

@@ -7,7 +7,8 @@ import ast
 import re
 from functools import cache
 
-# These take calls, and await them: in a task and so in a scope of its own, except for `wait_for`.
+# These take calls and await them. Each call runs in a task, and so in a scope of its own, except
+# under `wait_for`.
 TAKES_CALLS = re.compile(
     r"asyncio\.(gather|ensure_future|shield|wait_for|wait|as_completed)|.*\.create_task"
 )
@@ -33,7 +34,7 @@ TIMERS = {
 }
 
 
-@cache  # a place is known by its node, so each must be made once
+@cache  # places are compared by node, so one call must always give the same node
 def implied_call(node: ast.Call) -> ast.Call:
     """`function(a, b)`, for `group.start_soon(function, a, b)`."""
     function, *arguments = node.args

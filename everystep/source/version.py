@@ -15,9 +15,12 @@ _digests: dict[str, tuple[object, str]] = {}
 
 
 def version(functions: list[FunctionType], names: Iterable[str]) -> str:
-    """The body comes first in `functions`. Paths stay out, so that machines agree."""
+    """Hash the functions, of which the first is the body, with the names and nearby modules.
+
+    File paths are left out, so that different machines get the same hash.
+    """
     parts = {_stable(function.__code__) for function in functions}
-    parts.update(names, _neighbours(functions[0]) if functions else ())
+    parts.update(names, _nearby_modules(functions[0]) if functions else ())
     return _digest(ascii(sorted(parts)))
 
 
@@ -37,7 +40,7 @@ def _stable(value: object) -> str:
     return hex(value) if type(value) is int else ascii(value)
 
 
-def _neighbours(body: FunctionType) -> Iterator[str]:
+def _nearby_modules(body: FunctionType) -> Iterator[str]:
     """Digests of the loaded modules in the body's top-level package, or in its script's folder."""
     own = body.__globals__.get("__file__") or ""
     home = (body.__globals__.get("__package__") or "").partition(".")[0]

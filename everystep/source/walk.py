@@ -13,11 +13,11 @@ from everystep.source.objects import is_a, is_helper, package, unwrap
 from everystep.source.places import Place, Use
 from everystep.source.tasks import KEEPS_SCOPE, TAKES_CALLS, TAKES_FUNCTION, implied_call
 
-_LEG = object()
+_LEG = object()  # the scope of a call that is a saga's leg or undo
 
 
 class Walk:
-    """A call has a known scope only where the source shows who awaits it.
+    """A workflow's calls. A call's scope is known only if the source shows who awaits it.
 
     Any other call, such as a branch, a task or one kept in a variable, gets a scope of its own,
     where it collides with nothing.
@@ -81,7 +81,9 @@ class Walk:
         else:
             for statement in frame.node.body:
                 visit(statement)
-        if self._operations == before:  # plain code is soon given up on, since it can be vast
+        # A helper with no operations is revisited only a few times, since ordinary code can be
+        # vast.
+        if self._operations == before:
             self._visits[key] += MAX_VISITS // 5
 
     def _call(
@@ -93,6 +95,10 @@ class Walk:
         certain: bool,
         visit: Callable[..., None],
     ) -> None:
+        """Note a call, and visit its arguments and the helpers that it runs.
+
+        `into` is the scope in which the call is awaited, or None if that is unknown.
+        """
         callees = frame.options(node.func)
         alone = certain and len(callees) == 1
         places = [Place(node, frame, each, into or object(), alone, use) for each in callees]
@@ -123,6 +129,7 @@ class Walk:
                 self._follow(each, frame, None, object(), certain=False)
 
     def _argument(self, node: ast.expr, taker: Place, visit: Callable[..., None]) -> None:
+        """Visit an argument of the call `taker`, in the scope in which `taker` would await it."""
         if taker.kind == "s.run":
             visit(node, _LEG)
             self._legs.update(each.node for each in taker.frame.options(node) if is_a(each, Expr))
@@ -134,6 +141,7 @@ class Walk:
     def _follow(
         self, callee: object, caller: Frame, call: ast.Call | None, scope: object, certain: bool
     ) -> None:
+        """Walk into `callee` if it is a helper, or note it if it is a helper without source."""
         function = unwrap(bound(callee).function, caller.home)
         if not (self._helpers or is_a(function, Expr)):
             return

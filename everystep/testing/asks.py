@@ -10,7 +10,9 @@ from everystep.errors import NotAnswering
 from everystep.store.talk import Talk
 
 
-class Interview:
+class AskScript:
+    """Makes a list of asks of one run, in order, and collects the answers."""
+
     def __init__(
         self, asks: Iterable[tuple[str, Any]], settle: Callable[[], Awaitable[None]]
     ) -> None:
@@ -20,7 +22,7 @@ class Interview:
         self._asking: asyncio.Task[Any] | None = None
         self._count = 0
 
-    async def go_on(self, handle: Handle[Any], talk: Talk) -> bool:
+    async def ask_next(self, handle: Handle[Any], talk: Talk) -> bool:
         """Get the next answer. False if there is none to get before the clock has moved."""
         if not self._left:
             return False

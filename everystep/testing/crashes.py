@@ -13,13 +13,13 @@ from everystep.worker.observer import Observer
 
 @dataclass
 class CrashReport:
-    """A child run's keys are written `workflow/key`."""
+    """What `crash_everywhere` saw. A child run's keys are written `workflow/key`."""
 
     result: Any = None
     error: Exception | None = None
     """What the run raised, the same way each time."""
     answers: list[Any] = field(default_factory=list)
-    """To the asks that it answered, in order. An exception stands for itself."""
+    """The answers to its asks, in order. For an ask that raised, the exception."""
     crashes: int = 0
     repeated: set[str] = field(default_factory=set)
     """Steps that a crash made run twice, and that must therefore be idempotent."""
@@ -31,9 +31,12 @@ class Crasher(Observer):
     """Crashes one run and its descendants once at each commit."""
 
     def __init__(self) -> None:
-        self.aim("", None, CrashReport())
+        self.target("", None, CrashReport())
 
-    def aim(self, root: str, when: Literal["before", "after"] | None, report: CrashReport) -> None:
+    def target(
+        self, root: str, when: Literal["before", "after"] | None, report: CrashReport
+    ) -> None:
+        """Start afresh on the run `root`. With `when` as None, watch it but do not crash it."""
         self._root, self._when, self._report = root, when, report
         self._family = {root}
         self._hit: set[tuple[Any, ...]] = set()

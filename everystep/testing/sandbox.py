@@ -23,7 +23,7 @@ from everystep.replay.workflows import Run
 from everystep.store.embedded import embedded_postgres
 from everystep.store.sandbox import SandboxSchema
 from everystep.store.store import Store
-from everystep.testing.asks import Interview
+from everystep.testing.asks import AskScript
 from everystep.testing.crashes import Crasher, CrashReport
 from everystep.testing.stubs import SandboxCatalog, Stubs
 from everystep.worker.worker import Worker
@@ -172,18 +172,18 @@ class Sandbox(Engine):
         events = list(events.items() if isinstance(events, Mapping) else events)
         asks = list(asks.items() if isinstance(asks, Mapping) else asks)
         report = CrashReport()
-        unbroken = Interview(asks, self.settle)
-        report.result, report.error = await self._see_through(make, events, unbroken, None, report)
+        unbroken = AskScript(asks, self.settle)
+        report.result, report.error = await self._run_once(make, events, unbroken, None, report)
         report.answers = unbroken.answers
         expected = _ending(report.result, report.error)
         moments: tuple[Literal["before", "after"], ...] = "before", "after"
         for when in moments:
-            interview = Interview(asks, self.settle)
-            result, error = await self._see_through(make, events, interview, when, report)
-            if [*map(_answer, interview.answers)] != [*map(_answer, report.answers)]:
+            script = AskScript(asks, self.settle)
+            result, error = await self._run_once(make, events, script, when, report)
+            if [*map(_answer, script.answers)] != [*map(_answer, report.answers)]:
                 raise AssertionError(
                     f"unbroken, the run answered {report.answers!r}. With a crash {when} each "
-                    f"commit, it answered {interview.answers!r}"
+                    f"commit, it answered {script.answers!r}"
                 )
             if _ending(result, error) != expected:
                 raise AssertionError(
@@ -192,30 +192,32 @@ class Sandbox(Engine):
                 )
         return report
 
-    async def _see_through(
+    async def _run_once(
         self,
         make: Callable[[], Run[Any]],
         events: list[tuple[str, Any]],
-        interview: Interview,
+        script: AskScript,
         when: Literal["before", "after"] | None,
         report: CrashReport,
     ) -> tuple[Any, Exception | None]:
+        """Run `make()` to its end, crashing `when` each commit, and give its result or error."""
         id = ids.new_id()
-        self._crasher.aim(id, when, report)
+        self._crasher.target(id, when, report)
         try:
             handle = await self.start(make(), id=id, delay=3600 if events else None)
             for name, value in events:
                 await handle.send(name, value)
-            await self._drive(handle, interview, report)
+            await self._drive(handle, script, report)
         finally:
-            self._crasher.aim("", None, report)
-            await interview.close()
+            self._crasher.target("", None, report)
+            await script.close()
         try:
             return await handle.result(), None
         except Exception as error:
             return None, error
 
-    async def _drive(self, handle: Handle[Any], interview: Interview, report: CrashReport) -> None:
+    async def _drive(self, handle: Handle[Any], script: AskScript, report: CrashReport) -> None:
+        """Resolve doubts, make asks and jump over timers until the run ends or blocks."""
         reports = self._open_link().store.reports
         await self.settle()
         for _ in range(_MAX_JUMPS):
@@ -224,7 +226,7 @@ class Sandbox(Engine):
             if self._crasher.in_doubt:
                 await self._resolve_doubts(report)
                 await self.settle()
-            elif await interview.go_on(handle, self._open_link().store.talk):
+            elif await script.ask_next(handle, self._open_link().store.talk):
                 continue
             elif await reports.settled([handle.id]):
                 return
@@ -258,7 +260,7 @@ def _answer(answer: Any) -> tuple[Any, ...]:
 
 
 def _ending(result: Any, error: Exception | None) -> tuple[Any, ...]:
-    """Ids that everystep made up differ from run to run, and are left out."""
+    """An ending in comparable form, without the generated ids that differ from run to run."""
     if error is not None:
         return type(error), _ID.sub("", str(error))
     return (codec.fingerprint(_ID.sub("", codec.encode(result))),)

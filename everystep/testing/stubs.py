@@ -18,6 +18,7 @@ from everystep.worker.observer import Observer
 
 
 def _as_function(stand_in: Any) -> Any:
+    """A stub as a function: one that returns the given value, or raises the given error."""
     is_class = isinstance(stand_in, type) and issubclass(stand_in, Exception)
     fails = is_class or isinstance(stand_in, Exception)
 
@@ -93,7 +94,7 @@ class SandboxCatalog(Catalog, Observer):
             self._serve(spec)
 
     def deploy(self, functions: Iterable[Any]) -> None:
-        """These stay, even if older code then starts a run of the same name."""
+        """Serve these workflows from now on, even if older code starts a run of the same name."""
         for spec in map(workflows.spec_of, functions):
             self._serve(spec)
             self._deployed[spec.name] = spec

@@ -130,7 +130,11 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
             answers = []
             for request in requests:
                 seq += 1
-                known = request.cancellation() if run.is_cancelled(request) else _known(request)
+                known = (
+                    request.cancellation()
+                    if run.is_cancelled(request)
+                    else _certain_answer(request)
+                )
                 guessed |= known is None
                 kind, value = known or (DONE, result)
                 answers.append((request, Record(seq, request.key, kind, request.name, 0, value)))
@@ -141,12 +145,12 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
 
 
 def _awaits_an_ask(run: Interpreter, request: Request) -> bool:
-    """A run goes on without being asked, so no ask is made up."""
+    """Is this a wait for an ask? None is made up, since a run goes on without being asked."""
     return request.name == ASK and not run.is_cancelled(request)
 
 
 def _first_to_end(run: Interpreter, waits: list[Request]) -> list[Request]:
-    """Waits that the code has added end first, then those that were open, and timeouts last."""
+    """Choose the waits to end next: new ones first, then those already open, then timeouts."""
     ranks = {
         each: 2 if each.is_timeout else any(row.seq <= run.last_seq for row in each.records)
         for each in waits
@@ -163,8 +167,8 @@ def _returns_none(function: object) -> bool:
         return False
 
 
-def _known(request: Request) -> Answer | None:
-    """The answer, where it takes no guess."""
+def _certain_answer(request: Request) -> Answer | None:
+    """The request's answer, or None if that would have to be guessed."""
     match request.action:
         case Note(kind, value):
             return kind, value

@@ -38,7 +38,7 @@ def findings(functions: Iterable[object]) -> list[Finding]:
         found += breaches(walked)  # never silenced, since the engine would still refuse to start
         found += [each for check in _CHECKS for each in check(walked) if not _silenced(each)]
         definitions += filter(None, [workflows.get(function), *steps_at(walked.places)])
-    found += [each for each in limits.misshared(definitions) if not _silenced(each)]
+    found += [each for each in limits.wrongly_shared(definitions) if not _silenced(each)]
     # A helper is walked once for each call of it, but is reported once.
     return sorted({(f.file, f.line, f.col, f.code): f for f in reversed(found)}.values())
 

@@ -16,7 +16,7 @@ from everystep.source.walk import Walk
 from everystep.tools.lint.effects import CLOCK, ENVIRONMENT, effect
 
 _LOOP = r"asyncio\.(get_(running|event)_loop\(\)|\w*EventLoop)"
-# A call of one of these is enough. They are matched against a place's `library`.
+# Merely calling one of these is an error. They are matched against a place's `library`.
 _OUTSIDE = re.compile(
     r"asyncio\.(to_thread|run|run_coroutine_threadsafe|wrap_future|create_subprocess_\w+)"
     r"|asyncio\.(open_(unix_)?connection|start_(unix_)?server)"

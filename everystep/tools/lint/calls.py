@@ -99,6 +99,7 @@ def wrong_arguments(walked: Walk) -> Iterator[Finding]:
 
 
 def _problem(place: Place, position: int, argument: ast.expr) -> str | None:
+    """What is wrong with this argument of an operation, as the rest of a sentence."""
     frame, value = place.frame, _value(argument, place.frame)
     call = Place.at(value, frame) if isinstance(value, ast.Call) else None
     call = call if call and _builds_a_call(call) else None
@@ -143,6 +144,7 @@ def _takes_one_value(handler: object) -> bool:
 
 
 def _task_problem(place: Place, position: int, argument: ast.expr) -> str | None:
+    """The same, for an argument of an asyncio or anyio function that starts tasks."""
     takes_calls = TAKES_CALLS.fullmatch(place.library)
     if not (takes_calls or TAKES_FUNCTION.fullmatch(place.library)):
         return None

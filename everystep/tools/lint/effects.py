@@ -26,6 +26,7 @@ _EFFECTS = {
 
 
 def effect(callee: object) -> str | None:
+    """What this callee does that a replay cannot repeat, such as `CLOCK`, or None."""
     known = bound(callee)
     name = dotted(known.function)
     if name.startswith("random.Random.") and known.given and is_a(known.given[0][0], Instance):

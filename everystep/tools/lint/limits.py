@@ -8,8 +8,8 @@ from everystep.model.policies import Limit, positive_seconds
 from everystep.source.advice import Finding
 
 
-def misshared(definitions: Iterable[Any]) -> Iterator[Finding]:
-    """Of these steps and workflows, each but the first to use a limit is reported."""
+def wrongly_shared(definitions: Iterable[Any]) -> Iterator[Finding]:
+    """Report each definition that shares a limit wrongly with one defined before it."""
     first_users: dict[object, tuple[Any, Limit]] = {}
     for definition in sorted(set(definitions), key=_line_of):
         for limit in definition.limits:

@@ -30,6 +30,7 @@ def unstable(walked: Walk) -> Iterator[Finding]:
 
 
 def _ingredients(node: ast.AST, frame: Frame, seen: set[Expr]) -> Iterator[str]:
+    """The unstable things, such as "the time", that this expression's value is made from."""
     for option in frame.options(node):
         if not is_a(option, Expr) or option in seen:
             continue

@@ -49,6 +49,7 @@ def unordered(walked: Walk) -> Iterator[Finding]:
 
 
 def _taken_in_order(node: ast.AST, frame: Frame) -> ast.expr | None:
+    """The collection that this node goes through, if its order matters."""
     match node:
         case ast.For(iter=source):
             return source
@@ -147,6 +148,7 @@ def _is_task(node: ast.AST, frame: Frame) -> bool:
 
 
 def _is_given_tasks(name: str, frame: Frame) -> bool:
+    """Does the function add tasks to the set in this variable?"""
     for node in own_nodes(frame.node):
         match node:
             case ast.Call(func=ast.Attribute(ast.Name(id=owner), "add"), args=[item]):

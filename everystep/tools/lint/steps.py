@@ -21,7 +21,7 @@ def too_large(walked: Walk) -> Iterator[Finding]:
     for place in walked.places:
         for step in place.steps:
             marked = mark(bound(step).function)
-            if marked and marked.kind == "workflow":  # ES108
+            if marked and marked.kind == "workflow":  # reported as ES108
                 continue
             inside = walk(marked.function, "check") if marked else Walk(place.frame.enter(step))
             if alone and marked and marked.retry and _has_many_effects(inside):
