@@ -31,7 +31,7 @@ def main(
     contender: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Measure everystep against the bare-asyncpg floor, or against its peers."""
+    """Measure everystep against the bare-asyncpg floor or its peers, or with encryption."""
     comparison = COMPARISONS[against]
     if unknown := set(workload) - set(comparison.targets):
         raise click.UsageError(f"Only `peers` measures {', '.join(sorted(unknown))}.")

@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 MODULES = {
     "everystep": "everystep.tools.bench.standard",
+    "encrypted": "benchmarks.encrypted",
     "floor": "benchmarks.floor",
     "dbos": "benchmarks.peers.dbos",
     "absurd": "benchmarks.peers.absurd",

@@ -24,7 +24,8 @@ class Comparison:
 
     contenders: tuple[str, ...]
     rivals: tuple[str, ...]
-    targets: dict[str, float]
+    targets: dict[str, float | None]
+    ours: str = OURS
 
 
 COMPARISONS = {
@@ -35,6 +36,9 @@ COMPARISONS = {
         (OURS, "dbos", "absurd", "floor"),
         ("dbos", "absurd"),
         {"many": 25, "chain": 3.5, "request": 0.4, "fanout": 35, "replay": 3, "transactions": 2},
+    ),
+    "encryption": Comparison(
+        ("encrypted", OURS), (OURS,), dict.fromkeys(UNITS) | {"many": 0.85}, ours="encrypted"
     ),
 }
 
@@ -47,11 +51,11 @@ def summarize(
     figures = {name: {"median": medians[name], "rounds": samples[name]} for name in medians}
     summary: dict[str, Any] = {"unit": UNITS[workload], "figures": figures}
     rivals = [name for name in comparison.rivals if name in medians]
-    if rivals and OURS in medians:
+    if rivals and comparison.ours in medians:
         is_time = UNITS[workload] == "ms"
         best = (min if is_time else max)(rivals, key=medians.__getitem__)
-        ratio, target = medians[OURS] / medians[best], comparison.targets[workload]
-        met = ratio <= target if is_time else ratio >= target
+        ratio, target = medians[comparison.ours] / medians[best], comparison.targets[workload]
+        met = None if target is None else ratio <= target if is_time else ratio >= target
         summary |= {"against": best, "ratio": ratio, "target": target, "met": met}
     return summary
 
@@ -65,7 +69,9 @@ def table(contenders: list[str], summaries: dict[str, dict[str, Any]]) -> Table:
         if "ratio" in summary:
             bound = "<=" if summary["unit"] == "ms" else ">="
             cells.append(f"{summary['ratio']:.2f}\nx {summary['against']}")
-            cells.append(f"{bound} {summary['target']}\n{'met' if summary['met'] else 'MISSED'}")
+            if summary["target"] is not None:
+                met = "met" if summary["met"] else "MISSED"
+                cells.append(f"{bound} {summary['target']}\n{met}")
         result.add_row(f"{workload}\n{summary['unit']}", *cells)
     return result
 

@@ -20,6 +20,7 @@ from everystep.store.sealing import Sealer
 if TYPE_CHECKING:
     from everystep.store.cipher import Cipher
 
+CLEAR_KINDS = ACTION, READY, VOID  # of the records that SQL adds
 _SHARES_KEPT = 10_000
 
 
@@ -144,7 +145,7 @@ class Payloads:
 
 def is_written_by_sql(kind: str, stored: str) -> bool:
     """Whether a record is one that SQL, which has no key, adds in clear."""
-    return stored == "null" and kind in (ACTION, READY, VOID)
+    return stored == "null" and kind in CLEAR_KINDS
 
 
 def _changed(run: str) -> UnreadableValue:

@@ -10,7 +10,14 @@ from everystep.tools.cli.exits import Exit, Problem
 from everystep.tools.cli.options import json_option, with_client
 from everystep.tools.cli.output import print_json, remark, say
 from everystep.tools.cli.text import one_line, timestamp, visible_lines
-from everystep.tools.cli.tree import is_cut, print_tree, totals, value_text, wide_forks
+from everystep.tools.cli.tree import (
+    is_cut,
+    print_tree,
+    totals,
+    value_text,
+    why_unreadable,
+    wide_forks,
+)
 from everystep.tools.presentation.advice import Advice, advise
 from everystep.tools.presentation.history import actions, how_it_stood, set_aside_by, what_was_done
 from everystep.tools.presentation.shapes import expected_shape, shape_text
@@ -72,6 +79,9 @@ async def show(
     if cut := [entry.key for entry in timeline.entries if is_cut(entry)]:
         command = shlex.join(["everystep", "show", id, cut[-1]])
         remark(f"Long values are cut. For the rest of one, add its key: {command}")
+    values = *info.args, info.result, info.progress, *info.state.values()
+    if why := why_unreadable([*values, *(entry.value for entry in timeline.entries)]):
+        remark(f"Some values cannot be read: {why}.")
     if info.error and info.error["traceback"]:
         say()
         _print_lines(info.error["traceback"])
@@ -192,3 +202,5 @@ def _print_outcome(entry: Entry) -> None:
     if entry.status == "done":
         say()
         say(value_text(entry.value))
+    if why := why_unreadable([entry.value]):
+        remark(f"Its value cannot be read: {why}.")

@@ -1,7 +1,7 @@
 """A run's keys as a table, with each fork's branches gathered under it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from everystep.tools.cli.output import table
 from everystep.tools.cli.text import one_line, relative
@@ -17,7 +17,14 @@ _EARLIER = 3  # rows for one key
 
 
 def value_text(value: object) -> str:
-    return f"({value.size:,} bytes)" if isinstance(value, Omitted) else spelled(value)
+    if not isinstance(value, Omitted):
+        return spelled(value)
+    return "(unreadable)" if value.unreadable else f"({value.size:,} bytes)"
+
+
+def why_unreadable(values: Iterable[object]) -> str | None:
+    reasons = (each.unreadable for each in values if isinstance(each, Omitted))
+    return next(filter(None, reasons), None)
 
 
 def print_tree(entries: Sequence[Entry], indent: str = "") -> None:
@@ -26,7 +33,8 @@ def print_tree(entries: Sequence[Entry], indent: str = "") -> None:
 
 def is_cut(entry: Entry) -> bool:
     """Does its row show only a part of its value or error?"""
-    is_long = isinstance(entry.value, Omitted) or len(_outcome(entry)) > _DETAIL
+    is_omitted = isinstance(entry.value, Omitted) and not entry.value.unreadable
+    is_long = is_omitted or len(_outcome(entry)) > _DETAIL
     return is_long or len(entry.earlier) > _EARLIER or any(map(is_cut, entry.earlier))
 
 

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from everystep import Handle
+from everystep.errors import UnreadableValue
 from everystep.tools.dashboard.gantt import Gantt
 from everystep.tools.dashboard.plot import Plot
 from everystep.tools.dashboard.rendering import MAX_SHOWN, engine_of, handle_of, render
@@ -17,7 +18,7 @@ from everystep.tools.presentation.advice import advise, open_asks
 from everystep.tools.presentation.shapes import awaited_events
 from everystep.tools.presentation.troubles import troubles
 from everystep.tools.presentation.values import plain
-from everystep.views import Entry, Timeline
+from everystep.views import Entry, Omitted, Timeline
 
 _WINDOWS = {"1h": 3600, "6h": 6 * 3600, "24h": 24 * 3600, "7d": 7 * 24 * 3600}
 _RUNS_NAMED = 4
@@ -113,13 +114,17 @@ async def download(request: Request) -> Response:
         parts = {(part := "state"): await handle.get(key := query["state"])}
     elif key is None:
         info = await handle.info(children=False)
-        given = {"args": info.args, "kwargs": info.kwargs}
+        given: Any = {"args": info.args, "kwargs": info.kwargs}
+        if info.args and isinstance(info.args[0], Omitted):
+            given = info.args[0]
         parts = {"input": given, "result": info.result, "progress": info.progress}
     else:
         entry, _ = await _one_key(handle, key, max_value=None, max_records=None)
         parts = {"result": entry.value, "attempts": entry.attempts}
     if part not in parts:
         raise ValueError(f"{part!r} is not a part. Use {', '.join(parts)}")
+    if isinstance(parts[part], Omitted):
+        raise UnreadableValue(parts[part].unreadable)
     name = re.sub(r"[^\w.-]+", "-", f"{handle.id:.80} {key or '':.80} {part}", flags=re.ASCII)
     text = await asyncio.to_thread(lambda: json.dumps(plain(parts[part]), ensure_ascii=False))
     return Response(
