@@ -13,15 +13,16 @@ Taken = tuple[Request, Answer, TakeAsk]
 
 
 class PendingAsks:
-    """Knows the oldest ask of each label, as of the last read of the inbox."""
+    """Decides which ask is next. It knows each label's oldest, from the last inbox read."""
 
     def __init__(self, waits: Waits, open_labels: Container[str]) -> None:
-        """A label is open for as long as its block is, also while a handler is under way."""
+        """`open_labels` has a label for as long as its block is open, even during a handler."""
         self.is_outdated = False  # to be read again, once the body has had all records
         self._waits = waits
         self._open_labels = open_labels
         self._oldest: dict[str, Ask] = {}
-        self._decided: set[int] = set()  # but a read may still show them, until that is committed
+        # taken or refused, though reads show them until that commits
+        self._decided: set[int] = set()
 
     def receive(self, asks: list[Ask]) -> None:
         self._oldest = {ask.label: ask for ask in asks}
@@ -29,7 +30,7 @@ class PendingAsks:
         self.is_outdated = bool(self._decided)
 
     def holds_from(self) -> float:
-        """What happened after this time waits, so as not to overtake an ask that can be taken."""
+        """The time of the oldest ask that is being served. Later events must not overtake it."""
         return min(
             (
                 ask.at
@@ -41,7 +42,7 @@ class PendingAsks:
         )
 
     def next_due(self) -> Ask | None:
-        """The oldest that can be taken or refused. Others wait for a handler to end."""
+        """The oldest ask that can be taken or refused now. The others wait for a handler."""
         for ask in self._oldest.values():
             # One that a rewind has put back waits for the run to come to its block again.
             is_refused = not (ask.is_rewound or ask.label in self._open_labels)
@@ -51,6 +52,7 @@ class PendingAsks:
         return None
 
     def decide(self, ask: Ask) -> Taken | RefuseAsks:
+        """Give the ask to a block that listens for it, or else refuse all asks of its label."""
         self._decided.add(ask.seq)
         listeners = self._waits.listening.get(ask.label)
         if listeners and ask.seq != ask.newest:

@@ -1,4 +1,4 @@
-"""What the database is told of one run's long attempts: that they run, and how far they are."""
+"""Reports one run's long attempts to the database, with their heartbeats and checkpoints."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,22 +16,22 @@ from everystep.store.batch import ROW, Batch
 
 INTERVAL = 0.25  # between two looks at the attempts that are running
 LONG = 1.0  # an attempt with no checkpoint is first reported at this age
-_BETWEEN_HEARTBEATS = 1.0  # that bring no checkpoint
+_BETWEEN_HEARTBEATS = 1.0  # least seconds between reports of heartbeats with no new checkpoint
 _NO_CHECKPOINT = "null"
 
 
 class _Row(Struct):
     is_unread: bool = False  # an earlier pass left it
-    checkpoint: str | None = None  # the newest
-    reported: str | None = None  # the newest that has gone to the outbox
-    began: float = 0  # of the attempt that the row shows
+    checkpoint: str | None = None  # the newest checkpoint
+    reported: str | None = None  # the newest checkpoint that has gone to the outbox
+    began: float = 0  # when the attempt that the row shows began
     heartbeat_at: float = 0
     reported_at: float = 0
     unsent: ReportAttempt | None = None
 
 
 class AttemptRows:
-    """A row is filed under its step's original key, so that a rename keeps the checkpoint."""
+    """One run's `attempts` rows, by their steps' original keys, so a rename keeps checkpoints."""
 
     def __init__(self, claim: Claim, original: Callable[[str], str]) -> None:
         self._claim = claim
@@ -45,7 +45,10 @@ class AttemptRows:
         return key if row and row.is_unread else None
 
     def note_read(self, request: Request, stored: StoredCheckpoint | None) -> None:
-        """A step has no record while it first runs, so a deploy may have put another at its key."""
+        """Adopt a stored checkpoint, unless it belongs to another call.
+
+        A step has no record during its first attempt, so a deploy may have put another at its key.
+        """
         row = self._rows[self._original(request.key)]
         row.is_unread = False
         if stored is None:
@@ -71,7 +74,8 @@ class AttemptRows:
         if not (is_new or has_beat or row.began != began):
             return None
         row.began, row.heartbeat_at, row.reported_at = began, heartbeat_at, now
-        # One that still waits in the outbox is brought up to date, so an outage piles nothing up.
+        # A report that is still in the outbox is updated in place, so that reports do not pile up
+        # during an outage.
         waits = row.unsent is not None
         row.unsent = report = row.unsent or ReportAttempt(
             key, self._claim.fencing_token, request.key, request.name, request.digest,

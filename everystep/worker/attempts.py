@@ -23,17 +23,22 @@ from everystep.worker.transaction import TransactionalStep
 
 
 class _BadCheckpoint(Exception):
-    """It blocks the run, as an outcome that cannot be read does."""
+    """A checkpoint cannot be decoded. That blocks the run, as an unreadable outcome does."""
 
 
 class Driver(Protocol):
+    """What the attempts need of their pass."""
+
     def give_turn(self) -> None: ...
 
     def fail(self, error: BaseException) -> None: ...
 
 
 def _is_due_to_the_stop(execution: Execution, error: BaseException) -> bool:
-    """A library may turn a cancellation into an error of its own, which is no failure."""
+    """Is this error only the result of the step's being interrupted, and so not a failure?
+
+    In an interruptible step any error is, since libraries turn cancels into errors of their own.
+    """
     if execution.spec.interruptible:
         return not isinstance(error, BadResult)
     return isinstance(error, asyncio.CancelledError | Cancelled)
@@ -64,6 +69,7 @@ class Attempts:
         execution.task = shared.supervisor.start_step(self._run(execution), context, self)
 
     def abandon(self) -> bool:
+        """Stop every attempt, with no outcome. Returns whether there were any."""
         executions = [*self.running.values(), *self.stragglers]
         for execution in executions:
             execution.abandon()
@@ -108,7 +114,10 @@ class Attempts:
             raise _BadCheckpoint(problem) from None
 
     async def _prepare(self, execution: Execution) -> Callable[[], None] | None:
-        """What few attempts need before they begin. Gives what ends a reservation of memory."""
+        """The rarer preparations: wait for stragglers, load a checkpoint, reserve memory.
+
+        Returns the function that releases the reservation, if it made one.
+        """
         shared, outgoing = self._shared, self._shared.memory.outgoing
         if self.stragglers and execution.attempt.after_stragglers and not execution.interrupted:
             await asyncio.wait([each.task for each in self.stragglers])
@@ -120,6 +129,7 @@ class Attempts:
         return await outgoing.reserve(size) if size and not execution.interrupted else None
 
     async def _run(self, execution: Execution) -> None:
+        """The whole of an attempt's task."""
         shared, machine = self._shared, self._machine
         current.set(execution.context)
         logs.bind(machine.claim.id, execution.request.key)
@@ -150,6 +160,10 @@ class Attempts:
     def _on_ended(
         self, execution: Execution, value: str | None, error: BaseException | None
     ) -> None:
+        """Tell the machine how an attempt ended: with `value`, with `error`, or with neither.
+
+        Neither means that it was transactional, and has committed its own record.
+        """
         machine, request = self._machine, execution.request
         if not machine.is_live or self.running.get(request) is not execution:
             self._remove(execution)
@@ -172,7 +186,8 @@ class Attempts:
         elif execution.interrupted and _is_due_to_the_stop(execution, error):
             if not machine.interpreter.interrupts(request):
                 return machine.on_attempt_moved(request)
-            # The number says that it may have had its effect.
+            # The record has an attempt's number only if the code began, and so may have had its
+            # effect.
             answer, number = request.cancellation(), number if execution.began else 0
             if not (execution.began or request.interrupted):
                 answer = CANCELLED, "null"  # there is no doubt, even about a `once` step
@@ -185,7 +200,7 @@ class Attempts:
         machine.on_attempt_ended(request, answer, number, execution.seconds)
 
     def _remove(self, execution: Execution) -> None:
-        """It is a straggler, or has no outcome."""
+        """Forget an attempt whose end is not recorded: a straggler, or one of a dropped pass."""
         if self.running.get(execution.request) is execution:
             del self.running[execution.request]
         self.stragglers.discard(execution)
@@ -193,6 +208,7 @@ class Attempts:
             self._machine.on_attempts_abandoned()
 
     def on_timeout(self, execution: Execution) -> None:
+        """Record the timeout at once. The attempt's code may run on, as a straggler."""
         machine, request = self._machine, execution.request
         # A permit or a transaction is held until the code really stops.
         if not machine.is_live or request.permit or execution.spec.transaction:

@@ -39,7 +39,7 @@ class Catalog:
         return [spec for spec in list(self.specs.values()) if self.serves(spec.name)]
 
     def offer(self) -> Offer:
-        """It is called from the lease's thread too."""
+        """What this worker can claim. This is called from the lease's thread too."""
         routes = {
             it.name: it.queue for it in list(self.specs.values()) if it.queue != DEFAULT_QUEUE
         }
@@ -53,6 +53,7 @@ class Catalog:
             self.add(spec)
 
     def refresh(self) -> None:
+        """Add the workflows that have been defined since the last look."""
         for spec in workflows.defined() if self._listed is None else ():
             try:
                 if spec not in self._met:
@@ -61,7 +62,7 @@ class Catalog:
                 log.error("workflow.refused", workflow=spec.name, error=str(error))
 
     def meet(self, spec: WorkflowSpec) -> None:
-        """A run of this workflow is being started."""
+        """Note that a run of this workflow is being started here."""
         if self.specs.get(spec.name) is not spec:
             if self._listed is None:
                 self.add(spec)
@@ -70,7 +71,10 @@ class Catalog:
         self._started[spec.name] = spec
 
     def refuse_twin(self, spec: WorkflowSpec, served: WorkflowSpec | None) -> None:
-        """A run knows its workflow only by name, so one of a factory's would run another's code."""
+        """Refuse a second workflow that one factory made under the same name.
+
+        A run knows its workflow only by name, so it might be given the other one's code.
+        """
         started = self._started.get(spec.name)
         for other in served, started:
             if other and other is not spec and spec.conflicts_with(other, other is started):

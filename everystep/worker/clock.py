@@ -13,7 +13,7 @@ class DatabaseClock:
         return time.monotonic() + self._offset
 
     def adjust(self, reading: float, asked_at: float) -> None:
-        """The database gave `reading` at some time between the monotonic `asked_at` and now."""
+        """Correct the estimate by a `reading` that was taken between `asked_at` and now."""
         least, most = reading - time.monotonic(), reading - asked_at
         if not least <= self._offset <= most:
             self._offset = least

@@ -1,7 +1,8 @@
-"""Holding Python's cycle collector off while the runs of one commit have their turns.
+"""Pauses Python's garbage collector while the runs of one commit have their turns.
 
-They make thousands of objects, which are freed a commit or two later. Collected every 700, those
-are promoted, and then set off full collections: a third of the cost of a child run.
+Those turns make thousands of objects, which are freed a commit or two later. The collector runs
+every 700 allocations, so it would promote them to older generations, and that sets off full
+collections. Those were a third of the cost of a child run.
 """
 
 import gc
@@ -12,7 +13,7 @@ _is_paused = False
 
 def pause() -> None:
     global _is_paused
-    if gc.isenabled():  # else the application has its own plans
+    if gc.isenabled():  # if the application has disabled it, it stays so
         _is_paused = True
         gc.disable()
 

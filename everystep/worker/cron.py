@@ -14,10 +14,11 @@ MOST_LATENESS = 60.0
 
 
 class Scheduler:
-    """A tick that is merely late runs. Of ticks that were missed, those within the schedule's
-    `catch_up` do, or without one the latest.
+    """Starts the runs of schedules that are due.
 
-    They were missed if they came due before this worker was up, or over a minute ago.
+    A tick counts as missed if it came due before this worker was up, or over a minute ago. Any
+    other tick runs, even if late. Of the missed ticks, those within the schedule's `catch_up` run.
+    Without `catch_up`, only the latest does.
     """
 
     def __init__(self, schedules: Schedules, on_work: Callable[[], None]) -> None:
@@ -37,8 +38,9 @@ class Scheduler:
                 return
 
     async def _start(self, ticks: list[Tick]) -> bool:
+        """Commit these ticks. False if other workers had taken them all."""
         advanced = await self._schedules.tick(ticks)
-        self._on_work()  # also if none counts as ours: a lost reply hides that they were
+        self._on_work()  # even if none seems ours, since a lost reply can hide that
         for tick in ticks:
             if (overlaps := advanced.get(tick.schedule)) is None:
                 continue
@@ -51,6 +53,7 @@ class Scheduler:
         return bool(advanced)
 
     def _plan(self, schedule: DueSchedule) -> Tick | None:
+        """Which tick of this schedule to run, and when the next is. None if it cannot be read."""
         if (schedule.cron, schedule.tz) in self._unreadable:
             return None
         lateness = (schedule.now - schedule.due).total_seconds()

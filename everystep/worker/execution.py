@@ -26,7 +26,7 @@ _UNOBSERVED = nullcontext()
 
 
 class BadResult(Exception):
-    """The step had its effect, so it is never retried."""
+    """A step's result cannot be stored. The step has had its effect, so it is not retried."""
 
     def __init__(self, error: UnstorableValue) -> None:
         self.error = error
@@ -34,7 +34,7 @@ class BadResult(Exception):
 
 class Owner(Protocol):
     def use_permits(self, execution: "Execution") -> None:
-        """Its code is about to be called."""
+        """The step's code is about to be called."""
 
     def on_timeout(self, execution: "Execution") -> None: ...
 
@@ -59,24 +59,27 @@ class Execution(Struct, eq=False):
     _silence: asyncio.TimerHandle | None = None
 
     def interrupt(self) -> None:
-        """Stop it as its timeout would. Its task ends once its code has really stopped."""
+        """Stop the attempt as a timeout would. Its task ends once its code has really stopped."""
         if not (self.interrupted or self.timed_out):
             self.interrupted = True
             self._stop_code()
 
     def abandon(self) -> None:
-        """Its task ends even if its thread runs on."""
+        """Stop the attempt for good. Its task ends at once, even if its thread runs on."""
         self.interrupted = True
         self.context.stop(is_dropped=True)
         if self._job:
             self.shared.threads.write_off(self._job)
         self._cancel_task()
 
-    def _listen(self, longest: float) -> None:
-        """One timer, set anew as it fires, so that a heartbeat costs none."""
+    def _watch_heartbeats(self, longest: float) -> None:
+        """Time out after `longest` without a heartbeat.
+
+        The timer sets itself again each time that it fires, so a heartbeat need not touch it.
+        """
         left = max(self.began, self.context.heartbeat_at) + longest - (now := monotonic())
         if left > 0:
-            self._silence = self.shared.loop.call_later(left, self._listen, longest)
+            self._silence = self.shared.loop.call_later(left, self._watch_heartbeats, longest)
         else:
             self._time_out(now - self.began, f"gave no heartbeat for {longest:g} s")
 
@@ -97,7 +100,8 @@ class Execution(Struct, eq=False):
             self._cancel_task()
 
     def _cancel_task(self) -> None:
-        # A task that has yet to run would end without a word. It looks at `interrupted` first.
+        # A task that is cancelled before its first run never reports its end. Such a task is left
+        # alone, since it checks `interrupted` before it calls the step.
         is_new = inspect.getcoroutinestate(self.task.get_coro()) == inspect.CORO_CREATED  # type: ignore[arg-type]
         if not (self.committing or is_new):
             self.task.cancel()
@@ -114,6 +118,8 @@ class Execution(Struct, eq=False):
     async def call(self) -> str:
         """Run the step's own code, and give its result as it will be stored."""
         spec, attempt = self.spec, self.attempt
+        # Shortcut: for an `async def` step without options, the first branch below is all that
+        # `_call_with_options` would do.
         is_bare = spec.is_async and not (
             spec.timeout or spec.heartbeat or self.request.permit or self.shared.observers
         )
@@ -152,7 +158,7 @@ class Execution(Struct, eq=False):
             self.owner.use_permits(self)
         timer = spec.timeout and shared.loop.call_later(spec.timeout, self._time_out, spec.timeout)
         if spec.heartbeat:
-            self._listen(spec.heartbeat)
+            self._watch_heartbeats(spec.heartbeat)
         call, observers = functools.partial(spec.function, *args, **kwargs), shared.observers
         try:
             with (
@@ -188,9 +194,11 @@ class Execution(Struct, eq=False):
         raise asyncio.CancelledError
 
     def overdue(self) -> Answer:
+        """The record for an attempt that timed out."""
         return self.failure(TimeoutError(f"the step {self.request.key!r} {self._overdue_by}"))
 
     def failure(self, error: BaseException) -> Answer:
+        """The record for an attempt that raised: it has failed, will be retried, or is in doubt."""
         error = codec.displaced(error)
         retry, kind = self.attempt.retry, FAILED
         if isinstance(error, BadResult):

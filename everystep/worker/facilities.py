@@ -21,7 +21,7 @@ from everystep.worker.watchdog import Watchdog
 
 class Facilities(Struct, kw_only=True):
     settings: Settings
-    observers: Observers | None  # None if there are none, which is the quick way
+    observers: Observers | None  # None if there are none, so that hot paths can skip them
     loop: asyncio.AbstractEventLoop
     store: Store
     journal: Journal
@@ -33,4 +33,4 @@ class Facilities(Struct, kw_only=True):
     turns: Turns
     watchdog: Watchdog
     supervisor: Supervisor
-    announce_work: Callable[[], None]  # for this worker or another
+    announce_work: Callable[[], None]  # tells this worker and the others that runs are queued

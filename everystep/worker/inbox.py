@@ -19,15 +19,19 @@ Answered = tuple[Request, Answer, ConsumeEvent | TakeAsk | None]
 
 
 class RunInbox:
-    """Answers are made lazily. Each must be in the outbox before the next is asked for."""
+    """Matches what has come for a run with its open waits.
+
+    Answers are yielded one at a time. Each must be put in the outbox before the next is taken.
+    """
 
     def __init__(self, outbox: Outbox, now: Callable[[], float], answering: Container[str]) -> None:
         self.waits = Waits()
         self.asks: PendingAsks | None = None  # most runs are never asked
         self._answering = answering
         self.is_stale = False  # a wait has opened, or a wake-up has come, since the last query
-        # An event is in hand for a wait in a race. A record ahead of it might end that race, and
-        # the event would go to a loser. So nothing starts until the body has had all records.
+        # The barrier is raised when an event is ready for a wait, but the body has not had all
+        # earlier records. One of those might cancel the wait, as by ending a race, and the event
+        # would be lost. So nothing new starts until the body has caught up.
         self.has_barrier = False
         self._outbox = outbox
         self._now = now
@@ -36,15 +40,16 @@ class RunInbox:
         self._alarm: float | None = None  # the timer that a read has been arranged for
         self._events: deque[Event] = deque()  # of the last read, and still behind the barrier
         self._lacks_events = False  # a wait for an event has opened since the last query
-        self._is_holding = False  # some of those came after an ask, and wait for it to be taken
+        self._is_holding = False  # an event came after an ask, and waits until that is taken
         self._read_at = 0.0  # the database's time in the last read
         self._read_through = 0  # the newest record's `seq` at that read
-        self._consumed: dict[int, int] = {}  # event to record, until the record is committed
+        self._consumed: dict[int, int] = {}  # each consumed event's record, until that is committed
         self._expected = 0  # children whose ending is being committed, and will leave no event
-        self._missed: list[str] = []  # children that may have ended so while no wait was open
+        self._missed: list[str] = []  # children that may have ended without leaving an event
 
     @property
     def is_busy(self) -> bool:
+        """Is a read, an ask or a child's end still under way? Then the run must not park."""
         if self.asks and (self._is_holding or self.asks.is_outdated or self.asks.next_due()):
             return True
         return self.is_stale or self._is_reading or self.has_barrier or self._expected > 0
@@ -61,7 +66,8 @@ class RunInbox:
         elif awaited.child:
             if not action.started:
                 self._missed.append(awaited.child)
-            # A child that was started after the last read cannot have had its wake-up used up.
+            # Read again unless the child was started after the last read. An earlier read may have
+            # used up the wake-up for its end.
             self.is_stale |= action.started <= self._read_through or self._is_reading
         elif awaited.event or awaited.token or (awaited.until or 0) <= self._now():
             self._lacks_events |= bool(awaited.event)

@@ -17,7 +17,7 @@ from everystep.store.leases import LeaseLine, Leases
 from everystep.worker.supervisor import Supervisor
 from everystep.worker.watchdog import Watchdog
 
-GIVE_UP_AFTER = 300.0  # of a blocked event loop
+GIVE_UP_AFTER = 300.0  # seconds of a blocked event loop, after which renewals stop
 
 
 class Lease:
@@ -35,7 +35,7 @@ class Holder(Protocol):
     def announce_work(self) -> None: ...
 
     def blocking_batch(self, body: Interpreter) -> Batch | None:
-        """What blocks that body's run. It is called from the lease's thread."""
+        """The batch that blocks this body's run. It is called from the lease's thread."""
 
 
 class LeaseKeeper:
@@ -117,7 +117,7 @@ class LeaseKeeper:
             line.close()
 
     async def _reap(self, line: LeaseLine, holder: Holder, until: float) -> None:
-        """It goes in portions, and must leave time for our own renewal."""
+        """Queue the runs of dead workers, in portions, stopping in time for our own renewal."""
         while time.monotonic() < until and (requeued := await line.reap()):
             log.warning("worker.reaped", runs=requeued)
             self._tell(holder.announce_work)

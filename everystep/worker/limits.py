@@ -16,11 +16,11 @@ class LimitDeclarer:
     def __init__(self, sizes: LimitSizes, catalog: Catalog) -> None:
         self._sizes = sizes
         self._catalog = catalog
-        self._code: object = None  # as it was when last looked at
+        self._code: object = None  # the workflows and limits, as last seen
         self._declared: dict[str, Limit] = {}
 
     async def declare_changes(self) -> None:
-        """Each size is told once, so the worker that started last has the last word."""
+        """Declare each new size once, so that the worker which started last sets it."""
         if not named_limits:
             return
         specs, defined = list(self._catalog.specs.values()), list(named_limits.values())
@@ -33,13 +33,16 @@ class LimitDeclarer:
 
 
 def _smallest(specs: Iterable[WorkflowSpec]) -> dict[str, Limit]:
-    """Of the limits on these workflows, and on the steps that their source shows."""
+    """By name, the smallest limit on these workflows and on the steps in their source."""
     found = (it for spec in specs for each in (spec, *spec.outline.steps) for it in each.limits)
     return {limit.name: limit for limit in sorted(found, key=lambda it: -it.n) if limit.name}
 
 
 def _undisputed(defined: list[Limit]) -> dict[str, Limit]:
-    """For steps that a body reaches in a way that its source does not show."""
+    """The named limits whose definitions all agree on a size.
+
+    This covers steps that a body reaches in a way that its source does not show.
+    """
     found = {limit.name: limit for limit in defined if limit.name}
     disputed = {limit.name for limit in defined if limit.n != found[str(limit.name)].n}
     return {name: limit for name, limit in found.items() if name not in disputed}

@@ -17,7 +17,7 @@ What a cancel does depends on the state that it meets:
 from collections import deque
 from collections.abc import Iterable
 from enum import Enum, auto
-from typing import Final, Protocol
+from typing import Final
 
 from everystep import codec
 from everystep.errors import DefinitionError, UnreadableValue
@@ -32,6 +32,7 @@ from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wai
 from everystep.store.batch import Receipt
 from everystep.store.inbox import Inbox
 from everystep.worker import exits
+from everystep.worker.host import Host
 from everystep.worker.inbox import Answered, RunInbox
 from everystep.worker.outbox import Outbox
 
@@ -59,44 +60,6 @@ TRANSITIONS: Final = {
 }
 
 
-class Host(Protocol):
-    """All that the machine can have done, besides the writes that it leaves in its outbox."""
-
-    def now(self) -> float:
-        """An estimate of the database's clock, which is never ahead."""
-
-    def take_slot(self) -> bool:
-        """Hold a worker slot. If none is free, `advance` is called once one is."""
-
-    def release_slot(self) -> None: ...
-
-    def start_attempt(self, request: Request) -> None: ...
-
-    def interrupt_attempt(self, request: Request) -> None:
-        """`on_attempt_ended` follows once its code has really stopped."""
-
-    def abandon_attempts(self) -> bool:
-        """Stop them all, with no outcome. If any ran, `on_attempts_abandoned` follows."""
-
-    def close_body(self) -> None:
-        """Unwind it. No step in a `finally` runs."""
-
-    def prepare_start(self, spec: WorkflowSpec, run: NewRun) -> None:
-        """Raises `DefinitionError` if that workflow cannot be served."""
-
-    def read_inbox(self, after: float = 0) -> None:
-        """Have `on_inbox` called, at once or in so many seconds. A new delay replaces the last."""
-
-    def linger_time(self) -> float:
-        """How long the run is worth keeping in memory while it waits."""
-
-    def linger(self, seconds: float) -> None:
-        """Have `on_lingered` called, in place of any such call that is due."""
-
-    def forget(self, exit: Exit | None) -> None:
-        """The pass is over. With no exit, the run was lost."""
-
-
 class RunMachine:
     __slots__ = (
         "_attempts", "_blocks", "_cancel_seq", "_exit", "_host", "_lingered_at", "_lingering_at",
@@ -120,9 +83,10 @@ class RunMachine:
         self._attempts: set[Request] = set()
         self._stragglers = 0
         self._cancel_seq = 0  # of the cancel's mark
-        self._lingering_at = self._lingered_at = -1  # the newest `seq` when that began
+        # the newest `seq` when lingering began, and ended
+        self._lingering_at = self._lingered_at = -1
         self._must_leave = False
-        self._reads_first = claim.is_asked  # its inbox, even if the body waits for nothing
+        self._reads_first = claim.is_asked  # read the inbox even if the body waits for nothing
         self._exit: Exit | None = None
 
     def _enter(self, state: State) -> None:
@@ -140,7 +104,10 @@ class RunMachine:
             self._open_inbox().is_stale = True
 
     def on_usual_turn(self) -> bool:
-        """What `on_turn` comes to if the body only goes on to its next step. Else False."""
+        """A shortcut for `on_turn`, when the body has only gone on to its next step.
+
+        Returns False, having done nothing, in any other case.
+        """
         if self._queue or self.inbox or self.cancel or self._blocks or self._must_leave:
             return False
         if self.state is not WORKING or not (request := self.interpreter.take_lone_attempt()):
@@ -178,7 +145,8 @@ class RunMachine:
         self._attempts.remove(request)
         if answer is None:
             return self.advance()
-        if self.interpreter.watches_clock:  # `_write`, spelled out for every step's sake
+        # Shortcut: this is `_write`, written out to save a call for each step.
+        if self.interpreter.watches_clock:
             self._stamp()
         self.outbox.add(request, answer[0], answer[1], None, number, seconds)
 
@@ -226,7 +194,7 @@ class RunMachine:
         self.advance()
 
     def on_child_ended(self, token: str, ending: Ending | None) -> None:
-        """It was expected, and has left no event. With None, only its row can tell how it went."""
+        """A child's end is handed over in memory. With None, it must be read from its row."""
         if self.is_live:
             self._write_all(self._open_inbox().receive_ending(token, ending))
             self.advance()
@@ -321,6 +289,7 @@ class RunMachine:
         return True
 
     def _perform_note(self, request: Request, note: Note) -> bool:
+        """Write a record that is already known. False if it has to wait."""
         if request.undo and self._stragglers:  # its leg may yet have its effect
             return False
         if note.kind == STARTED and not self._host.take_slot():
@@ -336,7 +305,7 @@ class RunMachine:
         return True
 
     def _take_back(self, request: Request) -> None:
-        """A cancel or a drain may have reached a request that was handed out earlier."""
+        """Stop or withdraw a request that is under way, if a cancel or a drain has reached it."""
         if request.action is None:  # a transactional step has its outcome before its attempt ends
             return
         if request in self._attempts:
@@ -351,7 +320,7 @@ class RunMachine:
             self._queue.append(request)
 
     def _cancel_child(self, request: Request) -> bool:
-        """A wait for a child outlasts a cancel, which is passed on to the child."""
+        """If the request waits for a child, cancel that child and give True. The wait goes on."""
         if isinstance(wait := request.action, Wait) and wait.awaited.child:
             self.outbox.add_command(CancelChild(wait.awaited.child, str(wait.awaited.token)))
             return True
@@ -379,7 +348,7 @@ class RunMachine:
             self._write(request, answer, command)
 
     def _stamp(self) -> None:
-        """A body that reads `loop.time()` finds the time of each record in the one before it."""
+        """If the body reads `loop.time()`, record the time ahead of the next record."""
         is_wanted = self.is_live and self.interpreter.watches_clock
         if is_wanted and (text := self.interpreter.stamp(self._host.now())):
             self.outbox.add(None, CLOCK, text)
@@ -387,12 +356,13 @@ class RunMachine:
     # Waiting and leaving -------------------------------------------------------------------------
 
     def _settle(self) -> None:
-        """No attempt is running, and no record is on its way."""
+        """End, block, wait or hand the run on, now that no attempt or record is under way."""
         interpreter, claim, inbox = self.interpreter, self.claim, self.inbox
         ending = None if interpreter.block else interpreter.ending
-        # A parent might undo this run, or the successor repeat a step, beside a straggler.
-        outlasts = claim.parent or isinstance(ending, Continuation)
-        if ending and not (self._stragglers and outlasts):
+        # A child or a run that continues must outwait its stragglers. Otherwise its parent might
+        # undo it, or its successor repeat a step, while one still runs.
+        must_outwait = claim.parent or isinstance(ending, Continuation)
+        if ending and not (self._stragglers and must_outwait):
             return self._leave(exits.ended(claim.id, ending))
         is_blocked = interpreter.block or self._blocks
         has_work = self._queue or (inbox and inbox.is_busy)
@@ -412,7 +382,7 @@ class RunMachine:
             self._leave(self.queued())
 
     def _wait(self, inbox: RunInbox) -> None:
-        """Park, unless a wait may well end before that would pay."""
+        """Park the run, unless a wait is likely to end too soon for parking to be worth it."""
         self._enter(WAITING)
         linger = 0 if self._must_leave else self._host.linger_time()
         until, seq = inbox.waits.next_timer(), self.outbox.seq

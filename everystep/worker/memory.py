@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 SMALL = 64 * 1024  # a run or a result of this size is never held back for it
 PER_RECORD = 200  # what a record takes besides its value
-# Slow steps start at the pace at which results can be committed, but any number may run at once.
+# A reservation lapses after this many seconds. So slow steps start no faster than results can be
+# committed, but any number of them may run at once.
 _LONGEST_RESERVATION = 0.5
 
 
@@ -39,7 +40,7 @@ class Outgoing:
         self._most = most
         self._size = 0  # of the results that are being committed, or are about to be made
         self._line: deque[tuple[int, asyncio.Future[None]]] = deque()
-        self._end = 0  # of the line, that is served next
+        self._end = 0  # the end of the line to serve next: 0 or -1
 
     def note_result(self, workflow: str, step: str, size: int) -> None:
         if size > SMALL:
@@ -72,7 +73,10 @@ class Outgoing:
         self._admit()
 
     def _admit(self) -> None:
-        """The oldest and the newest take turns, since a newcomer's result may well be small."""
+        """Grant reservations while there is room.
+
+        The oldest and the newest take turns, since a newcomer's result may well be small.
+        """
         while self._line:
             size, turn = self._line[self._end]
             if not turn.cancelled():

@@ -23,7 +23,7 @@ class Observer:
         return None
 
     def claimed(self, run: Claim) -> None:
-        """This worker begins a pass over the run. A `trace` that is set here is kept."""
+        """This worker begins a pass over the run. If this sets `run.trace`, that is stored."""
 
     def attempting(
         self, run: Claim, key: str, name: str, attempt: int
@@ -120,7 +120,7 @@ def _call(observer: object, method: str, *args: object, failed: object = None) -
     try:
         return getattr(observer, method)(*args)
     except (Exception, SystemExit, asyncio.CancelledError) as error:
-        if not any(error is each for each in args):  # else it has only passed the step's error on
+        if not any(error is each for each in args):  # not if it only re-raised the step's error
             name = type(observer).__qualname__
             log.error("observer.failed", observer=name, method=method, exc_info=error)
         return failed

@@ -25,7 +25,8 @@ from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
 from everystep.worker.attempt_rows import AttemptRows
 
 Delivery = tuple[Request | None, Record]
-_MOST_STARTS = 100  # in one batch, so that Python begins them while Postgres inserts the next
+# Child starts in one batch. Python then begins those while Postgres inserts the next batch.
+_MOST_STARTS = 100
 
 
 def size_of(exit: Exit) -> int:
@@ -46,7 +47,7 @@ class Outbox:
     def __init__(self, claim: Claim, on_write: Callable[[Record | Exit | None], None]) -> None:
         """`on_write` is told of each write, with None for a command."""
         self.on_write = on_write
-        self.is_open = True  # once it is not, it takes nothing but an exit
+        self.is_open = True  # once closed, it takes nothing but an exit
         self.has_unsent = False
         self.seq = 0  # of the newest record
         self.durable = 0  # of the newest record that the journal has committed
@@ -56,7 +57,7 @@ class Outbox:
         self._streaming = dict.fromkeys(claim.streaming) if claim.streaming else None
         self.publishing = 0  # values of progress and changes of state that are not yet committed
         self.has_news = False  # for watchers or askers, in what has been committed
-        self._state: SetState | None = None  # among the commands
+        self._state: SetState | None = None  # the `SetState` that is waiting in `_commands`
         self.attempt_rows: AttemptRows | None = None  # few runs have any
         self._claim = claim
         self._records: list[Record] = []
@@ -145,7 +146,7 @@ class Outbox:
         self.has_unsent = False
 
     def pack_lone_record(self) -> Batch | None:
-        """What `pack` comes to after most steps. None if there is more to it."""
+        """A shortcut for `pack`, when one record without a command is waiting. Else None."""
         records, claim = self._records, self._claim
         if len(records) != 1 or self._commands or self._exit or self.attempt_rows:
             return None
@@ -155,7 +156,7 @@ class Outbox:
         return Batch(claim.id, claim.fencing_token, claim.history, records, (), None, weight, True)
 
     def pack(self, on_start: Callable[[NewRun], None]) -> Batch:
-        """Progress goes before the records that followed it, and the exit after everything."""
+        """Take the next batch: commands first, then records, and the exit after everything."""
         claim = self._claim
         batch = Batch(claim.id, claim.fencing_token, claim.history)
         if self._commands:
@@ -214,6 +215,7 @@ class Outbox:
         return starts
 
     def confirm_direct(self, record: Record, committed: bool) -> None:
+        """Note whether a step's own transaction committed its record. If not, the record goes."""
         if committed:
             self._direct[record.seq] = True
         else:
@@ -221,7 +223,10 @@ class Outbox:
             self.undelivered = [each for each in self.undelivered if each[1] is not record]
 
     def take_committed(self) -> list[Delivery]:
-        """Replay delivers by `seq`, so a live record waits for every one before it."""
+        """Take the records that the body may have now: committed, as are all before them.
+
+        A replay delivers in the order of `seq`, so a live pass must do the same.
+        """
         waiting, direct = self.undelivered, self._direct
         if self.durable == self.seq and not direct:
             self.undelivered = []

@@ -52,8 +52,8 @@ class Owner(Protocol):
 
     def published(self, id: str) -> None: ...
 
-    def rested(self, run: "Pass") -> None:
-        """It has given its slot back."""
+    def slot_released(self, run: "Pass") -> None:
+        """The pass has given its slot back."""
 
     def left(self, run: "Pass", exit: Exit | None) -> None: ...
 
@@ -65,7 +65,7 @@ class Pass:
         "_parent", "_replay_seconds", "_shared", "_size", "_spec", "claim", "handed_over",
         "has_begun", "held_under", "lease", "machine", "recovery", "start_attempt",
     )  # fmt: skip
-    wanted = True
+    wanted = True  # for the journal, which skips a sender that has been given up
 
     def __init__(
         self,
@@ -98,7 +98,8 @@ class Pass:
         self._fault: Exception | None = None
         self._replay_seconds = 0.0
         self._size = claim.size
-        self._outgoing = self._outgoing_through = 0  # bytes in large writes, and the last one's seq
+        # bytes in large writes, and the last one's `seq`
+        self._outgoing = self._outgoing_through = 0
         self._deadline: asyncio.TimerHandle | None = None
         self._alarm: asyncio.TimerHandle | None = None
         self._linger: asyncio.TimerHandle | None = None
@@ -146,14 +147,14 @@ class Pass:
             self._deadline = shared.loop.call_later(claim.time_left + 0.005, self.wake)
 
     def tell(self, event: Callable[..., None], *args: object) -> None:
-        """Whatever goes wrong in one run's event stays that run's."""
+        """Call one of the machine's events. If that raises, only this run suffers."""
         try:
             event(*args)
         except Exception as error:
             self.fail(error)
 
     def fail(self, error: BaseException) -> None:
-        if isinstance(error, MissingKey):  # the run is for a worker that has it
+        if isinstance(error, MissingKey):  # leave the run to a worker that has the key
             self._shared.store.database.payloads.keyring.shut_out = str(error)
             return self.requeue()
         if not isinstance(error, UnreadableValue):
@@ -164,7 +165,7 @@ class Pass:
         self.tell(self.machine.on_wakeup)
 
     def lose(self) -> None:
-        """The run is no longer ours, or we cannot stay."""
+        """Drop the pass and write nothing: the run is no longer ours, or the worker must stop."""
         self.tell(self.machine.drop, None)
 
     def requeue(self) -> None:
@@ -248,7 +249,8 @@ class Pass:
     def _is_in_the_way(self) -> bool:
         """Whether to go back to the queue, because the other runs here fill the memory.
 
-        It must have doubled first, so that all its loads together are at most twice its history.
+        Its history must have doubled since it was loaded. That keeps the total of all its loads
+        under twice its final size.
         """
         memory = self._shared.memory
         is_crowded = memory.used - self._size >= memory.budget
@@ -264,7 +266,7 @@ class Pass:
     def release_slot(self) -> None:
         if self._has_slot:
             self._has_slot = False
-            self._owner.rested(self)
+            self._owner.slot_released(self)
             self._shared.slots.release()
 
     def interrupt_attempt(self, request: Request) -> None:
@@ -371,7 +373,8 @@ class Pass:
     def committed(self, batch: Batch, receipt: Receipt, is_put_off: bool = False) -> None:
         outbox, machine = self._outbox, self.machine
         if batch.is_lone_record and receipt is ALL_WELL and not outbox.has_unsent:
-            self._is_sending, outbox.durable = False, batch.records[0].seq  # as for most steps
+            # Shortcut: after most steps, this is all that the rest of the method would do.
+            self._is_sending, outbox.durable = False, batch.records[0].seq
             return self._shared.turns.give(self)
         if not is_put_off:
             self._is_sending = outbox.has_unsent and not receipt.lost

@@ -12,7 +12,11 @@ from everystep.worker.outbox import Outbox
 
 
 class Publisher:
-    """A body's publishing is placed by how many records it has had, so none is lost or repeated."""
+    """Puts published values in the outbox.
+
+    A body's value is marked with the number of records that the body has had. A replay uses that to
+    tell which values were published already, so that none is lost or repeated.
+    """
 
     __slots__ = ("_claim", "_loop", "_outbox", "_thread", "interpreter")
     interpreter: Interpreter  # set before the body runs

@@ -18,7 +18,7 @@ from everystep.worker.passes import Pass
 
 SUSPECT_AFTER = 2  # deaths of its owner in a row, with the same steps cut off
 ROUNDS = 3
-_GATHERING = 0.05  # for the claims that are still to come
+_GATHERING = 0.05  # seconds to wait for more suspects to be claimed
 _USUAL_LONGEST_TRIAL = 30.0
 _LONGEST_TRIAL = 3600.0
 
@@ -27,7 +27,7 @@ class Quarantine:
     def __init__(self, claims: Claims, load: Callable[[list[Pass]], Awaitable[None]]) -> None:
         self._claims = claims
         self._load = load
-        self._suspects: dict[Pass, float] = {}  # and when its last worker's death queued it
+        self._suspects: dict[Pass, float] = {}  # each with the time when a worker's death queued it
         self._arrived = asyncio.Event()
         self._culprit_found_at = -math.inf
         self._trial: asyncio.Timeout | None = None
@@ -66,7 +66,7 @@ class Quarantine:
             self._group_sizes = [1] * ROUNDS
 
     def _is_explained(self, run: Pass) -> bool:
-        """Whether it has not been through a death since a culprit was found."""
+        """Can a known culprit account for this run's crashes? So it is if none has come since."""
         return self._suspects[run] <= self._culprit_found_at or not run.machine.is_live
 
     def _take(self, is_wanted: Callable[[Pass], bool], most: int | None = None) -> list[Pass]:
@@ -77,7 +77,7 @@ class Quarantine:
         return taken
 
     def _next_group(self) -> list[Pass]:
-        """Some of those that have died in the most trials."""
+        """The next group to try, from the suspects that have died in the most trials."""
         deaths = [run.claim.quarantine_crashes for run in self._suspects]
         round = max(deaths)
         rounds_left = ROUNDS - round
@@ -86,6 +86,7 @@ class Quarantine:
         return self._take(lambda run: run.claim.quarantine_crashes == round, size)
 
     async def _try(self, group: list[Pass]) -> None:
+        """Run a group with a crash counted against it, and clear that if the worker survives."""
         began = time.monotonic()
         await self._note_crashes(group, group[0].claim.quarantine_crashes + 1)
         await self._load(list(group))
@@ -105,7 +106,10 @@ class Quarantine:
 
 
 def _trial_seconds(run: Pass) -> float:
-    """As long as it took its last worker to die. A long trial must be earned by more deaths."""
+    """How long to watch a run: about as long as its last worker took to die.
+
+    That is capped, and the cap grows with each death that the trials have failed to explain.
+    """
     claim = run.claim
     unexplained = claim.crashes - SUSPECT_AFTER - claim.quarantine_crashes
     longest = min(_USUAL_LONGEST_TRIAL * 4.0 ** min(unexplained, 10), _LONGEST_TRIAL)

@@ -9,7 +9,10 @@ from everystep.worker.outbox import Outbox
 
 
 class Recovery:
-    """It has, once every step that was cut off has ended. Other branches' records prove nothing."""
+    """A run has recovered once every step that the crash cut off has ended.
+
+    Records of other branches prove nothing, since the step that kills may still be running.
+    """
 
     def __init__(self, outbox: Outbox) -> None:
         self.ended = asyncio.Event()

@@ -1,4 +1,4 @@
-"""The runs that a worker owns: how they come, those that start here, and who hears that they go."""
+"""The runs that a worker owns: taking them on, starting them here, and reporting their exits."""
 
 import asyncio
 
@@ -23,7 +23,7 @@ from everystep.worker.turns import Turns
 
 
 class Runs:
-    """It is its client's `LocalWorker`, its passes' `Owner` and its lease's `Holder`."""
+    """A worker's passes. It implements the protocols `LocalWorker`, `Owner` and `Holder`."""
 
     def __init__(
         self,
@@ -152,7 +152,7 @@ class Runs:
         self._link.waiters.changed(id)
         self._link.hints.changed(id, urgent=True)
 
-    def rested(self, run: Pass) -> None:
+    def slot_released(self, run: Pass) -> None:
         if self.share.has_peers:
             self.share.remove(run.claim.workflow, run.claim.id, run.has_begun)
 

@@ -1,4 +1,4 @@
-"""Spreading work over workers, with no word between them.
+"""Spreading work evenly over workers, without any messages between them.
 
 A run has a weight, by how long its workflow's steps take. While it has peers, a worker raises the
 weight that it carries only gradually, and so leaves them the time to take their share. Quick runs
@@ -8,17 +8,17 @@ weigh next to nothing, and work that ends makes room for as much again at once.
 import time
 from collections.abc import Callable, Iterable
 
-# Weights are the seconds that an idle worker takes to make room for them.
+# Weights are in seconds: an idle worker takes that long to make room for a run of that weight.
 _HEAVIEST = 0.005
 _PER_SECOND_OF_STEPS = _HEAVIEST / 0.2
 _ALWAYS_FREE = 2.2 * _HEAVIEST  # so that a lone request starts in place
-_MOST_EXCESS = 0.25  # by which runs may turn out heavier than was allowed for
-_FALL = 10  # times as fast as it rises
+_MOST_EXCESS = 0.25  # weight above the allowance that is accepted at once
+_FALL = 10  # the allowance falls this many times as fast as it rises
 PAUSE = _HEAVIEST  # after which there is room again
 
 
 class Share:
-    """A worker without peers has no need to `add` or `remove` its runs."""
+    """How much more work this worker should take. Without peers, there is no limit."""
 
     def __init__(self) -> None:
         self.has_peers = False
@@ -43,6 +43,7 @@ class Share:
         return max(self._allowed - carried, 0) // max(weight, 1e-9)
 
     def _adjust(self, carried: float, has_backlog: bool) -> None:
+        """Move the allowance towards a little more than the weight that is being carried."""
         now, wanted = time.monotonic(), 1.1 * carried + _ALWAYS_FREE
         elapsed, self._adjusted_at = now - self._adjusted_at, now
         if self._allowed < wanted:
@@ -52,7 +53,7 @@ class Share:
             self._allowed = max(self._allowed - elapsed * _FALL, wanted)
 
     def _weight(self, workflow: str) -> float:
-        """As in the past, unless the oldest that is working now shows that they take longer."""
+        """A workflow's average weight, or more if its oldest working run shows that."""
         weight = self._weights.get(workflow, _HEAVIEST)
         if runs := self._working.get(workflow):
             return max(weight, _weight_of(next(iter(runs.values()))()))

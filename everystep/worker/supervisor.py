@@ -31,14 +31,14 @@ class Supervisor:
         self._context = contextvars.Context()
 
     def is_being_torn_down(self) -> bool:
-        """`asyncio.run` ends by cancelling every task. That is no step's outcome."""
+        """Is `asyncio.run` cancelling every task as it ends? Such a cancel is no step's outcome."""
         return bool(self._host and self._host.cancelling())
 
     def start_service(self, service: Callable[[], Coroutine[Any, Any, object]]) -> None:
         self._services.start_soon(service)
 
     def start_thread(self, name: str, service: Callable[[], None]) -> asyncio.Future[None]:
-        """A service on a daemon thread, which its owner has to stop. Gives its end."""
+        """Run a service on a daemon thread, which the caller must stop and may await."""
         ended: concurrent.futures.Future[None] = concurrent.futures.Future()
         ended.set_running_or_notify_cancel()
 
@@ -73,7 +73,7 @@ class Supervisor:
         return task
 
     def step_ended(self, task: _Task) -> None:
-        """Spares the loop a callback for each step that ends in the usual way."""
+        """Forget a step that ended normally. Removing its callback saves a turn of the loop."""
         task.remove_done_callback(self._on_done)
         del self._steps[task]
 
@@ -91,6 +91,7 @@ class Supervisor:
 
 
 async def every(seconds: float, chore: Callable[[], Coroutine[Any, Any, object]]) -> None:
+    """Do a chore for good, with this pause before each round. Its failures are only logged."""
     while True:
         await asyncio.sleep(seconds)
         try:

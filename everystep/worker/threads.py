@@ -45,7 +45,7 @@ class Threads:
         self._is_collecting = False
 
     async def take_place(self) -> None:
-        """To be followed by `start`, or by `give_place_back`."""
+        """Wait for a place in the pool. The caller must then call `start` or `give_place_back`."""
         if not self._waiting:
             self._moved_at = time.monotonic()
         self._waiting += 1
@@ -69,7 +69,7 @@ class Threads:
         return job
 
     def write_off(self, job: Job) -> None:
-        """It should have stopped, and may never. Other steps must not wait for its place."""
+        """Free the place of a job that should have stopped, and may never do so."""
         if job.is_running and not job.is_written_off and self._overdue < MAX_OVERDUE:
             job.is_written_off = True
             self._overdue += 1

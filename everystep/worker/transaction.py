@@ -23,6 +23,8 @@ MAX_LOST_CONNECTIONS = 10
 
 
 class _Asyncpg:
+    """A step's transaction on a connection from the engine's own pool."""
+
     def __init__(self, database: Database) -> None:
         self._pool = database.step_pool
         self.raw: Any = None
@@ -53,7 +55,10 @@ class _Asyncpg:
 
 
 class _Session:
-    """The session joins our transaction by a savepoint, so its `commit()` commits nothing early."""
+    """A step's transaction under a SQLAlchemy session.
+
+    The session joins by a savepoint, so its own `commit()` commits nothing early.
+    """
 
     def __init__(self, maker: Any) -> None:
         self._maker = maker
@@ -170,7 +175,7 @@ class TransactionalStep:
         return True
 
     async def _roll_back(self, tx: _Asyncpg | _Session) -> bool | None:
-        """Whether the server is read-only, or None if the connection is lost."""
+        """Roll back. Returns whether the server is read-only, or None if the connection is lost."""
         try:
             async with asyncio.timeout(self._database.timeout):
                 await tx.rollback()
@@ -228,6 +233,7 @@ class TransactionalStep:
         self._give_turn()
 
     def _explain_if_swallowed(self, error: Exception) -> None:
+        """Raise a clearer error if the step caught an SQL error and went on."""
         if _stems_from(error, asyncpg.InFailedSQLTransactionError):
             problem = "caught an SQL error, which had aborted its transaction. Use a savepoint"
             raise self._refusal(problem) from None

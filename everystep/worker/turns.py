@@ -7,7 +7,7 @@ from everystep.worker import collector
 
 
 class Player(Protocol):
-    """A fault in one of these is its own to deal with."""
+    """A pass, as `Turns` sees it. Its methods must handle their own errors."""
 
     def take_turn(self) -> None:
         """Called inside the guard."""
@@ -16,9 +16,9 @@ class Player(Protocol):
 
 
 class Turns:
-    """Inside `with turns:` they are put off to its end, and share one guard.
+    """Gives turns at once or, inside `with turns:`, all together at the end of the block.
 
-    Raising the guard takes system calls, which are a tenth of the cost of a step.
+    Turns given together share one `guard.guarded`, whose system calls cost a tenth of a step.
     """
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from everystep.store.inbox import Event
 _ALL = 2**31 - 1
 
 
-def _unfile(by_name: dict[str, dict[Request, None]], name: str, request: Request) -> None:
+def _remove_from(by_name: dict[str, dict[Request, None]], name: str, request: Request) -> None:
     del by_name[name][request]
     if not by_name[name]:
         del by_name[name]
@@ -47,9 +47,9 @@ class Waits:
         if awaited.token:
             del self.by_token[awaited.token]
         if awaited.event:
-            _unfile(self._by_name, awaited.event, request)
+            _remove_from(self._by_name, awaited.event, request)
         if awaited.ask:
-            _unfile(self.listening, awaited.ask, request)
+            _remove_from(self.listening, awaited.ask, request)
         return wait
 
     def wanted(self) -> list[tuple[str, int]]:

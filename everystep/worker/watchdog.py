@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from everystep.logs import log
-from everystep.replay import guard
+from everystep.replay import frames, guard
 from everystep.replay.halting import Halt
 from everystep.replay.interpreter import Interpreter
 from everystep.worker import collector
@@ -46,7 +46,7 @@ class Watchdog:
 
     @property
     def is_in_body(self) -> bool:
-        """If so, the loop comes back, or else that body is found `unstoppable`."""
+        """Is the loop running a body? Then it will come back, or that body is `unstoppable`."""
         return self._body is not None
 
     def watch(
@@ -77,7 +77,7 @@ class Watchdog:
 
     def run(self) -> None:
         has_warned, position = False, None
-        spun = 0.0  # counted in ticks, so that a pause of the whole process is not
+        spun = 0.0  # counted in ticks, so that a pause of the whole process does not count
         while not (self._stopping.wait(TICK) or self._loop.is_closed()):
             if self._pinged is None:
                 has_warned, position = False, None
@@ -97,7 +97,7 @@ class Watchdog:
                 log.warning("worker.loop_blocked", seconds=round(lag, 1), advice=advice)
 
     def _position(self) -> tuple[int, int] | None:
-        """A long replay is no spin: it keeps taking records."""
+        """The running body and its progress. A long replay keeps moving, and so is no spin."""
         body = self._body
         return None if body is None else (id(body), body.delivered)
 
@@ -127,7 +127,10 @@ class Watchdog:
 
 
 class _TracingHalt(Halt):
-    """Made on the body's own thread. Should the body swallow it, its next line raises another."""
+    """A `Halt` that, once raised in the body's thread, makes each further line raise another.
+
+    That stops a body which catches it and goes on spinning.
+    """
 
     def __init__(self) -> None:
         if sys.gettrace() is None:
@@ -146,16 +149,12 @@ def _halt_at_next_line(frame: FrameType, event: str, _: object) -> Any:
     return _halt_at_next_line
 
 
-def _package(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).split(".")[0]
-
-
 def _is_users(frame: FrameType) -> bool:
-    return _package(frame) not in ("everystep", "asyncio")
+    return frames.package(frame) not in ("everystep", "asyncio")
 
 
 def _is_being_debugged(frame: FrameType) -> bool:
-    return any(_package(each) in _DEBUGGERS for each, _ in traceback.walk_stack(frame))
+    return any(frames.package(each) in _DEBUGGERS for each, _ in traceback.walk_stack(frame))
 
 
 def _raise_in(thread: int, error: type[BaseException] | None) -> None:
