@@ -99,6 +99,9 @@ PAGES = {
     "runs, failed in the last two hours": "/runs?status=failed&by=ended&from=2h",
     "runs, children": "/runs?parent=children",
     "runs, tag": "/runs?tags=customer%3D7",
+    "runs, a workflow's that ended in the last day": "/runs?workflow=flow9&by=ended&from=1d",
+    "runs, failed children": "/runs?parent=children&status=failed",
+    "runs, failed with a tag": "/runs?tags=customer%3D27&status=failed",
     "schedules": "/schedules",
     "capacity": "/capacity",
     "run of 10 steps": "/run?id=short",
@@ -112,6 +115,8 @@ PAGES = {
     "values": "/values?id=large",
     "dialog, cancel": "/confirm?action=cancel&id=steps",
     "dialog, send": "/confirm?action=send&id=steps",
+    "dialog, resume the 1,000 blocked": "/confirm?action=bulk&verb=resume&status=blocked",
+    "dialog, cancel the 8,000 queued": "/confirm?action=bulk&verb=cancel&status=queued",
 }
 FILTERS = {
     "no filter": {},
@@ -237,7 +242,7 @@ async def _report(runs: int, outcomes: int, rounds: int, queued: int) -> bool:
 
     def note(name: str, took: float, unit: str, target: float) -> None:
         met.append(took < target)
-        click.echo(f"{name:<44}{took:7.1f} {unit}{'' if met[-1] else '  over'}")
+        click.echo(f"{name:<52}{took:7.1f} {unit}{'' if met[-1] else '  over'}")
 
     async with Engine("embedded:", workflows=[]) as engine:
         await fill(engine.url, runs, outcomes)

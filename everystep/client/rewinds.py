@@ -114,8 +114,8 @@ class _Plan:
 
     async def preview(self) -> RewindPreview:
         events, asks = await self._read_again()
-        cancels = [] if self._is_copy else self._live_children()
-        return RewindPreview(self.keys(), self.guarded, cancels, len(events) + len(asks))
+        reads = len(events) + len(asks)
+        return RewindPreview(self.keys(), self.guarded, self._live_children(), reads)
 
     def keys(self) -> list[str]:
         return self._again
@@ -223,10 +223,9 @@ async def _planned(
     return plan
 
 
-async def preview(link: Link, id: str, key: str, *, is_copy: bool = False) -> RewindPreview:
-    """What a rewind would do, with the guarded keys, for which it raises nothing."""
-    store = link.store.rewinds
-    plan = await _planned(store, await store.source(id), key, _pattern(()), is_copy)
+async def preview(store: Rewinds, id: str, key: str) -> RewindPreview:
+    """What a rewind in place would do, with the guarded keys, for which it raises nothing."""
+    plan = await _planned(store, await store.source(id), key, _pattern(()), is_copy=False)
     return await plan.preview()
 
 

@@ -220,8 +220,23 @@ async def live_render():
     await act("render")
 
 
+@step
+async def quote():
+    note("quote")
+    here = context.current()
+    return sum(row[:2] == [here.run_id, "quote"] for row in Ledger(here.resources).read())
+
+
+@workflow
+async def live_order():
+    await once("charge", act, "charge")
+    price = await step("quote", quote)
+    await step("mail", act, "mail")
+    return price
+
+
 LIVE = [
     *(live_approval, live_payment, live_payments, live_parent, live_failure, live_slow),
     *(live_stuck, live_timer, live_large, live_retries, dash_echo, dash_markup, live_cart),
-    *(live_limited, live_render),
+    *(live_limited, live_render, live_order),
 ]

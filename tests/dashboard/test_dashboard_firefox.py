@@ -4,10 +4,10 @@ import asyncio
 import itertools
 import json
 import re
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import aiohttp
-from dashboard.dashboard_flows import live_payments
+from dashboard.dashboard_flows import live_order, live_payments
 from dashboard.dashboard_site import open_site
 from support.programs import require
 from support.workers import until
@@ -42,9 +42,17 @@ class Firefox:
         reply = await self.call("script.evaluate", **script, target={"context": self.tab})
         return json.loads(reply["result"]["value"])
 
+    async def go(self, url):
+        await self.call("browsingContext.navigate", context=self.tab, url=url, wait="complete")
+
     async def shows(self, selector, text):
         has_text = f"document.querySelector({selector!r})?.textContent.includes({text!r})"
-        await until(lambda: self.evaluate(f"{has_text} && !document.body.ariaBusy"))
+
+        async def is_shown():
+            with suppress(AssertionError):  # Firefox refuses a script while it changes pages
+                return await self.evaluate(f"{has_text} && !document.body.ariaBusy")
+
+        await until(is_shown)
 
     async def _perform(self, kind, actions):
         source = {"type": kind, "id": kind, "actions": actions}
@@ -93,10 +101,7 @@ async def test_dialogs_are_modal_and_act_once_in_firefox(database_url, schema, t
         open_site(database_url, schema, tmp_path) as site,
     ):
         handle = await site.start(live_payments(), "run", "blocked")
-        address = f"{site.url}run?id=run"
-        await browser.call(
-            "browsingContext.navigate", context=browser.tab, url=address, wait="complete"
-        )
+        await browser.go(f"{site.url}run?id=run")
         await browser.click("a[href*='answer=result']", times=2)
         await browser.shows("dialog:modal", "Record its result?")
         await browser.type("ch_1")
@@ -116,3 +121,43 @@ async def test_dialogs_are_modal_and_act_once_in_firefox(database_url, schema, t
         info = await handle.info()
         assert (site.posts, len(info.waiting_on), info.cancelling) == (2, 1, False)
         assert sorted(site.effects("run")) == ["fee", "rent"]
+        await repair(browser, site)
+
+
+async def repair(browser, site):
+    """A rewind, a rewind of a list, a delete and a delete of a list, each after a lost reply."""
+
+    async def send_twice(selector, text):
+        site.replies_to_lose = 1
+        await browser.click("dialog footer button", times=2)
+        await browser.shows("dialog output", "may or may not have been done")
+        await browser.click("dialog h2")  # or the next click would count as a third
+        await browser.click("dialog footer button", times=2)
+        await browser.shows(selector, text)
+
+    for id in "order-1", "order-2", "order-3":
+        await site.start(live_order(), id, "done")
+    await browser.go(f"{site.url}key?id=order-1&key=quote")
+    await browser.click("a[href*='action=rewind']", times=2)
+    await browser.shows("dialog:modal", "2 keys would run again")
+    await send_twice("#notice", "The run was rewound.")
+    await site.reach("order-1", "done")
+
+    await browser.go(f"{site.url}runs?q=order-")
+    await browser.click("a[href*='verb=rewind']", times=2)
+    await browser.shows("dialog:modal", "Rewind to which key?")
+    await browser.type("quote\ue007")
+    await browser.shows("dialog:modal", "Rewind 3 runs to quote?")
+    await send_twice(".outcome", "Skipped 3 rewound")
+    for id in "order-1", "order-2", "order-3":
+        await site.reach(id, "done")
+        assert site.effects(id) == ["charge", *["quote", "mail"] * 2]
+
+    await browser.go(f"{site.url}run?id=order-1")
+    await browser.click("a[href*='action=delete']", times=2)
+    await browser.shows("dialog:modal", "Delete this run?")
+    await send_twice("#notice", "The run was deleted.")
+    await browser.go(f"{site.url}runs?q=order-")
+    await browser.click("a[href*='verb=delete']", times=2)
+    await browser.shows("dialog:modal", "Delete 2 runs?")
+    await send_twice("#total", "0 runs")

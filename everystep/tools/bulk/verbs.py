@@ -1,12 +1,16 @@
 """What can be done to many runs."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Any
 
 from everystep import Engine, EverystepError, Handle, RunConflict
 from everystep.client.reports import not_deleted
+from everystep.client.rewinds import NoSuchKey
 from everystep.store.steering import changed, missing
 from everystep.tools.bulk.actions import Action, OneByOne, Report, Revisions
+from everystep.tools.presentation.bulk import NO_KEY, REWOUND_BEFORE
 
 LIVE = "queued", "running", "parked", "blocked"
 ENDED = "done", "failed", "cancelled"
@@ -47,6 +51,50 @@ class Resume(OneByOne):
                 raise
 
 
+@dataclass
+class Rewind(OneByOne):
+    """A rewound run may well match the same filter again. So that a repeat does not rewind it
+    twice, one that has been rewound to the key is skipped, unless that was `rewound_before`.
+    """
+
+    key: str
+    repeat: Sequence[str] = ()
+    rewound_before: float | datetime | None = None  # a number is that many seconds ago
+    dry_run: bool = False
+    keys: dict[str, list[str]] = field(default_factory=dict)  # that a dry run would run again
+    missed: str = ""  # what was said of the last run that lacks the key
+
+    verb, past, statuses = "rewind", "rewound", LIVE + ENDED
+
+    @classmethod
+    def default_statuses(cls) -> tuple[str, ...]:
+        """A rewind would take a cancel back."""
+        return *LIVE, "done", "failed"
+
+    async def _apply_to(self, handle: Handle[Any], revision: str) -> str | None:
+        if await self._was_rewound(handle):
+            return REWOUND_BEFORE
+        key, repeat = self.key, self.repeat
+        try:
+            if self.dry_run:
+                self.keys[handle.id] = await handle.rewind(key, repeat=repeat, dry_run=True)
+            else:
+                await handle.rewind(key, repeat=repeat, if_revision=revision)
+        except NoSuchKey as error:
+            self.missed = str(error)
+            return NO_KEY
+        return None
+
+    async def _was_rewound(self, handle: Handle[Any]) -> bool:
+        timeline = await handle.timeline(keys=[], max_value=0, max_records=None)
+        since = self.rewound_before
+        if isinstance(since, float | int):
+            since = timeline.now - timedelta(seconds=since)
+        rewinds = (mark for mark in timeline.marks if mark.kind == "rewind")
+        times = [mark.at for mark in rewinds if mark.value["key"] == self.key]
+        return bool(times) and (since is None or max(times) >= since)
+
+
 class Delete(Action):
     verb, past, statuses, batch_size = "delete", "deleted", ENDED, 200
 
@@ -55,4 +103,4 @@ class Delete(Action):
         report.add(runs, {id: not_deleted(id, why) for id, why in refused.items()})
 
 
-VERBS: dict[str, type[Action]] = {kind.verb: kind for kind in (Cancel, Resume, Delete)}
+VERBS: dict[str, type[Action]] = {kind.verb: kind for kind in (Cancel, Resume, Rewind, Delete)}

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from everystep import Engine
-from everystep.tools.dashboard import bulk, capacity, events, schedules, steering
+from everystep.tools.dashboard import bulk, capacity, events, rewinding, schedules, steering
 from everystep.tools.dashboard.forms import Fields
 from everystep.tools.dashboard.rendering import engine_of, link, render, wants_json
 from everystep.tools.presentation.text import visible
@@ -22,13 +22,14 @@ _MAX_FIELDS = 2000  # an action on many runs has one for each batch
 class Action(NamedTuple):
     look: Callable[[Engine, Fields], Awaitable[dict[str, Any]]]  # gives what its dialog shows
     do: Callable[[Engine, Fields], Awaitable[str | Response | None]]  # a notice, or its own page
-    page: str = ""  # that follows, if not the run's own
+    page: str = ""  # that follows, if not the run's own or its copy's
 
 
 ACTIONS = {
     "cancel": Action(steering.before_cancel, steering.cancel),
     "resume": Action(steering.before_resume, steering.resume),
     "resolve": Action(steering.before_resolve, steering.resolve),
+    "rewind": Action(rewinding.before_rewind, rewinding.rewind),
     "delete": Action(steering.before_delete, steering.delete, "runs"),
     "bulk": Action(bulk.before, bulk.act),
     "send": Action(events.before_send, events.send),
@@ -43,7 +44,7 @@ async def confirm(request: Request) -> Response:
     if (name := fields.pop("action", "")) not in ACTIONS:
         raise HTTPException(404, f"there is no action {name!r}")
     shown = await ACTIONS[name].look(engine_of(request), fields)
-    return render(f"dialogs/{name}.html", **shown)
+    return render(f"dialogs/{shown.get('template', name)}.html", **shown)
 
 
 async def perform(request: Request) -> Response:
@@ -53,7 +54,7 @@ async def perform(request: Request) -> Response:
     notice = await ACTIONS[name].do(engine_of(request), fields)
     if isinstance(notice, Response):
         return notice
-    location = ACTIONS[name].page or link("run", id=fields["id"])
+    location = ACTIONS[name].page or link("run", id=fields.get("into", "").strip() or fields["id"])
     if wants_json(request):  # to a script, a redirect means a login
         return JSONResponse({"location": location, "notice": notice and visible(notice)})
     return RedirectResponse(location, 303)

@@ -15,6 +15,7 @@ from everystep.views import Entry, Timeline
 _MIN_FOLD_SECONDS = 1
 _MIN_WIDTH = 0.5
 _MAX_BARS = 24
+_MAX_EARLIER = 3
 
 Span = tuple[str, datetime, datetime]
 
@@ -36,11 +37,15 @@ class Row(NamedTuple):
 
 def _spans(entry: Entry) -> Iterator[Span]:
     """The stretches to draw for an entry. Those of a wait start with "wait"."""
+    for old in entry.earlier[-_MAX_EARLIER:]:
+        yield from ((f"{kind} aside", start, end) for kind, start, end in _spans(old))
+    if entry.status == "set aside":
+        return
     end = last = entry.started_at + entry.duration
     for wait in entry.waits[-_MAX_BARS:]:
         kind = f"wait child {entry.status}" if wait.kind == "child" else "wait"
         yield kind, wait.started_at, wait.ended_at or end
-    for attempt in entry.attempts[-_MAX_BARS:]:
+    for attempt in [each for each in entry.attempts if not each.set_aside][-_MAX_BARS:]:
         last = attempt.ended_at or (end if attempt.status == "running" else attempt.started_at)
         kind = "undo" if entry.undo and attempt.status == "done" else attempt.status
         yield kind.replace("in doubt", "blocked"), attempt.started_at, last
@@ -65,6 +70,7 @@ class Gantt:
             self._x(mark.at)
             for mark in timeline.marks
             if mark.kind == "cancel"
+            and not mark.set_aside
             and self._times
             and self._times[0] <= mark.at <= self._times[-1]
         ]

@@ -9,16 +9,17 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from everystep import Handle
+from everystep import Engine, Handle, RunNotFound
 from everystep.errors import UnreadableValue
 from everystep.tools.dashboard.gantt import Gantt
 from everystep.tools.dashboard.plot import Plot
 from everystep.tools.dashboard.rendering import MAX_SHOWN, engine_of, handle_of, render
 from everystep.tools.presentation.advice import advise, open_asks
+from everystep.tools.presentation.history import actions
 from everystep.tools.presentation.shapes import awaited_events
 from everystep.tools.presentation.troubles import troubles
 from everystep.tools.presentation.values import plain
-from everystep.views import Entry, Omitted, Timeline
+from everystep.views import Entry, Omitted, RunInfo, Timeline
 
 _WINDOWS = {"1h": 3600, "6h": 6 * 3600, "24h": 24 * 3600, "7d": 7 * 24 * 3600}
 _RUNS_NAMED = 4
@@ -75,6 +76,8 @@ async def run(request: Request) -> Response:
         "run.html",
         run=info,
         advice=advice,
+        actions=actions(timeline),
+        has_live_parent=await _has_live_parent(engine_of(request), info),
         asks=open_asks(info),
         events=awaited_events(advice.keys),
         timeline=timeline,
@@ -83,6 +86,17 @@ async def run(request: Request) -> Response:
         page_size=_KEYS_PER_PAGE,
         now=timeline.now,
     )
+
+
+async def _has_live_parent(engine: Engine, info: RunInfo) -> bool:
+    """Which keeps an ended run from being deleted."""
+    if info.parent is None or info.ended_at is None:
+        return False
+    try:
+        parent = await engine.handle(info.parent).info(max_value=0, children=False)
+    except RunNotFound:
+        return False
+    return parent.ended_at is None
 
 
 async def _one_key(handle: Handle[Any], key: str, **bounds: Any) -> tuple[Entry, Timeline]:
@@ -120,6 +134,10 @@ async def download(request: Request) -> Response:
         parts = {"input": given, "result": info.result, "progress": info.progress}
     else:
         entry, _ = await _one_key(handle, key, max_value=None, max_records=None)
+        if back := int(query.get("earlier", 0)):
+            if not 0 < back <= len(entry.earlier):
+                raise HTTPException(404, f"the key {key!r} has no such earlier outcome")
+            entry = entry.earlier[-back]
         parts = {"result": entry.value, "attempts": entry.attempts}
     if part not in parts:
         raise ValueError(f"{part!r} is not a part. Use {', '.join(parts)}")

@@ -12,9 +12,9 @@ from starlette.responses import HTMLResponse
 
 from everystep import Engine, Handle
 from everystep.tools.dashboard import forms, tags, text
-from everystep.tools.presentation import shapes
+from everystep.tools.presentation import history, shapes
 from everystep.tools.presentation.bulk import EFFECTS
-from everystep.tools.presentation.text import counted, describe, shortened, span, stamp
+from everystep.tools.presentation.text import counted, describe, listed, shortened, span, stamp
 from everystep.views import STATUSES, Omitted
 
 MAX_SHOWN = 500_000  # bytes of one value. A larger one can only be downloaded
@@ -65,8 +65,11 @@ _templates.globals.update(
     boxes=forms.boxes,
     ended=_ended,
     expected_shape=shapes.expected_shape,
+    how_it_stood=history.how_it_stood,
     link=link,
+    set_aside_by=history.set_aside_by,
     tag_text=tags.tag_text,
+    what_was_done=history.what_was_done,
 )
 _templates.tests["omitted"] = lambda value: isinstance(value, Omitted)
 _templates.filters.update(
@@ -77,6 +80,7 @@ _templates.filters.update(
     describe=describe,
     in_zone=text.in_zone,
     lines=text.lines,
+    listed=listed,
     literal=text.literal,
     number=text.number,
     relative=text.relative,

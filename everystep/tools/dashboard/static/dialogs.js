@@ -44,6 +44,7 @@ async function open(address) {
   // Never the action's own button, which a held Enter would press.
   const first = dialog.querySelector(".dialog > label > :is(input:not([type]), textarea, select)");
   (first ?? dialog.querySelector("footer > *")).focus();
+  dialog.scrollTop = 0;
 }
 
 async function send(form) {
@@ -88,7 +89,10 @@ async function sendMany(form) {
     button.textContent = "Go on";
   } else if (form.querySelector(".outcome p ~ p")) {
     // Some were refused or skipped, so the dialog stays until that has been read.
-    for (const each of [button, ...form.querySelectorAll(".check")]) each.remove();
+    const [title, sentence] = form.querySelectorAll("h2, .outcome p");
+    title.textContent = sentence.textContent;
+    const proposal = form.querySelectorAll(":scope > :not(h2, .outcome, footer)");
+    for (const each of [button, sentence, ...proposal]) each.remove();
     back.focus();
   } else {
     sessionStorage.setItem("notice", form.querySelector(".outcome p").textContent);
