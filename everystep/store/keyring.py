@@ -48,9 +48,10 @@ class Keyring:
 
     async def add_newest(self) -> None:
         """List this process's newest key, if it has all the others. The first encrypts a schema."""
-        if self.held:
-            await self._database.fetch("add_key", self.held)
         await self.refresh()
+        if self.held and not (self.can_store or self.lacking):
+            await self._database.fetch("add_key", self.held)
+            await self.refresh()
 
     async def check_can_store(self) -> None:
         if not self.can_store:
@@ -59,13 +60,10 @@ class Keyring:
             raise DatabaseError(self.refusal("store values"))
 
     async def begin_serving(self) -> None:
-        await self.check_has_all("serve")
-        self.serves = True
-
-    async def check_has_all(self, action: str) -> None:
         await self.add_newest()
         if self.lacking:
-            raise DatabaseError(self.refusal(action))
+            raise DatabaseError(self.refusal("serve"))
+        self.serves = True
 
     def refusal(self, action: str) -> str:
         return (

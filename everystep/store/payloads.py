@@ -132,7 +132,7 @@ class Payloads:
             return _changed(run)
         if id not in keyring.listed:
             await keyring.refresh()
-        if id in keyring.listed or not keyring.held:
+        if id in keyring.listed:
             return MissingKey(
                 f"the run {run!r} is encrypted, and this process {keyring.want([id])}. "
                 f"{HOW_TO_GIVE}"

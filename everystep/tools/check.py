@@ -15,6 +15,7 @@ from everystep.replay.interpreter import Interpreter
 from everystep.replay.replay import Facts
 from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
 from everystep.replay.workflows import defined
+from everystep.store.payloads import MissingKey
 from everystep.worker.catalog import Catalog
 
 Verdict = Literal["blocks", "uncertain", "unserved", "needs_operator", "goes_on"]
@@ -68,8 +69,10 @@ async def check_live(
                 continue
             id, name = run.id, run.workflow
             verdict: tuple[Verdict, str] = "unserved", "this code has no workflow of that name"
+            if isinstance(stored, MissingKey):  # that says nothing about the code
+                raise stored
             if isinstance(stored, UnreadableValue):
-                verdict = "blocks", str(stored).replace(repr(id), "").replace("  ", " ")
+                verdict = "blocks", str(stored)
             elif spec := catalog.specs.get(name):
                 known = id, run.history, spec, stored.input, run.accepted, run.by_name
                 facts = Facts(*known, resources=resources, scheduled_at=run.scheduled_at)

@@ -54,10 +54,6 @@ language plpgsql as $$
 declare
     has_clear_values boolean := true;
 begin
-    if exists (select from everystep.encryption_keys k where k.id = held[1] and k.closed_at is null)
-    then
-        return;
-    end if;
     lock table everystep.workers in share row exclusive mode;  -- no lease is taken meanwhile
     if exists (select from everystep.encryption_keys k where k.id <> 'clear' and k.id <> all (held))
     then
