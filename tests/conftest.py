@@ -9,6 +9,7 @@ from support.citus import Citus, require_citus
 from support.distributed import Schemas
 from support.sql import execute
 
+from everystep import Engine
 from everystep.store.embedded import embedded_postgres
 from everystep.testing import Sandbox
 
@@ -84,3 +85,10 @@ async def sandbox(database_url: str) -> AsyncIterator[Sandbox]:
     """As the fixture that users get, but on the server that the other tests use."""
     async with Sandbox(url=database_url) as opened:
         yield opened
+
+
+@pytest.fixture
+async def client(database_url: str, schema: str) -> AsyncIterator[Engine]:
+    """An engine that serves no workflow."""
+    async with Engine(database_url, schema=schema, workflows=[]) as engine:
+        yield engine

@@ -9,7 +9,6 @@ import pytest
 from click.testing import CliRunner
 from structlog.testing import capture_logs
 
-from everystep import Engine
 from everystep.tools.cli import logs, main
 
 
@@ -29,12 +28,6 @@ def cli(env, monkeypatch):
 
     with capture_logs():
         yield invoke
-
-
-@pytest.fixture
-async def client(database_url, schema):
-    async with Engine(database_url, schema=schema, workflows=[]) as engine:
-        yield engine
 
 
 @pytest.fixture

@@ -16,12 +16,6 @@ def scene(tmp_path: Path) -> Scene:
 
 
 @pytest.fixture
-async def client(database_url: str, schema: str) -> AsyncIterator[Engine]:
-    async with Engine(database_url, schema=schema, workflows=[]) as engine:
-        yield engine
-
-
-@pytest.fixture
 def workers(database_url: str, schema: str, tmp_path: Path) -> Iterator[Workers]:
     """Their lease outlasts any test, unless the test gives another."""
     options = {"url": database_url, "schema": schema, "lease": 600}

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from everystep import step
+from everystep import step, workflow
 
 
 class Gate:
@@ -45,3 +45,30 @@ def fail():
         raise ValueError(message)
 
     return fail
+
+
+@pytest.fixture
+def code():
+    """What a deploy changes."""
+    return {"price": 1}
+
+
+@pytest.fixture
+def price(code, done):
+    @step
+    async def price():
+        done.append("price")
+        return code["price"]
+
+    return price
+
+
+@pytest.fixture
+def order(note, price):
+    @workflow
+    async def order():
+        await step("reserve", note, "reserve")
+        amount = await step("price", price)
+        return await step("charge", note, f"charge {amount}")
+
+    return order
