@@ -105,7 +105,8 @@ class Askers:
         waiting = [(each, each.settled) for each in askers if each.settled is not None]
         states = await self._talk.states([(each.run, each.id) for each, _ in waiting])
         moved = set()
-        for (asker, settled), state in zip(waiting, states, strict=True):
+        for at, state in states.items():
+            asker, settled = waiting[at]
             if not (state.is_open or settled.done()):
                 settled.set_result(state)
                 moved.add(asker.run)

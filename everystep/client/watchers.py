@@ -82,8 +82,9 @@ class Watchers:
                 groups.setdefault((id, max(after, 0) // _CURSORS_PER_PAGE), {})[future] = after
         starts = [(id, min(group.values())) for (id, _), group in groups.items()]
         pages = await self._reports.progress(starts)
-        for (id, _), group, page in zip(starts, groups.values(), pages, strict=True):
-            self._share(id, group, page)
+        for at, ((id, _), group) in enumerate(groups.items()):
+            if at in pages:
+                self._share(id, group, pages[at])
 
     def _share(self, id: str, group: dict[Page, int], page: ProgressPage | None) -> None:
         if page is None:

@@ -1,8 +1,13 @@
 """How a worker gets runs, and what it notes on those that it owns."""
 
+import random
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import starmap
+from operator import attrgetter
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -10,6 +15,7 @@ from msgspec import Raw, Struct
 from everystep.logs import log
 from everystep.model.claims import Claim
 from everystep.store.database import Database
+from everystep.store.shards import Resharded
 
 # An open transaction counts as old once this many others, and this many seconds, have gone by.
 OLD_TRANSACTION = 1000, 5.0
@@ -29,6 +35,7 @@ class Polled(Struct):
     next_in: float | None = None  # seconds until it is worth polling again
     bookmark: Raw = Raw()
     turns: Raw = Raw()
+    shards: list[int] | None = None
 
 
 class OwnedRun(Struct):
@@ -78,8 +85,8 @@ class Claims:
         bookmark = self._bookmark if began < self._next_whole_poll else None
         budget = max_runs, _NO_BUDGET if max_bytes is None else max_bytes, at_least_one
         places = bookmark, self._turns
-        rows = await self._database.retry("poll", lease, workflows, versions, *budget, *places)
-        polled, now = _polled(rows[0][0]), time.monotonic()
+        polled = await self._poll(lease, workflows, versions, *budget, *places)
+        now = time.monotonic()
         for claim in polled.claimed:  # one that this leaves without its input is loaded
             claim.input = claim.input and self._database.payloads.peek(claim.input, claim.id)
         self._turns = bytes(polled.turns).decode() or None
@@ -91,6 +98,25 @@ class Claims:
             polled.next_in = wait if polled.next_in is None else min(polled.next_in, wait)
         return polled
 
+    async def _poll(self, *args: object) -> Polled:
+        database, shards = self._database, self._database.shards
+        failures = 0
+
+        async def attempt(timeout: float) -> list[Any]:
+            nonlocal failures
+            left_out = shards.down
+            if left_out and failures > 1 and (up := [s for s in shards.all if s not in left_out]):
+                # Work in one shard may need another that is down. It must not hold up the rest.
+                chosen = random.choice(up)
+                left_out = [shard for shard in shards.all if shard != chosen]
+            failures += 1
+            return await database.attempt("poll", *args, left_out, timeout=timeout)
+
+        polled = _polled((await database.persist(attempt))[0][0])
+        if polled.shards and polled.shards != shards.all:
+            shards.adopt(polled.shards)
+        return polled
+
     async def _look_for_old_transaction(self) -> None:
         rows = await self._database.retry("oldest_transaction", *OLD_TRANSACTION)
         self._old_transaction = rows[0][0] if rows else None
@@ -100,17 +126,32 @@ class Claims:
             advice = "Postgres cannot remove dead rows until it ends, so tables grow and work slows"
             log.warning("database.old_transaction", cause=self._old_transaction, advice=advice)
 
-    async def owned(self, lease: str) -> list[OwnedRun]:
-        return list(starmap(OwnedRun, await self._database.retry("owned", lease)))
+    async def owned(self, lease: str) -> tuple[list[OwnedRun], list[int]]:
+        """The runs, but for those in the shards that are down, which it gives too."""
+        database = self._database
+
+        async def read() -> tuple[list[OwnedRun], list[int]]:
+            down = database.shards.down
+            return list(starmap(OwnedRun, await database.retry("owned", lease, down))), down
+
+        return await database.shards.around(read)
 
     async def release(self, lease: str, runs: Sequence[OwnedRun]) -> None:
         """Put back in the queue those of these runs that are still ours."""
-        await self._database.retry("release_if_still_owned", lease, *_fenced(runs))
+        await self._update("release_if_still_owned", lease, runs)
 
     async def set_quarantine_crashes(self, lease: str, claims: Sequence[Claim], count: int) -> None:
-        statement = "set_quarantine_crashes_if_still_owned"
-        await self._database.retry(statement, lease, *_fenced(claims), count)
+        await self._update("set_quarantine_crashes_if_still_owned", lease, claims, count)
 
-
-def _fenced(runs: Sequence[OwnedRun | Claim]) -> tuple[list[str], list[int]]:
-    return [run.id for run in runs], [run.fencing_token for run in runs]
+    async def _update(
+        self, statement: str, lease: str, runs: Sequence[OwnedRun | Claim], *args: object
+    ) -> None:
+        """It passes over runs whose shard is down."""
+        database = self._database
+        while True:
+            with suppress(Resharded):
+                for lot in database.shards.lots(runs, attrgetter("id")):
+                    fenced = [run.id for run in lot], [run.fencing_token for run in lot]
+                    update = partial(database.retry, statement, lease, *fenced, *args)
+                    await database.shards.if_up(lot[0].id, update)
+                return

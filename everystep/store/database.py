@@ -3,8 +3,9 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
-from contextlib import ExitStack
-from typing import Any, TypeVar
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any, NoReturn, TypeVar
 from weakref import WeakValueDictionary
 
 from everystep.errors import DatabaseError, DatabaseUnavailable
@@ -16,6 +17,7 @@ from everystep.store.failures import (
     is_bad_data,
     is_contention,
     is_passing,
+    is_resharded,
     one_line,
     spoils_connection,
 )
@@ -23,6 +25,7 @@ from everystep.store.health import Health
 from everystep.store.keys import Key
 from everystep.store.password import Password
 from everystep.store.payloads import Payloads
+from everystep.store.shards import Resharded, Shards
 
 T = TypeVar("T")
 
@@ -58,6 +61,7 @@ class Database:
         self.pooled = False
         self.health = Health()
         self.payloads = Payloads(keys, self, schema)
+        self.shards = Shards(self)
         self.step_pool: Any = None
         self._connector = Connector(url, self.timeout, password, pooler, environment)
         self._pool_size = pool_size
@@ -113,7 +117,11 @@ class Database:
 
     async def retry(self, name: str, *args: Any) -> list[Any]:
         """Run one of the engine's own statements until it works."""
-        return await self.persist(lambda timeout: self._run(self._own_pool, name, args, timeout))
+        try:
+            run = partial(self._run, self._own_pool, name, args)
+            return await self.persist(run, unless=is_resharded)
+        except DRIVER_ERRORS:
+            await self._learn_shards()
 
     async def fetch(self, name: str, *args: Any) -> list[Any]:
         """For callers: retry through a short outage, and then say what is wrong."""
@@ -131,6 +139,8 @@ class Database:
                             return await self._run(self._callers_pool, name, args, self.timeout)
                     except DRIVER_ERRORS as error:
                         cause = one_line(error)
+                        if is_resharded(error):
+                            await self._learn_shards()
                         if not is_passing(error):
                             raise DatabaseError(f"{self._connector.where}: {cause}") from error
                     await backoff.wait()
@@ -140,6 +150,27 @@ class Database:
     async def fetchval(self, name: str, *args: Any) -> Any:
         rows = await self.fetch(name, *args)
         return rows[0][0] if rows else None
+
+    async def fetch_by_shard(
+        self, name: str, columns: Sequence[Sequence[Any]], *args: Any
+    ) -> list[tuple[list[int], list[Any]]]:
+        """`fetch` for each shard that is up, with its part of these arrays, of which the first has
+        runs' ids. Gives each part's places in the arrays, and its rows.
+        """
+        ids = columns[0]
+        while True:
+            with suppress(Resharded):
+                answers = []
+                for places in self.shards.lots(range(len(ids)), ids.__getitem__):
+                    part = [[column[at] for at in places] for column in columns]
+                    fetch = partial(self.fetch, name, *part, *args)
+                    if (rows := await self.shards.if_up(ids[places[0]], fetch)) is not None:
+                        answers.append((places, rows))
+                return answers
+
+    async def _learn_shards(self) -> NoReturn:
+        self.shards.adopt((await self.retry("shards"))[0][0])
+        raise Resharded
 
     def _queue(self, key: Hashable, width: int) -> asyncio.Semaphore:
         return self._queues.get(key) or self._queues.setdefault(key, asyncio.Semaphore(width))
@@ -173,6 +204,7 @@ class Database:
                     result = await action(timeout)
                     break
                 except DRIVER_ERRORS as error:
+                    self.shards.doubt(error)
                     if unless(error):
                         raise
                     if not is_contention(error):
@@ -191,6 +223,7 @@ class Database:
         self, error: BaseException, statement: str | None = None, linger: float = 0
     ) -> None:
         """Count it against `healthy`, unless it is only one call's bad luck or bad data."""
+        self.shards.doubt(error)
         if isinstance(error, Exception) and not (is_contention(error) or is_bad_data(error)):
             self.health.failed(error, statement, linger)
 

@@ -15,6 +15,7 @@ DRIVER_ERRORS = (
 _READ_ONLY = "25006"
 _OUTAGE = ("08", "57P", "53300", "25P03", _READ_ONLY)  # connection, shutdown, too many, idle
 _CONTENTION = ("40", "55P03")  # deadlock, lock not available
+_RESHARDED = "40E01"  # from functions/shards.sql
 _STRAIN = ("53", "57", "58")  # disk or memory, cancelled, I/O
 _BAD_DATA = ("22", "23", "54")  # value, constraint, limit
 
@@ -47,6 +48,11 @@ def is_lost_connection(error: BaseException) -> bool:
 
 def is_contention(error: BaseException) -> bool:
     return sqlstate(error).startswith(_CONTENTION)
+
+
+def is_resharded(error: BaseException) -> bool:
+    """Were a statement's runs of several shards? It counts as contention too."""
+    return sqlstate(error) == _RESHARDED
 
 
 def is_passing(error: BaseException) -> bool:

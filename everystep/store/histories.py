@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from itertools import pairwise, starmap
 from typing import Protocol, TypeVar
 
@@ -43,10 +44,16 @@ class Histories:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def load(
+    def load(
         self, runs: Sequence[R], *, for_worker: bool = True
     ) -> AsyncIterator[tuple[R, StoredHistory | UnreadableValue | None]]:
-        """Each run in turn, as soon as it is whole. None if it has moved to another history."""
+        """Each run, as soon as it is whole. None if it has moved to another history."""
+        load = partial(self._load, for_worker=for_worker)
+        return self._database.shards.each({run.id: run for run in runs}, load)
+
+    async def _load(
+        self, runs: Sequence[HasHistory], for_worker: bool
+    ) -> AsyncIterator[tuple[str, StoredHistory | UnreadableValue | None]]:
         fetch = self._database.retry if for_worker else self._database.fetch
         # The row that leads a history says that the one before it is whole. So one is added.
         ids = [*(run.id for run in runs), ""]
@@ -55,7 +62,9 @@ class Histories:
         begun: StoredHistory | None = None  # by an earlier page
         while done < len(runs):
             after = -1 if begun is None else begun.records[-1].seq if begun.records else 0
-            rows = await fetch("load", ids[done:], histories[done:], after, max_rows, pages.BYTES)
+            page = ids[done:], histories[done:], after, max_rows, pages.BYTES
+            read = partial(fetch, "load", *page)
+            rows = await (self._database.shards.when_up(ids[0], read) if for_worker else read())
             max_rows = min(pages.ROWS, 2 * len(rows))  # those past the bytes are read in vain
             records = list(starmap(Record, rows))
             del rows
@@ -72,7 +81,7 @@ class Histories:
                     begun.records += records[head + 1 : end]
                 if begun is None or end < len(records):
                     whole, begun, done = begun, None, done + 1
-                    yield runs[done - 1], whole and await self._opened(whole, runs[done - 1].id)
+                    yield ids[done - 1], whole and await self._opened(whole, ids[done - 1])
 
     async def _opened(self, stored: StoredHistory, id: str) -> StoredHistory | UnreadableValue:
         payloads = self._database.payloads

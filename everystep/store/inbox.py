@@ -1,6 +1,7 @@
 """What has come for running runs: events, the ends of children, permits and cancels."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -83,10 +84,14 @@ class Inboxes:
         self._database = database
 
     async def read(self, queries: Sequence[InboxQuery]) -> AsyncIterator[tuple[str, Inbox | None]]:
-        """Each run's id and inbox, as soon as that is whole. None if there is no such run.
+        """Each run's id and inbox, as soon as that is whole. None if there is no such run."""
+        by_run = {query.run: query for query in queries}
+        async for query, inbox in self._database.shards.each(by_run, self._read):
+            yield query.run, inbox
 
-        The counts of wake-ups come with the first page, so none is newer than the events.
-        """
+    async def _read(self, queries: list[InboxQuery]) -> AsyncIterator[tuple[str, Inbox | None]]:
+        """The counts of wake-ups come with the first page, so none is newer than the events."""
+        database, first = self._database, queries[0].run
         requests = [request for query in queries for request in _requests(query)]
         taken = [seq for query in queries for seq in query.taken]
         inboxes: dict[str, Inbox | None] = dict.fromkeys(query.run for query in queries)
@@ -94,8 +99,8 @@ class Inboxes:
         for_asks = {query.run for query in queries if query.asks}
         while inboxes:
             asked = msgspec.json.encode(requests[: pages.ROWS]).decode()
-            bounds = max_rows, pages.BYTES
-            rows = await self._database.retry("inbox", text_array(ids), asked, taken, *bounds)
+            page = text_array(ids), asked, taken, max_rows, pages.BYTES, first
+            rows = await database.shards.when_up(first, partial(database.retry, "inbox", *page))
             ids, count, size, reached = [], 0, 0, 0
             for n, name, seq, kind, value, token, at, its_size in rows:
                 if not n:

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import Any, Protocol
 
+import anyio
 from anyio.abc import TaskGroup
 
 from everystep.errors import DatabaseError, UnreadableValue
@@ -17,11 +18,14 @@ from everystep.store.backoff import Backoff
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
 from everystep.store.database import Database
 from everystep.store.failures import DRIVER_ERRORS, is_bad_data, is_contention
+from everystep.store.shards import Shards
 from everystep.store.wire import Commit
 from everystep.store.writer import Writer
 
 BULKY_BYTES = 2**16
 _PYTHON_PER_BATCH = 25e-6
+_PAUSE_FOR_PROBE = 0.1  # after which it is usually known whether a shard is down
+_WRITERS = 4  # on a cluster, where a commit is for one shard. Each connects when it is first needed
 
 
 class Sender(Protocol):
@@ -69,6 +73,16 @@ class _Group:
         self.batches.append(batch)
         self.weight += batch.weight
 
+    def by_shard(self, shards: Shards) -> list["_Group"]:
+        parts = []
+        for lot in shards.lots(zip(self.senders, self.batches, strict=True), lambda e: e[1].id):
+            parts.append(part := _Group())
+            for sender, batch in lot:
+                if batch.parent and shards.of(batch.parent[0]) != shards.of(batch.id):
+                    batch.parent = None  # an end is handed over only within a shard
+                part.add(self.lease, sender, batch)
+        return parts
+
     def split(self) -> list["_Group"]:
         """Those that may meet a user's transaction apart from the rest, or else two halves."""
         sides = [_names_a_run(batch) for batch in self.batches]
@@ -91,17 +105,14 @@ def _is_bulky(batch: Batch) -> bool:
     return batch.weight - ROW * (len(batch.records) + len(batch.commands)) > BULKY_BYTES
 
 
-def _is_someones_fault(error: BaseException) -> bool:
-    return is_bad_data(error) or is_contention(error)
-
-
 class Journal:
     """Small batches go by the writer. Nothing that is large, locked or refused holds that up."""
 
     def __init__(self, database: Database, listener: Listener) -> None:
         self._database = database
         self._listener = listener
-        self._writer = Writer(database)
+        self._shards = database.shards
+        self._writers = [Writer(database) for _ in range(_WRITERS)]
         self._queue: deque[Sender] = deque()
         self._bulky: deque[tuple[str | None, Sender, Batch]] = deque()
         self._has_bulky = asyncio.Event()
@@ -124,6 +135,7 @@ class Journal:
 
     async def run(self, tasks: TaskGroup) -> None:
         tasks.start_soon(self._run_bulky, tasks)
+        tasks.start_soon(self._shards.watch)
         answered = 0
         try:
             while True:
@@ -131,9 +143,29 @@ class Journal:
                     answered = 0
                     self._wake = asyncio.get_running_loop().create_future()
                     await self._wake
-                answered = await self._write(tasks, self._gather(answered))
+                if self._shards.is_distributed:
+                    await self._write_by_shard(tasks, self._gather(len(self._queue)))
+                else:
+                    answered = await self._write(tasks, self._gather(answered), self._writers[0])
         finally:
-            self._writer.drop()
+            for writer in self._writers:
+                writer.drop()
+
+    async def _write_by_shard(self, tasks: TaskGroup, group: _Group) -> None:
+        parts = deque(group.by_shard(self._shards))
+
+        async def write(writer: Writer) -> None:
+            while parts:
+                if self._shards.is_down((part := parts.popleft()).batches[0].id):
+                    tasks.start_soon(self._try_part, tasks, part)
+                else:
+                    await self._write(tasks, part, writer)
+
+        if len(parts) <= 1:
+            return await write(self._writers[0])
+        async with anyio.create_task_group() as writing:
+            for writer in self._writers[: len(parts)]:
+                writing.start_soon(write, writer)
 
     def _gather(self, answered: int) -> _Group:
         queue, group = self._queue, _Group()
@@ -153,11 +185,11 @@ class Journal:
                 group.add(lease, sender, batch)
         return group
 
-    async def _write(self, tasks: TaskGroup, group: _Group) -> int:
+    async def _write(self, tasks: TaskGroup, group: _Group, writer: Writer) -> int:
         """Gives the number of answers that Python has yet to work through."""
         if not group.batches:
             return 0
-        database, writer = self._database, self._writer
+        database = self._database
         if not database.payloads.keyring.can_store:
             tasks.start_soon(self._try_part, tasks, group)
             return 0
@@ -167,9 +199,10 @@ class Journal:
             try:
                 text = await writer.commit(commit, database.timeout)
             except DRIVER_ERRORS as error:
-                if _is_someones_fault(error):
+                self._shards.doubt(error)
+                if self._is_for_the_side(error):
                     raise
-                text = await database.persist(partial(writer.commit, commit), _is_someones_fault)
+                text = await database.persist(partial(writer.commit, commit), self._is_for_the_side)
         except DRIVER_ERRORS as error:
             tasks.start_soon(self._isolate, tasks, group, error)
             return 0
@@ -184,6 +217,13 @@ class Journal:
             return answered
         await asyncio.sleep(0)  # quick steps end in this turn of the loop
         return 0
+
+    def _is_for_the_side(self, error: BaseException) -> bool:
+        """Whether other batches may do better."""
+        return is_bad_data(error) or self._will_pass(error)
+
+    def _will_pass(self, error: BaseException) -> bool:
+        return is_contention(error) or self._shards.may_be_down(error)
 
     async def _run_bulky(self, tasks: TaskGroup) -> None:
         while True:
@@ -200,8 +240,11 @@ class Journal:
                 group.add(lease, sender, batch)
             else:
                 sender.refused(batch, TimeoutError())
-        if group.batches and (error := await self._write_aside(group)):
-            tasks.start_soon(self._isolate, tasks, group, error)
+        for part in group.by_shard(self._shards):
+            if self._shards.is_down(part.batches[0].id):
+                tasks.start_soon(self._try_part, tasks, part)
+            elif error := await self._write_aside(part):
+                tasks.start_soon(self._isolate, tasks, part, error)
 
     async def _write_aside(self, group: _Group) -> BaseException | None:
         """Commit on a pooled connection, or give the error that some batch is to blame for."""
@@ -211,7 +254,7 @@ class Journal:
 
         try:
             commit = await careful_commit(self._database, group.lease, group.batches)
-            rows = await self._database.persist(attempt, unless=_is_someones_fault)
+            rows = await self._database.persist(attempt, unless=self._is_for_the_side)
         except (*DRIVER_ERRORS, DatabaseError, UnreadableValue) as error:
             return error
         self._deliver(group, commit, rows[0][0])
@@ -220,12 +263,17 @@ class Journal:
     async def _isolate(self, tasks: TaskGroup, group: _Group, error: BaseException) -> None:
         """Find the batch at fault by halving. If it only met a lock, keep trying."""
         if len(group.batches) > 1:
-            for part in group.split():
+            if self._shards.may_be_down(error):
+                await asyncio.sleep(_PAUSE_FOR_PROBE)
+            parts = group.by_shard(self._shards)
+            for part in parts if len(parts) > 1 else group.split():
                 tasks.start_soon(self._try_part, tasks, part)
             return
         [sender], [batch], backoff = group.senders, group.batches, Backoff()
-        while is_contention(error) and sender.wanted:
+        while self._will_pass(error) and sender.wanted:
             await backoff.wait()
+            await self._shards.until_up(batch.id)
+            [group] = group.by_shard(self._shards)
             async with self._turns["again", _names_a_run(batch)]:
                 if (again := await self._write_aside(group)) is None:
                     return
@@ -233,6 +281,7 @@ class Journal:
         sender.refused(batch, error)
 
     async def _try_part(self, tasks: TaskGroup, part: _Group) -> None:
+        await self._shards.until_up(part.batches[0].id)
         async with self._turns["first", _names_a_run(part.batches[0])]:
             error = await self._write_aside(part)
         if error:

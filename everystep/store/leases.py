@@ -27,6 +27,7 @@ class LeaseLine:
     def __init__(self, database: Database, timeout: float) -> None:
         self._line = Line(database)
         self._payloads = database.payloads
+        self._shards = database.shards
         self._timeout = timeout
 
     async def take(self, lease: str, offer: Offer, seconds: float) -> None:
@@ -49,7 +50,8 @@ class LeaseLine:
 
         It takes a bounded time, and the next call goes on from there.
         """
-        return int(await self._line.fetchval("end_leases", None, timeout=self._timeout))
+        down = self._shards.down
+        return int(await self._line.fetchval("end_leases", None, down, timeout=self._timeout))
 
     async def commit(self, lease: str, batch: Batch) -> None:
         """Past the journal, for when the engine's event loop is stuck."""
@@ -70,7 +72,8 @@ class Leases:
 
     async def end(self, lease: str) -> None:
         """Tries once, and raises the driver's errors."""
-        while (await self._database.attempt("end_leases", lease))[0][0]:
+        database = self._database
+        while (await database.attempt("end_leases", lease, database.shards.down))[0][0]:
             pass
 
     def line(self, timeout: float) -> LeaseLine:

@@ -41,9 +41,11 @@ _OBSOLETE_FUNCTIONS = """
 select p.oid::regprocedure::text from pg_proc p join pg_namespace n on n.oid = p.pronamespace
 where n.nspname = $1 and substring(p.proname from $2)::integer < $3
 """
+_SHARDS = "select cardinality(everystep.shards())"
 _BEGIN = f"""
 begin; set local statement_timeout = 0; set local idle_in_transaction_session_timeout = 0;
-set local lock_timeout = '{LOCK_TIMEOUT}s'; set local check_function_bodies = off
+set local lock_timeout = '{LOCK_TIMEOUT}s'; set local check_function_bodies = off;
+set local citus.multi_shard_modify_mode = 'sequential'
 """
 # Not waited for: a statement that waits has a snapshot, for which CREATE INDEX CONCURRENTLY waits.
 _TRY_LOCK = "select pg_try_advisory_xact_lock(hashtext('everystep'), hashtext($1))"
@@ -82,6 +84,8 @@ async def _migrate(database: Database, apply: bool, timeout: float) -> None:
                 raise DatabaseError(f"the schema {schema!r} {what}. Run `everystep migrate`")
             while await _advance(database, connection, timeout):
                 pass
+        async with asyncio.timeout(timeout):
+            database.shards.adopt(await connection.fetchval(database.sql["shards"]))
     except BaseException:
         terminate(connection)  # which rolls back, and waits for no answer
         raise
@@ -121,8 +125,7 @@ async def _advance(database: Database, connection: Connection, timeout: float) -
     """
     schema = database.schema
     async with asyncio.timeout(timeout):
-        await connection.execute(_BEGIN)
-        is_ours = await connection.fetchval(_TRY_LOCK, schema)
+        is_ours = await begin_change(connection, schema)
         state = await _inspect(connection, schema) if is_ours else None
     step = state and _next_step(schema, state)
     async with asyncio.timeout(_STEP_TIMEOUT):
@@ -136,6 +139,16 @@ async def _advance(database: Database, connection: Connection, timeout: float) -
     return bool(step) or not is_ours
 
 
+async def begin_change(connection: Connection, schema: str) -> bool:
+    """Begin a transaction. True if it is the only one that may now change the schema."""
+    await connection.execute(_BEGIN)
+    return bool(await connection.fetchval(_TRY_LOCK, schema))
+
+
+async def count_shards(connection: Connection, schema: str) -> int:
+    return int(await connection.fetchval(sql.in_schema(_SHARDS, schema)))
+
+
 async def _take_step(
     database: Database, connection: Connection, state: _State, migration: sql.Migration, done: int
 ) -> None:
@@ -143,7 +156,7 @@ async def _take_step(
     if step.in_transaction:
         first = [] if state.has_schema else [f'create schema "{schema}"']
         first += [] if state.version else [sql.in_schema(_VERSION_TABLE, schema)]
-        await _run_when_unlocked(connection, schema, ";".join([*first, step.sql]))
+        await run_when_unlocked(connection, schema, ";".join([*first, step.sql]))
     else:
         await connection.execute("select")  # ends the last query, and with it its snapshot
         other = await database.connect()
@@ -155,7 +168,7 @@ async def _take_step(
     await connection.execute(sql.in_schema(_NOTE_STEP, schema), *note)
 
 
-async def _run_when_unlocked(connection: Connection, schema: str, script: str) -> None:
+async def run_when_unlocked(connection: Connection, schema: str, script: str) -> None:
     deadline, has_warned = time.monotonic() + LOCK_PATIENCE, False
     await connection.execute("savepoint step")
     while True:
@@ -168,7 +181,7 @@ async def _run_when_unlocked(connection: Connection, schema: str, script: str) -
         await connection.execute("rollback to step")  # gives back the locks that it did get
         if time.monotonic() > deadline:
             raise DatabaseUnavailable(
-                f"cannot upgrade the schema {schema!r}: an open transaction has been using its "
+                f"cannot change the schema {schema!r}: an open transaction has been using its "
                 f"tables for {LOCK_PATIENCE:g} s. End that, and try again. Nothing is lost"
             )
         if not has_warned:
@@ -184,3 +197,5 @@ async def _install_functions(connection: Connection, schema: str, oldest_release
     )
     if obsolete:
         await connection.execute(f"drop function {', '.join(name for (name,) in obsolete)}")
+    if await count_shards(connection, schema) > 1:
+        await run_when_unlocked(connection, schema, sql.cluster_script("adapt", schema))

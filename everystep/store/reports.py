@@ -259,29 +259,39 @@ class Reports:
             after = found[-1].seq
 
     async def settled(self, ids: Sequence[str]) -> list[Settled]:
-        """Those of these runs that have ended, are blocked, or do not exist."""
+        """Those of these runs that have ended, are blocked, or do not exist.
+
+        Here and in `progress`, a run whose shard is down has no news.
+        """
         found = []
         while ids:
-            rows = await self._database.fetch("settled", ids, pages.BYTES)
+            answers = await self._database.fetch_by_shard("settled", [ids], pages.BYTES)
+            rows = [row for _, part in answers for row in part]
             found += [await _settled(self._payloads, row) for row in rows if not row["is_left"]]
             ids = [row["id"] for row in rows if row["is_left"]]
         return found
 
-    async def progress(self, cursors: Sequence[tuple[str, int]]) -> list[ProgressPage | None]:
-        """A page for each run's id and cursor, or None where there is no such run."""
+    async def progress(self, cursors: Sequence[tuple[str, int]]) -> dict[int, ProgressPage | None]:
+        """By the place of each run's id and cursor, a page, or None if there is no such run."""
         ids, afters = [id for id, _ in cursors], [after for _, after in cursors]
         bounds = _PROGRESS_PAGE, _PROGRESS_BYTES
-        pages: dict[int, ProgressPage] = {}
-        for row in await self._database.fetch("progress_after", ids, afters, *bounds):
-            page = pages.setdefault(row["place"], ProgressPage(False, [], row["newest"] or 0))
-            page.ended = row["ended"] and not row["has_more"]
-            if row["seq"] is not None:
-                fields = StoredProgress.__struct_fields__[:-1]
-                value = StoredProgress(*(row[name] for name in fields))
-                text = await self._payloads.try_fetch(value.value, ids[row["place"] - 1])
-                value.value, value.unreadable = str(text), isinstance(text, UnreadableValue)
-                page.values.append(value)
-        return [pages.get(place) for place in range(1, len(cursors) + 1)]
+        pages: dict[int, ProgressPage | None] = {}
+        answers = await self._database.fetch_by_shard("progress_after", [ids, afters], *bounds)
+        for places, rows in answers:
+            pages |= dict.fromkeys(places)
+            for row in rows:
+                at = places[row["place"] - 1]
+                page = pages[at] = pages[at] or ProgressPage(False, [], row["newest"] or 0)
+                page.ended = row["ended"] and not row["has_more"]
+                if row["seq"] is not None:
+                    page.values.append(await self._progress_from(ids[at], row))
+        return pages
+
+    async def _progress_from(self, id: str, row: Any) -> StoredProgress:
+        value = StoredProgress(*(row[name] for name in StoredProgress.__struct_fields__[:-1]))
+        text = await self._payloads.try_fetch(value.value, id)
+        value.value, value.unreadable = str(text), isinstance(text, UnreadableValue)
+        return value
 
     async def counts(self, period: timedelta) -> Counts:
         """How runs ended in each of the last 60 periods, and how many are in each live status."""

@@ -71,6 +71,10 @@ def functions(schema: str) -> str:
     return in_schema(_with_function_names(function_source()), schema)
 
 
+def cluster_script(name: str, schema: str) -> str:
+    return in_schema(read_folder("cluster")[name], schema)
+
+
 def statements(schema: str) -> dict[str, str]:
     text = in_schema(_with_function_names("".join(read_folder("queries").values())), schema)
     return dict(re.findall(r"^-- name: (\w+)\n(.*?);$", text, re.MULTILINE | re.DOTALL))

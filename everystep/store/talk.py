@@ -46,11 +46,14 @@ class Talk:
         rows = await self._database.fetch("withdraw_ask", run, id)
         return await self._state(run, rows[0]) if rows else AskState()
 
-    async def states(self, asks: Sequence[tuple[str, str]]) -> list[AskState]:
-        """For each pair of a run's id and an ask's."""
+    async def states(self, asks: Sequence[tuple[str, str]]) -> dict[int, AskState]:
+        """By the place of each pair of a run's id and an ask's, unless that run's shard is down."""
         runs, ids = [run for run, _ in asks], [id for _, id in asks]
-        rows = await self._database.fetch("states_of_asks", runs, ids)
-        return [await self._state(run, row) for run, row in zip(runs, rows, strict=True)]
+        return {
+            at: await self._state(runs[at], row)
+            for places, rows in await self._database.fetch_by_shard("states_of_asks", [runs, ids])
+            for at, row in zip(places, rows, strict=True)
+        }
 
     async def _state(self, run: str, row: Any) -> AskState:
         state = AskState(*row)

@@ -57,5 +57,5 @@ class StepCommits:
         filler = Record(record.seq, "", VOID, record.key, 0, "null")
         commit = _commit(database, lease, claim, filler)
         [receipt], _ = commit.read((await database.retry("commit", *commit.arguments))[0][0])
-        rows = await database.retry("kind_of_record", claim.history, record.seq)
+        rows = await database.retry("kind_of_record", claim.id, claim.history, record.seq)
         return receipt, bool(rows) and rows[0][0] == DONE

@@ -113,7 +113,7 @@ class Commit:
         commands = _encode(more).decode() if more else None
         self.arguments = lease, ids, f"{{{_encode(tokens).decode()[1:-1]}}}", entries, commands
         # Those of `commit_records`, if it can stand in.
-        self.records_only = None if more else (lease, ids, entries, len(tokens), sum(tokens))
+        self.records_only = None if more else self.arguments[:-1]
 
     def read(self, text: str | None) -> tuple[list[Receipt], bool]:
         """A receipt for each batch, and whether the commit has made work for some worker."""

@@ -43,7 +43,7 @@ class Writer:
             if self._is_calm and (args := commit.records_only) and await self._commit_records(args):
                 return None
             reply = await self._fetchval(*commit.arguments)
-            self._is_calm = reply is None and not self._database.pooled
+            self._is_calm = reply is None and self._has_quick_way()
             return reply
         except BaseException as error:
             timed_out = self._timed_out
@@ -57,13 +57,16 @@ class Writer:
 
     async def _commit_records(self, args: tuple[Any, ...]) -> bool:
         """The quick way, for nothing but records. False if it wrote none."""
-        if self._records is None:
-            self._records = await self._connection.prepare(self._database.sql["commit_records"])
         try:
+            if self._records is None:
+                self._records = await self._connection.prepare(self._database.sql["commit_records"])
             await self._records.fetch(*args)
-        except asyncpg.UniqueViolationError:
-            return False
+        except (asyncpg.UniqueViolationError, asyncpg.FeatureNotSupportedError):
+            return False  # the latter if the schema has just been distributed
         return bool(self._records.get_statusmsg() != "INSERT 0 0")
+
+    def _has_quick_way(self) -> bool:
+        return not (self._database.pooled or self._database.shards.is_distributed)
 
     def _is_spoilt(self, error: Exception) -> bool:
         return self._fetchval is None or (is_passing(error) and not is_contention(error))

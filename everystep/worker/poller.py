@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from functools import partial
+from operator import attrgetter
 
 from everystep.logs import log
 from everystep.model.claims import Claim
@@ -152,7 +153,10 @@ class Poller:
                     (large if claim.size > _LARGE else small).append(run)
         if large:  # on the side, so that they hold up no wake-up and no small run
             shared.supervisor.start_service(partial(self._load_in_turn, large))
-        await runs.load(small)
+        if not (shards := shared.store.database.shards).is_distributed:
+            return await runs.load(small)
+        for lot in shards.lots(small, attrgetter("claim.id")):  # any shard may go down meanwhile
+            shared.supervisor.start_service(partial(runs.load, lot))
 
     async def _load_in_turn(self, large: list[Pass]) -> None:
         async with self._loading:
@@ -164,7 +168,7 @@ class Poller:
         before = dict(runs.passes)
         # A start that is answered during the read may be in its rows, and yet have left here.
         starting = set(runs.starting.values())
-        owned = await claims.owned(lease.id)
+        owned, down = await claims.owned(lease.id)
         starting.update(runs.starting.values())
         strays = []
         for row in owned:
@@ -176,8 +180,10 @@ class Poller:
                     strays.append(row)
             elif row.wakeups != run.machine.wakeups or (row.cancel and not run.machine.cancel):
                 run.wake()
-        for run in before.values():
-            if run.machine.is_live:
+        shards, has_room = self._shared.store.database.shards, self._shared.slots.free > 0
+        for id, run in before.items():
+            # One whose shard is down waits here for it, unless others need its worker slot.
+            if run.machine.is_live and not (has_room and shards.of(id) in down):
                 run.lose()
         if strays:
             await claims.release(lease.id, strays)

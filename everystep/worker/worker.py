@@ -39,7 +39,7 @@ class Worker:
             store=store,
             journal=link.journal,
             clock=clock,
-            inboxes=InboxReader(store.inboxes, clock),
+            inboxes=InboxReader(store, clock),
             slots=Slots(settings.concurrency, poll_wanted.set),
             memory=Memory(settings.history_bytes, poll_wanted.set),
             threads=Threads(),

@@ -52,7 +52,7 @@ async def reap(engine: Engine, dead: WorkerProcess) -> None:
     await ask(engine, "update everystep.workers set expires_at = now() where pid = $1", dead.pid)
 
     async def is_gone() -> bool:
-        await execute(engine.url, sql.statements(engine.schema)["end_leases"], None)
+        await execute(engine.url, sql.statements(engine.schema)["end_leases"], None, [])
         return not await ask(engine, "select true from everystep.workers where pid = $1", dead.pid)
 
     await until(is_gone)

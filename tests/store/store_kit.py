@@ -60,7 +60,7 @@ class Bench:
         """As another worker's poll that is under way, if the connection is in a transaction."""
         statement = self.store.database.sql["poll"]
         await connection.fetchval(
-            statement, self.lease, ["flow"], None, 100, 2**60, True, None, None
+            statement, self.lease, ["flow"], None, 100, 2**60, True, None, None, []
         )
 
     async def history(self, claim: Claim) -> list[Record]:
@@ -82,7 +82,7 @@ class Bench:
             await connection.close()
 
     async def rows_read_by_poll(self, bookmark=None):
-        arguments = self.lease, ["flow"], None, 100, 2**60, True, bookmark, None
+        arguments = self.lease, ["flow"], None, 100, 2**60, True, bookmark, None, []
         return await self.rows_read("poll", *arguments)
 
     def spy(self, statement: str) -> list[list]:

@@ -180,7 +180,7 @@ async def test_an_endless_run_keeps_only_its_newest_event_ids_and_progress(bench
 
     assert (await deletions(bench, go_on))[0] <= ROWS
     assert (await count(bench, "records"), await count(bench, "event_ids")) == (1, 10)
-    [page] = await bench.store.reports.progress([("a", 0)])
+    [page] = (await bench.store.reports.progress([("a", 0)])).values()
     assert [each.seq for each in page.values] == list(range(66, 81))
     await bench.store.steering.send("a", "unread", "1", "60", None)
     assert await count(bench, "events") == 70
@@ -210,7 +210,7 @@ select 0, 2, u, u, past, past, past, n, 'flow', 'queued', n % 2 = 0,
 from generate_series(1, 4000) n, gen_random_uuid() u,
      lateral (select now() - interval '1 h') p (past);
 insert into everystep.wakeups (shard, run, kind) select 0, id, 'event' from everystep.runs;
-insert into everystep.bucket_changes (shard, at, bucket) select 0, since, id from everystep.runs;
+insert into everystep.bucket_changes (at, bucket) select since, id from everystep.runs;
 delete from everystep.runs; delete from everystep.wakeups; delete from everystep.bucket_changes
 """
 

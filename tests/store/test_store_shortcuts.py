@@ -52,8 +52,8 @@ async def test_a_takeover_waits_for_a_step_that_is_committing_and_then_finds_its
     database = bench.store.database
     async with connect(bench.url) as connection, connection.transaction():
         await bench.store.step_commits.write(connection, bench.lease, claim, record(1), 60)
-        assert await database.fetchval("end_leases", bench.lease) == 0
-    assert await database.fetchval("end_leases", None) == 1
+        assert await database.fetchval("end_leases", bench.lease, []) == 0
+    assert await database.fetchval("end_leases", None, []) == 1
     assert len(await bench.history(claim)) == 1
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from everystep.store import sql
 from everystep.store.database import Database
+from everystep.store.distribute import distribute
 from everystep.store.migrate import migrate
 from everystep.store.sandbox import SandboxSchema
 from everystep.testing import sandbox
@@ -35,8 +36,6 @@ from (select array(select to_regclass(unnest($2::text[]))::oid) as t) tables
 
 async def distribute_schema(url: str, schema: str, shards: int = SHARDS) -> None:
     """Set the schema up if need be, and spread it over the nodes."""
-    from everystep.store.distribute import distribute
-
     database = Database(url, schema, outage_timeout=120, pool_size=2)
     try:
         await database.open()

@@ -9,7 +9,8 @@ language sql stable as $$
            case when a.status in ('done', 'failed') then a.value end
     from everystep.runs r left join lateral (
         select * from everystep.asks a
-        where a.shard = r.shard and a.origin = r.origin and a.id = ask order by a.id limit 1
+        where a.shard = everystep.shard_of(target) and a.origin = r.origin and a.id = ask
+        order by a.id limit 1
     ) a on true
     where r.shard = everystep.shard_of(target) and r.id = target limit 1
 $$;
@@ -22,7 +23,8 @@ language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     run record;
-    expiry timestamptz := coalesce(clock_timestamp() + make_interval(secs => timeout), 'infinity');
+    moment timestamptz := clock_timestamp();
+    expiry timestamptz := coalesce(moment + make_interval(secs => timeout), 'infinity');
 begin
     perform everystep.storable(payload);
     select r.shard, r.origin, r.status in ('queued', 'running', 'parked') as is_live into run
@@ -32,9 +34,9 @@ begin
         insert into everystep.asks as a (shard, origin, id, label, status, expires_at, value)
         values (run.shard, run.origin, ask, its_label, 'pending', expiry, payload)
         on conflict (shard, origin, id) do update
-        set seq = default, at = default, label = its_label, status = 'pending',
+        set seq = excluded.seq, at = excluded.at, label = its_label, status = 'pending',
             expires_at = expiry, value = payload
-        where a.status = 'refused' or a.status = 'pending' and a.expires_at <= clock_timestamp();
+        where a.status = 'refused' or a.status = 'pending' and a.expires_at <= moment;
         if found then
             woken := everystep.wake(run.shard, target, 'ask', me);
         end if;
@@ -69,7 +71,7 @@ begin
     loop
         select a.label, a.seq, a.value, a.at, a.taken_at is not null, (
             select n.seq from everystep.asks n
-            where n.shard = a.shard and n.origin = a.origin and n.status = 'pending'
+            where n.shard = run.shard and n.origin = a.origin and n.status = 'pending'
               and n.label <= a.label
             order by n.label desc, n.seq desc limit 1)
         into label, seq, value, at, is_rewound, newest from everystep.asks a
@@ -86,6 +88,7 @@ end $$;
 create function everystep.take_ask(target text, ask bigint, taking record) returns text
 language plpgsql set enable_sort = off as $$
 declare
+    moment timestamptz := clock_timestamp();
     its_origin uuid;
     its_id text;
 begin
@@ -104,7 +107,7 @@ begin
         history = taking.history, taken_at = taking.seq
     where a.shard = taking.shard and a.origin = its_origin and a.id = its_id
       and (a.seq = ask) is true
-      and (a.status = 'pending' and a.expires_at > clock_timestamp()
+      and (a.status = 'pending' and a.expires_at > moment
            or (a.history, a.taken_at) = (taking.history, taking.seq));
     if found then
         return 'ok';

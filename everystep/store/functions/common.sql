@@ -11,10 +11,15 @@
 create function everystep.run_format() returns integer
 language sql immutable as 'select 2';
 
--- The condition for a join on a key that begins with a shard and a run's id, or a limit's name.
+-- The condition for a join on a key that begins with a shard and a run's id.
 create function everystep.has_key(shard integer, id text, wanted text) returns boolean
 language sql immutable as $$
     select shard = any (array[everystep.shard_of(wanted)]) and id = wanted
+$$;
+
+create function everystep.origin_of(target text) returns uuid
+language sql stable as $$
+    select r.origin from everystep.runs r where r.shard = everystep.shard_of(target) and r.id = target
 $$;
 
 -- What a parent is told of a run's end.
@@ -29,12 +34,9 @@ language sql stable as $$
     select case when requested then 'cancel' when deadline <= everystep.now() then 'timeout' end
 $$;
 
--- The last of a history's records after `after`, and their size.
-create function everystep.measure(its_shard integer, its_history uuid, after integer)
-returns table (seq integer, bytes bigint) language sql stable as $$
-    select coalesce(max(h.seq), after),
-           coalesce(sum(octet_length(h.key) + octet_length(h.name) + octet_length(h.value) + 64), 0)
-    from everystep.records h where h.shard = its_shard and h.history = its_history and h.seq > after
+create function everystep.record_bytes(key text, name text, value text) returns integer
+language sql immutable as $$
+    select octet_length(key) + octet_length(name) + octet_length(value) + 64
 $$;
 
 create function everystep.set_aside(

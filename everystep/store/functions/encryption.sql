@@ -59,7 +59,7 @@ begin
     then
         return;
     elsif not exists (select from everystep.encryption_keys) then
-        perform everystep.end_leases(w.id) from everystep.workers w;
+        perform everystep.end_leases(w.id, '{}') from everystep.workers w;
         begin
             lock table everystep.encryption_keys in access exclusive mode nowait;
             has_clear_values := exists (select from everystep.runs)

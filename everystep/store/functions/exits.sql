@@ -1,21 +1,26 @@
--- Letting go of runs. The caller holds the rows' locks.
+-- Letting go of runs. They are all of one shard, and the caller holds their rows' locks.
 
-create function everystep.tell_waiters(ended text[]) returns void
+-- What each run that awaits one of these is to be told.
+create function everystep.news_of(here integer, ended text[])
+returns table (waiter text, token text, status text, value text) language sql stable as $$
+    select w.waiter, w.token, everystep.status_for(r.status, r.is_set_aside, r.parent, w.waiter),
+           everystep.ending(r.result, r.reason)
+    from unnest(ended) g (id) join everystep.runs r on everystep.has_key(r.shard, r.id, g.id, here)
+    cross join lateral (
+        select r.parent, everystep.hex(r.origin) where r.parent is not null and not r.handed_over
+        union all
+        (select w.waiter, w.token from everystep.waiters w
+         where r.joined and w.shard = here and w.origin = r.origin offset 0)
+    ) w (waiter, token)
+$$;
+
+create function everystep.tell_waiters(here integer, ended text[]) returns void
 language plpgsql as $$
 begin
     with told as (
         insert into everystep.events (shard, run, name, token, kind, value)
-        select everystep.shard_of(w.waiter), w.waiter, '', w.token,
-               everystep.status_for(r.status, r.is_set_aside, r.parent, w.waiter),
-               everystep.ending(r.result, r.reason)
-        from unnest(ended) g (id) join everystep.runs r on everystep.has_key(r.shard, r.id, g.id)
-        cross join lateral (
-            select r.parent, everystep.hex(r.origin)
-            where r.parent is not null and not r.handed_over
-            union all
-            (select w.waiter, w.token from everystep.waiters w
-             where r.joined and w.shard = r.shard and w.origin = r.origin offset 0)
-        ) w (waiter, token)
+        select everystep.shard_of(waiter), waiter, '', token, status, value
+        from everystep.news_of(here, ended)
         returning shard, run
     )
     insert into everystep.wakeups (shard, run, kind) select shard, run, 'child' from told;
@@ -28,7 +33,7 @@ end $$;
 -- handed to that run in memory, and leaves it no event. Should the pass be cut short, the next one
 -- reads the child's row: it cannot begin before this commit, because of that lock.
 create function everystep.end_runs(
-    endings jsonb, lost integer[], out made_work boolean, out unread jsonb
+    here integer, endings jsonb, lost integer[], out made_work boolean, out unread jsonb
 ) language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
@@ -47,11 +52,11 @@ begin
             owner = case when e.reason = 'force' then r.owner end
         from jsonb_to_recordset(endings)
             e (id text, status text, result text, reason text, resume_plan jsonb, parent integer)
-        where everystep.has_key(r.shard, r.id, e.id)
+        where everystep.has_key(r.shard, r.id, e.id, here)
         returning r.id, r.joined or r.parent is not null and not r.handed_over as awaited,
                   r.limited, r.joined, r.unique_key is not null as keyed, exists (
                       select from everystep.events v
-                      where v.shard = r.shard and v.run = r.id and v.name > '' offset 0
+                      where v.shard = here and v.run = r.id and v.name > '' offset 0
                   ) as with_events
     )
     select array_agg(e.id) filter (where e.awaited), array_agg(e.id) filter (where e.limited),
@@ -59,7 +64,7 @@ begin
            array_agg(e.id) filter (where e.with_events)
     into awaited, limited, joined, keyed, with_events from ended e;
     if awaited is not null then
-        perform everystep.tell_waiters(awaited);
+        perform everystep.tell_waiters(here, awaited);
     end if;
     if limited is not null then
         perform everystep.release_permits(limited, '{}');
@@ -73,7 +78,7 @@ begin
 end $$;
 
 -- Parks, blocks or requeues runs. Returns whether `poll` now has something to do.
-create function everystep.leave_runs(leaves jsonb) returns boolean
+create function everystep.leave_runs(here integer, leaves jsonb) returns boolean
 language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
@@ -92,8 +97,10 @@ begin
                        l.reason, l.block, l.resume_plan
                 where l.status <> 'queued' and r.wakeups = l.wakeups),
             (measured_seq, history_bytes) = (
-                select m.seq, r.history_bytes + m.bytes
-                from everystep.measure(r.shard, r.history, r.measured_seq) m),
+                select coalesce(max(h.seq), r.measured_seq),
+                       r.history_bytes + coalesce(sum(everystep.record_bytes(h.key, h.name, h.value)), 0)
+                from everystep.records h
+                where h.shard = here and h.history = r.history and h.seq > r.measured_seq),
             owner = null, since = moment, crashes = 0, quarantine_crashes = 0,
             trace = coalesce(r.trace, l.trace), pending_children = l.pending_children,
             waiting_on = l.waiting_on,
@@ -102,7 +109,7 @@ begin
             id text, status text, wakeups bigint, until float8, cancel_delivered boolean,
             pending_children integer, waiting_on text[], reason text, block text,
             resume_plan jsonb, version text, trace text)
-        where everystep.has_key(r.shard, r.id, l.id)
+        where everystep.has_key(r.shard, r.id, l.id, here)
         returning r.id, r.history, r.ready, r.limited and r.status = 'blocked' as withdraws
     )
     select bool_or(ready or withdraws), array_agg(id) filter (where withdraws),
@@ -134,17 +141,19 @@ begin
                r.admitted and r.permits is not distinct from s.permits as keeps_permits
         into was from everystep.runs r where r.shard = everystep.shard_of(s.id) and r.id = s.id;
         insert into everystep.leftovers (shard, history, origin, purged, published)
-        select was.shard, was.history, was.origin, false, max(p.seq) from everystep.progress p
-        where p.shard = was.shard and p.origin = was.origin;
+        select k.shard, was.history, was.origin, false, (
+            select max(p.seq) from everystep.progress p
+            where p.shard = was.shard and p.origin = was.origin)
+        from everystep.shards k where k.shard = was.shard;
         delete from everystep.events e where e.shard = was.shard and e.run = s.id and e.name = '';
         if was.limited and not was.keeps_permits then
             -- The run has not ended, so it keeps the permit that holds its schedule's others back.
             delete from everystep.permits p
-            where p.shard = was.shard and p.run = s.id and starts_with(p.bucket, 'schedule ')
+            where p.run = s.id and starts_with(p.bucket, 'schedule ')
             returning p.bucket into kept;
             perform everystep.release_permits(array[s.id], '{}');
-            insert into everystep.permits (shard, run, token, bucket)
-            select was.shard, s.id, '', kept where kept is not null;
+            insert into everystep.permits (run, token, bucket)
+            select s.id, '', kept where kept is not null;
         end if;
         update everystep.runs r
         set history = s.origin, workflow = s.workflow, input = s.input, timeout = s.timeout,
@@ -170,29 +179,34 @@ end $$;
 create function everystep.end_as_cancelled(ids text[], reason text) returns boolean
 language sql as $$
     select (everystep.end_runs(
+        everystep.shard_of(ids[1]),
         jsonb_agg(jsonb_build_object('id', id, 'status', 'cancelled', 'reason', reason)), '{}')
     ).made_work
-    from unnest(ids) id
+    from unnest(ids) id having count(*) > 0
 $$;
 
 -- A run that has yet to begin has nothing to clean up, and just ends.
 create function everystep.request_cancel(ids text[]) returns void
 language plpgsql as $$
+declare
+    here integer := everystep.shard_of(ids[1]);
+    moment timestamptz := everystep.now();
+    unbegun text[];
 begin
-    perform everystep.end_as_cancelled(array(
-        select r.id from unnest(ids) g (id), everystep.runs r
-        where everystep.has_key(r.shard, r.id, g.id) and r.ended_at is null and (
-            r.fencing_token = 0
-            or r.permits is not null and not r.admitted and r.resume_plan is null
-               and not r.cancel_requested
-            or r.reason = 'code' and r.measured_seq = 0)),
-        'cancel');
+    select array_agg(r.id) into unbegun from unnest(ids) g (id), everystep.runs r
+    where everystep.has_key(r.shard, r.id, g.id, here) and r.ended_at is null and (
+        r.fencing_token = 0
+        or r.permits is not null and not r.admitted and r.resume_plan is null
+           and not r.cancel_requested
+        or r.reason = 'code' and r.measured_seq = 0);
+    perform everystep.end_as_cancelled(unbegun, 'cancel');
     update everystep.runs r
     set cancel_requested = true, wakeups = r.wakeups + 1, ready = r.owner is null, wake_at = null,
         status = case when r.owner is null then 'queued' else r.status end,
-        since = case when r.owner is null then everystep.now() else r.since end,
+        since = case when r.owner is null then moment else r.since end,
         reason = null, block = null, quarantine_crashes = 0,
         resume_plan = case when r.status <> 'blocked' then r.resume_plan end
     from unnest(ids) g (id)
-    where everystep.has_key(r.shard, r.id, g.id) and not r.cancel_requested and r.ended_at is null;
+    where everystep.has_key(r.shard, r.id, g.id, here) and not r.cancel_requested
+      and r.ended_at is null;
 end $$;

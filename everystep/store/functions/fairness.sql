@@ -13,27 +13,32 @@
 --   plain_first  whether `plain` or the round gets the odd one
 
 -- Of these runs, which the caller has just made ready, puts in `first` the oldest of each value that
--- has no other waiting.
+-- has no other waiting in their shard.
 create function everystep.note_arrivals(ids text[]) returns void
 language plpgsql as $$
+declare
+    here integer := everystep.shard_of(ids[1]);
 begin
     update everystep.runs r set line = 'first' from (
         select a.workflow, a.priority, a.fair, count(*) as runs,
                (array_agg(a.id order by a.rank, a.created_at))[1] as oldest
         from unnest(ids) g (id), lateral (
-            select * from everystep.runs a where everystep.has_key(a.shard, a.id, g.id) limit 1) a
+            select * from everystep.runs a where everystep.has_key(a.shard, a.id, g.id, here)
+            limit 1) a
         where a.ready and a.fair is not null group by a.workflow, a.priority, a.fair) g
-    where everystep.has_key(r.shard, r.id, g.oldest) and (
+    where everystep.has_key(r.shard, r.id, g.oldest, here) and (
         select true from everystep.runs o
-        where o.ready and o.workflow = g.workflow and o.priority = g.priority and o.fair = g.fair
+        where everystep.in_shard(o.shard, here) and o.ready and o.workflow = g.workflow
+          and o.priority = g.priority and o.fair = g.fair
         order by o.rank desc, o.created_at desc offset g.runs limit 1) is null;
 end $$;
 
 -- For runs with a value that this statement has inserted. One with a limit asks for it at once: the
 -- timer that would do so fires in order of time, behind those of all earlier runs.
-create function everystep.line_up(given jsonb) returns void
+create function everystep.line_up(here integer, given jsonb) returns void
 language plpgsql as $$
 declare
+    moment timestamptz := everystep.now();
     arrivals text[];
     asking text[];
     needs jsonb[];
@@ -43,58 +48,96 @@ begin
            array_agg(r.permits order by r.created_at) filter (where not r.ready)
     into arrivals, asking, needs
     from jsonb_to_recordset(given) g (id text, origin uuid, fair bigint, delay float8, local boolean),
-    lateral (select * from everystep.runs r where everystep.has_key(r.shard, r.id, g.id) limit 1) r
+    lateral (
+        select * from everystep.runs r where everystep.has_key(r.shard, r.id, g.id, here) limit 1) r
     where g.fair is not null and g.delay is null and g.local is not true and r.origin = g.origin
-      and r.since = everystep.now() and (r.ready or r.permits is not null and r.wake_at is not null);
+      and r.since = moment and (r.ready or r.permits is not null and r.wake_at is not null);
     if arrivals is not null then
         perform everystep.note_arrivals(arrivals);
     end if;
     if asking is not null then
         update everystep.runs r set wake_at = null, limited = true from unnest(asking) g (id)
-        where everystep.has_key(r.shard, r.id, g.id);
+        where everystep.has_key(r.shard, r.id, g.id, here);
         perform everystep.request_permits(
             asking, array_fill(''::text, array[cardinality(asking)]), needs);
     end if;
 end $$;
 
--- Up to `most` values with ready runs, in order, from above `after` up to `last`.
+-- For each workflow, up to `most` values with ready runs in a shard, from above `after` up to `last`.
+create function everystep.values_in(
+    here integer, flows text[], level integer, after bigint, last bigint, most integer
+) returns table (fair bigint) language sql stable as $$
+    with recursive found (workflow, fair, n) as (
+        select name, after, 0 from unnest(flows) name
+        union all
+        select f.workflow, r.fair, f.n + 1 from found f cross join lateral (
+            select r.fair from everystep.runs r
+            where everystep.in_shard(r.shard, here) and r.ready and r.workflow = f.workflow
+              and r.priority = level and r.fair > f.fair and r.fair <= last
+            order by r.fair limit 1) r
+        where f.n < most)
+    select fair from found where n > 0
+$$;
+
+-- The first `most` of those in all shards, in order.
 create function everystep.values_between(
-    flows text[], level integer, after bigint, last bigint, most integer
+    shards integer[], flows text[], level integer, after bigint, last bigint, most integer
 ) returns bigint[] language plpgsql as $$
 begin
     return array(
-        with recursive found (workflow, fair, n) as (
-            select name, after, 0 from unnest(flows) name
-            union all
-            select f.workflow, r.fair, f.n + 1 from found f cross join lateral (
-                select r.fair from everystep.runs r
-                where r.ready and r.workflow = f.workflow and r.priority = level
-                  and r.fair > f.fair and r.fair <= last
-                order by r.fair limit 1) r
-            where f.n < most)
-        select distinct fair from found where n > 0 order by fair limit most);
+        select distinct fair
+        from unnest(shards) here, everystep.values_in(here, flows, level, after, last, most)
+        order by fair limit most);
+end $$;
+
+create function everystep.lock_line_in(
+    here integer, flows text[], its_line text, level integer, gate timestamptz, room integer,
+    largest bigint
+) returns table (id text, fair bigint, rank timestamptz, created_at timestamptz)
+language plpgsql strict as $$
+begin
+    return query select c.* from unnest(flows) w (name) cross join lateral (
+        select r.id, r.fair, r.rank, r.created_at from everystep.runs r
+        where everystep.in_shard(r.shard, here) and r.ready and r.workflow = w.name
+          and r.line = its_line and r.priority = level and r.since <= gate
+          and r.format <= everystep.run_format()
+          and r.history_bytes + octet_length(r.input) <= largest
+        order by r.rank, r.created_at limit room for no key update skip locked) c;
 end $$;
 
 create function everystep.lock_line(
-    flows text[], its_line text, level integer, gate timestamptz, room integer, largest bigint,
-    out ids text[], out last_value bigint
+    shards integer[], flows text[], its_line text, level integer, gate timestamptz, room integer,
+    largest bigint, out ids text[], out last_value bigint
 ) language plpgsql as $$
 begin
     select coalesce(array_agg(c.id), '{}'), (array_agg(c.fair))[count(*)] into ids, last_value from (
-        select c.* from unnest(flows) w (name) cross join lateral (
-            select r.id, r.fair, r.rank, r.created_at from everystep.runs r
-            where r.ready and r.workflow = w.name and r.line = its_line and r.priority = level
-              and r.since <= gate and r.format <= everystep.run_format()
-              and r.history_bytes + octet_length(r.input) <= largest
-            order by r.rank, r.created_at limit room for no key update skip locked) c
+        select c.* from unnest(shards) here,
+                        everystep.lock_line_in(here, flows, its_line, level, gate, room, largest) c
         order by c.rank, c.created_at limit room) c;
+end $$;
+
+-- Locks up to `apiece` runs of each value and workflow in a shard. `place` is the value's in `batch`.
+create function everystep.lock_values_in(
+    here integer, flows text[], level integer, batch bigint[], apiece integer, largest bigint,
+    taken text[]
+) returns table (place bigint, id text, rank timestamptz, created_at timestamptz)
+language plpgsql as $$
+begin
+    return query select v.n, c.*
+    from unnest(batch) with ordinality v (fair, n), unnest(flows) w (name), lateral (
+        select r.id, r.rank, r.created_at from everystep.runs r
+        where everystep.in_shard(r.shard, here) and r.ready and r.workflow = w.name
+          and r.priority = level and r.fair = v.fair and r.id <> all (taken)
+          and r.format <= everystep.run_format()
+          and r.history_bytes + octet_length(r.input) <= largest
+        order by r.rank, r.created_at limit apiece for no key update skip locked) c;
 end $$;
 
 -- Goes once round the values, from `after`, and then on among those that have more. It passes over
 -- the runs in `taken`. `after` becomes the value that had the last turn.
 create function everystep.lock_round(
-    flows text[], level integer, room integer, largest bigint, taken text[], inout after bigint,
-    out ids text[]
+    shards integer[], flows text[], level integer, room integer, largest bigint, taken text[],
+    inout after bigint, out ids text[]
 ) language plpgsql as $$
 declare
     highest constant bigint := 2 ^ 62;
@@ -115,7 +158,7 @@ begin
             with_more := with_more[room + 1:];
             apiece := room / greatest(cardinality(batch), 1);
         else
-            batch := everystep.values_between(flows, level, walked, walk_ends, room);
+            batch := everystep.values_between(shards, flows, level, walked, walk_ends, room);
             walked := batch[cardinality(batch)];
             if cardinality(batch) < room then
                 walk_ends := case when walk_ends = highest then began end;
@@ -123,20 +166,15 @@ begin
             end if;
         end if;
         continue when batch = '{}';
-        select array_agg(c.id order by c.n, v.place),
-               array_agg(v.fair order by v.place) filter (where c.n = apiece),
-               (array_agg(v.fair order by c.n desc, v.place desc))[1]
-        into locked, gave_all, last_value
-        from unnest(batch) with ordinality v (fair, place) cross join lateral (
-            select c.id, row_number() over () as n from (
-                select c.id from unnest(flows) w (name) cross join lateral (
-                    select r.id, r.rank, r.created_at from everystep.runs r
-                    where r.ready and r.workflow = w.name and r.priority = level and r.fair = v.fair
-                      and r.id <> all (taken)
-                      and r.format <= everystep.run_format()
-                      and r.history_bytes + octet_length(r.input) <= largest
-                    order by r.rank, r.created_at limit apiece for no key update skip locked) c
-                order by c.rank, c.created_at limit apiece) c) c;
+        select array_agg(c.id order by c.n, c.place),
+               array_agg(batch[c.place] order by c.place) filter (where c.n = apiece),
+               (array_agg(batch[c.place] order by c.n desc, c.place desc))[1]
+        into locked, gave_all, last_value from (
+            select c.id, c.place,
+                   row_number() over (partition by c.place order by c.rank, c.created_at) as n
+            from unnest(shards) here,
+                 everystep.lock_values_in(here, flows, level, batch, apiece, largest, taken) c) c
+        where c.n <= apiece;
         ids := ids || locked;
         taken := taken || locked;
         with_more := with_more || gave_all;
@@ -145,27 +183,39 @@ begin
     end loop;
 end $$;
 
--- The highest priority of a ready run under `above`, and the workflows with such runs.
-create function everystep.next_level(
-    served text[], above bigint, out level integer, out fair_flows text[], out plain_flows text[]
-) language plpgsql as $$
-begin
-    select p.priority, array_agg(w.name) filter (where p.is_fair),
-           array_agg(w.name) filter (where not p.is_fair)
-    into level, fair_flows, plain_flows from unnest(served) w (name) cross join lateral (
+-- For each workflow, the highest priority under `above` of a fair run in a shard, and of a plain one.
+create function everystep.levels_in(here integer, served text[], above bigint)
+returns table (workflow text, priority integer, is_fair boolean) language sql stable as $$
+    select w.name, p.* from unnest(served) w (name) cross join lateral (
         (select r.priority, true from everystep.runs r
-         where r.ready and r.workflow = w.name and r.fair is not null and r.priority < above
+         where everystep.in_shard(r.shard, here) and r.ready and r.workflow = w.name
+           and r.fair is not null and r.priority < above
          order by r.priority desc, r.fair limit 1)
         union all
         (select r.priority, false from everystep.runs r
-         where r.ready and r.workflow = w.name and r.line = 'plain' and r.priority < above
-         order by r.priority desc limit 1)) p (priority, is_fair)
+         where everystep.in_shard(r.shard, here) and r.ready and r.workflow = w.name
+           and r.line = 'plain' and r.priority < above
+         order by r.priority desc limit 1)) p
+$$;
+
+-- The highest priority of a ready run under `above`, and the workflows and shards with such runs.
+create function everystep.next_level(
+    shards integer[], served text[], above bigint, out level integer, out fair_flows text[],
+    out plain_flows text[], out fair_shards integer[], out plain_shards integer[]
+) language plpgsql as $$
+begin
+    select p.priority, array_agg(distinct p.workflow) filter (where p.is_fair),
+           array_agg(distinct p.workflow) filter (where not p.is_fair),
+           array_agg(distinct here) filter (where p.is_fair),
+           array_agg(distinct here) filter (where not p.is_fair)
+    into level, fair_flows, plain_flows, fair_shards, plain_shards
+    from unnest(shards) here, everystep.levels_in(here, served, above) p
     group by p.priority order by p.priority desc limit 1;
 end $$;
 
 -- Locks up to `room` runs, and gives them in order. `plain` and the round get half each.
 create function everystep.lock_in_turn(
-    served text[], room integer, largest bigint, inout turns jsonb, out ids text[]
+    shards integer[], served text[], room integer, largest bigint, inout turns jsonb, out ids text[]
 ) language plpgsql as $$
 declare
     afters jsonb := case when length(turns ->> 'after') < 2000 then turns -> 'after' else '{}' end;
@@ -173,7 +223,7 @@ declare
     next_gate timestamptz;
     plain_first boolean := coalesce(turns ->> 'plain_first', 'true');
     above bigint := 2 ^ 31;
-    here record;
+    top record;
     after bigint;
     newcomer bigint;
     firsts text[];
@@ -182,16 +232,18 @@ declare
 begin
     ids := '{}';
     while room > 0 loop
-        here := everystep.next_level(served, above);
-        exit when here.level is null;
-        above := here.level;
-        after := afters ->> here.level::text;
+        top := everystep.next_level(shards, served, above);
+        exit when top.level is null;
+        above := top.level;
+        after := afters ->> top.level::text;
 
         select * into firsts, newcomer from everystep.lock_line(
-            here.fair_flows, 'first', here.level, coalesce(gate, 'infinity'), room, largest);
+            top.fair_shards, top.fair_flows, 'first', top.level, coalesce(gate, 'infinity'), room,
+            largest);
         if newcomer is not null and (after is null or newcomer = (
-            everystep.values_between(here.fair_flows, here.level, after, (2 ^ 62)::bigint, 1)
-            || everystep.values_between(here.fair_flows, here.level, 0, after, 1))[1])
+            everystep.values_between(
+                top.fair_shards, top.fair_flows, top.level, after, (2 ^ 62)::bigint, 1)
+            || everystep.values_between(top.fair_shards, top.fair_flows, top.level, 0, after, 1))[1])
         then
             after := newcomer;  -- or it would have two turns in a row
         end if;
@@ -202,9 +254,9 @@ begin
             next_gate := coalesce(gate, everystep.now());
         else
             plain := (everystep.lock_line(
-                here.plain_flows, 'plain', here.level, 'infinity', room, largest)).ids;
+                top.plain_shards, top.plain_flows, 'plain', top.level, 'infinity', room, largest)).ids;
             select * into after, round from everystep.lock_round(
-                here.fair_flows, here.level,
+                top.fair_shards, top.fair_flows, top.level,
                 room - least(cardinality(plain), (room + plain_first::integer) / 2), largest, firsts,
                 coalesce(after, (random() * 2 ^ 61.99)::bigint));
             plain := plain[:room - cardinality(round)];
@@ -217,7 +269,7 @@ begin
                 plain_first := cardinality(plain) < cardinality(round);
             end if;
         end if;
-        afters := afters || jsonb_build_object(here.level, after);
+        afters := afters || jsonb_build_object(top.level, after);
     end loop;
     turns := jsonb_build_object('after', afters, 'gate', next_gate, 'plain_first', plain_first);
 end $$;

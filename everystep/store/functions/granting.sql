@@ -11,8 +11,7 @@ $$;
 
 create function everystep.look_again(bucket text) returns void
 language sql as $$
-    insert into everystep.bucket_changes (shard, at, bucket)
-    values (everystep.shard_of(bucket), everystep.now(), bucket)
+    insert into everystep.bucket_changes (at, bucket) values (everystep.now(), bucket)
 $$;
 
 -- Waits out a grant under way, so that every later one goes by the size that the caller stores.
@@ -33,12 +32,11 @@ end $$;
 create function everystep.declare_limit(its_name text, its_size integer, its_period float8)
 returns void language plpgsql as $$
 begin
-    if not exists (select from everystep.limits d where everystep.has_key(d.shard, d.name, its_name)
+    if not exists (select from everystep.limits d where d.name = its_name
                    and (d.size, d.period) is not distinct from (its_size, its_period)) then
         perform everystep.begin_resizing(its_name, '');
-        insert into everystep.limits (shard, name, size, period)
-        values (everystep.shard_of(its_name), its_name, its_size, its_period)
-        on conflict (shard, name) do update set size = excluded.size, period = excluded.period;
+        insert into everystep.limits (name, size, period) values (its_name, its_size, its_period)
+        on conflict (name) do update set size = excluded.size, period = excluded.period;
     end if;
 end $$;
 
@@ -47,9 +45,9 @@ returns void language plpgsql as $$
 begin
     perform everystep.begin_resizing(its_name, its_key);
     delete from everystep.limit_overrides o
-    where everystep.has_key(o.shard, o.name, its_name) and o.key = its_key;
-    insert into everystep.limit_overrides (shard, name, key, size)
-    select everystep.shard_of(its_name), its_name, its_key, its_size where its_size is not null;
+    where o.name = its_name and o.key = its_key;
+    insert into everystep.limit_overrides (name, key, size)
+    select its_name, its_key, its_size where its_size is not null;
 end $$;
 
 -- `asked` is the size in the code that made the request.
@@ -63,13 +61,13 @@ begin
         return asked;
     end if;
     select o.size into for_all from everystep.limit_overrides o
-    where everystep.has_key(o.shard, o.name, its_name) and o.key = '';
+    where o.name = its_name and o.key = '';
     return case when for_all = 0 then 0 else coalesce(
         (select o.size from everystep.limit_overrides o
-         where everystep.has_key(o.shard, o.name, its_name)
+         where o.name = its_name
            and o.key = substr(bucket, length(its_name) + 2)),
         for_all,
-        (select d.size from everystep.limits d where everystep.has_key(d.shard, d.name, its_name)),
+        (select d.size from everystep.limits d where d.name = its_name),
         asked) end;
 end $$;
 
@@ -78,24 +76,22 @@ end $$;
 create function everystep.apply_bucket_changes(earliest timestamptz) returns text[]
 language plpgsql as $$
 declare
-    shards integer[];
     seqs bigint[];
     touched text[];
 begin
     -- In a statement of its own, so that the next sees all that the locks' last holders did.
-    select array_agg(d.shard), array_agg(d.seq) into shards, seqs from (
-        select d.shard, d.seq from everystep.bucket_changes d
+    select array_agg(d.seq) into seqs from (
+        select d.seq from everystep.bucket_changes d
         where d.at between earliest and everystep.now()
           and pg_try_advisory_xact_lock(everystep.lock_of(d.bucket))
         order by d.at limit 1000) d;
     with due as (
-        delete from everystep.bucket_changes c using unnest(shards, seqs) d (shard, seq)
-        where c.shard = any (array[d.shard]) and c.seq = d.seq
+        delete from everystep.bucket_changes c where c.seq = any (seqs)
         returning c.bucket, c.freed, c.lane, c.place
     ), counted as (
         update everystep.buckets b set used = b.used - f.freed
         from (select bucket, sum(freed) as freed from due where freed > 0 group by bucket) f
-        where everystep.has_key(b.shard, b.name, f.bucket)
+        where b.name = any (array[f.bucket])
     ), lined_up as (
         insert into everystep.lanes as l (id, bucket, home, place, turn)
         select lane, min(bucket), min(bucket), min(place), min(place) from due
@@ -115,42 +111,48 @@ end $$;
 -- Grants a lane's first requests, up to `most` of them and up to the place `before`, each with all
 -- of its permits at once. Gives their number.
 create function everystep.grant_in_lane(
-    its_lane uuid, first numeric, before numeric, most integer, needs jsonb
+    its_lane uuid, first numeric, before numeric, most integer, needs jsonb, down integer[]
 ) returns integer language plpgsql as $$
 declare
-    granted integer;
+    runs text[];
+    tokens text[];
 begin
     with taken as (
         delete from everystep.permit_requests q using (
             select w.run, w.token from everystep.permit_requests w
             where w.lane = its_lane and w.place between first and before
+              and everystep.is_reachable(w.run, down)
             order by w.place limit most) g
-        where everystep.has_key(q.shard, q.run, g.run) and q.token = g.token
-        returning q.shard, q.run, q.token, q.place
+        where q.run = any (array[g.run]) and q.token = g.token
+        returning q.run, q.token, q.place
     ), held as (
-        insert into everystep.permits (shard, run, token, bucket, period)
-        select t.shard, t.run, t.token, p.bucket, p.period
+        insert into everystep.permits (run, token, bucket, period)
+        select t.run, t.token, p.bucket, p.period
         from taken t, jsonb_to_recordset(needs) p (bucket text, period float8)
         on conflict do nothing
         returning bucket
     ), counted as (
-        insert into everystep.buckets as b (shard, name, used)
-        select everystep.shard_of(bucket), bucket, count(*) from held group by bucket
-        on conflict (shard, name) do update set used = b.used + excluded.used
-    ), told as (
-        insert into everystep.events (shard, run, name, token, kind, value)
-        select shard, run, '', token, 'ready', json_build_object('token', token)
-        from taken where token <> '' order by place
+        insert into everystep.buckets as b (name, used)
+        select bucket, count(*) from held group by bucket
+        on conflict (name) do update set used = b.used + excluded.used
     )
+    select array_agg(run order by place), array_agg(token order by place) into runs, tokens
+    from taken;
+    if '' <> any (tokens) then
+        insert into everystep.events (shard, run, name, token, kind, value)
+        select everystep.shard_of(run), run, '', token, 'ready', json_build_object('token', token)
+        from unnest(runs, tokens) g (run, token) where token <> '';
+    end if;
     insert into everystep.wakeups (shard, run, kind)
-    select shard, run, case token when '' then 'admit' else 'event' end from taken order by place;
-    get diagnostics granted = row_count;
-    return granted;
+    select everystep.shard_of(run), run, case token when '' then 'admit' else 'event' end
+    from unnest(runs, tokens) g (run, token);
+    return coalesce(cardinality(runs), 0);
 end $$;
 
 -- Returns whether it granted any. The work is in proportion to the changes and the grants, however
--- many permits are out and however many requests wait.
-create function everystep.grant_permits(earliest timestamptz) returns boolean
+-- many permits are out and however many requests wait. Runs in a shard that is `down` are passed
+-- over, and keep their places.
+create function everystep.grant_permits(earliest timestamptz, down integer[]) returns boolean
 language plpgsql as $$
 declare
     budget integer := 1000;
@@ -181,9 +183,18 @@ begin
                 exit;
             end if;
             budget := budget - 1;
+            if down <> '{}' then
+                insert into everystep.bucket_changes (at, bucket, lane, place)
+                select everystep.now() + interval '1 s', head.home, head.id, q.place
+                from everystep.permit_requests q
+                where q.lane = head.id and q.place >= head.place
+                  and not everystep.is_reachable(q.run, down)
+                order by q.place limit 1;
+            end if;
 
             select q.permits, q.is_fair into needs, takes_turns from everystep.permit_requests q
-            where q.lane = head.id and q.place >= head.place order by q.place limit 1;
+            where q.lane = head.id and q.place >= head.place and everystep.is_reachable(q.run, down)
+            order by q.place limit 1;
             if found then
                 if exists (select from jsonb_to_recordset(needs) p (bucket text)
                            where not pg_try_advisory_xact_lock(everystep.lock_of(p.bucket))) then
@@ -192,7 +203,7 @@ begin
                 end if;
                 select p.bucket, greatest(everystep.size_of(p.bucket, p.size) - coalesce((
                            select b.used from everystep.buckets b
-                           where everystep.has_key(b.shard, b.name, p.bucket)), 0), 0) as free
+                           where b.name = any (array[p.bucket])), 0), 0) as free
                 into tightest from jsonb_to_recordset(needs) p (bucket text, size bigint)
                 order by free, p.bucket <> opened limit 1;
                 if tightest.free = 0 then
@@ -204,13 +215,14 @@ begin
                     head.id, head.place,
                     case when takes_turns then 'infinity' else head.next_turn end,
                     case when takes_turns and head.next_turn < 'infinity' then 1
-                         else least(tightest.free, budget + 1)::integer end, needs);
+                         else least(tightest.free, budget + 1)::integer end, needs, down);
                 granted := granted + taken;
                 budget := budget - greatest(taken - 1, 0);
             end if;
 
             select q.place into rest from everystep.permit_requests q
-            where q.lane = head.id and q.place >= head.place order by q.place limit 1;
+            where q.lane = head.id and q.place >= head.place and everystep.is_reachable(q.run, down)
+            order by q.place limit 1;
             if found then
                 -- A fair value has had its turn, and goes behind all others of its priority.
                 update everystep.lanes l set place = rest, turn = case when takes_turns
@@ -222,6 +234,6 @@ begin
         end loop;
     end loop;
     delete from everystep.buckets b using unnest(touched) g (name)
-    where everystep.has_key(b.shard, b.name, g.name) and b.used = 0;
+    where b.name = any (array[g.name]) and b.used = 0;
     return granted > 0;
 end $$;

@@ -1,12 +1,8 @@
 -- Events for runs that do not exist yet. One is filed under the run's id like any other, so a start
 -- has nothing to do. It counts only for a run that was created by its `held_until`.
 
-create function everystep.came_in_time(target text, held_until timestamptz) returns boolean
-language sql stable as $$
-    select exists (select from everystep.runs r
-                   where r.shard = everystep.shard_of(target) and r.id = target
-                     and r.created_at <= held_until)
-$$;
+create function everystep.came_in_time(created_at timestamptz, held_until timestamptz)
+returns boolean language sql immutable as $$ select held_until is null or created_at <= held_until $$;
 
 create function everystep.send_or_hold(
     target text, event text, payload text, event_id text, hold float8
@@ -15,6 +11,7 @@ set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     its_shard integer := everystep.shard_of(target);
     expiry timestamptz := everystep.now() + make_interval(secs => hold);
+    its_seq bigint;
 begin
     perform everystep.storable(payload), everystep.end_hold(target, event_id);
     -- Even if the run exists: a repeat that has not seen it yet meets this one here.
@@ -27,11 +24,9 @@ begin
         where h.shard = its_shard and h.run = target and h.id = event_id;
         return everystep.send(target, event, payload, event_id);
     end if;
-    with held as (
-        insert into everystep.events (shard, run, name, kind, value, held_until)
-        values (its_shard, target, event, 'done', payload, expiry) returning seq
-    )
-    update everystep.holds h set seq = (select seq from held)
+    insert into everystep.events (shard, run, name, kind, value, held_until)
+    values (its_shard, target, event, 'done', payload, expiry) returning seq into its_seq;
+    update everystep.holds h set seq = its_seq
     where h.shard = its_shard and h.run = target and h.id = event_id;
     -- The run may be starting just now, and read its inbox before this commits.
     insert into everystep.wakeups (shard, run, kind) values (its_shard, target, 'event');
@@ -43,6 +38,7 @@ create function everystep.end_hold(target text, event_id text) returns void
 language plpgsql as $$
 declare
     hold record;
+    its_origin uuid;
 begin
     delete from everystep.holds h
     where h.shard = everystep.shard_of(target) and h.run = target and h.id = event_id
@@ -50,10 +46,13 @@ begin
     returning * into hold;
     if not found then
         return;
-    elsif everystep.came_in_time(target, hold.held_until) then
-        insert into everystep.event_ids (shard, origin, id)
-        select r.shard, r.origin, event_id from everystep.runs r
-        where r.shard = hold.shard and r.id = target on conflict do nothing;
+    end if;
+    select r.origin into its_origin from everystep.runs r
+    where r.shard = hold.shard and r.id = target
+      and everystep.came_in_time(r.created_at, hold.held_until);
+    if found then
+        insert into everystep.event_ids (shard, origin, id) values (hold.shard, its_origin, event_id)
+        on conflict do nothing;
     else
         delete from everystep.events e
         where e.shard = hold.shard and e.run = target and e.name = hold.name and e.seq = hold.seq;
@@ -65,14 +64,19 @@ create function everystep.sweep_holds(most integer) returns boolean
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
+    moment timestamptz := everystep.now();
+    here integer;
     hold record;
 begin
-    for hold in
-        select h.run, h.id from everystep.holds h where h.held_until < everystep.now()
-        order by h.held_until limit most for update skip locked
-    loop
-        perform everystep.end_hold(hold.run, hold.id);
-        most := most - 1;
+    foreach here in array everystep.shards() loop
+        for hold in
+            select h.run, h.id from everystep.holds h
+            where everystep.in_shard(h.shard, here) and h.held_until < moment
+            order by h.held_until limit most for update skip locked
+        loop
+            perform everystep.end_hold(hold.run, hold.id);
+            most := most - 1;
+        end loop;
     end loop;
     return most = 0;
 end $$;
@@ -84,6 +88,8 @@ language sql stable as $$
         select e.name, count(*) from everystep.events e
         where e.shard = everystep.shard_of(target) and e.run = target and e.name > ''
           and (with_delivered or e.kind <> 'delivered')
-          and (e.held_until is null or everystep.came_in_time(target, e.held_until))
+          and everystep.came_in_time(
+              (select r.created_at from everystep.runs r
+               where r.shard = everystep.shard_of(target) and r.id = target), e.held_until)
         group by e.name order by e.name limit 100) e
 $$;

@@ -11,16 +11,17 @@ language sql stable as $$
     from (select jsonb_array_elements(entries::jsonb)) given (e)
 $$;
 
--- The fence: a row if this lease may write to the run, provided that it has the fencing token.
+-- The fence: whether this lease may write to the `n`-th of these runs, with these fencing tokens.
 -- The caller holds the lease's row FOR KEY SHARE. Ending a lease deletes that row, so it waits for
 -- the caller or the caller finds the row gone; a stronger lock would hold up the renewal.
-create function everystep.fence(lease uuid, target text)
-returns table (fencing_token bigint, cancel text) language sql stable as $$
-    select r.fencing_token, everystep.why_cancel(r.cancel_requested, r.deadline)
-    from everystep.runs r
-    where r.shard = everystep.shard_of(target) and r.id = target and r.owner = lease
-      and r.ended_at is null
-    limit 1
+create function everystep.fence(here integer, lease uuid, ids text[], fencing_tokens bigint[])
+returns table (n bigint, holds boolean, cancel text) language sql stable as $$
+    select g.n, r.cancel_requested is not null, everystep.why_cancel(r.cancel_requested, r.deadline)
+    from unnest(ids, fencing_tokens) with ordinality g (id, fencing_token, n) left join lateral (
+        select r.cancel_requested, r.deadline from everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.id, here) and r.owner = lease
+          and r.fencing_token = g.fencing_token and r.ended_at is null
+        limit 1) r on true
 $$;
 
 create function everystep.not_lost(items jsonb, lost integer[]) returns jsonb
@@ -30,23 +31,42 @@ language sql immutable as $$
 $$;
 
 -- Only along with a new record: a late duplicate must not file a released request again.
-create function everystep.commit_requests(ids text[], requests jsonb) returns void
-language plpgsql as $$
+create function everystep.commit_requests(here integer, ids text[], requests jsonb)
+returns void language plpgsql as $$
 declare
     new record;
 begin
     select array_agg(ids[g.n]) as runs, array_agg(g.token) as tokens, array_agg(g.permits) as needs
     into new from jsonb_to_recordset(requests)
         g (n integer, history uuid, seq integer, token text, permits jsonb)
-    where (select 1 from everystep.records h where h.shard = everystep.shard_of(ids[g.n])
-           and h.history = g.history and h.seq = g.seq) is null;
+    where (select 1 from everystep.records h
+           where h.shard = here and h.history = g.history and h.seq = g.seq) is null;
     update everystep.runs r set limited = true from unnest(new.runs) g (id)
-    where everystep.has_key(r.shard, r.id, g.id) and not r.limited;
+    where everystep.has_key(r.shard, r.id, g.id, here) and not r.limited;
     perform everystep.request_permits(new.runs, new.tokens, new.needs);
 end $$;
 
+create function everystep.cancel_children(cancels jsonb) returns void
+language plpgsql as $$
+declare
+    there integer;
+begin
+    for there in
+        select distinct everystep.shard_of(c ->> 'child') from jsonb_array_elements(cancels) c
+    loop
+        perform everystep.await_commits(there);
+        insert into everystep.wakeups (shard, run, kind)
+        select there, g.child, 'cancel' from jsonb_to_recordset(cancels) g (child text, token text)
+        -- If the child was purged, its id may be another run's by now.
+        where (select everystep.hex(c.origin) = g.token or (
+                   select true from everystep.waiters w
+                   where w.shard = there and w.origin = c.origin and w.token = g.token)
+               from everystep.runs c where everystep.has_key(c.shard, c.id, g.child, there));
+    end loop;
+end $$;
+
 -- The commands that most commits lack. Returns whether `poll` now has something to do.
-create function everystep.commit_rare(ids text[], commands jsonb) returns boolean
+create function everystep.commit_rare(here integer, ids text[], commands jsonb) returns boolean
 language plpgsql as $$
 declare
     unknown jsonb := commands
@@ -59,7 +79,7 @@ begin
             'a commit has unknown commands: %s', array(select jsonb_object_keys(unknown)));
     end if;
     if commands ? 'state' then
-        perform everystep.set_state(ids, commands -> 'state');
+        perform everystep.set_state(here, ids, commands -> 'state');
     end if;
     if commands ? 'refusals' then
         perform everystep.refuse_asks(ids[g.n], g.label, g.through)
@@ -68,7 +88,7 @@ begin
     if commands ? 'consumed' then
         delete from everystep.events e
         using jsonb_to_recordset(commands -> 'consumed') c (n integer, name text, seq bigint)
-        where everystep.has_key(e.shard, e.run, ids[c.n])
+        where everystep.has_key(e.shard, e.run, ids[c.n], here)
           and e.name = c.name and e.seq = c.seq;
     end if;
     if commands ? 'used' then
@@ -80,31 +100,24 @@ begin
         from jsonb_to_recordset(commands -> 'releases') g (n integer, token text);
     end if;
     if commands ? 'cancels' then
-        insert into everystep.wakeups (shard, run, kind)
-        select everystep.shard_of(g.child), g.child, 'cancel'
-        from jsonb_to_recordset(commands -> 'cancels') g (child text, token text)
-        -- If the child was purged, its id may be another run's by now.
-        where (select everystep.hex(c.origin) = g.token or (
-                   select true from everystep.waiters w
-                   where w.shard = c.shard and w.origin = c.origin and w.token = g.token)
-               from everystep.runs c where everystep.has_key(c.shard, c.id, g.child));
+        perform everystep.cancel_children(commands -> 'cancels');
     end if;
     if commands ? 'progress' then
-        perform everystep.commit_progress(ids, commands -> 'progress');
+        perform everystep.commit_progress(here, ids, commands -> 'progress');
     end if;
     if commands ? 'attempts' then
-        perform everystep.report_attempts(ids, commands -> 'attempts');
+        perform everystep.report_attempts(here, commands -> 'attempts');
     end if;
     if commands ? 'attempt_ends' then
-        perform everystep.end_attempts(ids, commands -> 'attempt_ends');
+        perform everystep.end_attempts(here, ids, commands -> 'attempt_ends');
     end if;
     if commands ? 'cleared' then
         update everystep.runs r set crashes = 0, quarantine_crashes = 0
         from jsonb_to_recordset(commands -> 'cleared') g (n integer)
-        where everystep.has_key(r.shard, r.id, ids[g.n]);
+        where everystep.has_key(r.shard, r.id, ids[g.n], here);
     end if;
     if commands ? 'leaves' then
-        made_work := everystep.leave_runs(commands -> 'leaves') or made_work;
+        made_work := everystep.leave_runs(here, commands -> 'leaves') or made_work;
     end if;
     if commands ? 'successors' then
         perform everystep.continue_runs(commands -> 'successors');
@@ -126,6 +139,7 @@ as $$
 declare
     -- Each expression is set up anew in each transaction, so the usual commit meets few of them.
     commands jsonb := more::jsonb;
+    here integer := everystep.shard_of_all(ids);
     lease uuid;
     lost integer[] := '{}';
     cancels jsonb;
@@ -134,19 +148,25 @@ declare
     unread jsonb;
     made_work boolean;
 begin
-    if commands ?| '{requests,starts,endings,leaves,successors,cleared,state}' and ids <> '{}' then
-        -- These must not cross with a forced cancel.
+    if everystep.is_distributed() then
+        perform everystep.pass_settings_on();
+    end if;
+    -- These must not cross with a forced cancel. On a cluster any command may call for two phases,
+    -- and the run must stay with its owner until the second is over.
+    if ids <> '{}' and (commands ?| '{requests,starts,endings,leaves,successors,cleared,state}'
+                        or everystep.is_distributed() and commands is not null) then
         perform from unnest(ids) g (id), everystep.runs r
-        where everystep.has_key(r.shard, r.id, g.id) and r.owner = me
+        where everystep.has_key(r.shard, r.id, g.id, here) and r.owner = me
         order by r.id for no key update;
     end if;
     select w.id into lease from everystep.workers w where w.id = me for key share;
     if ids <> '{}' then
-        select coalesce(array_agg(g.n) filter (where f.fencing_token is null), '{}'),
-               jsonb_object_agg(g.n, f.cancel) filter (where f.cancel is not null)
-        into lost, cancels
-        from unnest(ids, fencing_tokens) with ordinality g (id, fencing_token, n)
-        left join everystep.fence(lease, g.id) f on f.fencing_token = g.fencing_token;
+        if everystep.is_distributed() then
+            perform everystep.hold_lease_in(here, lease);
+        end if;
+        select coalesce(array_agg(f.n) filter (where not f.holds), '{}'),
+               jsonb_object_agg(f.n, f.cancel) filter (where f.cancel is not null)
+        into lost, cancels from everystep.fence(here, lease, ids, fencing_tokens) f;
         if lost <> '{}' then
             select jsonb_object_agg(key, case when jsonb_typeof(value) = 'array'
                 then everystep.not_lost(value, lost) else value end)
@@ -155,7 +175,7 @@ begin
     end if;
 
     if commands ? 'requests' then
-        perform everystep.commit_requests(ids, commands -> 'requests');
+        perform everystep.commit_requests(here, ids, commands -> 'requests');
         made_work := true;
     end if;
     if commands ? 'starts' then
@@ -163,12 +183,16 @@ begin
             perform everystep.storable(commands #>> '{starts,0,input}');
         end if;
         verdicts := everystep.start_briefly(lease, commands -> 'starts');
+        if everystep.is_distributed() then
+            perform everystep.pass_settings_on();
+        end if;
     end if;
     if entries is not null then
         insert into everystep.records
-        select (select everystep.shard_of(ids[1])), history, seq, at, digest, attempt, seconds, key,
-               kind, name, value, token, child, excerpt
-        from everystep.records_in(entries) where lost = '{}' or n <> all (lost)
+        select s.shard, history, seq, at, digest, attempt, seconds, key, kind, name, value, token,
+               child, excerpt
+        from everystep.shards s, everystep.records_in(entries)
+        where s.shard = here and (lost = '{}' or n <> all (lost))
         on conflict do nothing;
     end if;
     if verdicts is not null then
@@ -178,7 +202,7 @@ begin
         from jsonb_to_recordset(commands -> 'starts')
             s (n integer, history uuid, seq integer, origin text, conflict text)
         where verdicts ->> s.origin = 'conflict' and s.conflict is not null
-          and h.shard = any (array[everystep.shard_of(ids[s.n])])
+          and h.shard = any (array[everystep.shard_of(ids[s.n])]) and everystep.in_shard(h.shard, here)
           and h.history = s.history and h.seq = s.seq;
         made_work := true;
     end if;
@@ -186,13 +210,13 @@ begin
         if commands ? 'messages' then
             made_work := made_work or commands @? '$.messages[*].run';
             verdicts := nullif(coalesce(verdicts, '{}')
-                || everystep.commit_messages(ids, commands -> 'messages'), '{}');
+                || everystep.commit_messages(here, ids, commands -> 'messages'), '{}');
         end if;
         made_work := everystep.commit_rare(
-            ids, commands - '{requests,starts,endings,messages}'::text[]) or made_work;
+            here, ids, commands - '{requests,starts,endings,messages}'::text[]) or made_work;
     end if;
     if commands ? 'endings' then
-        ended := everystep.end_runs(commands -> 'endings', lost);
+        ended := everystep.end_runs(here, commands -> 'endings', lost);
         made_work := ended.made_work or made_work;
         unread := ended.unread;
     end if;
@@ -213,24 +237,27 @@ create function everystep.commit_step(
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set jit = off set lock_timeout = '100ms' as $$
 declare
-    is_usual boolean;
+    here integer := everystep.shard_of(ids[1]);
+    is_usual boolean := more is null and exists (select from everystep.workers w where w.id = me);
 begin
+    if everystep.is_distributed() then
+        perform everystep.commit_as_one(), everystep.pass_settings_on();
+    end if;
     perform set_config('idle_in_transaction_session_timeout', idle_timeout, true);
     -- The lock keeps a forced cancel and a takeover off until the step's writes have committed, so
     -- the lease's row needs none. If the worker stalls now, they wait only for `idle_timeout`.
-    select more is null and r.fencing_token = fencing_tokens[1] and r.ended_at is null
+    select is_usual and r.fencing_token = fencing_tokens[1] and r.ended_at is null
            and everystep.why_cancel(r.cancel_requested, r.deadline) is null
-           and exists (select from everystep.workers w where w.id = me)
     into is_usual from everystep.runs r
-    where r.shard = everystep.shard_of(ids[1]) and r.id = ids[1] and r.owner = me for share;
+    where r.shard = here and r.id = ids[1] and r.owner = me for share;
     -- The record's token says that a rewind must not repeat the step lightly.
     if is_usual is not true then
         return everystep.commit(
             me, ids, fencing_tokens, jsonb_set(entries::jsonb, '{0,10}', '"transaction"')::text, more);
     end if;
     insert into everystep.records
-    select everystep.shard_of(ids[1]), history, seq, at, digest, attempt, seconds, key, kind, name,
-           value, 'transaction', child, excerpt
-    from everystep.records_in(entries);
+    select s.shard, history, seq, at, digest, attempt, seconds, key, kind, name, value,
+           'transaction', child, excerpt
+    from everystep.shards s, everystep.records_in(entries) where s.shard = here;
     return null;
 end $$;

@@ -1,23 +1,28 @@
 -- Limits. A run that asks for permits or gives them back notes that in `bucket_changes`, and so
 -- waits for no other run. Those changes are applied in granting.sql.
 
+-- For runs of one shard.
 create function everystep.request_permits(runs text[], tokens text[], needs jsonb[]) returns void
-language plpgsql as $$
+language plpgsql strict as $$
+declare
+    here integer := everystep.shard_of(runs[1]);
+    priorities integer[];
+    fairs bigint[];
 begin
+    select array_agg(r.priority order by g.n), array_agg(r.fair order by g.n) into priorities, fairs
+    from unnest(runs) with ordinality g (run, n), lateral (
+        select r.priority, r.fair from everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.run, here) limit 1) r;
     with filed as (
-        insert into everystep.permit_requests (shard, run, token, lane, is_fair, place, permits)
-        select everystep.shard_of(g.run), g.run, g.token,
-               md5(concat(g.permits, r.fair || '/' || r.priority))::uuid, r.fair is not null,
-               nextval('everystep.permit_places') - 1e19 * r.priority, g.permits
-        from unnest(runs, tokens, needs) g (run, token, permits), lateral (
-            select r.priority, r.fair from everystep.runs r
-            where everystep.has_key(r.shard, r.id, g.run) limit 1) r
+        insert into everystep.permit_requests (run, token, lane, is_fair, place, permits)
+        select g.run, g.token, md5(concat(g.permits, g.fair || '/' || g.priority))::uuid,
+               g.fair is not null, nextval('everystep.permit_places') - 1e19 * g.priority, g.permits
+        from unnest(runs, tokens, needs, priorities, fairs) g (run, token, permits, priority, fair)
         on conflict do nothing
         returning lane, place, permits -> 0 ->> 'bucket' as bucket
     )
-    insert into everystep.bucket_changes (shard, at, bucket, lane, place)
-    select everystep.shard_of(bucket), everystep.now(), bucket, lane, min(place)
-    from filed group by bucket, lane;
+    insert into everystep.bucket_changes (at, bucket, lane, place)
+    select everystep.now(), bucket, lane, min(place) from filed group by bucket, lane;
 end $$;
 
 -- A rate's permit comes back one period after this, and any other at once. A null token means all
@@ -27,14 +32,13 @@ returns void language plpgsql as $$
 begin
     with freed as (
         delete from everystep.permits p using unnest(runs, tokens) g (run, token)
-        where everystep.has_key(p.shard, p.run, g.run)
+        where p.run = any (array[g.run])
           and p.token between coalesce(g.token, '') and coalesce(g.token, 'z')
           and (p.period is not null or not only_rates)
         returning p.bucket, coalesce(p.period, 0) as period
     )
-    insert into everystep.bucket_changes (shard, at, bucket, freed)
-    select everystep.shard_of(bucket), everystep.now() + make_interval(secs => period), bucket,
-           count(*)
+    insert into everystep.bucket_changes (at, bucket, freed)
+    select everystep.now() + make_interval(secs => period), bucket, count(*)
     from freed group by bucket, period;
 end $$;
 
@@ -43,7 +47,7 @@ create function everystep.release_permits(runs text[], tokens text[]) returns vo
 language plpgsql as $$
 begin
     delete from everystep.permit_requests q using unnest(runs, tokens) g (run, token)
-    where everystep.has_key(q.shard, q.run, g.run)
+    where q.run = any (array[g.run])
       and q.token between coalesce(g.token, '') and coalesce(g.token, 'z');
     perform everystep.return_permits(runs, tokens, false);
 end $$;
@@ -51,15 +55,11 @@ end $$;
 -- Under which a run's steps hold permits or wait for them.
 create function everystep.tokens_of_steps(target text) returns text[]
 language plpgsql stable as $$
-declare
-    here integer := everystep.shard_of(target);
 begin
     return array(
-        select q.token from everystep.permit_requests q
-        where q.shard = here and q.run = target and q.token > ''
+        select q.token from everystep.permit_requests q where q.run = target and q.token > ''
         union
-        select p.token from everystep.permits p
-        where p.shard = here and p.run = target and p.token > '');
+        select p.token from everystep.permits p where p.run = target and p.token > '');
 end $$;
 
 -- A blocked run must not keep a step's permits from others. The records of its requests are set
@@ -69,13 +69,13 @@ language plpgsql as $$
 declare
     here integer := everystep.shard_of(target);
     tokens text[] := everystep.tokens_of_steps(target);
+    seqs integer[];
 begin
     perform everystep.release_permits(array_fill(target, array[cardinality(tokens)]), tokens);
     perform everystep.return_permits(array[target], array[''], true);
     delete from everystep.events e
     where e.shard = here and e.run = target and e.name = '' and e.token = any (tokens);
-    perform everystep.set_aside(here, its_history, array(
-        select h.seq from everystep.records h
-        where h.shard = here and h.history = its_history
-          and (h.token in (select unnest(tokens))) is true), 'block');
+    select array_agg(h.seq) into seqs from everystep.records h
+    where h.shard = here and h.history = its_history and (h.token in (select unnest(tokens))) is true;
+    perform everystep.set_aside(here, its_history, seqs, 'block');
 end $$;

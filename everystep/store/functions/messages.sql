@@ -3,7 +3,7 @@
 -- the verdict, and keeps that verdict as its token, for a commit that is repeated.
 
 -- Returns the verdicts on those that were refused, by "history/seq".
-create function everystep.commit_messages(ids text[], messages jsonb) returns jsonb
+create function everystep.commit_messages(here integer, ids text[], messages jsonb) returns jsonb
 language plpgsql as $$
 declare
     m record;
@@ -18,7 +18,7 @@ begin
     loop
         select h.shard, h.history, h.seq, h.kind, h.value, h.token into written
         from everystep.records h
-        where h.shard = everystep.shard_of(ids[m.n]) and h.history = m.history and h.seq = m.seq;
+        where h.shard = here and h.history = m.history and h.seq = m.seq;
         if written.token is not null then
             verdict := written.token;
         elsif m.type = 'TakeAsk' then
@@ -26,9 +26,11 @@ begin
         elsif m.type = 'AnswerAsk' then
             verdict := everystep.answer_ask(ids[m.n], m.taken_at, written);
         elsif m.type = 'SendEvent' then
+            perform everystep.await_commits(everystep.shard_of(m.run));  -- such as its start
             verdict := everystep.send(m.run, m.event, m.value, m.id);
             verdict := case when verdict in ('ok', 'missing') then verdict else 'ended' end;
         elsif m.type = 'CancelRun' then
+            perform everystep.await_commits(everystep.shard_of(m.run));
             insert into everystep.wakeups (shard, run, kind)
             select r.shard, r.id, 'cancel' from everystep.runs r
             where r.shard = everystep.shard_of(m.run) and r.id = m.run;

@@ -119,14 +119,13 @@ begin
     ), deliveries as (
         delete from everystep.deliveries d using (
             select d.* from runs g, lateral (
-                select d.shard, d.workflow, d.value, d.id from everystep.deliveries d
+                select d.workflow, d.value, d.id from everystep.deliveries d
                 where d.origin = g.origin and d.seq <= (
                     select n.seq from everystep.deliveries n where n.origin = g.origin
                     order by n.seq desc offset g.kept limit 1)
                 order by d.seq offset 0) d
             limit max_rows) g
-        where d.shard = any (array[g.shard]) and d.workflow = g.workflow and d.value = g.value
-          and d.id = g.id
+        where d.workflow = any (array[g.workflow]) and d.value = g.value and d.id = g.id
         returning 1
     )
     select count(*) into deleted from (
@@ -182,7 +181,7 @@ begin
     from unnest(unfinished) g (id) where everystep.has_key(r.shard, r.id, g.id);
     ids := array(select unnest(ids) except select unnest(unfinished));
 
-    perform everystep.unindex_tags(ids);
+    perform everystep.unindex_tags(lot.here, lot.ids) from everystep.by_shard(ids) lot;
     with gone as (
         delete from everystep.runs r using unnest(ids) g (id)
         where everystep.has_key(r.shard, r.id, g.id)

@@ -395,7 +395,10 @@ begin
     update everystep.runs r
     set fencing_token = 1, resume_plan = '{"seqs": [], "children": []}', action = act,
         accepted = (plan -> 'accepted')::integer,
-        (measured_seq, history_bytes) = (select * from everystep.measure(here, its_history, 0))
+        (measured_seq, history_bytes) = (
+            select coalesce(max(h.seq), 0),
+                   coalesce(sum(everystep.record_bytes(h.key, h.name, h.value)), 0)
+            from everystep.records h where h.shard = here and h.history = its_history)
     where r.shard = here and r.id = target;
     return 'ok';
 end $$;

@@ -92,6 +92,5 @@ begin
     -- By their origins, since this may be the repeat of a call whose reply was lost.
     return array(
         select g.run ->> 'id' from jsonb_to_recordset(given::jsonb) g (run jsonb)
-        where (select r.origin from everystep.runs r
-               where everystep.has_key(r.shard, r.id, g.run ->> 'id')) = (g.run ->> 'origin')::uuid);
+        where everystep.origin_of(g.run ->> 'id') = (g.run ->> 'origin')::uuid);
 end $$;

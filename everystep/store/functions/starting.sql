@@ -1,56 +1,88 @@
 -- Starting runs, and joining those that exist.
 
--- Returns null if it inserted every run, and else a verdict on each, by origin.
-create function everystep.start_runs(me uuid, given jsonb) returns jsonb
-language plpgsql as $$
+-- Inserts those of these runs, which are all of one shard, whose ids are free. Gives their number.
+-- `ranks` are their parents', by id.
+create function everystep.insert_runs(here integer, me uuid, given jsonb, ranks jsonb)
+returns integer language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
     inserted integer;
-    wanted record;
-    existing record;
-    origins text[];
-    verdicts text[];
-    verdict text;
 begin
     insert into everystep.runs (
         shard, format, id, origin, history, workflow, input, fingerprint, priority, timeout,
         permits, held, by_name, trace, tags, parent, parent_history, created_at, since, rank,
         status, ready, owner, fencing_token, deadline, wake_at,
         schedule, scheduled_at, queue, fair, line)
-    select everystep.shard_of(g.id), everystep.run_format(), g.id, g.origin, g.origin, g.workflow,
+    select s.shard, everystep.run_format(), g.id, g.origin, g.origin, g.workflow,
            g.input, g.fingerprint, coalesce(g.priority, 0), g.timeout, g.permits, g.held,
            coalesce(g.by_name, false), g.trace, g.tags, g.parent,
            case when g.parent is not null then g.history end,
-           moment + (g.n - 1) * interval '1 microsecond', moment,
-           case when g.parent is null then moment else (
-               select p.rank from everystep.runs p
-               where p.shard = everystep.shard_of(g.parent) and p.id = g.parent) end,
+           k.created_at, moment, coalesce((ranks ->> g.parent)::timestamptz, moment),
            case when k.mine then 'running' else 'queued' end, not (k.mine or k.later),
            case when k.mine then me end, k.mine::integer,
            case when k.mine then moment + make_interval(secs => g.timeout) end,
-           case when k.later then moment + make_interval(secs => coalesce(g.delay, 0))
-                                  + (g.n - 1) * interval '1 microsecond' end,
+           case when k.later then k.created_at + make_interval(secs => coalesce(g.delay, 0)) end,
            g.schedule, g.scheduled_at,
            g.queue, g.fair, case when g.fair is null then 'plain' else 'round' end
-    from rows from (jsonb_to_recordset(given) as (
-             schedule text, scheduled_at timestamptz, queue text, fair bigint,
+    from everystep.shards s, rows from (jsonb_to_recordset(given) as (
+             place integer, schedule text, scheduled_at timestamptz, queue text, fair bigint,
              id text, origin uuid, workflow text, input text, fingerprint text,
              priority integer, delay float8, timeout float8, permits jsonb, held text[],
              by_name boolean, trace text, tags jsonb, parent text, history uuid, local boolean))
-         with ordinality g (schedule, scheduled_at, queue, fair,
+         with ordinality g (place, schedule, scheduled_at, queue, fair,
                             id, origin, workflow, input, fingerprint, priority, delay, timeout,
                             permits, held, by_name, trace, tags, parent, history, local, n),
          lateral (select g.local is true and me is not null,
-                         g.delay is not null or g.permits is not null) k (mine, later)
+                         g.delay is not null or g.permits is not null,
+                         moment + (coalesce(g.place, g.n) - 1) * interval '1 microsecond'
+         ) k (mine, later, created_at)
+    where s.shard = here
     order by g.id collate "C", g.n  -- the lock order
     on conflict (shard, id) do nothing;
     get diagnostics inserted = row_count;
     if given @? '$[*].tags' then
-        perform everystep.index_tags(array(
+        perform everystep.index_tags(here, array(
             select g ->> 'id' from jsonb_array_elements(given) g where g ? 'tags'));
     end if;
     if given @? '$[*].fair' then
-        perform everystep.line_up(given);
+        perform everystep.line_up(here, given);
+    end if;
+    return inserted;
+end $$;
+
+-- Returns null if it inserted every run, and else a verdict on each, by origin. Their parents are
+-- all of one shard.
+create function everystep.start_runs(me uuid, given jsonb) returns jsonb
+language plpgsql as $$
+declare
+    parents text[];
+    ranks jsonb;
+    lot record;
+    inserted integer := 0;
+    wanted record;
+    existing record;
+    origins text[];
+    verdicts text[];
+    verdict text;
+begin
+    if given @? '$[*].parent' then
+        parents := array(select distinct jsonb_path_query(given, '$[*].parent') #>> '{}');
+        select jsonb_object_agg(p.id, p.rank) into ranks from unnest(parents) g (id), everystep.runs p
+        where everystep.has_key(p.shard, p.id, g.id, everystep.shard_of(parents[1]));
+    end if;
+    if everystep.is_distributed() then
+        for lot in
+            select everystep.shard_of(g.run ->> 'id') as here,
+                   jsonb_agg(g.run || jsonb_build_object('place', g.n) order by g.n) as runs
+            from jsonb_array_elements(given) with ordinality g (run, n) group by 1 order by 1
+        loop
+            if lot.runs @? '$[*].local' then
+                perform everystep.hold_lease_in(lot.here, me);
+            end if;
+            inserted := inserted + everystep.insert_runs(lot.here, me, lot.runs, ranks);
+        end loop;
+    else
+        inserted := everystep.insert_runs(0, me, given, ranks);
     end if;
     if inserted = jsonb_array_length(given) then
         return null;
@@ -67,8 +99,8 @@ begin
         select r.origin, r.owner, r.fencing_token, r.status,
                r.is_set_aside and r.parent = wanted.parent as starts_over,
                r.joined and exists (
-                   select from everystep.waiters w where w.shard = r.shard and w.origin = r.origin
-                   and w.token = wanted.origin) as has_joined,
+                   select from everystep.waiters w where w.shard = everystep.shard_of(wanted.id)
+                   and w.origin = r.origin and w.token = wanted.origin) as has_joined,
                -- Ciphertexts cannot be compared here, so the worker has done that. A run whose id
                -- was made up may have no fingerprint, until it uses continue_as.
                case when wanted.compared_with is not null then wanted.is_same
@@ -109,6 +141,9 @@ end $$;
 create function everystep.start_briefly(me uuid, given jsonb) returns jsonb
 language plpgsql set lock_timeout = '10ms' as $$
 begin
+    if everystep.is_distributed() then
+        perform everystep.pass_settings_on();
+    end if;
     return everystep.start_runs(me, given);
 end $$;
 

@@ -31,7 +31,7 @@ begin
     perform everystep.storable(payload);
     select r.shard, r.origin, r.status, r.ended_at is not null as ended, exists (
                select from everystep.holds h
-               where h.shard = r.shard and h.run = r.id and h.id = event_id
+               where h.shard = everystep.shard_of(target) and h.run = r.id and h.id = event_id
                  and (h.held_until >= r.created_at) is true) as was_held
     into run
     from everystep.runs r
@@ -61,15 +61,22 @@ end $$;
 create function everystep.send_briefly(text, text, text, text, uuid) returns text
 language plpgsql set lock_timeout = '50ms' as $$
 begin
+    if everystep.is_distributed() then
+        perform everystep.pass_settings_on();
+    end if;
     return everystep.send($1, $2, $3, $4, $5);
 end $$;
 
 -- In the order in which a commit locks them.
 create function everystep.lock_runs(ids text[]) returns void
 language plpgsql as $$
+declare
+    lot record;
 begin
-    perform from unnest(ids) g (id), everystep.runs r where everystep.has_key(r.shard, r.id, g.id)
-    order by r.id for no key update of r;
+    for lot in select * from everystep.by_shard(ids) loop
+        perform from unnest(lot.ids) g (id), everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.id, lot.here) order by r.id for no key update of r;
+    end loop;
 end $$;
 
 create function everystep.cancel(target text, forced boolean) returns text
@@ -118,23 +125,28 @@ end $$;
 
 create function everystep.cancel_locked(level text[], forced boolean) returns void
 language plpgsql as $$
+declare
+    lot record;
 begin
     while level <> '{}' loop
-        insert into everystep.wakeups (shard, run, kind)
-        select r.shard, r.id, 'event' from unnest(level) g (id), everystep.runs r
-        where everystep.has_key(r.shard, r.id, g.id) and r.owner is not null;
-        if not forced then
-            perform everystep.request_cancel(level);
-            exit;
-        end if;
-        perform everystep.end_as_cancelled(level, 'force');
-        perform everystep.forget_attempts(level);
-        level := array(
-            select r.id from unnest(array(
-                select c.id from everystep.runs c
-                where c.parent = any (level) and c.ended_at is null)) g (id), everystep.runs r
-            where everystep.has_key(r.shard, r.id, g.id) and r.ended_at is null
-            order by r.id for no key update);
+        for lot in select * from everystep.by_shard(level) loop
+            insert into everystep.wakeups (shard, run, kind)
+            select r.shard, r.id, 'event' from unnest(lot.ids) g (id), everystep.runs r
+            where everystep.has_key(r.shard, r.id, g.id, lot.here) and r.owner is not null;
+            if forced then
+                perform everystep.end_as_cancelled(lot.ids, 'force');
+                perform everystep.forget_attempts(lot.ids);
+            else
+                perform everystep.request_cancel(lot.ids);
+            end if;
+        end loop;
+        exit when not forced;
+        perform everystep.await_commits(shard) from unnest(everystep.shards()) shard;
+        select array_agg(c.id) into level from everystep.runs c
+        where c.parent = any (level) and c.ended_at is null;
+        perform everystep.lock_runs(level);
+        select array_agg(r.id) into level from unnest(level) g (id), everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.id) and r.ended_at is null;
     end loop;
 end $$;
 
@@ -142,11 +154,11 @@ end $$;
 create function everystep.append(
     its_shard integer, its_history uuid, its_key text, its_kind text, payload text
 ) returns void language sql as $$
+    insert into everystep.records
+        (shard, history, seq, key, kind, name, digest, attempt, seconds, value, at)
     with history as not materialized (
         select * from everystep.records h where h.shard = its_shard and h.history = its_history
     )
-    insert into everystep.records
-        (shard, history, seq, key, kind, name, digest, attempt, seconds, value, at)
     select its_shard, its_history, (select coalesce(max(seq), 0) + 1 from history), its_key,
            its_kind, coalesce(last.name, ''), coalesce(last.digest, 0), 0, 0, payload,
            everystep.now()
@@ -156,15 +168,18 @@ create function everystep.append(
 $$;
 
 create function everystep.requeue(target text, act uuid) returns void
-language sql as $$
+language plpgsql as $$
+declare
+    moment timestamptz := everystep.now();
+begin
     update everystep.runs r
-    set status = 'queued', since = everystep.now(), ready = r.permits is null or r.admitted,
-        wake_at = case when r.permits is not null and not r.admitted then everystep.now() end,
+    set status = 'queued', since = moment, ready = r.permits is null or r.admitted,
+        wake_at = case when r.permits is not null and not r.admitted then moment end,
         deadline = case when r.ended_at is null then r.deadline end, ended_at = null,
         result = null, reason = null, block = null, tried = null, waiting_on = null,
         crashes = 0, quarantine_crashes = 0, action = act
-    where r.shard = everystep.shard_of(target) and r.id = target
-$$;
+    where r.shard = everystep.shard_of(target) and r.id = target;
+end $$;
 
 create function everystep.resolve(target text, act uuid, key text, kind text, payload text)
 returns text language plpgsql

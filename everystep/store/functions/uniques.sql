@@ -14,7 +14,7 @@ create function everystep.is_holder(target text, key text[]) returns boolean
 language sql stable as $$
     select exists (
         select from everystep.uniques u
-        where u.shard = everystep.shard_of(key[2]) and u.workflow = key[1] and u.value = key[2]
+        where u.workflow = key[1] and u.value = key[2]
           and u.holder = target)
 $$;
 
@@ -41,13 +41,18 @@ create function everystep.pass_on(key text[]) returns record
 language plpgsql as $$
 declare
     u record;
+    moment timestamptz := everystep.now();
     ended text;
     unread bigint[];
     fresh text := everystep.hex(gen_random_uuid());
 begin
-    select k.shard, k.holder, k.behind, k.behind_at, k.passed, k.idle_turns, k.options
+    select k.holder, k.behind, k.behind_at, k.passed, k.idle_turns, k.options
     into u from everystep.uniques k
-    where k.shard = everystep.shard_of(key[2]) and k.workflow = key[1] and k.value = key[2];
+    where k.workflow = key[1] and k.value = key[2];
+    if everystep.is_distributed() then  -- the last to have the lock may still be committing there
+        perform everystep.await_commits(here) from everystep.by_shard(
+            array_remove(array[u.holder, u.behind], null));
+    end if;
     if u.behind is not null and not everystep.is_live_with(u.behind, key) then
         u.behind := null;
     end if;
@@ -62,7 +67,7 @@ begin
     u.behind := null;
     if u.holder is not null then
         u.idle_turns := 0;
-        update everystep.runs r set wake_at = greatest(u.behind_at, everystep.now())
+        update everystep.runs r set wake_at = greatest(u.behind_at, moment)
         where r.shard = everystep.shard_of(u.holder) and r.id = u.holder
           and (r.ended_at is null) is true;
     elsif unread[1] > 0 and not (unread = u.passed and u.idle_turns > 0 and exists (
@@ -73,18 +78,24 @@ begin
         u.holder := everystep.start_with_key(
             u.options || jsonb_build_object('id', fresh, 'origin', fresh, 'input', (
                 select k.input from everystep.uniques k
-                where k.shard = u.shard and k.workflow = key[1] and k.value = key[2])),
+                where k.workflow = key[1] and k.value = key[2])),
             key, case when u.idle_turns > 0 then 2 ^ (u.idle_turns - 1) end);
     else
         u.idle_turns := 0;
     end if;
     if u.holder is not null then
-        update everystep.events e set shard = everystep.shard_of(u.holder), run = u.holder
-        where e.shard = everystep.shard_of(ended) and e.run = ended and e.kind = 'delivered';
+        with moved as (
+            delete from everystep.events e
+            where e.shard = everystep.shard_of(ended) and e.run = ended and e.kind = 'delivered'
+            returning e.seq, e.at, e.name, e.kind, e.value
+        )
+        insert into everystep.events (shard, run, seq, at, name, kind, value)
+        overriding system value
+        select everystep.shard_of(u.holder), u.holder, seq, at, name, kind, value from moved;
     end if;
     update everystep.uniques k
     set holder = u.holder, behind = null, passed = unread, idle_turns = u.idle_turns
-    where k.shard = u.shard and k.workflow = key[1] and k.value = key[2];
+    where k.workflow = key[1] and k.value = key[2];
     return u;
 end $$;
 
@@ -92,9 +103,8 @@ end $$;
 create function everystep.lock_key(key text[]) returns record
 language plpgsql as $$
 begin
-    insert into everystep.uniques as k (shard, workflow, value)
-    values (everystep.shard_of(key[2]), key[1], key[2])
-    on conflict (shard, workflow, value) do update set holder = k.holder where false;
+    insert into everystep.uniques as k (workflow, value) values (key[1], key[2])
+    on conflict (workflow, value) do update set holder = k.holder where false;
     return everystep.pass_on(key);
 end $$;
 
@@ -102,18 +112,18 @@ create function everystep.set_holder(key text[], target text) returns void
 language plpgsql as $$
 begin
     update everystep.uniques k set holder = target
-    where k.shard = everystep.shard_of(key[2]) and k.workflow = key[1] and k.value = key[2];
+    where k.workflow = key[1] and k.value = key[2];
 end $$;
 
 create function everystep.drop_if_free(key text[]) returns void
 language plpgsql as $$
 begin
     delete from everystep.uniques k
-    where k.shard = everystep.shard_of(key[2]) and k.workflow = key[1] and k.value = key[2]
+    where k.workflow = key[1] and k.value = key[2]
       and k.holder is null;
 end $$;
 
--- For runs that have ended. Returns whether `poll` now has something to do.
+-- For runs of one shard that have ended. Returns whether `poll` now has something to do.
 create function everystep.release_keys(ids text[]) returns boolean
 language plpgsql as $$
 declare
@@ -123,20 +133,19 @@ declare
 begin
     for run in
         select r.shard, r.id, r.unique_key as key from unnest(ids) g (id), everystep.runs r
-        where everystep.has_key(r.shard, r.id, g.id)
+        where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of(ids[1]))
     loop
         perform from everystep.uniques k
-        where k.shard = everystep.shard_of(run.key[2]) and k.workflow = run.key[1]
-          and k.value = run.key[2] for update skip locked;
+        where k.workflow = run.key[1] and k.value = run.key[2] for update skip locked;
         if found then
             u := everystep.pass_on(run.key);
             made_work := made_work or u.holder is not null;
             perform everystep.drop_if_free(run.key);
         elsif not everystep.is_live_with(run.id, run.key) then
-            insert into everystep.wakeups (shard, run, kind)
-            select run.shard, run.id, 'key' from everystep.uniques k
-            where k.shard = everystep.shard_of(run.key[2]) and k.workflow = run.key[1]
-              and k.value = run.key[2];
+            perform from everystep.uniques k where k.workflow = run.key[1] and k.value = run.key[2];
+            if found then
+                insert into everystep.wakeups (shard, run, kind) values (run.shard, run.id, 'key');
+            end if;
             made_work := true;
         end if;
     end loop;
@@ -187,7 +196,7 @@ begin
         everystep.now() + make_interval(secs => debounce),
         was.created_at + make_interval(secs => max_wait)));
     if was.is_retagged then
-        perform everystep.unindex_tags(array[target]);
+        perform everystep.unindex_tags(was.shard, array[target]);
     end if;
     update everystep.runs r
     set input = run ->> 'input', fingerprint = run ->> 'fingerprint', trace = run ->> 'trace',
@@ -200,7 +209,7 @@ begin
         wake_at = case when r.limited or is_behind then r.wake_at else due end
     where r.shard = was.shard and r.id = target;
     if was.is_retagged then
-        perform everystep.index_tags(array[target]);
+        perform everystep.index_tags(was.shard, array[target]);
     end if;
     return due;
 end $$;
@@ -245,7 +254,7 @@ begin
     end if;
     if id <> u.holder then
         update everystep.uniques k set behind = id, behind_at = due
-        where k.shard = u.shard and k.workflow = key[1] and k.value = key[2];
+        where k.workflow = key[1] and k.value = key[2];
     end if;
     return id;
 end $$;
@@ -273,7 +282,7 @@ declare
 begin
     perform everystep.storable(payload);
     select d.run into target from everystep.deliveries d
-    where d.shard = u.shard and d.workflow = key[1] and d.value = key[2] and d.id = event_id;
+    where d.workflow = key[1] and d.value = key[2] and d.id = event_id;
     if found then
         perform everystep.drop_if_free(key);
         return target;
@@ -283,10 +292,9 @@ begin
     update everystep.uniques k
     set holder = target, input = call ->> 'input',
         options = call - '{id,origin,input,trace}'::text[]
-    where k.shard = u.shard and k.workflow = key[1] and k.value = key[2];
-    insert into everystep.deliveries (shard, workflow, value, id, origin, run)
-    select u.shard, key[1], key[2], event_id, r.origin, r.id from everystep.runs r
-    where r.shard = everystep.shard_of(target) and r.id = target;
+    where k.workflow = key[1] and k.value = key[2];
+    insert into everystep.deliveries (workflow, value, id, origin, run)
+    values (key[1], key[2], event_id, everystep.origin_of(target), target);
     insert into everystep.events (shard, run, name, kind, value)
     values (everystep.shard_of(target), target, event, 'delivered', payload);
     insert into everystep.wakeups (shard, run, kind)

@@ -2,9 +2,10 @@
 -- run that they made ready.
 
 create function everystep.fire_timers(
-    earliest timestamptz, most integer, out fired integer, out first_rank timestamptz
+    here integer, earliest timestamptz, most integer, out fired integer, out first_rank timestamptz
 ) language plpgsql as $$
 declare
+    moment timestamptz := everystep.now();
     runs text[];
     needs jsonb[];
     arrivals text[];
@@ -15,9 +16,10 @@ begin
             resume_plan = case when r.status <> 'blocked' then r.resume_plan end,
             ready = r.permits is null or r.admitted, limited = r.limited or r.permits is not null
         from unnest(array(
-            select d.id from everystep.runs d where d.wake_at between earliest and everystep.now()
+            select d.id from everystep.runs d
+            where everystep.in_shard(d.shard, here) and d.wake_at between earliest and moment
             order by d.wake_at limit most for no key update skip locked)) g (id)
-        where everystep.has_key(r.shard, r.id, g.id)
+        where everystep.has_key(r.shard, r.id, g.id, here)
         returning r.id, r.ready, r.permits, r.since, r.rank, r.fair
     )
     select count(*), min(rank) filter (where ready),
@@ -34,19 +36,39 @@ begin
     end if;
 end $$;
 
+-- Locks the runs of up to `most` wake-ups, and gives those wake-ups. A running run's are left for its
+-- owner, which alone can act on them.
+create function everystep.lock_wakeups(
+    here integer, me uuid, leases uuid[], lowest_seq bigint, most integer
+) returns bigint[] language plpgsql as $$
+begin
+    return (select array_agg(t.seq) from (
+        select n.seq from everystep.wakeups n cross join lateral (
+            select from everystep.runs r
+            where r.shard = n.shard and everystep.in_shard(r.shard, here) and r.id = n.run
+              and (r.owner is null or r.owner = me
+                   or r.status <> 'running' and r.owner <> all (leases))
+            for no key update skip locked) r
+        where n.shard = here and n.seq >= lowest_seq
+        order by n.seq limit most) t);
+end $$;
+
 -- `mine` are the runs that `me` owns, and `readied` counts those that now need a worker.
 create function everystep.apply_wakeups(
-    me uuid, shards integer[], seqs bigint[],
+    here integer, me uuid, seqs bigint[],
     out mine text[], out readied integer, out any_cancelled boolean, out first_rank timestamptz
 ) language plpgsql as $$
 declare
+    moment timestamptz := everystep.now();
+    shards integer[] := array_fill(here, array[cardinality(seqs)]);
     cancelled text[];
     keyed text[];
     arrivals text[];
 begin
     with gone as (
         delete from everystep.wakeups n using unnest(shards, seqs) g (shard, seq)
-        where n.shard = any (array[g.shard]) and n.seq = g.seq returning n.run, n.kind
+        where n.shard = any (array[g.shard]) and everystep.in_shard(n.shard, here) and n.seq = g.seq
+        returning n.run, n.kind
     ), sums as (
         select run, count(*) filter (where kind = 'child') as children,
                bool_or(kind not in ('child', 'cancel', 'admit')) as event,
@@ -58,12 +80,12 @@ begin
         set (ready, status, wake_at, since) = (
                 select r.ready or w.wakes, case when w.wakes then 'queued' else r.status end,
                        case when not w.wakes then r.wake_at end,
-                       case when w.wakes then everystep.now() else r.since end
+                       case when w.wakes then moment else r.since end
                 from (select r.status = 'parked' and (s.event or s.children >= r.pending_children)
                           or r.status = 'queued' and s.admit) w (wakes)),
             wakeups = r.wakeups + 1, pending_children = r.pending_children - s.children,
             admitted = r.admitted or s.admit and r.ended_at is null, is_asked = r.is_asked or s.ask
-        from sums s where everystep.has_key(r.shard, r.id, s.run)
+        from sums s where everystep.has_key(r.shard, r.id, s.run, here)
         returning r.id, r.owner, r.ready or s.cancel as needs_worker, s.cancel, s.key, r.rank, r.fair
     )
     select array_agg(id) filter (where owner = me), array_agg(id) filter (where cancel),
@@ -82,3 +104,12 @@ begin
         perform everystep.request_cancel(cancelled);
     end if;
 end $$;
+
+-- A wake-up can come for a run that has just been purged.
+create function everystep.sweep_wakeups(here integer) returns void
+language sql as $$
+    delete from everystep.wakeups w
+    using (select * from everystep.wakeups where shard = here order by seq limit 1000) n
+    where w.shard = any (array[n.shard]) and everystep.in_shard(w.shard, here) and w.seq = n.seq
+      and (select 1 from everystep.runs r where r.shard = here and r.id = n.run) is null
+$$;

@@ -1,21 +1,22 @@
 -- name: poll
-select everystep.poll($1, $2, $3, $4, $5, $6, $7::text::jsonb, $8::text::jsonb);
+select everystep.poll($1, $2, $3, $4, $5, $6, $7::text::jsonb, $8::text::jsonb, $9);
 
 -- name: owned
 select id, fencing_token, wakeups, everystep.why_cancel(cancel_requested, deadline)
-from everystep.runs where status = 'running' and owner = $1;
+from everystep.runs
+where everystep.in_shards(shard, everystep.shards_but($2)) and status = 'running' and owner = $1;
 
 -- name: release_if_still_owned
 update everystep.runs r set status = 'queued', ready = true, owner = null
 from unnest($2::text[], $3::bigint[]) g (id, fencing_token)
-where everystep.has_key(r.shard, r.id, g.id) and r.fencing_token = g.fencing_token
-  and r.owner = $1 and r.ended_at is null;
+where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of_all($2))
+  and r.fencing_token = g.fencing_token and r.owner = $1 and r.ended_at is null;
 
 -- name: set_quarantine_crashes_if_still_owned
 update everystep.runs r set quarantine_crashes = $4, since = everystep.now()
 from unnest($2::text[], $3::bigint[]) g (id, fencing_token)
-where everystep.has_key(r.shard, r.id, g.id) and r.fencing_token = g.fencing_token
-  and r.owner = $1 and r.ended_at is null;
+where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of_all($2))
+  and r.fencing_token = g.fencing_token and r.owner = $1 and r.ended_at is null;
 
 -- name: take_lease
 insert into everystep.workers (
@@ -31,7 +32,7 @@ set workflows = $2, expires_at = clock_timestamp() + make_interval(secs => $3), 
 where id = $1 returning true;
 
 -- name: end_leases
-select everystep.end_leases($1);
+select everystep.end_leases($1, $2);
 
 -- What has kept dead rows from being removed for longest, if for over $1 transactions and $2
 -- seconds. Another role's times are hidden, so there ten times as many transactions will do.

@@ -3,6 +3,17 @@
 -- name: now
 select everystep.now();
 
+-- name: shards
+select everystep.shards();
+
+-- name: shards_by_node
+select array_agg(s) from unnest(everystep.shards()) s
+join pg_dist_placement p on p.shardid = get_shard_id_for_distribution_column('everystep.shards', s)
+group by p.groupid;
+
+-- name: reach_shard
+select from everystep.shards where shard = $1;
+
 -- name: notify
 select pg_notify($1, payload) from unnest($2::text[]) payload;
 
@@ -13,18 +24,17 @@ select everystep.commit($1, $2::text::text[], $3::text::bigint[], $4, $5);
 select everystep.commit_step($1, $2::text::text[], $3::text::bigint[], $4, $5, $6);
 
 -- What `commit` comes to for the usual case: new records alone, with nothing to tell. It writes
--- all of them or none. Fencing tokens only grow, so if their sum is right, each of them is. It is
--- for a direct connection, whose settings keep its plan to the index.
+-- all of them or none. It is for a direct connection to a schema that is not distributed, whose
+-- settings keep its plan to the index.
 -- name: commit_records
 insert into everystep.records
-select (select everystep.shard_of(($2::text::text[])[1])), history, seq, at, digest, attempt, seconds, key, kind,
-       name, value, token, child, excerpt
-from everystep.records_in($3)
-where (select true from everystep.workers w where w.id = $1 for key share) and (
-    select count(*) = $4 and sum(f.fencing_token) = $5::bigint
-    from (select unnest($2::text::text[])) g (id), everystep.fence($1, g.id) f
-    where f.cancel is null);
+select 0, history, seq, at, digest, attempt, seconds, key, kind, name, value, token, child, excerpt
+from everystep.records_in($4)
+where not everystep.is_distributed()
+  and (select true from everystep.workers w where w.id = $1 for key share)
+  and (select bool_and(f.holds and f.cancel is null)
+       from everystep.fence(0, $1, $2::text::text[], $3::text::bigint[]) f);
 
 -- name: kind_of_record
 select kind from everystep.records
-where shard = any (everystep.shards()) and history = $1 and seq = $2;
+where shard = everystep.shard_of($1) and history = $2 and seq = $3;

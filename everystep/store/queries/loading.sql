@@ -1,3 +1,5 @@
+-- The runs of one statement are all of one shard.
+--
 -- Each page ends after a number of rows, or with the row that passes a number of bytes.
 -- `octet_length` reads only a value's header, so the values beyond are never fetched.
 
@@ -10,14 +12,15 @@ select seq, key, kind, name, digest, value from (
         cross join lateral (
             select 0, '' collate "C", '', '', 0::bigint, (
                 select case when g.n = 1 and $3 >= 0 then '' else r.input end from everystep.runs r
-                where r.shard = everystep.shard_of(g.id) and r.id = g.id and r.history = g.history)
+                where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of_all($1))
+                  and r.history = g.history)
             union all
             (select seq, case when set_aside_at is null then key else '' end,
                     case when set_aside_at is null then kind else 'void' end,
                     case when set_aside_at is null then name else key end, digest,
                     case when kind = 'action' then 'null' else value end
              from everystep.records
-             where shard = everystep.shard_of(g.id) and history = g.history
+             where shard = everystep.shard_of_all($1) and history = g.history
                and seq > case when g.n = 1 then $3 else 0 end
                and set_aside_by is distinct from 'rewind'
              order by seq)
@@ -28,13 +31,15 @@ where coalesce(bytes - coalesce(octet_length(value), 0), 0) < $5::bigint;
 -- For each run in $1 a row with n = 0. Then for the n-th thing asked for: up to `count` events of
 -- a name, or each label's oldest ask,
 -- or with seq 0 the end of a child that was handed over without an event. Testing
--- `ended_at` there would tempt the planner to its index.
+-- `ended_at` there would tempt the planner to its index. $6 is the id of one of the runs.
 -- name: inbox
 select 0::bigint as n, r.id as name, r.wakeups as seq, r.status as kind,
        case when r.is_asked then 'asked' end as value,
        everystep.why_cancel(r.cancel_requested, r.deadline) as token,
        extract(epoch from everystep.now())::float8 as at, 0 as size
-from unnest($1::text::text[]) g (id), everystep.runs r where everystep.has_key(r.shard, r.id, g.id)
+from unnest($1::text::text[]) g (id), everystep.runs r
+where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of($6))
+  and everystep.shard_of_all(array[$6, g.id]) is not null
 union all
 select n, name, seq, kind, value, token, at, size from (
     select *, sum(size) over (rows unbounded preceding) - size as before from (
@@ -45,23 +50,25 @@ select n, name, seq, kind, value, token, at, size from (
         cross join lateral (
             (select e.name, e.seq, e.kind, e.value, e.token, extract(epoch from e.at)::float8 as at
              from everystep.events e
-             where g.child is null and e.shard = everystep.shard_of(g.run) and e.run = g.run
+             where g.child is null and e.shard = everystep.shard_of($6) and e.run = g.run
                and e.name = g.name and e.seq > g.after
-               and (e.held_until is null or everystep.came_in_time(e.run, e.held_until))
+               and (e.held_until is null or everystep.came_in_time(
+                    (select r.created_at from everystep.runs r
+                     where r.shard = everystep.shard_of($6) and r.id = g.run), e.held_until))
                and e.seq not in (select unnest($3::bigint[]))
              order by e.seq limit g.count)
             union all
             (select '', 0, c.status, everystep.ending(c.result, c.reason),
                     everystep.hex(c.origin), 0
              from everystep.runs c
-             where c.shard = everystep.shard_of(g.child) and c.id = g.child and c.parent = g.run
+             where c.shard = everystep.shard_of($6) and c.id = g.child and c.parent = g.run
                and c.handed_over and (c.status in ('done', 'failed', 'cancelled')) is true limit 1)
             union all
             (select a.label, a.seq, case when a.is_rewound then 'rewound' else '' end, a.value,
                     a.newest::text, extract(epoch from a.at)::float8
              from everystep.oldest_asks(g.run) a where g.asks and a.seq > g.after
              order by a.seq limit g.count)
-        ) e limit $4) e) e
+        ) e where everystep.shard_of_all(array[$6, g.run]) is not null limit $4) e) e
 where before < $5::bigint;
 
 -- One order across all four statuses, so a run that changes status during the walk is seen once.

@@ -9,7 +9,8 @@ from (
     select *, sum(size) over (rows unbounded preceding) - size as before
     from unnest((select $1::text[])) g (id) left join lateral (
         select r.status, r.reason, r.ended_at, coalesce(r.result, r.block) as value
-        from everystep.runs r where r.shard = everystep.shard_of(g.id) and r.id = g.id limit 1
+        from everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of_all($1)) limit 1
     ) r on true, coalesce(octet_length(r.value), 0) size
     where r.status is null or r.ended_at is not null or r.status = 'blocked') r;
 
@@ -20,17 +21,18 @@ select c.place, r.ended_at is not null as ended, p.seq, p.value, p.step_id, p.at
 from unnest((select $1::text[]), (select $2::bigint[])) with ordinality c (id, after, place)
 cross join lateral (
     select r.shard, r.origin, r.ended_at, (
-        select p.seq from everystep.progress p where p.shard = r.shard and p.origin = r.origin
+        select p.seq from everystep.progress p
+        where p.shard = everystep.shard_of_all($1) and p.origin = r.origin
         order by p.seq desc limit 1) as newest
     from everystep.runs r
-    where r.shard = everystep.shard_of(c.id) and r.id = c.id limit 1) r
+    where everystep.has_key(r.shard, r.id, c.id, everystep.shard_of_all($1)) limit 1) r
 left join lateral (
     select * from (
         select p.*, lead(true, 1, false) over page as has_more, row_number() over page as number,
                sum(octet_length(p.value)) over page - octet_length(p.value) as bytes_before
         from (
             select * from everystep.progress p
-            where p.shard = r.shard and p.origin = r.origin and p.seq > c.after
+            where p.shard = everystep.shard_of_all($1) and p.origin = r.origin and p.seq > c.after
             order by p.seq limit (select $3::integer + 1)
         ) p window page as (order by p.seq)
     ) p where p.number <= $3 and p.bytes_before < $4::integer

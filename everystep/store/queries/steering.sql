@@ -1,13 +1,13 @@
 -- name: start_in_transaction
 select everystep.start_in_transaction(cast($1 as text)),
-       pg_notify(cast($2 as text), cast($3 as text))::text;
+       pg_notify(cast($2 as text), cast($3 as text))::text, everystep.commit_as_one()::text;
 
 -- name: send
 select everystep.send_briefly($1, $2, $3, $4, $5);
 
 -- name: send_in_transaction
 select everystep.send(cast($1 as text), cast($2 as text), cast($3 as text), cast($4 as text)),
-       pg_notify(cast($5 as text), cast($6 as text))::text;
+       pg_notify(cast($5 as text), cast($6 as text))::text, everystep.commit_as_one()::text;
 
 -- name: cancel
 select everystep.cancel_as_shown($1, $2, $3, $4);
@@ -33,9 +33,5 @@ select everystep.sweep_progress($1, $2, $3);
 -- name: sweep
 select everystep.sweep($1, $2, $3, $4);
 
--- A wake-up can come for a run that has just been purged.
 -- name: sweep_wakeups
-delete from everystep.wakeups w
-using (select * from everystep.wakeups order by shard, seq limit 1000) n
-where w.shard = any (array[n.shard]) and w.seq = n.seq
-  and (select 1 from everystep.runs r where r.shard = n.shard and r.id = n.run) is null;
+select everystep.sweep_wakeups(here) from unnest(everystep.shards()) here;

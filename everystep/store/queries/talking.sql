@@ -21,7 +21,7 @@ select everystep.send_or_hold($1, $2, $3, $4, $5::text::float8);
 select everystep.send_or_hold(
            cast($1 as text), cast($2 as text), cast($3 as text), cast($4 as text),
            cast(cast($5 as text) as float8)),
-       pg_notify(cast($6 as text), cast($7 as text))::text;
+       pg_notify(cast($6 as text), cast($7 as text))::text, everystep.commit_as_one()::text;
 
 -- name: sweep_holds
 select everystep.sweep_holds($1);
@@ -31,7 +31,7 @@ select everystep.start_unique($1, $2);
 
 -- name: start_unique_in_transaction
 select everystep.start_unique(cast($1 as text), cast($2 as text)),
-       pg_notify(cast($3 as text), cast($4 as text))::text;
+       pg_notify(cast($3 as text), cast($4 as text))::text, everystep.commit_as_one()::text;
 
 -- name: deliver
 select everystep.deliver($1, $2, $3, $4, $5);
@@ -40,4 +40,4 @@ select everystep.deliver($1, $2, $3, $4, $5);
 select everystep.deliver(
            cast($1 as text), cast($2 as text), cast($3 as text), cast($4 as text),
            cast($5 as text)),
-       pg_notify(cast($6 as text), cast($7 as text))::text;
+       pg_notify(cast($6 as text), cast($7 as text))::text, everystep.commit_as_one()::text;

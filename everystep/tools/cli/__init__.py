@@ -21,6 +21,7 @@ _SECTIONS = {
         "worker": ("worker", "Serve the workflows of some modules."),
         "check": ("check", "Find mistakes in workflows, and live runs that a deploy would block."),
         "migrate": ("upkeep", "Create or upgrade the schema."),
+        "distribute": ("upkeep", "Spread the schema over a Citus cluster."),
         "bench": ("bench", "Measure the engine on your database."),
     },
     "Read": {

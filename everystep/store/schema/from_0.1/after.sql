@@ -78,22 +78,22 @@ insert into everystep.progress (shard, origin, position, seq, history, attempt, 
 select 0, r.origin, p.heard, p.seq, p.history, p.attempt, p.step_id, p.value
 from everystep.progress_0_1 p join everystep.runs_0_1 r on r.id = p.run;
 
-insert into everystep.permit_requests (shard, run, token, lane, place, permits)
-select 0, run, token, md5(quotas::text)::uuid, seq - priority * 1e19, quotas from everystep.tickets;
+insert into everystep.permit_requests (run, token, lane, place, permits)
+select run, token, md5(quotas::text)::uuid, seq - priority * 1e19, quotas from everystep.tickets;
 select setval('everystep.permit_places', last_value) from everystep.tickets_seq_seq;
 
-insert into everystep.permits (shard, run, token, bucket)
-select distinct 0, run, token, bucket from everystep.slots where not isfinite(expires_at);
+insert into everystep.permits (run, token, bucket)
+select distinct run, token, bucket from everystep.slots where not isfinite(expires_at);
 
-insert into everystep.bucket_changes (shard, at, bucket, freed, lane, place)
-select 0, everystep.now(), min(permits -> 0 ->> 'bucket'), 0, lane, min(place)
+insert into everystep.bucket_changes (at, bucket, freed, lane, place)
+select everystep.now(), min(permits -> 0 ->> 'bucket'), 0, lane, min(place)
 from everystep.permit_requests group by lane
 union all
-select 0, expires_at, bucket, count(*), null, null from everystep.slots
+select expires_at, bucket, count(*), null, null from everystep.slots
 where isfinite(expires_at) group by bucket, expires_at;
 
-insert into everystep.buckets (shard, name, used)
-select 0, bucket, sum(used) from (
+insert into everystep.buckets (name, used)
+select bucket, sum(used) from (
     select bucket, 1 from everystep.permits
     union all select bucket, freed from everystep.bucket_changes where freed > 0
 ) u (bucket, used) group by bucket;

@@ -1,0 +1,161 @@
+"""Which shard a run is in, and which shards can be reached.
+
+This only sorts an engine's statements. Where a shard is, and how to get there, is Citus's business.
+"""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import suppress
+from hashlib import md5
+from typing import Any, Protocol, TypeVar
+
+from everystep.logs import log
+from everystep.store.connector import Connection, terminate
+from everystep.store.failures import DRIVER_ERRORS, is_outage, is_resharded, one_line
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_CHOOSES_ITS_SHARD = re.compile("[0-9a-f]{32}").fullmatch
+_PROBE_TIMEOUT = 2.0
+_PROBE_EVERY = 0.5
+
+
+class Server(Protocol):
+    sql: dict[str, str]
+
+    async def connect(self) -> Connection: ...
+
+
+class Resharded(Exception):
+    """The schema was distributed after a statement's runs had been sorted. Sort them again."""
+
+
+def slot_of(id: str) -> int:
+    """One of 256, of which each shard has an equal number. cluster/spread.sql has the same rule."""
+    if _CHOOSES_ITS_SHARD(id):
+        return int(id[-2:], 16)
+    return md5(id.encode(), usedforsecurity=False).digest()[0]
+
+
+class Shards:
+    def __init__(self, server: Server) -> None:
+        self.all: list[int] = [0]
+        self.down: list[int] = []
+        self.is_distributed = False
+        self._server = server
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._doubted = asyncio.Event()
+        self._changed = asyncio.Event()
+        self._calls: set[asyncio.Timeout] = set()
+
+    def adopt(self, shards: Iterable[int]) -> None:
+        self.all = sorted(shards)
+        self.is_distributed = len(self.all) > 1
+
+    def of(self, id: str) -> int:
+        return self.all[slot_of(id) % len(self.all)] if self.is_distributed else 0
+
+    def is_down(self, id: str) -> bool:
+        return bool(self.down) and self.of(id) in self.down
+
+    def lots(self, items: Iterable[T], id_of: Callable[[T], str]) -> list[list[T]]:
+        """Those of each shard, in the order given."""
+        if not self.is_distributed:
+            return [lot] if (lot := list(items)) else []
+        lots: dict[int, list[T]] = {}
+        for item in items:
+            lots.setdefault(self.of(id_of(item)), []).append(item)
+        return list(lots.values())
+
+    async def each(
+        self, items: dict[str, T], read: Callable[[list[T]], AsyncIterator[tuple[str, R]]]
+    ) -> AsyncIterator[tuple[T, R]]:
+        """Read shard by shard. `read` gives one result for each id, and `items` is emptied."""
+        while items:
+            with suppress(Resharded):
+                for ids in self.lots(items, str):
+                    async for id, result in read([items[id] for id in ids]):
+                        yield items.pop(id), result
+
+    async def until_up(self, id: str) -> None:
+        while self.is_down(id):
+            await self._changed.wait()
+
+    async def when_up(self, id: str, call: Callable[[], Awaitable[T]]) -> T:
+        """Make a call that needs this run's shard, and stand back for as long as that is down."""
+        while (result := await self.if_up(id, call)) is None:
+            await self.until_up(id)
+        return result
+
+    async def if_up(self, id: str, call: Callable[[], Awaitable[T]]) -> T | None:
+        """None if this run's shard is down, or is found to be meanwhile."""
+        return await self.around(lambda: _nothing() if self.is_down(id) else call())
+
+    async def around(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Begin the call anew whenever another shard is found to be down."""
+        while self.is_distributed:
+            try:
+                async with asyncio.timeout(None) as interruption:
+                    self._calls.add(interruption)
+                    return await call()
+            except TimeoutError:
+                if not interruption.expired():
+                    raise
+            finally:
+                self._calls.discard(interruption)
+        return await call()
+
+    def may_be_down(self, error: BaseException) -> bool:
+        return self.is_distributed and is_outage(error)
+
+    def doubt(self, error: BaseException) -> None:
+        """Have `watch` look, if this error may be news of the shards. It is safe in any thread."""
+        if self._loop and (is_resharded(error) or self.may_be_down(error)):
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(self._doubted.set)
+
+    async def watch(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        while True:
+            if not self.down:
+                await self._doubted.wait()
+            self._doubted.clear()
+            with suppress(*DRIVER_ERRORS):  # the coordinator itself is away
+                await self._probe()
+            await asyncio.sleep(_PROBE_EVERY)
+
+    async def _probe(self) -> None:
+        nodes = [shards for (shards,) in await self._fetch("shards_by_node")]
+        self.adopt(shard for node in nodes for shard in node)
+        replies = await asyncio.gather(
+            *(self._fetch("reach_shard", node[0]) for node in nodes), return_exceptions=True
+        )
+        failed = [(n, r) for n, r in zip(nodes, replies, strict=True) if isinstance(r, Exception)]
+        if failed:
+            await self._fetch("shards")  # so it was not the coordinator that failed
+        before, self.down = self.down, sorted(shard for node, _ in failed for shard in node)
+        if set(self.down) - set(before):
+            log.warning("database.shards_down", shards=len(self.down), error=one_line(failed[0][1]))
+            for call in self._calls:
+                if not call.expired():
+                    call.reschedule(0)
+        elif before and not self.down:
+            log.info("database.shards_recovered")
+        changed, self._changed = self._changed, asyncio.Event()
+        changed.set()
+
+    async def _fetch(self, name: str, *args: object) -> list[Any]:
+        """On a new connection, since those of the pools may all be waiting for a silent node."""
+        connection = await self._server.connect()
+        try:
+            statement = self._server.sql[name]
+            rows: list[Any] = await connection.fetch(statement, *args, timeout=_PROBE_TIMEOUT)
+            return rows
+        finally:
+            terminate(connection)
+
+
+async def _nothing() -> None:
+    return None
