@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from everystep.errors import UnreadableValue
-from everystep.model.records import CANCELLED
+from everystep.model.records import DONE, FAILED
 from everystep.store import envelopes, owners, pages
 from everystep.store.database import Database
 from everystep.store.wire import text_array
@@ -139,7 +139,7 @@ class Inboxes:
         payloads = self._database.payloads
         if name:
             return await payloads.fetch(stored, request.run), None
-        if not envelopes.is_sealed(stored) and (kind == CANCELLED or stored == "null"):
+        if not envelopes.is_sealed(stored) and kind not in (DONE, FAILED):
             return stored, None  # SQL's own: why a child was cancelled, or a permit
         owner = envelopes.named_owner(stored) if envelopes.is_sealed(stored) else ""
         if request.child or not owner.startswith(owners.RESULT):

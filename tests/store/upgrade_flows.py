@@ -19,7 +19,7 @@ update everystep.runs set made_up = 0 where shard = 0 and id = 'parked'
 """
 EDITS = {
     r"(run_format\(\) returns.*\n.*'select \d+)'": r"\1 + 1'",
-    r"fencing_token = r.fencing_token \+ 1": r"\g<0>, made_up = 1",
+    r"owner = me, fencing_token = r.fencing_token \+ 1": r"\g<0>, made_up = 1",
 }
 
 
