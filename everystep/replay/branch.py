@@ -64,7 +64,7 @@ class Tree:
 class Branch:
     __slots__ = (
         "born_in", "busy_at", "cancel", "cancel_cause", "cancel_error", "children", "context",
-        "deferred", "is_joining", "number", "parent", "part", "replay", "request", "scope",
+        "deferred", "has_lost_work", "is_joining", "number", "parent", "part", "replay", "request", "scope",
         "shields", "spared", "task", "tree", "wake",
     )  # fmt: skip
 
@@ -88,6 +88,7 @@ class Branch:
         self.cancel_cause: BaseException | None = None  # the failure for which it was cancelled
         self.cancel_error: Cancelled | None = None  # while held
         self.wake: Any = None  # while held: the callback that resumes its task
+        self.has_lost_work = False  # the cancel has ended this task, or a task below it
         self.shields = 0  # while above 0, `task.cancel()` is put off
         self.deferred: tuple[Any] | None = None  # the message of a task's cancel that met a shield
 

@@ -54,12 +54,15 @@ def inherit(branch: Branch, parent: Branch) -> None:
 
 
 def pass_up(branch: Branch, parent: Branch) -> None:
-    """A task has ended after `Cancelled`. Keep its creator from going on as if it had not."""
-    if parent.cancel is not PENDING or parent.request or parent.is_joining:
+    """The cancel has reached a task that has now ended. Keep its creator from going on."""
+    if parent.cancel is not PENDING:
         return
-    if _waiter(parent) is branch.task:  # awaiting that task raises it in the creator
-        parent.cancel = DELIVERED
-    else:
+    parent.has_lost_work |= branch.has_lost_work
+    if parent.request or parent.is_joining:
+        return
+    if branch.cancel is DELIVERED and _waiter(parent) is branch.task:
+        parent.cancel = DELIVERED  # awaiting that task raises it in the creator
+    elif parent.cleanup(exits=False) is not Cleanup.FINALLY:
         _hold(parent)
 
 

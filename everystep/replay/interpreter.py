@@ -7,9 +7,10 @@ from contextvars import Context
 from typing import Any, NoReturn
 
 from everystep import codec
+from everystep.model.cancelled import Cancelled
 from everystep.model.records import BUILTIN, CANCEL, CLOCK, DONE, RENAMED, Block, Record
 from everystep.replay import cancels, closing, endings, frames, guard, review, sets, tasks
-from everystep.replay.branch import DELIVERED, NONE, BodyTask, Branch, Tree, current
+from everystep.replay.branch import DELIVERED, NONE, PENDING, BodyTask, Branch, Tree, current
 from everystep.replay.clock import BodyClock
 from everystep.replay.endings import Continuation, Continue, Finish
 from everystep.replay.halting import Halt
@@ -67,6 +68,9 @@ class Interpreter:
                 name = facts.workflow.name
                 self._replay.halt(f"the run's input does not fit {name!r}: {problem}")
             result = await body
+            # A task group lets its creator go on as if the cancelled tasks had done their work.
+            if self._root.cancel is PENDING and self._root.has_lost_work:
+                raise Cancelled("cancelled in one of its tasks")
         except KeyboardInterrupt:
             raise
         except BaseException as raised:

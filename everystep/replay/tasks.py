@@ -59,6 +59,9 @@ def finish(branch: Branch, error: BaseException | None) -> None:
         if parent.cancel is not NONE:
             tree.to_cancel[parent] = None
             if branch.cancel is DELIVERED:
+                was_raised = isinstance(error, asyncio.CancelledError)
+                branch.has_lost_work = was_raised or branch.task.cancelled()
+            if branch.cancel is DELIVERED or branch.has_lost_work:
                 cancels.pass_up(branch, parent)
     branch.task.branch = branch.children = branch.part = None
     del branch.context

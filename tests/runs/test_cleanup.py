@@ -4,9 +4,12 @@ import asyncio
 import contextlib
 from dataclasses import dataclass
 
+import anyio
 import pytest
+from support.workers import until
 
 from everystep import (
+    Cancelled,
     RunBlocked,
     RunCancelled,
     child,
@@ -320,3 +323,63 @@ async def test_in_doubt_takes_a_predicate(sandbox, note, fail, done, message, un
     with pytest.raises(ValueError, match=message):
         await sandbox.run(flow())
     assert done == undone
+
+
+async def await_payment(cancelled):
+    try:
+        await receive("paid")
+    except Cancelled:
+        cancelled.append(True)
+        raise
+
+
+@pytest.mark.parametrize("group", [asyncio.TaskGroup, anyio.create_task_group])
+@pytest.mark.parametrize("depth", [0, 1])
+async def test_a_task_that_is_cancelled_beside_cleanup_neither_cuts_it_short_nor_is_overlooked(
+    sandbox, gate, note, done, group, depth
+):
+    cancelled = []
+
+    async def ship():
+        await await_payment(cancelled)
+        await note("shipped")
+
+    async def order():
+        async with group() as tasks:
+            tasks.start_soon(ship) if hasattr(tasks, "start_soon") else tasks.create_task(ship())
+            try:
+                await note("ordered")
+            finally:
+                await asyncio.gather(step("hold", gate.pass_through))
+                await note("tidied")
+
+    @workflow
+    async def flow():
+        await (asyncio.create_task(order()) if depth else order())
+
+    handle = await sandbox.start(flow())
+    await gate.entered.wait()
+    await handle.cancel()
+    await until(lambda: cancelled)
+    gate.opened.set()
+    with pytest.raises(RunCancelled):
+        await handle.result(timeout=20)
+    assert done == ["ordered", "tidied"]
+
+
+async def test_a_run_whose_task_was_cancelled_during_its_last_step_is_not_done(sandbox, gate):
+    cancelled = []
+
+    @workflow
+    async def flow():
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(await_payment(cancelled))
+            await step("hold", gate.pass_through)
+
+    handle = await sandbox.start(flow())
+    await gate.entered.wait()
+    await handle.cancel()
+    await until(lambda: cancelled)
+    gate.opened.set()
+    with pytest.raises(RunCancelled):
+        await handle.result(timeout=20)
