@@ -64,8 +64,8 @@ class Tree:
 class Branch:
     __slots__ = (
         "born_in", "busy_at", "cancel", "cancel_cause", "cancel_error", "children", "context",
-        "deferred", "has_lost_work", "is_joining", "number", "parent", "part", "replay", "request", "scope",
-        "shields", "spared", "task", "tree", "wake",
+        "deferred", "has_lost_work", "is_joining", "number", "parent", "part", "replay",
+        "request", "scope", "shields", "spared", "task", "tree", "wake",
     )  # fmt: skip
 
     def __init__(self, replay: Replay, tree: Tree, scope: Scope, parent: "Branch | None") -> None:
