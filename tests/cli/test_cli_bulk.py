@@ -1,12 +1,14 @@
 """`cancel`, `resume`, `rewind` and `delete`, on all the runs that a filter matches."""
 
+import asyncio
 import json
+import re
 
 import pytest
 
-from everystep import Limit, child, context, parallel, receive, saga, step, workflow
+from everystep import Limit, child, context, once, parallel, receive, saga, step, workflow
 from everystep.tools.bulk.actions import Report
-from everystep.tools.bulk.verbs import Cancel, Delete, Resume
+from everystep.tools.bulk.verbs import Cancel, Delete, Resume, Rewind
 
 
 @pytest.fixture(autouse=True)
@@ -50,6 +52,30 @@ async def bulk_fails():
     await step("divide", lambda: 1 / context.current().resources.get("divisor", 0))
 
 
+@step
+async def invoice(amount):
+    await effect("invoice")
+    return amount * context.current().resources.get("cents", 1)
+
+
+@step
+async def notify():
+    context.current().resources["effects"].append(("notify", context.current().idempotency_key))
+
+
+@workflow
+async def bulk_order(amount=3):
+    await once("charge", effect, "charge")
+    if amount:
+        amount = await step("invoice", invoice, amount)
+        await step("notify", notify)
+    return amount
+
+
+def times(sandbox, what):
+    return sum(each == what for _, each in sandbox.resources["effects"])
+
+
 async def statuses(engine, **filters):
     await engine.settle()
     return {run.id: run.status for run in await engine.list(**filters)}
@@ -80,7 +106,7 @@ async def test_cancel_shows_the_count_asks_and_unwinds_just_the_matches(sandbox,
     assert sorted(id for id, what in sandbox.resources["effects"] if what == "refund") == ["a", "b"]
 
 
-@pytest.mark.parametrize("command", ["cancel", "resume", "delete"])
+@pytest.mark.parametrize("command", [["cancel"], ["resume"], ["delete"], ["rewind", "key"]])
 @pytest.mark.parametrize(
     "args",
     [
@@ -93,7 +119,7 @@ async def test_cancel_shows_the_count_asks_and_unwinds_just_the_matches(sandbox,
     ],
 )
 async def test_an_empty_filter_never_means_everything(cli, command, args):
-    result = await cli(command, *args, "--yes")
+    result = await cli(*command, *args, "--yes")
     assert (result.exit_code, result.stdout) == (2, "")
 
 
@@ -210,3 +236,88 @@ async def test_delete_takes_ended_matches_and_reports_what_is_still_needed(
     assert (result.exit_code, outcome["deleted"]) == (4, ["b", "c"])
     assert "its parent is live" in outcome["refused"][needed]
     assert set(await statuses(sandbox)) == {"parent", needed, waiting}
+
+
+async def test_one_command_mends_500_finished_runs_after_a_dry_run_and_repeats_no_charge(
+    sandbox, cli
+):
+    handles = await asyncio.gather(*(sandbox.start(bulk_order(n + 1)) for n in range(500)))
+    await sandbox.settle()
+    sandbox.resources["cents"] = 100  # the fix
+    command = "rewind", "invoice", "--workflow", "bulk_order", "--status", "done"
+
+    dry = await cli(*command, "--dry-run")
+    assert f"{handles[0].id}: invoice, notify\n" in dry.stdout
+    assert dry.stdout.endswith("Would rewind 500 of 500 runs.\n")
+    assert (await statuses(sandbox, status="queued"), times(sandbox, "invoice")) == ({}, 500)
+
+    assert (await cli(*command, input="yes\n")).stdout == "Rewound 500 of 500 runs.\n"
+    results = await asyncio.gather(*(handle.result() for handle in handles))
+    assert results == [100 * (n + 1) for n in range(500)]
+    assert (times(sandbox, "charge"), times(sandbox, "invoice")) == (500, 1000)
+    assert len({key for what, key in sandbox.resources["effects"] if what == "notify"}) == 500
+
+
+async def test_a_repeated_rewind_skips_the_runs_that_it_has_done_until_told_otherwise(
+    sandbox, cli, monkeypatch
+):
+    await start(sandbox, bulk_order, "abc")
+    command = "rewind", "charge", "--all", "--yes"
+    refused = await cli(*command)
+    assert (refused.exit_code, refused.stderr.count("'charge' runs at most once")) == (4, 3)
+    command, real = (*command, "--repeat", "charge"), Rewind.apply
+
+    async def apply(self, engine, runs, report):
+        await real(self, engine, runs, report)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Rewind, "batch_size", 2)
+        patch.setattr(Rewind, "apply", apply)
+        assert (await cli(*command)).stdout == "Rewound 2 of 3 runs.\n"
+    await sandbox.settle()
+    rest = await cli(*command)
+    assert (rest.exit_code, rest.stdout) == (0, "Rewound 1 of 3 runs.\n")
+    assert "Skipped 2 rewound to that key already." in rest.stderr
+    await sandbox.settle()
+    assert times(sandbox, "charge") == 6
+
+    again = re.search(r"--rewound-before \S+", (await cli(*command)).stderr)[0].split()
+    for rewound in 3, 0:
+        assert (await cli(*command, *again)).stdout == f"Rewound {rewound} of 3 runs.\n"
+        await sandbox.settle()
+    assert times(sandbox, "charge") == 9
+
+
+async def test_a_rewind_skips_runs_without_the_key_and_leaves_cancelled_ones(sandbox, cli):
+    await sandbox.run(bulk_order(), id="invoiced")
+    await sandbox.run(bulk_order(0), id="free")
+    [cancelled] = await start(sandbox, bulk_waits, ["cancelled"])
+    await cancelled.cancel(force=True)
+    outcome = json.loads((await cli("rewind", "invoice", "--all", "-y", "--json")).stdout)
+    assert outcome == {
+        "rewound": ["invoiced"],
+        "skipped": {"free": "without that key"},
+        "refused": {},
+    }
+    await sandbox.settle()
+    typo = await cli("rewind", "chrage", "--all", "-y")
+    assert (typo.exit_code, "Did you mean 'charge'?" in typo.stderr) == (3, True)
+
+
+async def test_one_run_is_rewound_in_place_or_into_a_copy(sandbox, cli):
+    await sandbox.run(bulk_order(), id="a")
+    sandbox.resources["cents"] = 100
+    dry = await cli("rewind", "a", "invoice", "--dry-run")
+    assert dry.stdout == "invoice\nnotify\nWould run 2 keys of a again.\n"
+    assert (await cli("rewind", "a", "invoice", "--into", "b")).exit_code == 0
+    assert [await sandbox.handle(id).result() for id in "ab"] == [3, 300]
+    assert (await cli("rewind", "a", "invoice")).stdout == "Rewound a to invoice.\n"
+    assert await sandbox.handle("a").result() == 300
+    for status, args in (
+        (4, ["a", "charge"]),
+        (3, ["a", "absent"]),
+        (2, ["a", "b", "invoice"]),
+        (2, ["invoice", "--all", "--into", "c"]),
+    ):
+        assert (await cli("rewind", *args)).exit_code == status

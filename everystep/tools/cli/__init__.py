@@ -42,6 +42,7 @@ _SECTIONS = {
         "ask": ("talking", "Ask a run, and print its answer."),
         "cancel": ("steering", "Cancel a run, or all that match."),
         "resume": ("steering", "Try blocked or failed runs again."),
+        "rewind": ("rewinding", "Run a run again from one of its keys, or all that match."),
         "resolve": ("steering", "Give the outcome of the step that a run is blocked at."),
         "set-limit": ("capacity", "Change or pause a named limit."),
         "pause-schedule": ("scheduling", "Start no more ticks of a schedule."),
