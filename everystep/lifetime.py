@@ -11,7 +11,10 @@ T = TypeVar("T")
 
 
 class Lifetime(Generic[T]):
-    """Lifespans and test fixtures enter and leave in different tasks, which task groups forbid."""
+    """Lets one task enter a context manager and another leave it.
+
+    Web frameworks' lifespans and test fixtures do that, but task groups forbid it.
+    """
 
     def __init__(self, manager: AbstractAsyncContextManager[T]) -> None:
         loop = asyncio.get_running_loop()
@@ -44,6 +47,6 @@ class Lifetime(Generic[T]):
             raise
 
     async def leave(self) -> None:
-        """Being cancelled here cuts the orderly ending short."""
+        """Leave the context manager. Cancelling this call cuts its orderly exit short."""
         self._leave.set()
         await self.task

@@ -44,7 +44,7 @@ def masked(text: str) -> str:
 
 
 def shown(text: str) -> str:
-    """Masked, and with control characters spelled out: renderers write strings as they are."""
+    """The text masked, and with control characters escaped, since renderers do not do that."""
     text = masked(text)
     return text if text.isprintable() else _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
@@ -103,7 +103,10 @@ def _quoted(value: object) -> str:
 
 
 class _Outlet:
-    """Where events leave. Unconfigured, structlog would print them among the program's output."""
+    """Sends events to structlog if that is configured, and otherwise to `logging`.
+
+    Unconfigured, structlog would print them among the program's own output.
+    """
 
     @staticmethod
     def _emit(level: str, /, **event: Any) -> None:

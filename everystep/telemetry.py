@@ -178,6 +178,6 @@ def _to_text(within: context.Context) -> str | None:
 
 
 def _from_text(text: str | None) -> context.Context:
-    """Never the ambient context, which is that of whatever happened to open the engine."""
+    """The stored trace context. Never the current one, which is whatever opened the engine."""
     headers = dict(zip(_HEADERS, text.split(" ", 1), strict=False)) if text else {}
     return _PROPAGATOR.extract(headers, context.Context())

@@ -10,7 +10,7 @@ from everystep.errors import DatabaseError
 from everystep.store.talk import AskState, Talk
 
 _ASKS_PER_READ = 500
-# A run answers in order, so news of it is about the oldest asks of each label.
+# A run answers in order, so on news of it only this many of each label's oldest asks are read.
 _OLDEST = 16
 
 
@@ -35,7 +35,7 @@ class Askers:
 
     @contextmanager
     def joined(self, asker: Asker) -> Iterator[None]:
-        """From before the ask is filed, since its answer may be heard of ahead of the reply."""
+        """Register an asker. That must precede the filing, since news may outrun its reply."""
         labels = self._by_run.setdefault(asker.run, {})
         labels.setdefault(asker.label, {})[asker] = None
         try:
@@ -48,7 +48,7 @@ class Askers:
                 del self._by_run[asker.run]
 
     async def wait(self, asker: Asker, timeout: float | None) -> AskState | None:
-        """Until the ask is no longer open. None after the timeout."""
+        """Wait until the ask is no longer open, and give its state. None after the timeout."""
         settled: asyncio.Future[AskState] = asyncio.get_running_loop().create_future()
         asker.settled = settled
         if asker.has_missed_news:

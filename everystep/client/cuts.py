@@ -47,15 +47,20 @@ class Operation:
         return self.kept[-1] if self.kept and self.kept[-1].child else None
 
     def begin_afresh(self) -> None:
+        """Set all of its records aside, even those before the cut."""
         self.kept, self.later = [], self.rows
 
     def give_up_permits(self) -> list[Row]:
+        """Stop keeping its requests for permits, and give those rows."""
         asked = [r for r in self.kept if r.kind in (WAITING, READY) and r.token and not r.child]
         self.kept = [row for row in self.kept if row not in asked]
         return asked
 
     def was_cut_short(self, has_run_ended: bool, children: dict[str, Child]) -> bool:
-        """If so, going on with it would only cut the rerun short too."""
+        """Was this open operation ended later by a cancel, a timeout or the run's end?
+
+        Then it must begin afresh, since carrying it on would cut the rerun short as well.
+        """
         if (ending := self.ending) and ending.kind == CANCELLED:
             return self.rows[0].name in _WAITS or self.awaited_child is not None
         if started := self.awaited_child:
@@ -66,7 +71,10 @@ class Operation:
         return self.rows[0].name in _WAITS and ending is None and has_run_ended
 
     def why_guarded(self, is_interrupted: bool, children: dict[str, Child]) -> str | None:
-        """`is_interrupted` if the rewind would stop whatever of it is running."""
+        """Why this key may run again only if `repeat` lists it, or None if it is safe.
+
+        `is_interrupted` says that the rewind would stop any attempt of it that is running.
+        """
         if self.key.is_undo and self.later:
             return "is an undo"
         marks = {row.token for row in self.rows if row.kind == STARTED}
@@ -86,7 +94,7 @@ class Operation:
 
 
 def _why_by_code(step: str) -> str | None:
-    """For a step whose record does not say how it ran, from its definition in this process."""
+    """`why_guarded` for a step recorded by release 0.1, judged by its code in this process."""
     if step.endswith("<lambda>"):
         return None
     module, path = step, list[str]()
@@ -160,6 +168,8 @@ class Keys:
 
 
 def _inside(wanted: str) -> Callable[[str], bool]:
+    """A test for the keys that are `wanted` itself, or lie in that fork, branch or task."""
+
     def is_inside(key: str) -> bool:
         if not key.startswith(wanted + "."):
             return key == wanted

@@ -17,7 +17,7 @@ Moment = Duration | datetime  # a duration means that long ago
 
 
 class Filters(TypedDict, total=False):
-    """As callers give them."""
+    """The filters of `list` and `count`, as callers give them."""
 
     status: Status | Iterable[Status] | None
     workflow: Any
@@ -31,7 +31,7 @@ class Filters(TypedDict, total=False):
 
 
 async def run_filter(store: Store, given: Filters) -> RunFilter:
-    """Durations count back from the database's time."""
+    """Check the filters, and turn durations into times, counting back on the database's clock."""
     if unknown := sorted(given.keys() - Filters.__annotations__.keys()):
         raise TypeError(f"{unknown[0]!r} is not a filter. Use {', '.join(Filters.__annotations__)}")
     statuses, workflow = _statuses(given.get("status")), _workflow(given.get("workflow"))

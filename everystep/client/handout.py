@@ -9,14 +9,14 @@ _BYTES_PER_CALLER = 2_000  # waking one costs about as much as decoding this
 
 
 class Handout:
-    """Woken all at once, thousands would hold the event loop, and the worker with it."""
+    """Completes futures in portions. Thousands at once would stall the loop, and the worker."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._queue: OrderedDict[asyncio.Future[Any], tuple[object, int]] = OrderedDict()
 
     def give(self, future: asyncio.Future[Any], answer: object, size: int) -> None:
-        """`size` is how many bytes the caller will decode. The first answer to a future counts."""
+        """Queue an answer, of `size` bytes to decode. Only a future's first answer counts."""
         if not self._queue:
             self._loop.call_soon(self._wake_some)
         self._queue.setdefault(future, (answer, size))

@@ -35,7 +35,7 @@ class LocalWorker(Protocol):
         """The run is about to be inserted. Setting its `local` claims it."""
 
     def started(self, run: NewRun, verdict: Verdict, lease: str | None) -> None:
-        """Follows every `reserve`. `lease` is the one that the run was inserted under."""
+        """Called after every `reserve`. `lease` is the one that the run was inserted under."""
 
     def poll_soon(self) -> None: ...
 
@@ -110,13 +110,13 @@ class Link:
                 await asyncio.sleep(timeout - age)
 
     async def _keep_in_touch(self) -> None:
-        """So that `healthy` follows the database without any traffic."""
+        """Ping the database, so that `healthy` stays right even without any traffic."""
         while True:
             await asyncio.sleep(5)
             if not self.worker:
                 await self.store.ping()
             keyring = self.store.database.payloads.keyring
-            if keyring.held and keyring.accepts_clear:  # until `reencrypt` has left none
+            if keyring.held and keyring.accepts_clear:  # until `reencrypt` has left no clear values
                 with suppress(DatabaseError):
                     await keyring.refresh()
 

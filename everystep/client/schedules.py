@@ -39,7 +39,7 @@ async def resume(schedules: Schedules, name: str) -> None:
 
 
 async def trigger(schedules: Schedules, name: str, id: str | None) -> str:
-    """Gives the run's id. One that is made here is never a tick's."""
+    """Start an extra run, and give its id. A generated id never equals that of a tick's run."""
     now = (await schedules.times(name)).now
     run = ScheduledRun.of(name, now, f"-{os.urandom(6).hex()}")
     run.id = id or run.id
@@ -70,6 +70,7 @@ async def backfill(schedules: Schedules, name: str, start: datetime, end: dateti
 
 
 def _used(ticks: list[datetime], stretches: list[UsedTicks]) -> set[datetime]:
+    """Those of these ticks that had their runs under the schedule's earlier cron or zone."""
     return {
         tick
         for each in stretches

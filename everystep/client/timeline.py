@@ -56,7 +56,7 @@ def _mark(row: TimelineRecord) -> Mark:
 
 
 def _aside(row: TimelineRecord) -> SetAside | None:
-    """A request for permits that a block has withdrawn is no history of anyone's action."""
+    """What set this row aside. A block that withdraws a permit request is not shown."""
     if row.set_aside_at is None or row.set_aside_by == "block":
         return None
     return SetAside(cast(Any, row.set_aside_by), row.set_aside_at)
@@ -92,7 +92,7 @@ def _entry(page: TimelinePage, rows: list[TimelineRecord]) -> Entry:
 
 
 def _with_idempotency_key(entry: Entry, history: str, renamings: list[Mark]) -> Entry:
-    """It comes of the key that the step had before any rename."""
+    """Add a step's idempotency key, which is derived from its key before any rename."""
     last = entry.attempts[-1] if entry.attempts else entry
     earlier = [mark for mark in renamings if mark.at <= (last.ended_at or last.started_at)]
     is_unknown = len(earlier) > 1 or any(mark.value is None for mark in earlier)
@@ -103,7 +103,7 @@ def _with_idempotency_key(entry: Entry, history: str, renamings: list[Mark]) -> 
 
 
 def _kind(row: TimelineRecord) -> str:
-    """Of what was set aside, only the failures are shown."""
+    """The kind to show a row as. Of rows that were set aside, only failures are shown."""
     if row.set_aside_at is None:
         return row.kind
     return records.FAILED if row.kind in _ERRORS else records.VOID
@@ -119,11 +119,13 @@ def _error(row: TimelineRecord) -> dict[str, Any]:
 
 
 def _began(row: TimelineRecord) -> datetime:
-    """A record is written when its attempt ends."""
+    """When the row's attempt began. The row's own time is that of the attempt's end."""
     return row.at - timedelta(seconds=row.seconds)
 
 
 class _Key:
+    """Folds the rows of one key into an `Entry`."""
+
     def __init__(self, page: TimelinePage, rows: list[TimelineRecord]) -> None:
         self._page = page
         self._running = rows.pop() if rows[-1].kind == _RUNNING else None
@@ -133,7 +135,7 @@ class _Key:
         self._attempts: list[Attempt] = []
         self._waits: list[Wait] = []
         self._error: dict[str, Any] | None = None
-        self._marked: datetime | None = None  # when an attempt began that has not been heard of
+        self._marked: datetime | None = None  # the time of a started mark that has no result yet
         previous = None
         for row in rows:
             self._note(row, kind := _kind(row), previous)

@@ -24,7 +24,7 @@ _POLLS_PER_PROGRESS_POLL = 3
 
 
 class Waiters:
-    """A run that ends here is reported in memory. Others are asked after, all in one statement."""
+    """A run that ends on this engine's worker is reported in memory. Others are read in batches."""
 
     def __init__(self, store: Store, is_here: Callable[[str], bool]) -> None:
         self._store = store
@@ -55,7 +55,7 @@ class Waiters:
                 self._forget(id)
 
     async def last_look(self, id: str) -> Settled | None:
-        """For a caller whose time is up: how the run stands by a read that begins after now."""
+        """Read the run once more, for a caller whose time is up. None if it has not settled."""
         future: asyncio.Future[Settled | None] = asyncio.get_running_loop().create_future()
         looks = self._last_looks.setdefault(id, set())
         looks.add(future)
@@ -98,7 +98,8 @@ class Waiters:
         for future in futures:
             if len(futures) > 1:
                 self._handout.give(future, (status, result), len(result))
-            elif not future.done():  # a lone caller is spared a turn of the loop
+            # a single caller skips the handout, which saves a turn of the loop
+            elif not future.done():
                 future.set_result((status, result))
         return bool(futures)
 
@@ -118,7 +119,7 @@ class Waiters:
         self._wake.set()
 
     def hinted(self, tags: list[int] | None) -> None:
-        """None means that hints may have been missed."""
+        """Recheck the runs that these hints name. With None, hints may have been lost: all runs."""
         self._recent[0].update(tags or ())
         for run_tag in self._by_tag if tags is None else tags:
             for id in self._by_tag.get(run_tag, ()):
@@ -150,7 +151,7 @@ class Waiters:
                     await self._check(ids[at : at + _IDS_PER_CHECK])
 
     async def _poll(self, interval: Callable[[], float]) -> None:
-        """Hints may be lost, and behind a pooler there are none."""
+        """Recheck every so often, since hints may be lost, and behind a pooler there are none."""
         while True:
             for _ in range(_POLLS_PER_PROGRESS_POLL):
                 await asyncio.sleep(max(interval(), len(self._by_tag) / _RUNS_POLLED_PER_SECOND))
@@ -163,7 +164,8 @@ class Waiters:
             self._watchers.look_again()
 
     async def _check(self, ids: list[str]) -> None:
-        # Only those who asked before the read: a later one may have resumed the run since.
+        # The answer is only for those who waited before the read began. A later caller may have
+        # resumed the run since.
         asked = {id: set(self._futures.get(id, ())) for id in ids}
         looking = {id: set(self._last_looks[id]) for id in ids if id in self._last_looks}
         try:

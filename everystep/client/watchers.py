@@ -12,7 +12,7 @@ from everystep.store.steering import missing
 
 Page = asyncio.Future[ProgressPage]
 
-FROM_THE_START = -1  # a cursor that is answered at once, to tell the watcher how things stood
+FROM_THE_START = -1  # a cursor that is answered at once, with the newest `seq` at the start
 
 _RUNS_PER_READ = 200
 _CURSORS_PER_PAGE = 100  # watchers whose cursors are this close share a page
@@ -87,6 +87,7 @@ class Watchers:
                 self._share(id, group, pages[at])
 
     def _share(self, id: str, group: dict[Page, int], page: ProgressPage | None) -> None:
+        """Give each watcher in a group the part of the page that follows its own cursor."""
         if page is None:
             for future in group:
                 if not future.done():

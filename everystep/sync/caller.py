@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Caller:
-    """While it waits, it runs what must not leave its thread, such as a statement on `tx`."""
+    """While it waits, the thread runs jobs that must stay on it, such as a statement on `tx`."""
 
     def __init__(self) -> None:
         self._jobs: SimpleQueue[Callable[[], Any]] = SimpleQueue()
@@ -18,7 +18,7 @@ class Caller:
         self._is_answered = False
 
     def wait(self) -> Any:
-        """In the caller's thread: give or raise the answer. The other methods are for any."""
+        """Block until answered. This runs in the caller's thread; other methods may run in any."""
         while not self._is_answered:
             self._jobs.get()()
         return self._result

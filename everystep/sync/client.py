@@ -44,7 +44,7 @@ _WORKERS_OPTIONS = {
 _END: Any = object()
 
 if TYPE_CHECKING:
-    # The methods appear by themselves, at the end of this file. These give each one its type.
+    # `_derive`, at the end of this file, adds the methods. These only give them their types.
     def _blocking(method: Method[P, Awaitable[T]]) -> Method[P, T]: ...
     def _iterating(method: Method[P, AsyncIterator[T]]) -> Method[P, Iterator[T]]: ...
     def _with_handle(method: Method[P, Awaitable[Handle[T]]]) -> "Method[P, SyncHandle[T]]": ...
@@ -234,6 +234,7 @@ def _blocking_form(method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _derive(target: type, source: type, *left_out: str) -> None:
+    """Give `target` a blocking form of each public async method of `source`."""
     for name, method in inspect.getmembers(source):
         is_async = inspect.iscoroutinefunction(method) or inspect.isasyncgenfunction(method)
         if is_async and not name.startswith("_") and name not in left_out:

@@ -36,9 +36,10 @@ class BackgroundLoop(asyncio.SelectorEventLoop):
             paused.wait(_PAUSE_TIMEOUT)
 
     def disown(self) -> None:
-        """In a forked child: let go of the parent's connections, without a word on any of them.
+        """In a forked child: let go of the parent's connections, without sending on any of them.
 
-        Their numbers stay taken, since the objects that own them may yet write or close.
+        Their descriptors are pointed at /dev/null and not closed, since the objects that own them
+        may yet write to them or close them.
         """
         null = os.open(os.devnull, os.O_RDWR)
         for key in (self._sockets.get_map() or {}).values():

@@ -24,7 +24,7 @@ starting = threading.RLock()
 
 
 class EngineThread:
-    """It opens the engine for the first call, and again for the next one if that failed."""
+    """Runs an engine on a thread. The first call opens it, or a later one if that failed."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
@@ -60,7 +60,7 @@ class EngineThread:
             raise
 
     def stop(self) -> None:
-        """Does not wait, so the garbage collector may call it from any thread."""
+        """Ask the thread to stop. This never waits, so a finalizer may call it from any thread."""
         self._is_stopping = True
         self._soon(self._stop.set)
 
@@ -146,12 +146,12 @@ class EngineThread:
 
 
 _threads: set[EngineThread] = set()
-_inherited: list[EngineThread] = []  # kept for good: collecting one would tidy up for the parent
+_inherited: list[EngineThread] = []  # kept alive, or finalizers would close the parent's sockets
 _forked = threading.Event()
 
 
 def _before_fork() -> None:
-    """A lock that a loop held at the fork, as on an import, would stay locked in the child."""
+    """Pause every loop, since a lock that one held at the fork would stay locked in the child."""
     global _forked
     starting.acquire()
     _forked = threading.Event()

@@ -25,6 +25,7 @@ async def test_a_limit_is_paused_listed_and_reset(cli, client):
         listed = " ".join((await cli("limits")).stdout.split())
         assert 'shops paused 0 1 all: 0 (the code says 2), "rome": 7' in listed
         assert (await cli("set-limit", "shops")).exit_code == 2
+        assert (await cli("set-limit", "shops", "0", "--key", "null")).exit_code == 2
         await cli("set-limit", "shops", "--reset")
         assert await handle.result(60) == "oslo"
 

@@ -33,7 +33,7 @@ class Action(ABC):
 
     @classmethod
     def narrowed(cls, filters: Filters) -> Filters:
-        """To the runs that it applies to."""
+        """The filters, narrowed to the statuses that this action applies to."""
         given = filters.get("status") or cls.default_statuses()
         statuses: Any = [given] if isinstance(given, str) else [*given]
         if not set(statuses) <= set(cls.statuses):
@@ -46,8 +46,10 @@ class Action(ABC):
 
     @classmethod
     async def select(cls, engine: Engine, filters: Filters) -> list[Match]:
-        """In the order to act in. Parents come first, since what is done to one reaches its
-        children, and it must not see a child end before its own turn.
+        """The matching runs, in the order to act on them.
+
+        Parents come first: an action on a parent reaches its children, and the parent must not see
+        a child end before its own turn.
         """
         store = engine.store
         runs = await store.listing.matches(await run_filter(store, cls.narrowed(filters)))
@@ -83,4 +85,4 @@ class OneByOne(Action):
 
     @abstractmethod
     async def _apply_to(self, handle: Handle[Any], revision: str) -> str | None:
-        """Gives None, or why the run is skipped."""
+        """Act on one run. Returns None, or the reason why it was skipped."""

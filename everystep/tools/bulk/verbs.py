@@ -21,7 +21,8 @@ class Cancel(Action):
     force: bool = False
 
     verb, past, statuses, batch_size = "cancel", "cancelled", LIVE, 1000
-    # From the back of the queue, so that the permits which it frees start none of the others.
+    # Start at the back of the queue, so that freed permits start no run that is about to be
+    # cancelled.
     newest_first = True
 
     async def apply(self, engine: Engine, runs: Revisions, report: Report) -> None:
@@ -53,22 +54,24 @@ class Resume(OneByOne):
 
 @dataclass
 class Rewind(OneByOne):
-    """A rewound run may well match the same filter again. So that a repeat does not rewind it
-    twice, one that has been rewound to the key is skipped, unless that was `rewound_before`.
+    """Rewinds each run to `key`, unless it has been rewound to that key already.
+
+    A rewound run may well match the same filter again, and a repeated command must not rewind it
+    twice. Rewinds from before `rewound_before` do not count.
     """
 
     key: str
     repeat: Sequence[str] = ()
     rewound_before: float | datetime | None = None  # a number is that many seconds ago
     dry_run: bool = False
-    keys: dict[str, list[str]] = field(default_factory=dict)  # that a dry run would run again
-    missed: str = ""  # what was said of the last run that lacks the key
+    keys: dict[str, list[str]] = field(default_factory=dict)  # by run, what a dry run would repeat
+    missed: str = ""  # the error for the last run that lacked the key
 
     verb, past, statuses = "rewind", "rewound", LIVE + ENDED
 
     @classmethod
     def default_statuses(cls) -> tuple[str, ...]:
-        """A rewind would take a cancel back."""
+        """All but "cancelled", since a rewind would take the cancel back."""
         return *LIVE, "done", "failed"
 
     async def _apply_to(self, handle: Handle[Any], revision: str) -> str | None:

@@ -53,7 +53,7 @@ def bench(names: tuple[str, ...], url: str | None, full: bool, as_json: bool) ->
 
 
 async def _reach(url: str) -> None:
-    """So that a database that cannot be used is reported before any progress."""
+    """Connect once, so that an unusable database is reported before any progress."""
     async with scratch_engine(url, []):
         pass
 

@@ -44,7 +44,7 @@ class Target:
         return run_with(self.url, self.schema, work)
 
     def select(self, action: Action) -> list[Match]:
-        """Shows the count, and may ask. No connection is open meanwhile."""
+        """Select the runs, show their count, and ask if need be, with no connection held open."""
         filters = action.narrowed(self.filters)
         runs = self.run(lambda engine: action.select(engine, filters))
         if runs:
@@ -70,6 +70,7 @@ class Target:
         return report
 
     def tell(self, action: Action, report: Report, total: int, **more: Any) -> Exit:
+        """Print what was done, skipped and refused, and give the exit status."""
         for why in report.refused.values():
             remark(why)
         if report.skipped:
@@ -90,7 +91,7 @@ async def _apply(engine: Engine, action: Action, runs: list[Match], report: Repo
 
 
 def with_target(*, asks: bool = True) -> Callable[[Callable[..., int | None]], Callback]:
-    """For a command with an optional argument ID. What it returns is the exit status."""
+    """Decorate a command that takes an ID or filters. What it returns is the exit status."""
 
     def decorate(command: Callable[..., int | None]) -> Callback:
         @click.option("--all", "every", is_flag=True, help="Every run that it applies to.")
@@ -116,7 +117,7 @@ def with_target(*, asks: bool = True) -> Callable[[Callable[..., int | None]], C
 def with_filters(
     kind: type[Action], *, asks: bool = True
 ) -> Callable[[Callable[..., Awaitable[None]]], Callback]:
-    """For a command on the run ID. Without one, its own options make an action for many runs."""
+    """Decorate a command on one run, so that with filters it applies `kind` to many instead."""
 
     def decorate(on_one: Callable[..., Awaitable[None]]) -> Callback:
         @with_target(asks=asks)
@@ -143,7 +144,10 @@ def with_filters(
 
 
 def _take_filters(options: dict[str, Any]) -> Any:
-    """An empty one is most likely a shell variable that was not set, and would match too much."""
+    """Remove the filters from `options`, and return them. An empty filter is refused.
+
+    That is most likely a shell variable that was not set, and it would match too much.
+    """
     context, filters = click.get_current_context(), {}
     for option in context.command.params:
         if option.name in Filters.__annotations__:

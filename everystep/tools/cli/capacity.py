@@ -84,6 +84,8 @@ async def set_limit(
     if reset == (n is not None):
         raise click.UsageError("give either N or --reset")
     value = None if key is None else read_value(key)
+    if key is not None and value is None:  # `set_limit` would take it for all keys
+        raise click.UsageError("--key cannot be null. For all keys, leave it out")
     await engine.set_limit(name, n, key=value)
     what = name if key is None else f"{name} for {key}"
     sentence = f"Reset {what}." if reset else f"Set {what} to {n}." if n else f"Paused {what}."

@@ -70,7 +70,7 @@ def check(
 
 
 def _findings(modules: tuple[str, ...], url: str | None) -> tuple[list[Finding], bool]:
-    """Also says whether every module could be imported."""
+    """The findings in these modules, and whether all of them could be imported."""
     refused: list[Finding] = []
     loaded = {}
     for target in modules:
@@ -87,6 +87,7 @@ def _findings(modules: tuple[str, ...], url: str | None) -> tuple[list[Finding],
 
 
 def _carried_by(error: DefinitionError) -> list[Finding]:
+    """The findings that this error lists. One that lists none is raised again."""
     findings: list[Finding] = getattr(error, "findings", [])
     if not findings:
         raise error

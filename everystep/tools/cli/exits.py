@@ -48,7 +48,6 @@ _CODES: dict[type[Exception], Exit] = {
     errors.UnreadableValue: Exit.DATABASE,
     errors.RunBlocked: Exit.BLOCKED,
     errors.StillRunning: Exit.STILL_RUNNING,
-    errors.InvalidPayload: Exit.USAGE,
     errors.UnstorableValue: Exit.USAGE,
     ValueError: Exit.USAGE,
 }

@@ -17,7 +17,7 @@ To make a string of something like 42 or @ana, put it in double quotes: '"42"'."
 
 
 class Duration(click.ParamType):  # type: ignore[type-arg]  # generic only in newer click
-    """Seconds. Where a slip would delete runs, a bare number is refused."""
+    """A duration, as seconds. With `needs_unit`, as for deleting, a bare number is refused."""
 
     name = "duration"
     read: Any = staticmethod(read_duration)

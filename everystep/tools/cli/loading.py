@@ -95,7 +95,10 @@ def workflow_functions(loaded: Mapping[str, ModuleType]) -> list[Callable[..., A
 
 
 def _submodules_with_workflows(target: str, package: ModuleType) -> Iterator[str]:
-    """Spelled as `target` is. They are found by their text, since an import may have effects."""
+    """The package's modules that seem to define workflows, as paths if `target` is a path.
+
+    They are found by searching their text, since importing them may have effects.
+    """
     for folder in vars(package).get("__path__", ()):
         for file in sorted(Path(folder).rglob("*.py")):
             parts = file.relative_to(folder).with_suffix("").parts

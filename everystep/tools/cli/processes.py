@@ -61,7 +61,7 @@ async def worker_process(
 
 
 def take_line() -> socket.socket:
-    """The worker's end. Steps, and the programs that they start, get an empty stdin."""
+    """In the worker: take the socket from stdin, so that steps get an empty stdin instead."""
     line = socket.socket(fileno=os.dup(0))
     line.setblocking(False)
     with open(os.devnull) as nothing:
@@ -83,7 +83,7 @@ class Supervisor:
         self._args = args
         self._env = env
         self._workers: dict[int, WorkerProcess] = {}
-        self._proven = asyncio.Event()
+        self._has_served = asyncio.Event()
         self._status: int = Exit.OK
 
     async def run(self, count: int) -> int:
@@ -91,7 +91,7 @@ class Supervisor:
             async with asyncio.TaskGroup() as tasks:
                 # One goes first, so that a mistake is reported once and is not retried for ever.
                 tasks.create_task(self._keep(0, stop))
-                await until(stop, self._proven.wait())
+                await until(stop, self._has_served.wait())
                 for place in range(1, count):
                     tasks.create_task(self._keep(place, stop))
         return self._status
@@ -102,6 +102,7 @@ class Supervisor:
             worker.kill()
 
     async def _keep(self, place: int, stop: asyncio.Event) -> None:
+        """Keep one worker running, restarting it with back-off."""
         clock, backoff = asyncio.get_running_loop().time, Backoff(_FIRST_PAUSE, _LONGEST_PAUSE)
         while not stop.is_set():
             began = clock()
@@ -111,7 +112,7 @@ class Supervisor:
                 status = await worker.drain()
             if stop.is_set():
                 return
-            if not self._proven.is_set():
+            if not self._has_served.is_set():
                 self._status = status if status > 0 else Exit.FAILED
                 return stop.set()
             if clock() - began > _LONGEST_PAUSE:
@@ -122,5 +123,5 @@ class Supervisor:
 
     async def _attend(self, worker: WorkerProcess) -> None:
         if await worker.comes_up():
-            self._proven.set()
+            self._has_served.set()
         await worker.process.wait()

@@ -45,7 +45,10 @@ async def _served_by(engine: Engine) -> list[str] | None:
 
 
 async def serve(source: AbstractAsyncContextManager[Engine], line: socket.socket | None) -> None:
-    """`line` leads to the parent, if there is one, which alone decides to stop at once."""
+    """Serve until told to stop. `line` is the socket to a parent process, if there is one.
+
+    With a parent, a second signal does nothing here: only the parent may stop it at once.
+    """
     # `os._exit`, since a step in a thread cannot be interrupted. The lease then runs out.
     with stop_requests(None if line else os._exit) as stop:
         async with source as engine, AsyncExitStack() as stack:

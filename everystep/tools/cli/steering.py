@@ -37,7 +37,7 @@ async def send(
     """Send an event to a run. It is kept until the run receives it."""
     handle, payload = engine.handle(id), read_value(value)
     awaited, is_parked = {}, False
-    with suppress(RunNotFound):  # which is for `send` to say
+    with suppress(RunNotFound):  # `send` reports that, unless --hold allows it
         info = await handle.info(max_value=0, children=False)
         awaited = awaited_events(await unsettled_entries(handle, info))
         is_parked = info.status == "parked"

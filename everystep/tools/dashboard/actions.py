@@ -22,7 +22,7 @@ _MAX_FIELDS = 2000  # an action on many runs has one for each batch
 class Action(NamedTuple):
     look: Callable[[Engine, Fields], Awaitable[dict[str, Any]]]  # gives what its dialog shows
     do: Callable[[Engine, Fields], Awaitable[str | Response | None]]  # a notice, or its own page
-    page: str = ""  # that follows, if not the run's own or its copy's
+    page: str = ""  # the page to go to afterwards, if not that of the run or its copy
 
 
 ACTIONS = {

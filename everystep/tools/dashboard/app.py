@@ -44,7 +44,7 @@ _PROBLEMS: list[tuple[type[Exception] | tuple[type[Exception], ...], int, str]] 
     ((ValueError, UnstorableValue, InvalidPayload), 400, "That does not fit"),
     (EverystepError, 409, "That was refused"),
 ]
-_REFRESH_SECONDS = 8  # less than a page waits, so that it hears of the real cause
+_REFRESH_SECONDS = 8  # less than the browser waits, so that it is told the real cause
 
 
 class _Dashboard(Starlette):

@@ -18,7 +18,7 @@ async def _awaited(engine: Engine, run: RunInfo) -> dict[str, tuple[Entry, Wait]
 
 
 def _name_of(entry: Entry, wait: Wait) -> str:
-    """A key can wait more than once, as after a `resume`."""
+    """An id for this one wait. A key can wait more than once, as after a `resume`."""
     return ids.derived_id(wait.started_at.isoformat(), entry.key)
 
 

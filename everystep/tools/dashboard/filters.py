@@ -11,7 +11,7 @@ _SPANS = {"": ("newer_than", "older_than"), "ended": ("ended_within", "ended_bef
 
 
 def fields_of(query: Mapping[str, str]) -> dict[str, str]:
-    """What was pasted into a box may have come with spaces."""
+    """The filter fields of a query, without the spaces that pasted text may bring."""
     given = {name: query.get(name, "") for name in (*_FILTERS, "by", "count")}
     return {name: text if name == "parent" else text.strip() for name, text in given.items()}
 
@@ -21,7 +21,7 @@ def is_filtered(fields: Mapping[str, str]) -> bool:
 
 
 def filters_of(fields: Mapping[str, str]) -> Any:
-    """As `engine.list` takes them."""
+    """The fields as the filters that `engine.list` takes."""
     if fields["by"] not in _SPANS:
         raise ValueError(f"runs are filtered by when they started or ended, not {fields['by']!r}")
     filters: dict[str, Any] = {

@@ -17,7 +17,7 @@ class Box(NamedTuple):
 
     @property
     def schema(self) -> Schema:
-        """Without its "or null"."""
+        """The field's schema, without an "or null" alternative."""
         members = [each for each in self._members if each.get("type") != "null"]
         return members[0] if len(members) == 1 else self.field.schema
 
@@ -38,7 +38,7 @@ class Box(NamedTuple):
 
     @property
     def choices(self) -> dict[str, str]:
-        """Each as JSON, and as it is shown."""
+        """The values to choose from, if few: each one's JSON, and how it is shown."""
         values = [True, False] if self.schema.get("type") == "boolean" else self.schema.get("enum")
         return {json.dumps(v): v if isinstance(v, str) else json.dumps(v) for v in values or ()}
 
@@ -53,7 +53,7 @@ class Box(NamedTuple):
 
 
 def boxes(shape: str | None) -> list[Box]:
-    """There are none where the value can only be given as JSON."""
+    """The input boxes for a value of this shape. None if it can only be given as JSON."""
     schema = json.loads(shape or "{}")
     if fields := fields_of(schema):
         return [Box(f"field.{field.name}", field) for field in fields]
@@ -62,7 +62,7 @@ def boxes(shape: str | None) -> list[Box]:
 
 
 def read_value(form: Fields, shape: str | None) -> Any:
-    """An empty form is refused, since it is more often a slip than a null."""
+    """The value in a form. An empty form is refused, being more often a slip than a null."""
     every, text = boxes(shape), form.get("value", "").strip()
     filled = [box for box in every if form.get(box.name, "").strip()]
     if text and filled:

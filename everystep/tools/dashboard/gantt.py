@@ -85,6 +85,7 @@ class Gantt:
             previous = branch
 
     def _scale(self, spans: list[Span]) -> None:
+        """Map times to positions. Work is drawn to scale, and each long wait gets a fixed width."""
         self._times = sorted({moment for _, *ends in spans for moment in ends})
         lengths = [(b - a).total_seconds() for a, b in pairwise(self._times)]
         working = self._covered([span for span in spans if not span[0].startswith("wait")])

@@ -21,7 +21,7 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
-_ADMITTED = {"x-everystep": "1"}  # by this a page tells our answers from those of a login
+_ADMITTED = {"x-everystep": "1"}  # lets a script tell our replies from a login page's
 
 
 class Guard:

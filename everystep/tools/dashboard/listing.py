@@ -82,6 +82,6 @@ async def _exact_match(engine: Engine, typed: str, filters: dict[str, Any]) -> R
 
 
 def _cursor(id: str, created_at: str) -> RunSummary:
-    """Made from the link alone, so that paging goes on when the run itself has been purged."""
+    """A stand-in for the last run of a page, so that paging works even if that run is purged."""
     at = datetime.fromisoformat(created_at)
     return RunSummary(id, "", "done", 0, None, at, at, None, None)

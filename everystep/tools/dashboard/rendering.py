@@ -33,13 +33,13 @@ def wants_json(request: Request) -> bool:
 
 
 def link(page: str, kept: Mapping[str, Any] | None = None, /, **query: Any) -> str:
-    """Ids go in the query: in a path, browsers and proxies would rewrite their slashes and dots."""
+    """A relative link. Ids go in the query, since proxies rewrite slashes and dots in a path."""
     given = {name: v for name, v in {**(kept or {}), **query}.items() if v not in (None, "")}
     return f"{page}?{urlencode(given)}" if given else page
 
 
 def _ended(status: str | None, start: datetime, end: datetime | None = None) -> str:
-    """The link to just the runs that ended so in a span."""
+    """A link to the runs that ended with this status between two times."""
     bounds = {"from": start, "to": end}
     times = {name: stamp(at, "%Y-%m-%d %H:%M:%S") for name, at in bounds.items() if at}
     return link("runs", times, status=status, by="ended", count="all")

@@ -12,11 +12,11 @@ from everystep.tools.dashboard.steering import info_of
 
 _KEYS_OFFERED = 100
 _SAMPLED = 20
-_REPEAT = "repeat."  # and the quoted key, as a checkbox's name
+_REPEAT = "repeat."  # a checkbox's name is this, and then the URL-quoted key
 
 
 async def keys_of(engine: Engine, id: str, query: Fields) -> dict[str, Any]:
-    """For the dialog that asks for a key, and then opens the one that `query` names."""
+    """The data for the dialog that asks for a key, and then opens the dialog in `query`."""
     timeline = await engine.handle(id).timeline(offset=-_KEYS_OFFERED, max_value=0, max_records=1)
     entries = [entry for entry in timeline.entries if entry.status != "set aside"]
     shown = {"offered": entries, "earlier": timeline.offset, "example": id}

@@ -67,7 +67,7 @@ async def command(engine: Engine, fields: Fields) -> str:
 
 
 def _time(fields: Fields, name: str) -> datetime:
-    """Not a duration, which would cover other ticks if it were sent again."""
+    """A time from the form. A duration is refused: sent again, it would cover other ticks."""
     if not isinstance(moment := read_moment(fields.get(name, "")), datetime):
         raise ValueError(f"{name} must be a time, such as 2027-01-31 14:30")
     return moment

@@ -64,7 +64,7 @@ def _to_visit(host: str) -> str:
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Uvicorn's own raises the signal again, which would kill us before the engine drains."""
+        """Do nothing. Uvicorn's would raise the signal again, and kill us before the drain."""
         yield
 
 

@@ -27,7 +27,7 @@ def lines(text: str) -> Markup:
 
 
 def literal(value: Any, pretty: bool = False) -> str:
-    """Its `repr`, which escapes more than `printed` will, such as the joiners in emoji."""
+    """The value's `repr`, with harmless characters, such as the joiners in emoji, unescaped."""
     try:
         text = repr(value)
         if pretty and 80 < len(text) < _MAX_PRETTY:

@@ -43,7 +43,7 @@ def shape_text(shape: str) -> str:
 
 
 def expected_shape(info: RunInfo, entry: Entry) -> str | None:
-    """Of the event that a key waits for, or of the result that it is blocked for."""
+    """The JSON Schema of the event that a key waits for, or of the result that it needs."""
     return entry.waits[-1].expects if entry.status == "waiting" else info.expects.get(entry.key)
 
 
@@ -57,7 +57,7 @@ def awaited_events(entries: Iterable[Entry]) -> dict[str, tuple[Entry, Wait]]:
 
 
 def check_event(wait: Wait, value: Any) -> None:
-    """Raises `InvalidPayload`, as the run itself would."""
+    """Raise `InvalidPayload` for a value that this wait would certainly refuse."""
     try:
         codec.check_shape(value, wait.expects)
     except InvalidPayload as error:

@@ -35,7 +35,7 @@ def shortened(text: str, length: int) -> str:
 
 
 def counted(count: int, noun: str, cap: int | None = None) -> str:
-    """`cap` is where the counting stopped."""
+    """As in "3 runs". `cap` is where counting stopped, which gives "at least"."""
     return f"{'at least ' if count == cap else ''}{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -51,7 +51,7 @@ def describe(error: Mapping[str, Any]) -> str:
 
 
 def _largest_units(seconds: float) -> list[tuple[int, str]]:
-    """The two largest, for a minute or more."""
+    """The two largest units of a span of a minute or more, such as hours and minutes."""
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     days, hours = divmod(hours, 24)

@@ -23,7 +23,7 @@ class Trouble(NamedTuple):
 def troubles(
     overview: Overview, workers: Sequence[WorkerInfo], schedules: Sequence[ScheduleInfo]
 ) -> list[Trouble]:
-    """The lasting ones first."""
+    """The runs and schedules that no worker is seeing to, with lasting troubles first."""
     found = [*_of_runs(overview.stalled), *_of_schedules(overview, workers, schedules)]
     return sorted(found, key=lambda trouble: not trouble.is_lasting)
 
