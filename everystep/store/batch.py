@@ -27,7 +27,8 @@ class Batch(Struct, gc=False):
     exit: Exit | None = None
     weight: int = 0  # its bytes, and `ROW` for each row
     is_lone_record: bool = False  # it holds one record, with no command, and nothing else
-    parent: tuple[str, int] | None = None  # id and fencing token, if told of the end in memory
+    # its id and fencing token, if it is to be told of the end in memory
+    parent: tuple[str, int] | None = None
 
 
 class Receipt(Struct, frozen=True):
@@ -36,7 +37,7 @@ class Receipt(Struct, frozen=True):
     lost: bool = False  # the run has another owner, or has ended. Nothing was written
     cancel: str | None = None  # why the run is to be cancelled
     handed_over: bool = False  # the batch's `parent` gets no event, and must be told in memory
-    verdicts: Mapping[str, Any] = {}  # on starts by origin, and on messages by their records
+    verdicts: Mapping[str, Any] = {}  # for starts by origin, and for messages by "history/seq"
     usual_verdict: Verdict = "created"
     unread: Mapping[str, int] | None = None  # by name, the events that its ended run has left
 

@@ -49,7 +49,11 @@ _polled = msgspec.json.Decoder(Polled).decode
 
 
 class Claims:
-    """An old transaction keeps dead rows at the head of every queue, for each poll to step over.
+    """Polls for work, and updates the runs that a worker has claimed.
+
+    An old open transaction keeps dead rows at the head of every queue, and each poll must step over
+    them. While there is one, most polls skip ahead to a bookmark, and full polls get only a tenth
+    of the time.
 
     While there is one, most polls begin at a bookmark, and whole ones get a tenth of the time.
     """
@@ -87,13 +91,13 @@ class Claims:
         places = bookmark, self._turns
         polled = await self._poll(lease, workflows, versions, *budget, *places)
         now = time.monotonic()
-        for claim in polled.claimed:  # one that this leaves without its input is loaded
+        for claim in polled.claimed:  # if `peek` gives None, the input is loaded later
             claim.input = claim.input and self._database.payloads.peek(claim.input, claim.id)
         self._turns = bytes(polled.turns).decode() or None
         self._bookmark = bytes(polled.bookmark).decode() or None if self._old_transaction else None
         if bookmark is None:
             self._next_whole_poll = now + min(10 * (now - began), 30)
-        else:  # a whole one must follow, for what this one has missed
+        else:  # a full poll must follow, to find what this one skipped
             wait = self._next_whole_poll - now
             polled.next_in = wait if polled.next_in is None else min(polled.next_in, wait)
         return polled
@@ -127,7 +131,7 @@ class Claims:
             log.warning("database.old_transaction", cause=self._old_transaction, advice=advice)
 
     async def owned(self, lease: str) -> tuple[list[OwnedRun], list[int]]:
-        """The runs, but for those in the shards that are down, which it gives too."""
+        """The runs that this lease owns, and the shards that were left out for being down."""
         database = self._database
 
         async def read() -> tuple[list[OwnedRun], list[int]]:
@@ -146,7 +150,7 @@ class Claims:
     async def _update(
         self, statement: str, lease: str, runs: Sequence[OwnedRun | Claim], *args: object
     ) -> None:
-        """It passes over runs whose shard is down."""
+        """Run an update on these runs, shard by shard, skipping shards that are down."""
         database = self._database
         while True:
             with suppress(Resharded):

@@ -44,9 +44,11 @@ _OWN_SETTINGS = {
 
 
 class _BehindPooler(asyncpg.Connection):
-    """Its session is shared, so a role's `statement_timeout` can be lifted only in a transaction.
+    """A connection through a pooler, which retries a statement that hit `statement_timeout`.
 
-    That costs two round trips, so it is kept for a statement that the limit has cut short.
+    The session is shared, so the role's limit can be lifted only inside a transaction.
+
+    That costs two more round trips, so it is done only after the limit has been hit.
     """
 
     __slots__ = ()
@@ -76,7 +78,7 @@ class _BehindPooler(asyncpg.Connection):
 
 
 class Connector:
-    """Settings are made with SET, since proxies refuse or drop them at the login.
+    """Makes connections. Settings are made with SET, since proxies refuse or drop login options.
 
     No error that leaves here has a frame in its traceback whose variables show the password.
     """
@@ -166,7 +168,7 @@ class Connector:
         return await self._connect(self._own | self._promised | settings)
 
     async def pool(self, size: int, **settings: str) -> Any:
-        """Of connections as from `connect`."""
+        """A pool of connections like those of `connect`."""
 
         async def keep_state(connection: Connection) -> None:
             """The usual reset would undo the settings, and cost a round trip."""
@@ -174,7 +176,7 @@ class Connector:
         return await _pool(size, partial(self.connect, **settings), keep_state)
 
     async def step_pool(self, size: int, command_timeout: float) -> Any:
-        """For users' statements, which keep the role's plans and time limits."""
+        """A pool for transactional steps, which keep the role's plans and time limits."""
 
         async def reset(connection: Connection) -> None:
             await connection.execute(connection.get_reset_query() + _set(self._promised))

@@ -31,7 +31,7 @@ _OLDEST_CITUS = 14
 
 
 async def distribute(database: Database, shards: int = DEFAULT_SHARDS) -> tuple[bool, int]:
-    """Gives whether this call did it, and the number of shards that the schema has.
+    """Distribute the schema. Gives whether this call did so, and how many shards it has.
 
     It is one transaction, so whatever interrupts it leaves the schema as it was.
     """

@@ -251,7 +251,10 @@ class _Server:
 
 @contextmanager
 def _watchdog(server: _Server) -> Iterator[None]:
-    """Leave the server on this process's behalf if it is killed, which closes the pipe."""
+    """Start a helper that stops an unused server if this process is killed.
+
+    The helper waits on a pipe, which the kernel closes however this process dies.
+    """
     code = (
         "import pathlib, sys; sys.path[:] = sys.argv[2:];"
         "from everystep.store.embedded import _Server;"
@@ -281,6 +284,7 @@ def _kept_folder(path: str) -> Path:
 
 
 def _hand_over(path: Path, like: Path | None = None) -> None:
+    """As root, give the file to the owner of `like`, or else to `nobody`."""
     if os.geteuid() != 0:
         return
     if like:

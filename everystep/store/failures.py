@@ -51,7 +51,7 @@ def is_contention(error: BaseException) -> bool:
 
 
 def is_resharded(error: BaseException) -> bool:
-    """Were a statement's runs of several shards? It counts as contention too."""
+    """Did a statement for one shard get runs of several? That counts as contention too."""
     return sqlstate(error) == _RESHARDED
 
 
@@ -68,7 +68,9 @@ def is_bad_data(error: BaseException) -> bool:
 
 
 def spoils_connection(error: BaseException) -> bool:
-    """After a timeout or a cancel, asyncpg would wait without limit for the server to confirm it.
+    """Must the connection be dropped after this error?
+
+    After a timeout or a cancel, asyncpg would wait without limit for the server to confirm it.
 
     A read-only server may have been replaced, so that too calls for a new connection.
     """

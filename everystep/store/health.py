@@ -12,7 +12,7 @@ _LINGER = 5.0
 
 
 class Health:
-    """Any answer ends an outage. An SQL error ends only when what failed works again.
+    """Tracks failures. Any answer ends an outage, but an SQL error lasts until its retry works.
 
     The lease's thread reports here too.
     """
@@ -34,9 +34,10 @@ class Health:
         return self.away_since is None and not self._retrying and not failing
 
     def failed(self, error: BaseException, statement: str | None, linger: float = 0) -> None:
-        """A statement that is not tried again is forgotten after a few seconds, or `linger`.
+        """Note a failure. Unless it recurs, it is forgotten after a few seconds, or `linger`.
 
-        A process that is not ready gets no requests, so it could never show that it has recovered.
+        Otherwise an unready process, which gets no requests, could never show that it has
+        recovered.
         """
         now = time.monotonic()
         self.troubled_since = self.troubled_since or now

@@ -31,7 +31,7 @@ WORK = msgspec.json.encode(Hint(work=True)).decode()
 
 
 def tag(run_id: str) -> int:
-    """Any database user may listen, so ids themselves are not broadcast."""
+    """A hash that stands for a run in a hint. Any database user may listen, so no id is sent."""
     return zlib.crc32(run_id.encode())
 
 
@@ -71,7 +71,7 @@ class Hints:
         self._due.set()
 
     async def send(self) -> None:
-        """NOTIFY holds a cluster-wide lock through its commit, so it is merged and sent apart."""
+        """Send hints merged, in commits of their own, since NOTIFY takes a server-wide lock."""
         while True:
             await self._due.wait()
             pause, self._merged = self._merged * _PAUSE_PER_HINT, 0

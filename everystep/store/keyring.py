@@ -18,7 +18,7 @@ class Statements(Protocol):
 
 
 class Keyring:
-    """The database checks each caller's write and each lease as well: see encryption.sql."""
+    """This process's keys, and the schema's. The database checks them too: see encryption.sql."""
 
     def __init__(self, keys: Sequence[Key], database: Statements, schema: str) -> None:
         self.held = [key.id for key in keys]
@@ -38,7 +38,7 @@ class Keyring:
         return [id for id in self.listed if id != CLEAR and id not in self.held]
 
     async def look_up(self, name: str, *args: Any) -> list[Any]:
-        """A worker's reads outlast any outage, and so must what they lead to."""
+        """Run a read. In a worker it retries through any outage, like the read that needs it."""
         database = self._database
         return await (database.retry if self.serves else database.fetch)(name, *args)
 
@@ -66,12 +66,14 @@ class Keyring:
         self.serves = True
 
     def refusal(self, action: str) -> str:
+        """The message for a process that lacks the keys to do `action`."""
         return (
             f"the schema {self._schema!r} is encrypted, and this process {self.want(self.lacking)}"
             f", so it cannot {action}. {HOW_TO_GIVE}"
         )
 
     def want(self, ids: Sequence[str]) -> str:
+        """What this process lacks, as the end of a sentence."""
         if not self.held:
             return "has no keys"
         return f"lacks the key {' and '.join(ids)} (it has {' and '.join(self.held)})"

@@ -54,7 +54,7 @@ class LeaseLine:
         return int(await self._line.fetchval("end_leases", None, down, timeout=self._timeout))
 
     async def commit(self, lease: str, batch: Batch) -> None:
-        """Past the journal, for when the engine's event loop is stuck."""
+        """Commit a batch without the journal, for when the engine's event loop is stuck."""
         arguments = Commit(lease, [batch], self._payloads.sealer()).arguments
         await self._line.fetchval("commit", *arguments, timeout=self._timeout)
 

@@ -22,7 +22,7 @@ class LimitSizes:
             await self._database.retry("declare_limit", buckets.of_name(name), limit.n, period)
 
     async def override(self, name: str, key: str, size: int | None) -> None:
-        """An empty key stands for all."""
+        """Set or, with None, remove an operator's size. An empty key stands for all keys."""
         await self._database.fetch("override_limit", buckets.of_name(name), key, size)
 
     async def all(self) -> list[LimitInfo]:

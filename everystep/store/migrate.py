@@ -47,7 +47,8 @@ begin; set local statement_timeout = 0; set local idle_in_transaction_session_ti
 set local lock_timeout = '{LOCK_TIMEOUT}s'; set local check_function_bodies = off;
 set local citus.multi_shard_modify_mode = 'sequential'
 """
-# Not waited for: a statement that waits has a snapshot, for which CREATE INDEX CONCURRENTLY waits.
+# The lock is only tried. A statement that waited for it would hold a snapshot, and CREATE INDEX
+# CONCURRENTLY would in turn wait for that snapshot.
 _TRY_LOCK = "select pg_try_advisory_xact_lock(hashtext('everystep'), hashtext($1))"
 
 
@@ -169,6 +170,7 @@ async def _take_step(
 
 
 async def run_when_unlocked(connection: Connection, schema: str, script: str) -> None:
+    """Run a script in the open transaction, retrying for as long as it meets locked tables."""
     deadline, has_warned = time.monotonic() + LOCK_PATIENCE, False
     await connection.execute("savepoint step")
     while True:

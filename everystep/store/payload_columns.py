@@ -16,10 +16,10 @@ class Column(Struct, frozen=True):
     table: str
     name: str
     key: tuple[str, ...]  # the primary key, after the shard and `under`
-    under: Literal["history", "origin"] | None = None  # else the key's first part names the owner
+    under: Literal["history", "origin"] | None = None  # if None, the key starts with the owner's id
     has_shard: bool = True
     has_digest: bool = False
-    is_clear_by_design: str = "false"  # what SQL writes itself
+    is_clear_by_design: str = "false"  # an SQL test for the values that SQL writes itself
     is_delivery: str = "false"
 
     @property
@@ -38,13 +38,16 @@ class Column(Struct, frozen=True):
         return f"select count(*) from everystep.{self.table} where {self._is_old}"
 
     def with_old_values(self) -> str:
-        """Those of the histories or origins $3, in the shard $2."""
+        """Selects those of the histories or origins $3, in the shard $2, that have old values."""
         return f"""
             select distinct {self.under} from everystep.{self.table}
             where shard = $2 and {self.under} = any ($3) and {self._is_old}"""
 
     def page(self, is_first: bool) -> str:
-        """Takes the most rows and bytes, the prefix, and unless `is_first` the last row's key."""
+        """Selects a page of old values.
+
+        Its parameters are the most rows and bytes, the prefix and, unless `is_first`, the last key.
+        """
         key = ", ".join(self.key)
         wanted = [self._is_old, *_equal(self.prefix, 4)]
         if not is_first:
@@ -64,7 +67,10 @@ class Column(Struct, frozen=True):
             where before < $3::bigint order by {key}"""
 
     def update(self) -> str:
-        """Takes the new value, the old one, the prefix and the key. A newer value is left alone."""
+        """Replaces one value, unless it has changed since it was read.
+
+        Its parameters are the new value, the old one, the prefix and the key.
+        """
         digest = f", digest = {HIDDEN_DIGEST}" if self.has_digest else ""
         return f"""
             update everystep.{self.table} set {self.name} = $1{digest}
@@ -83,7 +89,7 @@ UNIQUE_INPUT = Column("uniques", "input", ("workflow", "value"), has_shard=False
 RESULT = Column("runs", "result", ("id",))
 FINGERPRINT = Column("runs", "fingerprint", ("id",))
 
-# What SQL copies from comes before what it copies to.
+# SQL copies values between columns. Each source is listed before the columns that it is copied to.
 COLUMNS = (
     SCHEDULE_INPUT,
     UNIQUE_INPUT,

@@ -39,7 +39,7 @@ class Walk:
         return list(await self._connection.fetch(statement, self._keyring.held[0], *args))
 
     async def count_old(self) -> int:
-        """In one snapshot, so that a value which moves about is not missed."""
+        """Count the old values, in one snapshot, so that one which is being moved is not missed."""
         counts = " union all ".join(column.count() for column in COLUMNS)
         return sum(count for (count,) in await self._fetch(counts))
 
@@ -83,7 +83,10 @@ class Walk:
                 return
 
     async def _owner(self, column: Column, row: Any, id: str) -> str:
-        """An encrypted value keeps its owner, so that one in the wrong place stays refused."""
+        """The owner to seal a value for.
+
+        An encrypted value keeps the one it has, so that a misplaced value is still refused.
+        """
         if row["stored"] and _is_sealed(column, row["stored"]):
             return envelopes.named_owner(row["stored"]) or owners.of_run(id)
         if column is columns.SCHEDULE_INPUT:
@@ -97,7 +100,7 @@ class Walk:
         return owners.of_result(id) if column is columns.RESULT else owners.of_run(id)
 
     async def _resealed(self, column: Column, row: Any, owner: str) -> str | None:
-        """None if a reader would refuse it."""
+        """The value under the newest key, or None if a reader would refuse it as it is now."""
         text, digest = row["stored"], ""
         if _is_sealed(column, text):
             if (opened := self._cipher.open(text, owner)) is None:

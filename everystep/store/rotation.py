@@ -59,7 +59,11 @@ class Rotation:
         return Reencrypted(keyring.held[0], self._moved, unreadable, others)
 
     async def _close_old_keys(self, lost: Sequence[str]) -> datetime:
-        """A worker that writes with one may have died. That shows when its lease runs out."""
+        """Forbid new values under older keys, and give the time at which that took effect.
+
+        It waits for workers that write with an older key, since they may be dead. One that renews
+        its lease is alive, and is reported.
+        """
         keyring = self._keyring
         if not keyring.held:
             raise DatabaseError(f"reencrypt needs encryption keys. {HOW_TO_GIVE}")
@@ -85,7 +89,10 @@ class Rotation:
             await asyncio.sleep(_POLL)
 
     async def _move_all(self, connection: Connection) -> dict[str, int]:
-        """SQL copies values while this walks, so it may take another walk to catch the copies."""
+        """Move every value to the newest key, and give the counts of those that cannot be read.
+
+        SQL copies values during a walk, so it may take another walk to catch the copies.
+        """
         await self._database.fetch("forget_clear_fingerprints")
         await self._outlast_transactions()
         for _ in range(_MOST_WALKS):
@@ -98,7 +105,7 @@ class Rotation:
         raise DatabaseError(f"{left:,} old values keep eluding reencrypt. Keep all keys")
 
     async def _outlast_transactions(self) -> None:
-        """One that is open may have stored or copied an old value, which cannot be seen yet."""
+        """Wait for the open transactions, which may hold old values that cannot be seen yet."""
         fetch, schema = self._database.fetch, self._database.schema
         waiting = dict(await fetch("writing_transactions", schema))
         while waiting:

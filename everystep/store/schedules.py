@@ -31,7 +31,7 @@ class Times(Struct):
 
 
 class UsedTicks(Struct):
-    """Each tick of these times, from `first` to `last`, has had its run."""
+    """Each tick of this cron and zone, from `first` to `last`, has had its run."""
 
     cron: str
     tz: str
@@ -92,7 +92,7 @@ class Schedules:
         options = await payloads.put_run(run, owners.of_schedule(name))
         input = options.pop("input")
         del options["id"], options["origin"], options["workflow"]
-        if payloads.encrypts:  # it would be bound to one run, and a run can do without
+        if payloads.encrypts:  # an encrypted fingerprint fits only one run, and is optional
             options.pop("fingerprint", None)
         times = rule.cron, rule.tz, first, rule.overlap, rule.catch_up
         row = run.workflow, _json(options), input
@@ -112,7 +112,7 @@ class Schedules:
         await self._of_schedule("pause_schedule", name)
 
     async def resume(self, name: str, times: Times, following: datetime) -> bool:
-        """False if it no longer has these times."""
+        """Resume the schedule. False if its cron or zone is no longer that of `times`."""
         row = name, times.cron, times.tz, following
         return bool(await self._database.fetch("resume_schedule_if_same_times", *row))
 
@@ -129,7 +129,7 @@ class Schedules:
     async def backfill(
         self, name: str, times: Times, ticks: Sequence[tuple[datetime, datetime]]
     ) -> list[str]:
-        """Each tick comes with the one after it. Gives the ids of the runs that it has started."""
+        """Start unused ticks, each given with the tick after it. Gives the ids of the new runs."""
         given = [{"run": ScheduledRun.of(name, it), "following": then} for it, then in ticks]
         started = await self._database.fetchval(
             "backfill", name, times.cron, times.tz, _json(given)

@@ -33,7 +33,7 @@ class Resharded(Exception):
 
 
 def slot_of(id: str) -> int:
-    """One of 256, of which each shard has an equal number. cluster/spread.sql has the same rule."""
+    """The run's slot, from 0 to 255. Each shard has equally many. See also cluster/spread.sql."""
     if _CHOOSES_ITS_SHARD(id):
         return int(id[-2:], 16)
     return md5(id.encode(), usedforsecurity=False).digest()[0]
@@ -61,7 +61,7 @@ class Shards:
         return bool(self.down) and self.of(id) in self.down
 
     def lots(self, items: Iterable[T], id_of: Callable[[T], str]) -> list[list[T]]:
-        """Those of each shard, in the order given."""
+        """Group the items by shard, keeping their order within each group."""
         if not self.is_distributed:
             return [lot] if (lot := list(items)) else []
         lots: dict[int, list[T]] = {}
@@ -90,11 +90,11 @@ class Shards:
         return result
 
     async def if_up(self, id: str, call: Callable[[], Awaitable[T]]) -> T | None:
-        """None if this run's shard is down, or is found to be meanwhile."""
+        """Make a call that needs this run's shard. None if that is down, or goes down meanwhile."""
         return await self.around(lambda: _nothing() if self.is_down(id) else call())
 
     async def around(self, call: Callable[[], Awaitable[T]]) -> T:
-        """Begin the call anew whenever another shard is found to be down."""
+        """Make a call, and start it again each time that a further shard is found to be down."""
         while self.is_distributed:
             try:
                 async with asyncio.timeout(None) as interruption:
@@ -111,7 +111,7 @@ class Shards:
         return self.is_distributed and is_outage(error)
 
     def doubt(self, error: BaseException) -> None:
-        """Have `watch` look, if this error may be news of the shards. It is safe in any thread."""
+        """Have `watch` probe the shards if this error may concern them. Safe in any thread."""
         if self._loop and (is_resharded(error) or self.may_be_down(error)):
             with suppress(RuntimeError):  # the loop has closed
                 self._loop.call_soon_threadsafe(self._doubted.set)
@@ -134,7 +134,7 @@ class Shards:
         )
         failed = [(n, r) for n, r in zip(nodes, replies, strict=True) if isinstance(r, Exception)]
         if failed:
-            await self._fetch("shards")  # so it was not the coordinator that failed
+            await self._fetch("shards")  # raises if it is the coordinator that has failed
         before, self.down = self.down, sorted(shard for node, _ in failed for shard in node)
         if set(self.down) - set(before):
             log.warning("database.shards_down", shards=len(self.down), error=one_line(failed[0][1]))

@@ -21,7 +21,8 @@ class Step(Struct):
 
 class Migration(Struct):
     version: int
-    oldest_release: int  # that can work beside it. A release is numbered by its last migration
+    # the oldest that can work with it. A release has its last migration's number
+    oldest_release: int
     steps: list[Step]
 
 
@@ -81,7 +82,7 @@ def statements(schema: str) -> dict[str, str]:
 
 
 def migrations(schema: str, *, from_0_1: bool = False) -> list[Migration]:
-    """The first makes all of the tables, and with `from_0_1` fills them from that release's."""
+    """All migrations. The first makes the tables and, with `from_0_1`, fills them from 0.1's."""
     found = []
     for name, text in read_folder("schema").items():
         oldest = re.match(r"-- oldest release: (\d+)\n", text)

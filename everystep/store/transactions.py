@@ -33,7 +33,7 @@ class StepCommits:
     async def write(
         self, connection: Connection, lease: str, claim: Claim, record: Record, idle_timeout: float
     ) -> tuple[Receipt, bool]:
-        """Gives the receipt, and whether a commit makes work for some worker.
+        """Write the record. Gives the receipt, and whether committing makes work for a worker.
 
         The caller commits, or rolls back if the run is lost. Should it stall for `idle_timeout`,
         the server ends the transaction, so that a takeover need not wait.

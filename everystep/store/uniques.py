@@ -18,7 +18,7 @@ class Uniques:
         self._database = database
 
     async def start(self, run: NewRun, unique: Unique, tx: Any) -> str | None:
-        """The id of the run that stands for this one. None if its own has another fingerprint."""
+        """Start or attach, and give that run's id. None if `run.id` is taken by another input."""
         owner = owners.of_unique(run.workflow, unique.value)
         stored = await self._database.payloads.put_run(run, owner)
         given = {"run": stored, "debounce": unique.debounce, "max_wait": unique.max_wait}

@@ -81,7 +81,7 @@ def says_pooler(url: str) -> bool | None:
 
 
 def missing_files(options: dict[str, Any]) -> str:
-    """Those that `connect_options` names for TLS. The ssl module does not say which it missed."""
+    """The TLS files in these options that do not exist. The ssl module does not name them."""
     params = dict(parse_qsl(urlsplit(options["dsn"]).query))
     named = (name for name in _FILES if name in params and not os.path.exists(params[name]))
     return ", ".join(f"{name}={params[name]}" for name in named)

@@ -52,7 +52,7 @@ class Poller:
         self._warned_at = -math.inf
 
     async def run(self) -> None:
-        """Until the worker must stop serving, for want of an encryption key."""
+        """Poll for good. This returns only if the worker lacks an encryption key, and must stop."""
         next_review, slots = 0.0, self._shared.slots
         keyring = self._shared.store.database.payloads.keyring
         while not keyring.shut_out:
@@ -151,7 +151,7 @@ class Poller:
                     run.begin(claim.input, [])
                 else:
                     (large if claim.size > _LARGE else small).append(run)
-        if large:  # on the side, so that they hold up no wake-up and no small run
+        if large:  # in the background, so that they delay no wake-up and no small run
             shared.supervisor.start_service(partial(self._load_in_turn, large))
         if not (shards := shared.store.database.shards).is_distributed:
             return await runs.load(small)
@@ -163,10 +163,14 @@ class Poller:
             await self._runs.load(large)
 
     async def _review(self, lease: Lease) -> None:
-        """Square memory with the database. They differ after a lost reply or a rewind."""
+        """Reconcile our passes with the runs that the database says we own.
+
+        The two can differ after a lost reply or a rewind.
+        """
         runs, claims = self._runs, self._shared.store.claims
         before = dict(runs.passes)
-        # A start that is answered during the read may be in its rows, and yet have left here.
+        # A run that is being started here may show up in the read without having a pass. It is no
+        # stray, so note such starts both before and after the read.
         starting = set(runs.starting.values())
         owned, down = await claims.owned(lease.id)
         starting.update(runs.starting.values())
