@@ -10,7 +10,17 @@ from everystep.errors import RunConflict
 from everystep.model import records
 from everystep.model.actions import ONCE, REWIND, TRANSACTION, UNKNOWN
 from everystep.model.keys import GENERATED, Key
-from everystep.model.records import BUILTIN, CANCELLED, OUTCOMES, READY, STARTED, TIMER, WAITING
+from everystep.model.records import (
+    BUILTIN,
+    CANCELLED,
+    DONE,
+    FAILED,
+    OUTCOMES,
+    READY,
+    STARTED,
+    TIMER,
+    WAITING,
+)
 from everystep.replay.renames import Renames
 from everystep.store.rewinds import Child, Row, Source
 
@@ -45,6 +55,14 @@ class Operation:
     def awaited_child(self) -> Row | None:
         """The start of the child that it was waiting for at the cut."""
         return self.kept[-1] if self.kept and self.kept[-1].child else None
+
+    @property
+    def may_stand(self) -> bool:
+        """If it is a leg, may what is set aside of it have had an effect that an undo reverses?"""
+        if any(row.child for row in self.later):
+            return self.later[-1].kind == DONE
+        is_marked = any(row.kind == STARTED or row.token == TRANSACTION for row in self.later)
+        return is_marked and self.later[-1].kind != FAILED
 
     def begin_afresh(self) -> None:
         """Set all of its records aside, even those before the cut."""
@@ -88,7 +106,9 @@ class Operation:
                 return "is a transactional step"
             if row.token == UNKNOWN and (why := _why_by_code(row.name)):
                 return why
-            if row.child in children and children[row.child].is_guarded:
+            if row.child and row.child not in children:
+                return "is a child that has been deleted, so what it did is not known"
+            if row.child and children[row.child].is_guarded:
                 return "is a child that has run a once step, a transactional step or an undo"
         return None
 

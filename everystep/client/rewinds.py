@@ -13,8 +13,8 @@ from everystep.client.cuts import NoSuchKey as NoSuchKey
 from everystep.client.link import Link
 from everystep.errors import RunConflict
 from everystep.model import ids, records
-from everystep.model.actions import REWIND, Action, action_in
-from everystep.model.keys import Key
+from everystep.model.actions import ONCE, REWIND, UNKNOWN, Action, action_in
+from everystep.model.keys import UNDO, Key
 from everystep.model.records import CANCELLED, DONE, FAILED, OUTCOMES, WAITING, Awaited
 from everystep.ops.waits import refused_payload
 from everystep.replay.requests import waiting
@@ -22,7 +22,7 @@ from everystep.store.backoff import Backoff
 from everystep.store.rewinds import AwaitedChild, Changes, Child, Letter, Rewinds, Row, Source
 from everystep.store.steering import changed, missing
 
-_TRIES = 20
+_TRIES = 50
 _NAMED = 10
 _READS = records.RECEIVE, records.ASK
 _TICK = timedelta(microseconds=1)
@@ -63,7 +63,7 @@ class _Plan:
         self._cut = cut = self._keys.place_of(self._key)
         touched = [each for each in self._keys.operations(cut) if each.later or each.is_open]
         started = {row.child: None for each in touched for row in each.rows if row.child}
-        self._children = await store.own_children(source.id, list(started))
+        self._children = await store.children(source.id, list(started))
         for operation in touched:
             self._place(operation, repeat)
         for key in () if self._is_copy else source.running:
@@ -76,6 +76,10 @@ class _Plan:
             afresh = {each.key for each in touched if each.later} | {self._key}
             earlier = (key for key, began in source.attempts.items() if began < moment)
             self._resumed += (key for key in earlier if key not in afresh)
+        undone = {each.key for each in touched if each.rows[-1].kind == DONE}
+        self._standing = [
+            str(each.key) for each in touched if each.may_stand and each.key + UNDO not in undone
+        ]
         marks = records.CANCEL, records.CLOCK
         self._aside += (r for r in source.rows if r.kind in marks and r.seq >= cut)
 
@@ -87,7 +91,7 @@ class _Plan:
         if why := operation.why_guarded(is_interrupted, self._children):
             self.guarded[str(operation.key)] = why
         # Its started mark would leave a once step in doubt, and the operator has said to run it.
-        is_once = operation.why_guarded(True, {}) and not operation.key.is_undo
+        is_once = any(row.token in (ONCE, UNKNOWN) for row in operation.kept)
         if is_once and operation.is_open and repeat.fullmatch(operation.key):
             operation.begin_afresh()
         if operation.is_open:
@@ -109,8 +113,11 @@ class _Plan:
         return list({r.child: None for r in self._aside if r.child and r.child not in kept})
 
     def _live_children(self) -> list[str]:
-        own = (self._children.get(id) for id in self._dropped_children())
-        return [child.id for child in own if child and child.status not in OUTCOMES]
+        return [child.id for child in self._own_dropped() if child.status not in OUTCOMES]
+
+    def _own_dropped(self) -> list[Child]:
+        found = (self._children.get(id) for id in self._dropped_children())
+        return [child for child in found if child and child.is_own]
 
     async def preview(self) -> RewindPreview:
         events, asks = await self._read_again()
@@ -121,20 +128,20 @@ class _Plan:
         return self._again
 
     async def changes(self) -> Changes:
-        children = self._dropped_children()
-        own = (self._children[id] for id in children if id in self._children)
-        abandoned = [child.id for child in own if child.status not in (DONE, FAILED)]
+        abandoned = [
+            child.id for child in self._own_dropped() if child.status not in (DONE, FAILED)
+        ]
         events, asks = await self._read_again()
         await self._store.fill(self.source, filter(None, (op.ending for op in self._awaiting)))
         return Changes(
-            Action(REWIND, key=self._key, abandoned=abandoned),
+            Action(REWIND, key=self._key, abandoned=abandoned, standing=self._standing),
             [row.seq for row in self._aside],
             2 * self._cut,  # see replay/state.py
             any(row.kind == records.CANCEL for row in self._kept()),
             self._resumed,
             events,
             asks,
-            children,
+            self._dropped_children(),
             list(map(_awaited, self._awaiting)),
         )
 
@@ -178,7 +185,10 @@ class _Plan:
             if last.name == records.RECEIVE:
                 events += _event(rows, at)
             elif last.kind == DONE:
-                id, label = taken.get(last.seq) or (ids.new_id(), _label(Key(last.key).branch))
+                id, label = taken.get(last.seq) or (
+                    ids.new_id(),
+                    _label(Key(last.key).forks()[-1][0]),
+                )
                 asks.append(Letter(id, label, last.value, at))
         return events, asks
 
@@ -188,8 +198,8 @@ def _is_rewind(row: Row) -> bool:
 
 
 def _label(key: str) -> str:
-    """For when nothing else tells it: the last name in a key."""
-    return next(part for part in reversed(key.split(".")) if not part.isdigit()).partition("#")[0]
+    """That of the operation at a key, for when nothing else tells it."""
+    return Key(key).bare.removeprefix(f"{Key(key).branch}.")
 
 
 def _event(rows: list[Row], at: datetime) -> list[Letter]:
@@ -247,6 +257,7 @@ class Rewind:
         self._key = key
         self._into = None if into is None else ids.check_id(into, "the id of a copy")
         self._repeat = _pattern(listed)
+        self._fenced: int | None = None  # the fencing token that this has given the run
 
     async def keys(self, revision: str | None) -> list[str]:
         """Those that would run again."""
@@ -261,7 +272,6 @@ class Rewind:
         if revision is not None:
             what = repr((REWIND, self._key, self._into))
             act = ids.derived_id(ids.check_id(revision, "a revision"), what)
-        self._fenced: int | None = None  # the run's fencing token, which no pass has
         backoff = Backoff()
         try:
             for tries in range(_TRIES):
@@ -285,10 +295,12 @@ class Rewind:
             if (is_copied := await plan.copy(self._into, act)) is False:
                 raise self._taken()
             return bool(is_copied)
+        changes = await plan.changes()
         if source.status == "running" and source.fencing_token != self._fenced:
-            self._fenced = await store.fence_off(source) or self._fenced
-            return False
-        verdict = await store.apply(source, act, revision, await plan.changes())
+            if (token := await store.fence_off(source)) is None:
+                return False
+            source.fencing_token = self._fenced = token
+        verdict = await store.apply(source, act, revision, changes)
         if verdict == "missing":
             raise missing(self._id)
         if verdict == "changed":

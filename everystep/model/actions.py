@@ -31,6 +31,7 @@ class Action(Struct, omit_defaults=True):
     key: str | None = None
     copy_of: str | None = None
     abandoned: list[str] = []  # unfinished children. New children must not reuse their ids
+    standing: list[str] = []  # keys that were set aside and never undone, should they be legs
 
 
 def action_in(name: str) -> Action:

@@ -53,6 +53,7 @@ class Leg:
     def __init__(self, branch: Branch, request: Request, call: StepCall | WorkflowCall) -> None:
         self.request = request
         self._call = call
+        self._has_run_before = request.key in branch.replay.history.standing  # a rewind
         self._attempts = None
         if isinstance(call, StepCall):
             undo, request.once = request.undo, call.spec.once
@@ -114,6 +115,8 @@ class Leg:
         return request.records[-1]
 
     def is_in_doubt(self, also_if: Callable[[BaseException], bool] | None) -> bool:
+        if self._has_run_before:
+            return True
         records = self.request.records
         errors = [each.value for each in records if each.kind in (RETRYING, DOUBTED, FAILED)]
         if also_if and any(also_if(codec.restore_error(each)) for each in errors):

@@ -14,7 +14,7 @@ class History:
 
     __slots__ = (
         "_cursor", "abandoned", "cancel", "last_seq", "records", "renames", "renaming", "seen",
-        "set_aside", "stamps", "unreached",
+        "set_aside", "stamps", "standing", "unreached",
     )  # fmt: skip
 
     def __init__(self, records: list[Record], renames: Renames) -> None:
@@ -25,6 +25,7 @@ class History:
         self.stamps: list[Record] = []
         self.set_aside: dict[str, Record] = {}  # each key's latest
         self.abandoned: frozenset[str] = _NONE  # children that rewinds have cancelled
+        self.standing: frozenset[str] = _NONE  # legs that they have set aside, and not undone
         self.records = records
         self.seen: dict[str, Record] = {}  # each key's latest delivered record
         # Each key's first record. The rest hang on its `next`.
@@ -51,6 +52,9 @@ class History:
             elif record.kind == ACTION:
                 if (action := action_in(record.name)).action == REWIND:
                     self.abandoned |= frozenset(action.abandoned)
+                    self.standing |= frozenset(
+                        filter(None, map(self.renames.forward, action.standing))
+                    )
                     self.set_aside.clear()  # the rewind has put their events back
             else:
                 kept.append(record)

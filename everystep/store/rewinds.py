@@ -65,6 +65,7 @@ class Source(Struct):
 class Child(Struct):
     id: str
     status: str
+    is_own: bool  # the run has started it, and not just joined it
     is_cancelled: bool  # or about to be
     is_guarded: bool  # it or a descendant has run a once step, a transactional step or an undo
 
@@ -138,11 +139,11 @@ class Rewinds:
     async def exists(self, id: str) -> bool:
         return bool(await self._database.fetch("run_to_rewind", id))
 
-    async def own_children(self, id: str, children: list[str]) -> dict[str, Child]:
+    async def children(self, id: str, children: list[str]) -> dict[str, Child]:
         found: dict[str, Child] = {}
         for at in range(0, len(children), _CHILDREN_PER_PAGE):
             page = children[at : at + _CHILDREN_PER_PAGE]
-            rows = await self._database.fetch("own_children", id, page)
+            rows = await self._database.fetch("children_of", id, page)
             found |= {row[0]: Child(*row) for row in rows}
         return found
 

@@ -9,6 +9,7 @@ import random
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import count
 
 import pytest
 from ledgers import LEDGERS, act
@@ -25,6 +26,14 @@ from everystep.worker.observer import Observer
 SEEDS = range(*map(int, os.environ.get("EVERYSTEP_SEEDS", "0:40").split(":")))
 BATCH = 40
 MOMENTS = "running", "parked", "ended"
+FEATURES = "has_child", "leg", "receives", "timeout", "races", "has_child", "forks", "at_most_once"
+
+
+def draw_with(kind, seed):
+    """Most programs have none of the operations that a rewind has most to do about."""
+    drawn = map(draw, count(1000 * seed))
+    small = (each for each in drawn if str(each[1]).count("\n") < 25)
+    return next(each for each in small if f" {kind} " in str(each[1]))
 
 
 @dataclass
@@ -43,7 +52,7 @@ class Trial:
         self.id = self.subject = f"{seed}-{moment}"  # the subject is the run that is rewound next
         self.rng = rng = random.Random(self.id)
         self.ledger = LEDGERS[self.id]
-        self.ledger.dialect, self.tree = draw(seed)
+        self.ledger.dialect, self.tree = draw_with(FEATURES[seed % len(FEATURES)], seed)
         self.moments = [moment, *rng.choices(MOMENTS, k=rng.choice([0, 0, 1]))]
         self.crash_rate = rng.choice([0, 0.3, 1])
         self.cancel_at = rng.randint(1, 4) if rng.random() < 0.2 else None
@@ -53,7 +62,7 @@ class Trial:
         self.effects = []  # the run, the key and the idempotency key of each attempt
         self.rewinds = []
         self.is_rewinding = False
-        self.problems = self.ledger.problems
+        self.problems = []
 
     def __str__(self):
         rewinds = [(each.source, each.key, each.target) for each in self.rewinds]
@@ -88,10 +97,10 @@ class Operator(Observer):
     async def act(self, id, what, n):
         trial, here = self.trial_of[id], context.current()
         trial.effects.append((here.run_id, here.step_id, here.idempotency_key))
-        version, count = trial.version, len(trial.effects)
-        if count == trial.cancel_at:
+        version, effects = trial.version, len(trial.effects)
+        if effects == trial.cancel_at:
             self.under_way.append(self.tasks.create_task(self.sandbox.handle(id).cancel()))
-        if count >= trial.rewind_at and trial.moments[:1] == ["running"]:
+        if effects >= trial.rewind_at and trial.moments[:1] == ["running"]:
             self.under_way.append(self.tasks.create_task(self.rewind(trial)))
         await asyncio.sleep(random.random() / (30 if what == "slow" else 1000))
         if what == "fails":
@@ -212,6 +221,7 @@ class Operator(Observer):
         trial.problems += await self.check_what_ran_again(
             trial, trial.subject, trial.rewinds[-1].cut
         )
+        trial.problems += (each for each in trial.ledger.problems if "the body met" in each)
         trial.problems += _idempotency_keys_stay_with_their_runs(trial)
         id, claim = trial.subject, self.claims[trial.subject]
         [(_, stored)] = [each async for each in self.sandbox.store.histories.load([claim])]

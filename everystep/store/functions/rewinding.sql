@@ -69,20 +69,20 @@ begin
                      and (r.parent = its_parent) is true);
 end $$;
 
--- Those of `ids` that the run has started itself, and not just joined.
-create function everystep.own_children(its_parent text, ids text[])
-returns table (id text, status text, is_cancelled boolean, is_guarded boolean)
+-- Those of `ids` that exist. The run may have started them itself, or only joined them.
+create function everystep.children_of(its_parent text, ids text[])
+returns table (id text, status text, is_own boolean, is_cancelled boolean, is_guarded boolean)
 language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     wanted text;
 begin
     foreach wanted in array ids loop
-        select r.id, r.status, r.status = 'cancelled' or r.cancel_requested and r.ended_at is null
-        into id, status, is_cancelled from everystep.runs r
-        where r.shard = everystep.shard_of(wanted) and r.id = wanted
-          and (r.parent = its_parent) is true;
+        select r.id, r.status, (r.parent = its_parent) is true,
+               r.status = 'cancelled' or r.cancel_requested and r.ended_at is null
+        into id, status, is_own, is_cancelled from everystep.runs r
+        where r.shard = everystep.shard_of(wanted) and r.id = wanted;
         continue when not found;
-        is_guarded := everystep.has_guarded(wanted);
+        is_guarded := is_own and everystep.has_guarded(wanted);
         return next;
     end loop;
 end $$;

@@ -31,8 +31,8 @@ select seq, key, kind, name, digest, value from (
         order by h.seq) h) h
 where before < $6::bigint order by seq;
 
--- name: own_children
-select * from everystep.own_children($1, $2);
+-- name: children_of
+select * from everystep.children_of($1, $2);
 
 -- name: taken_asks
 select a.taken_at, a.id, a.label from everystep.runs r, everystep.asks a

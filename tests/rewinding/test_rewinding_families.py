@@ -1,6 +1,7 @@
 """What a rewind does to a run's children, and to those who await it."""
 
 import pytest
+from rewinding_kit import settled
 
 from everystep import (
     RunConflict,
@@ -13,11 +14,6 @@ from everystep import (
     step,
     workflow,
 )
-
-
-@pytest.fixture
-def code():
-    return {"price": 1}
 
 
 @pytest.fixture
@@ -44,12 +40,6 @@ def booking(note):
             return await receive("confirm")
 
     return booking
-
-
-async def settled(sandbox, call):
-    handle = await sandbox.start(call, id="parent")
-    await sandbox.settle()
-    return handle
 
 
 @pytest.mark.parametrize("id", [None, "mine"])
@@ -150,6 +140,18 @@ async def test_a_child_with_a_once_step_below_it_needs_to_be_listed(sandbox, don
     assert done == ["pay", "pay"]
 
 
+async def test_a_child_that_has_been_deleted_needs_to_be_listed(sandbox, quote):
+    @workflow
+    async def parent():
+        return await child("quote", quote(), id="q")
+
+    handle = await settled(sandbox, parent())
+    await sandbox.handle("q").delete()
+    with pytest.raises(RunConflict, match="'quote' is a child that has been deleted"):
+        await handle.rewind("quote")
+    assert await (await handle.rewind("quote", repeat=["quote"])).result() == 1
+
+
 @pytest.mark.parametrize("into", [None, "copy"])
 @pytest.mark.parametrize("state", ["live", "ended", "deleted"])
 async def test_a_child_from_before_the_key_is_awaited_and_not_run_again(
@@ -197,14 +199,20 @@ async def test_a_parent_that_has_yet_to_read_its_childs_end_gets_the_new_one(
     sandbox, quote, booking, code
 ):
     @workflow
-    async def parent():
-        return await parallel(child("quote", quote(), id="q"), child("book", booking(), id="b"))
+    async def late():
+        await receive("go")
+        return await child("quote", quote())
 
-    handle = await sandbox.start(parent())
+    @workflow
+    async def parent():
+        return await parallel(child("late", late(), id="q"), child("book", booking(), id="b"))
+
+    handle = await settled(sandbox, parent())
+    await sandbox.handle("q").send("go")
     await sandbox.settle()
     assert not await handle.outcomes(), "a parked fork is woken only by its last child"
     code["price"] = 2
-    await (await sandbox.handle("q").rewind("price")).result()
+    await (await sandbox.handle("q").rewind("quote")).result()
     await sandbox.handle("b").send("confirm", 7)
     assert await handle.result() == (2, 7)
 

@@ -1,9 +1,8 @@
-"""What the tests of rewinding one run share."""
-
 DAY = 86_400
 
 
-async def ended(sandbox, call, id="r", **options):
+async def settled(sandbox, call, id="r", **options):
+    """Start a run, and let it get as far as it can."""
     handle = await sandbox.start(call, id=id, **options)
     await sandbox.settle()
     return handle
