@@ -313,7 +313,7 @@ class Rewind:
         if revision not in (None, source.revision):
             raise changed(self._id)
         plan = await _planned(self._store, source, self._key, self._repeat, self._into is not None)
-        if source.is_displaced and self._into is None:
+        if self._into is None and await self._store.is_displaced(source):
             raise self._displaced()
         if guarded := {k: why for k, why in plan.guarded.items() if not self._repeat.fullmatch(k)}:
             named = [f"{key!r} {why}" for key, why in list(guarded.items())[:_NAMED]]

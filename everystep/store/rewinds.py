@@ -48,7 +48,7 @@ class Source(Struct):
     revision: str
     is_newer: bool  # than this release can read
     accepted: int
-    is_displaced: bool  # it has ended, and another run has its unique value
+    unique_key: list[str] | None  # that it has given up, by ending
     attempts: dict[str, datetime]  # by key, when those began that are known not to have ended
     options: str  # the rest of a copy's row
     rows: list[Row]
@@ -136,6 +136,11 @@ class Rewinds:
         for record in found:
             lacking[record.seq].digest, lacking[record.seq].value = record.digest, record.value
 
+    async def is_displaced(self, source: Source) -> bool:
+        """Has it ended, and has another run its unique value?"""
+        key = source.unique_key
+        return bool(key and await self._database.fetchval("is_unique_value_in_use", key))
+
     async def exists(self, id: str) -> bool:
         return bool(await self._database.fetch("run_to_rewind", id))
 
@@ -177,17 +182,18 @@ class Rewinds:
     async def copy(
         self, source: Source, into: str, act: str, changes: Changes, kept: list[Row]
     ) -> bool:
-        """False if the id is taken. `kept` have their values, which are sealed in place."""
+        """False if the id is taken. `kept` have their values, and are used up."""
         database, payloads, owner = self._database, self._payloads, owners.of_run(into)
 
         async def moved(stored: str) -> str:
             return await payloads.put(await payloads.fetch(stored, source.id), owner)
 
+        values = []
         for row in kept:
             if excerpt := excerpt_of(row.kind, row.value):
                 row.excerpt = await payloads.put(excerpt, owner)
-            row.value = await payloads.put(row.value, owner, row.digest)
-            row.digest = HIDDEN_DIGEST if payloads.encrypts else row.digest
+            values.append(await payloads.put(row.value, owner, row.digest))
+            row.value, row.digest = "", HIDDEN_DIGEST if payloads.encrypts else row.digest
         if (input := await database.fetchval("input_to_copy", source.id)) is None:
             raise missing(source.id)
         own = {"id": into, "origin": ids.new_id(), "input": await moved(input)}
@@ -200,7 +206,7 @@ class Rewinds:
             "accepted": min(source.accepted, kept[-1].seq if kept else 0),
         }
         plan = _json(await self._sealed(changes, into) | copied)
-        verdict = await database.fetchval("insert_copy", into, act, plan)
+        verdict = await database.fetchval("insert_copy", into, act, plan, values)
         if verdict == "missing":
             raise missing(source.id)
         return bool(verdict == "ok")

@@ -18,25 +18,27 @@ declare
     tokens text[] := array[null];
     run record;
     done integer := 0;
+    there integer;
 begin
     tree := array[root];
     while refusal is null and done < cardinality(tree) loop
         done := done + 1;
+        there := everystep.shard_of(tree[done]);
         if locks then
             perform from everystep.runs r
-            where r.shard = everystep.shard_of(tree[done]) and r.id = tree[done] for no key update;
+            where r.shard = there and r.id = tree[done] for no key update;
         end if;
         select r.resume_plan, r.status, everystep.why_not_resumable(
                    r.format, r.status, r.reason, r.resume_plan is not null, false) as why_not,
                -- The parent of a child that has started over awaits it as others do.
                array(select everystep.hex(r.origin) where r.parent is not null and not exists (
                          select from everystep.waiters w
-                         where w.shard = r.shard and w.origin = r.origin and w.waiter = r.parent)
+                         where w.shard = there and w.origin = r.origin and w.waiter = r.parent)
                      union all
                      select w.token from everystep.waiters w
-                     where w.shard = r.shard and w.origin = r.origin limit 2) as awaited_by
+                     where w.shard = there and w.origin = r.origin limit 2) as awaited_by
         into run from everystep.runs r
-        where r.shard = everystep.shard_of(tree[done]) and r.id = tree[done];
+        where r.shard = there and r.id = tree[done];
         if done > 1 then
             -- It may also have been purged, and its id be another run's by now.
             refusal := case
@@ -46,6 +48,17 @@ begin
         select tree || array_agg(c.child), tokens || array_agg(c.token) into tree, tokens
         from jsonb_to_recordset(run.resume_plan -> 'children') c (child text, token text);
     end loop;
+end $$;
+
+create function everystep.set_plan_aside(target text, cause text) returns void
+language plpgsql as $$
+declare
+    run record;
+begin
+    select r.shard, r.history, r.resume_plan into run from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target;
+    perform everystep.set_aside(run.shard, run.history, array(
+        select jsonb_array_elements(run.resume_plan -> 'seqs')::integer), cause);
 end $$;
 
 -- Sets aside the records in a locked run's resume plan, and resumes the children in it: all of
@@ -62,9 +75,7 @@ begin
     end if;
     perform everystep.note_action(id, act, jsonb_build_object('action', cause), null)
     from unnest(tree[2:]) id;
-    perform everystep.set_aside(r.shard, r.history, array(
-        select jsonb_array_elements(r.resume_plan -> 'seqs')::integer), cause)
-    from unnest(tree) g (id), everystep.runs r where everystep.has_key(r.shard, r.id, g.id);
+    perform everystep.set_plan_aside(id, cause) from unnest(tree) id;
     perform everystep.requeue(child, act) from unnest(tree[2:]) child;
     -- A child that shares an ancestor's permit stays down until its parent is claimed again.
     update everystep.runs r set ready = false, wake_at = null from unnest(tree[2:]) g (id)
@@ -76,6 +87,7 @@ end $$;
 create function everystep.take_up_plan(target text) returns void
 language plpgsql as $$
 declare
+    moment timestamptz := everystep.now();
     run record;
 begin
     select r.status, r.resume_plan into run from everystep.runs r
@@ -83,7 +95,7 @@ begin
     if run.status = 'blocked' then
         perform everystep.apply_resume_plan(target, null, 'deploy');
     end if;
-    update everystep.runs r set wake_at = everystep.now()
+    update everystep.runs r set wake_at = moment
     from jsonb_to_recordset(run.resume_plan -> 'children') c (child text)
     where everystep.has_key(r.shard, r.id, c.child) and r.resume_plan is not null
       and (r.status = 'queued') is true and not r.ready;

@@ -103,7 +103,14 @@ begin
         return null;
     end if;
     -- A commit of records alone locks only the lease. This waits for those that are under way.
-    perform from everystep.workers w where w.id = run.owner for update;
+    if everystep.is_distributed() then
+        perform everystep.pass_settings_on();
+        perform everystep.hold_lease_in(run.shard, run.owner);
+        perform from everystep.shard_leases l where l.shard = run.shard and l.id = run.owner
+        for update;
+    else
+        perform from everystep.workers w where w.id = run.owner for update;
+    end if;
     if exists (select from everystep.records h
                where h.shard = run.shard and h.history = run.history and h.seq > seen
                  and everystep.is_guarded(h.key, h.token)) then
@@ -172,6 +179,7 @@ create function everystep.go_back(target text, act uuid, stays_cancelled boolean
 returns void language plpgsql as $$
 declare
     here integer := everystep.shard_of(target);
+    moment timestamptz := everystep.now();
     tokens text[] := everystep.tokens_of_steps(target);
     run record;
 begin
@@ -179,7 +187,7 @@ begin
     delete from everystep.events e where e.shard = here and e.run = target and e.name = '';
     update everystep.runs r
     set cancel_requested = r.cancel_requested and stays_cancelled, action = act,
-        deadline = case when r.deadline > everystep.now() then r.deadline end,
+        deadline = case when r.deadline > moment then r.deadline end,
         state_position = -1, format = everystep.run_format(),
         owner = case when r.status = 'running' then r.owner end,
         -- With a plan, it counts as begun: a cancel lets it clean up.
@@ -207,6 +215,7 @@ begin
             jsonb_to_record(e.event) g (name text, value text, at timestamptz)
         order by e.n desc
     loop
+        perform everystep.storable(item.value);
         insert into everystep.events (shard, seq, run, name, kind, at, value)
         overriding system value
         values (run.shard, -nextval(pg_get_serial_sequence('everystep.events', 'seq')), target,
@@ -216,6 +225,7 @@ begin
         select * from jsonb_to_recordset(plan -> 'asks')
             g (id text, name text, value text, at timestamptz)
     loop
+        perform everystep.storable(item.value);
         insert into everystep.asks (shard, origin, id, label, status, at, expires_at, value, taken_at)
         values (run.shard, run.origin, item.id, item.name, 'pending', item.at, 'infinity',
                 item.value, 0)
@@ -253,6 +263,7 @@ create function everystep.await_again(target text, awaited jsonb) returns void
 language plpgsql as $$
 declare
     its_id text := awaited ->> 'child';
+    there integer := everystep.shard_of(its_id);
     its_token text := awaited ->> 'token';
     child record;
     kind text := awaited ->> 'kind';
@@ -261,10 +272,10 @@ begin
     select r.ended_at is null as is_live, everystep.ending(r.result, r.reason) as ending,
            everystep.status_for(r.status, r.is_set_aside, r.parent, target) as status
     into child from everystep.runs r
-    where r.shard = everystep.shard_of(its_id) and r.id = its_id
+    where r.shard = there and r.id = its_id
       and (everystep.hex(r.origin) = its_token or exists (
            select from everystep.waiters w
-           where w.shard = r.shard and w.origin = r.origin and w.token = its_token))
+           where w.shard = there and w.origin = r.origin and w.token = its_token))
     for no key update;
     if child.is_live then
         -- A copy waits beside the original, under a token of its own.
@@ -353,8 +364,9 @@ begin
 end $$;
 
 -- Makes a run that has the kept records of another. Returns 'ok', 'exists' or 'missing'.
-create function everystep.insert_copy(target text, act uuid, given text) returns text
-language plpgsql set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+-- The records' values come apart, since JSON is slow for many megabytes.
+create function everystep.insert_copy(target text, act uuid, given text, payloads text[])
+returns text language plpgsql set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     plan jsonb := given::jsonb;
     here integer := everystep.shard_of(target);
@@ -368,6 +380,7 @@ begin
         return case when existing = its_history or everystep.has_had_action(here, existing, act)
                     then 'ok' else 'exists' end;
     end if;
+    perform everystep.storable(plan #>> '{run,input}');
     -- Until the copy refers to them, only the original keeps its blobs from being deleted.
     perform from everystep.runs r
     where r.shard = everystep.shard_of(original) and r.id = original
@@ -378,11 +391,14 @@ begin
         raise serialization_failure using message = 'the id was taken meanwhile; try again';
     end if;
     insert into everystep.records (
-        shard, history, seq, at, digest, attempt, seconds, key, kind, name, value, token, child,
-        excerpt)
-    select here, its_history, g.* from jsonb_to_recordset(plan -> 'records') g (
-        seq integer, at timestamptz, digest bigint, attempt integer, seconds real, key text,
-        kind text, name text, value text, token text, child text, excerpt text);
+        shard, history, seq, at, digest, attempt, seconds, key, kind, name, token, child, excerpt,
+        value)
+    select s.shard, its_history, g.* from everystep.shards s, rows from (
+        jsonb_to_recordset(plan -> 'records') as (
+            seq integer, at timestamptz, digest bigint, attempt integer, seconds real, key text,
+            kind text, name text, token text, child text, excerpt text),
+        unnest(payloads)) g
+    where s.shard = here;
     perform everystep.note_action(target, act, plan -> 'action', null);
     insert into everystep.state (shard, origin, name, value)
     select here, its_history, s.key, s.value from jsonb_each_text(plan -> 'state') s;

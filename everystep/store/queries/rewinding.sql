@@ -4,18 +4,20 @@ select everystep.hex(r.history), r.status, r.fencing_token,
        everystep.revision(r.origin, r.status, r.fencing_token, r.since, r.cancel_requested,
                           r.action),
        r.format > everystep.run_format(), r.accepted,
-       r.ended_at is not null and r.unique_key is not null and exists (
-           select from everystep.uniques u
-           where u.shard = everystep.shard_of(r.unique_key[2]) and u.workflow = r.unique_key[1]
-             and u.value = r.unique_key[2] and everystep.is_live_with(u.holder, r.unique_key)),
+       case when r.ended_at is not null then r.unique_key end,
        (select json_object_agg(a.step_id, a.started_at)::text from everystep.attempts a
-        where a.shard = r.shard and a.history = r.history and a.started_at is not null),
+        where a.shard = everystep.shard_of($1) and a.history = r.history
+          and a.started_at is not null),
        jsonb_strip_nulls(jsonb_build_object(
            'workflow', r.workflow, 'priority', r.priority, 'timeout', r.timeout, 'tags', r.tags,
            'queue', r.queue, 'fair', r.fair, 'scheduled_at', r.scheduled_at,
            'permits', (select jsonb_agg(p) from jsonb_array_elements(r.permits) p
                        where not starts_with(p ->> 'bucket', 'schedule '))))::text
 from everystep.runs r where r.shard = everystep.shard_of($1) and r.id = $1;
+
+-- name: is_unique_value_in_use
+select everystep.is_live_with(u.holder, $1) from everystep.uniques u
+where u.workflow = ($1::text[])[1] and u.value = ($1::text[])[2];
 
 -- name: outline_of_history
 select seq, key, kind, name, at, attempt, seconds, token, child, set_aside_by from everystep.records
@@ -43,7 +45,8 @@ where r.shard = everystep.shard_of($1) and r.id = $1 and a.shard = r.shard and a
 -- name: unread_by_run
 select null as id, e.name, e.value, e.at, e.seq from everystep.events e
 where e.shard = everystep.shard_of($1) and e.run = $1 and e.name > ''
-  and (e.held_until is null or everystep.came_in_time($1, e.held_until))
+  and everystep.came_in_time((select r.created_at from everystep.runs r
+                              where r.shard = everystep.shard_of($1) and r.id = $1), e.held_until)
 union all
 select a.id, a.label, a.value, a.at, a.seq from everystep.runs r, everystep.asks a
 where r.shard = everystep.shard_of($1) and r.id = $1 and a.shard = r.shard and a.origin = r.origin
@@ -65,4 +68,4 @@ select everystep.fence_off($1, $2);
 select everystep.rewind($1, $2, $3, $4);
 
 -- name: insert_copy
-select everystep.insert_copy($1, $2, $3);
+select everystep.insert_copy($1, $2, $3, $4);
