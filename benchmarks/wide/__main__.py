@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
 from benchmarks import harness
-from benchmarks.wide import bodies, capacity, crowds, kinds, repair, shapes, talk
+from benchmarks.wide import bodies, capacity, crowds, kinds, payloads, repair, shapes, talk
 from benchmarks.wide.faces import FACES
 
 # The name, the item, how to measure it, and the smaller size.
@@ -55,8 +55,17 @@ CASES: list[Case] = [
     *_by_each_face("delete a history", "steps", repair.delete_history, 1_700),
     *_by_each_face("count", "runs", repair.count, 1_700),
     ("bulk cancel, CLI", "runs", repair.cancel_all, 700),
-    ("bulk resume, CLI", "runs", repair.resume_all, 700),
+    ("bulk resume, CLI", "runs", repair.resume_all, 300),
+    ("bulk rewind, CLI", "runs", repair.rewind_all, 70),
     ("bulk delete, CLI", "runs", repair.delete_all, 700),
+    *_by_each_face("rewind", "steps", repair.rewind, 1_700),
+    *_by_each_face("rewind a copy", "steps", partial(repair.rewind, into="copy"), 1_700),
+    ("encrypted steps", "steps", payloads.encrypted_steps, 10),
+    *_by_each_face("encrypted value", "bytes", payloads.encrypted_value, 170_000),
+    ("reencrypt, CLI", "runs", payloads.reencrypt, 700),
+    *_by_each_face("blob", "bytes", payloads.blob, 7_000_000),
+    ("encrypted blob", "bytes", payloads.encrypted_blob, 7_000_000),
+    ("many blobs", "steps", payloads.many_blobs, 70),
 ]
 
 

@@ -28,7 +28,13 @@ class Face:
         self._name = name
         self._client = client
 
-    async def do(self, call: Call | None, command: str | None) -> None:
+    async def leave_behind(self, count: int, flow: Any, *args: Any, id: str | None = None) -> None:
+        """Runs that have ended or parked, under a worker that has left again."""
+        async with Engine(self.engine.url, schema=self.engine.schema, workflows=[flow]) as worker:
+            await harness.start_all(worker, (flow(*args) for _ in range(count)), id=id)
+            await harness.until_none(worker, "queued", "running")
+
+    async def _do(self, call: Call | None, command: str | None) -> None:
         if self._name == CLI:
             assert command
             await asyncio.to_thread(self._invoke, command)
@@ -46,7 +52,7 @@ class Face:
         assert result.exit_code == 0, result.output
 
     async def once(self, call: Call | None, command: str | None) -> float:
-        return await harness.timed(self.do(call, command))
+        return await harness.timed(self._do(call, command))
 
     async def typical(self, call: Callable[[Any, int], Any], command: str | None) -> float:
         """The median of a few. Each has a number, as a second argument and for `{}`."""

@@ -1,13 +1,13 @@
-"""Deleting, and acting on all that a filter matches. Each gives the seconds for one item."""
+"""Rewinding, deleting, and acting on all that a filter matches. Each gives the seconds for one item."""
 
 from typing import Any
 
 from benchmarks import harness
 from benchmarks.wide.faces import CLI, facing
 from benchmarks.wide.shapes import wide
-from everystep import Engine, receive, step, workflow
+from everystep import parallel, receive, step, workflow
 from everystep.tools.bench import workloads
-from everystep.tools.bench.standard import leaf, parent
+from everystep.tools.bench.standard import item, leaf, parent
 
 
 @workflow
@@ -23,6 +23,25 @@ async def fail() -> None:
 @workflow
 async def failing() -> None:
     await fail()
+
+
+@workflow
+async def halves(count: int = 2) -> None:
+    await parallel(*map(item, range(count // 2)))
+    await item(0, everystep_id="middle")
+    await parallel(*map(item, range(count // 2)))
+
+
+async def rewind(face: str, url: str, size: int, into: str | None = None) -> float:
+    """To the middle of a history of this many steps."""
+    async with facing(face, url, []) as via:
+        await via.leave_behind(1, halves, size, id="long")
+        seconds = await via.once(
+            lambda each: each.handle("long").rewind("middle", into=into),
+            "rewind long middle " + (f"--into {into}" if into else "--yes"),
+        )
+        workloads.expect("runs", await via.engine.count(status="queued"), 1)
+        return seconds / size
 
 
 async def delete_family(face: str, url: str, size: int) -> float:
@@ -50,11 +69,8 @@ async def count(face: str, url: str, size: int) -> float:
 
 
 async def _in_bulk(url: str, size: int, flow: Any, command: str, status: str | None) -> float:
-    """Runs are brought to rest by a worker that then leaves, so only the command is timed."""
     async with facing(CLI, url, []) as via:
-        async with Engine(url, schema=via.engine.schema, workflows=[flow]) as engine:
-            await harness.start_all(engine, (flow() for _ in range(size)))
-            await harness.until_none(engine, "queued", "running")
+        await via.leave_behind(size, flow)
         seconds = await via.once(None, command)
         workloads.expect("runs", await via.engine.count(status=status), size if status else 0)
         return seconds / size
@@ -66,6 +82,10 @@ async def cancel_all(url: str, size: int) -> float:
 
 async def resume_all(url: str, size: int) -> float:
     return await _in_bulk(url, size, failing, "resume --status failed --yes", "queued")
+
+
+async def rewind_all(url: str, size: int) -> float:
+    return await _in_bulk(url, size, halves, "rewind --all middle --yes", "queued")
 
 
 async def delete_all(url: str, size: int) -> float:
