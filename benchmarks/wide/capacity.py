@@ -1,5 +1,6 @@
 """Named limits, fairness, queues and schedules. Each gives the seconds for one item."""
 
+import asyncio
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -58,6 +59,8 @@ async def list_queues(face: str, url: str, size: int) -> float:
 async def _paused(engine: Engine, size: int) -> None:
     await engine.set_limit("keyed", 0)
     await harness.start_all(engine, map(keyed, range(size)))
+    while sum(limit.waiting for limit in await engine.limits()) < size:
+        await asyncio.sleep(0.05)
 
 
 async def set_limit(face: str, url: str, size: int) -> float:
