@@ -102,7 +102,10 @@ async def transactional_floor(url: str) -> float:
                 total += outcome["n"]
             return total
 
-        return 1 / await workloads.many(run)
+        rate = await workloads.many(run)
+        stored = await pool.fetchval(f"select count(*) from {schema}.records")
+        workloads.expect("records", stored, next(histories) * workloads.MANY_STEPS)
+        return 1 / rate
 
 
 def _providers() -> tuple[TracerProvider, MeterProvider]:
