@@ -11,7 +11,7 @@ from benchmarks import harness, service
 from benchmarks.paths import steps, talking, waking
 from benchmarks.peers import absurd
 from everystep.store.embedded import SCHEME, embedded_postgres
-from everystep.tools.bench import standard
+from everystep.tools.bench import standard, workloads
 
 Seconds = Callable[[str], Awaitable[float]]
 
@@ -39,7 +39,10 @@ ROWS = {
         partial(_both, steps.transactional, steps.transactional_floor), "two inserts", 0.8
     ),
     "long history": Row(partial(_both, waking.long_history, absurd.wake), "Absurd", 3.5),
-    "first wake-up": Row(waking.first_and_later, "later ones", 2, is_cost=True),
+    "first wake-up, long": Row(
+        partial(waking.first_and_later, workloads.REPLAY_STEPS), "later ones", 2, is_cost=True
+    ),
+    "first wake-up, short": Row(partial(waking.first_and_later, 3), "later ones", 2, is_cost=True),
     "tracing": Row(
         partial(_both, steps.tracing, steps.tracing_floor), "a span, a point", 1.3, is_cost=True
     ),

@@ -11,7 +11,6 @@ from everystep.tools.bench import workloads
 from everystep.tools.bench.scratch import scratch_engine
 from everystep.tools.bench.standard import item
 
-SHORT_STEPS = 3
 WAKE_UPS = 12
 
 
@@ -47,9 +46,9 @@ async def _wake_each(url: str, schema: str, ids: list[str], steps: int) -> list[
         return timings
 
 
-def _in_a_new_process(url: str, schema: str, ids: list[str]) -> list[float]:
+def _in_a_new_process(url: str, schema: str, ids: list[str], steps: int) -> list[float]:
     harness.quiet()
-    return asyncio.run(_wake_each(url, schema, ids, SHORT_STEPS))
+    return asyncio.run(_wake_each(url, schema, ids, steps))
 
 
 async def long_history(url: str) -> float:
@@ -58,11 +57,11 @@ async def long_history(url: str) -> float:
         return median(await _wake_each(url, client.schema, ids, workloads.REPLAY_STEPS))
 
 
-async def first_and_later(url: str) -> tuple[float, float]:
+async def first_and_later(steps: int, url: str) -> tuple[float, float]:
     """In a new process, a fifth of a second after its engine has opened."""
     async with scratch_engine(url, []) as client:
-        ids = await _park(client, SHORT_STEPS)
+        ids = await _park(client, steps)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            waking = pool.submit(_in_a_new_process, url, client.schema, ids)
+            waking = pool.submit(_in_a_new_process, url, client.schema, ids, steps)
             first, *later = await asyncio.wrap_future(waking)
     return first, median(later)
