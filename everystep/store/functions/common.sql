@@ -43,6 +43,6 @@ create function everystep.set_aside(
     its_shard integer, its_history uuid, seqs integer[], action text
 ) returns void language sql as $$
     update everystep.records h set set_aside_by = action, set_aside_at = everystep.now()
-    where h.shard = its_shard and h.history = its_history and h.seq = any (seqs)
-      and h.set_aside_at is null
+    where h.shard = its_shard and h.history = its_history and h.set_aside_at is null
+      and (h.seq in (select unnest(seqs))) is true  -- hashed, where `any` would walk the array
 $$;
