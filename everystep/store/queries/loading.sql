@@ -1,6 +1,7 @@
 -- The runs of one statement are all of one shard.
 --
 -- Each page ends after a number of rows, or with the row that passes a number of bytes.
+-- Arrays come as text[]: for any other type, the driver looks it up on each new connection.
 -- `octet_length` reads only a value's header, so the values beyond are never fetched.
 
 -- Each history is led by a row with seq 0, whose value is the run's input, or null if the run has
@@ -8,7 +9,7 @@
 -- name: load
 select seq, key, kind, name, digest, value from (
     select *, sum(octet_length(value)) over (rows unbounded preceding) as bytes from (
-        select h.* from unnest($1::text[], $2::uuid[]) with ordinality g (id, history, n)
+        select h.* from unnest($1::text[], $2::text[]::uuid[]) with ordinality g (id, history, n)
         cross join lateral (
             select 0, '' collate "C", '', '', 0::bigint, (
                 select case when g.n = 1 and $3 >= 0 then '' else r.input end from everystep.runs r
@@ -55,7 +56,7 @@ select n, name, seq, kind, value, token, at, size from (
                and (e.held_until is null or everystep.came_in_time(
                     (select r.created_at from everystep.runs r
                      where r.shard = everystep.shard_of($6) and r.id = g.run), e.held_until))
-               and e.seq not in (select unnest($3::bigint[]))
+               and e.seq not in (select unnest($3::text[]::bigint[]))
              order by e.seq limit g.count)
             union all
             (select '', 0, c.status, everystep.ending(c.result, c.reason),
