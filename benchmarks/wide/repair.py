@@ -1,8 +1,7 @@
-"""Rewinding, deleting, and acting on all that a filter matches. Each gives the seconds for one item."""
+"""Rewinding, resuming, deleting and acting in bulk. Each gives the seconds for one item."""
 
 from typing import Any
 
-from benchmarks import harness
 from benchmarks.wide.faces import CLI, facing
 from benchmarks.wide.shapes import wide
 from everystep import parallel, receive, step, workflow
