@@ -75,4 +75,4 @@ async def careful_commit(database: Database, lease: str | None, batches: Sequenc
         for run in wanted
         if (other := existing.get(run.id))
     }
-    return Commit(lease, batches, Sealer(payloads.cipher.seal, compared))
+    return Commit(lease, batches, Sealer(payloads.cipher, compared))

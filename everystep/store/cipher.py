@@ -36,18 +36,23 @@ class Cipher:
         self._uses_left = _USES
 
     def seal(self, text: str, owner: str, digest: int | str = "") -> str:
-        self._uses_left -= 1
+        return self.seal_all([(text, owner, digest)])[0]
+
+    def seal_all(self, values: Sequence[tuple[str, str, int | str]]) -> list[str]:
+        """Each is a text, its owner, and a digest to hide with it."""
         if self._uses_left < 0:
             self._renew()
+        self._uses_left -= len(values)
         header, encrypt = self._sealing
-        bound = owner
-        if text[:1] == BLOB:
-            blob, text = split_blob(text)
-            header, bound = blob + header, blob + owner
-        nonce = urandom(_NONCE)
-        sealed = nonce + encrypt(nonce, f"{digest}:{text}".encode(), bound.encode())
-        stored = header + b2a_base64(sealed, newline=False).decode()
-        return stored if owner.startswith(owners.RUN) else f"{stored} {owner}"
+        nonces, at, sealed = urandom(_NONCE * len(values)), 0, []
+        for text, owner, digest in values:
+            blob, text = split_blob(text) if text[0] == BLOB else ("", text)
+            nonce = nonces[at : at + _NONCE]
+            at += _NONCE
+            data = nonce + encrypt(nonce, f"{digest}:{text}".encode(), (blob + owner).encode())
+            stored = f"{blob}{header}{b2a_base64(data, newline=False).decode()}"
+            sealed.append(stored if owner.startswith(owners.RUN) else f"{stored} {owner}")
+        return sealed
 
     def open(self, stored: str, owner: str) -> tuple[str, str] | None:
         """The text and the digest, if any. None unless it is just as it was sealed for `owner`."""

@@ -54,7 +54,7 @@ class Payloads:
 
     def sealer(self) -> Sealer | None:
         """For one `wire.Commit`."""
-        return Sealer(self.cipher.seal) if self.cipher else None
+        return Sealer(self.cipher) if self.cipher else None
 
     def disguise(self, text: str) -> str:
         """What to hash in its place, for an id that must not let the text be guessed."""

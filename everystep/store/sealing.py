@@ -1,7 +1,7 @@
 """Where the payloads are in a commit, and whom each belongs to."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
 
 import msgspec
 from msgspec import Struct
@@ -10,10 +10,18 @@ from everystep.model.commands import NewRun
 from everystep.store import owners
 from everystep.store.envelopes import HIDDEN_DIGEST
 
-Row = tuple[Any, ...]
+Row = Sequence[Any]
 Entry = dict[str, Any]
 Commands = Mapping[str, list[Entry]]
-Seal = Callable[..., str]  # as `Cipher.seal`
+_DIGEST, _VALUE, _EXCERPT = 6, 9, 12  # places in a row
+
+
+class Seals(Protocol):
+    """A `Cipher`, which cannot be imported without its extra."""
+
+    def seal(self, text: str, owner: str, digest: int | str = "") -> str: ...
+
+    def seal_all(self, values: Sequence[tuple[str, str, int | str]]) -> list[str]: ...
 
 
 class Compared(Struct):
@@ -26,34 +34,34 @@ class Compared(Struct):
 class Sealer:
     """Seals the rows and commands that `wire.Commit` has made."""
 
-    def __init__(self, seal: Seal, compared: Mapping[str, Compared] | None = None) -> None:
+    def __init__(self, cipher: Seals, compared: Mapping[str, Compared] | None = None) -> None:
         """`compared` is by the origin of the start."""
-        self._seal = seal
+        self._seal, self._seal_all = cipher.seal, cipher.seal_all
         self._compared = compared or {}
         self._digests: dict[tuple[str, int], int] = {}  # by history and seq
 
-    def commit(self, ids: list[str], rows: list[Row], by_kind: Commands) -> list[Row]:
+    def commit(self, ids: list[str], rows: Sequence[Row], by_kind: Commands) -> list[Any]:
         """Seals the commands in place, and gives the rows. Each names its run by a place in `ids`.
 
         What a command refers to is still the worker's, so that is replaced and never changed.
         """
-        if "messages" in by_kind or "starts" in by_kind:
-            self._digests = {(row[1], row[2]): row[6] for row in rows}
+        if "messages" in by_kind or any("conflict" in each for each in by_kind.get("starts", ())):
+            self._digests = {(row[1], row[2]): row[_DIGEST] for row in rows}
         for kind, entries in by_kind.items():
             if seal_entry := _BY_KIND[kind]:
                 for entry in entries:
                     seal_entry(self, entry, ids[entry["n"] - 1] if entry["n"] else "")
         return self._rows(rows, ids)
 
-    def _rows(self, rows: list[Row], ids: list[str]) -> list[Row]:
-        seal, of_place = self._seal, ["", *map(owners.of_run, ids)]
+    def _rows(self, rows: Sequence[Row], ids: list[str]) -> list[list[Any]]:
+        of_place = ["", *map(owners.of_run, ids)]
+        values = self._seal_all([(row[_VALUE], of_place[row[0]], row[_DIGEST]) for row in rows])
         sealed = []
-        for n, history, seq, key, kind, name, digest, attempt, micros, value, *control in rows:
-            value = seal(value, of_place[n], digest)
-            row: Row = n, history, seq, key, kind, name, HIDDEN_DIGEST, attempt, micros, value
-            if control:
-                row += (*control[:2], *(seal(excerpt, of_place[n]) for excerpt in control[2:]))
-            sealed.append(row)
+        for row, value in zip(rows, values, strict=True):
+            sealed.append(columns := list(row))
+            columns[_DIGEST], columns[_VALUE] = HIDDEN_DIGEST, value
+            if len(row) > _EXCERPT and row[_EXCERPT]:
+                columns[_EXCERPT] = self._seal(row[_EXCERPT], of_place[row[0]])
         return sealed
 
     def _instead(self, text: str, command: Entry, run: str) -> str:

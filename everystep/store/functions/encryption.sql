@@ -81,7 +81,7 @@ create function everystep.close_old_keys(held text[], lost text[]) returns times
 language plpgsql as $$
 begin
     lock table everystep.workers in share row exclusive mode;
-    perform everystep.end_leases(w.id) from everystep.workers w
+    perform everystep.end_leases(w.id, '{}') from everystep.workers w
     where w.encryption_key is distinct from held[1] and w.expires_at < clock_timestamp();
     if exists (select from everystep.workers w where w.encryption_key is distinct from held[1])
         or exists (select from everystep.encryption_keys k

@@ -22,6 +22,8 @@ _SECTIONS = {
         "check": ("check", "Find mistakes in workflows, and live runs that a deploy would block."),
         "migrate": ("upkeep", "Create or upgrade the schema."),
         "distribute": ("upkeep", "Spread the schema over a Citus cluster."),
+        "keygen": ("encryption", "Print a new encryption key."),
+        "reencrypt": ("encryption", "Move every stored value to the newest encryption key."),
         "bench": ("bench", "Measure the engine on your database."),
     },
     "Read": {
