@@ -69,7 +69,7 @@ _decode_awaited = msgspec.json.Decoder(Awaited | None).decode
 
 
 def text_array(texts: list[str]) -> str:
-    """An array's literal, since the driver is slow to encode arrays. No text may hold NUL."""
+    """A Postgres array literal, which is quicker than the driver's encoding. No NULs allowed."""
     if not texts:
         return "{}"
     escaped = "\0".join(texts).replace("\\", "\\\\").replace('"', '\\"')
@@ -112,7 +112,7 @@ class Commit:
         entries = _encode(rows).decode() if rows else None
         commands = _encode(more).decode() if more else None
         self.arguments = lease, ids, f"{{{_encode(tokens).decode()[1:-1]}}}", entries, commands
-        # Those of `commit_records`, if it can stand in.
+        # The arguments for the `commit_records` shortcut, if there is nothing but records.
         self.records_only = None if more else self.arguments[:-1]
 
     def read(self, text: str | None) -> tuple[list[Receipt], bool]:

@@ -20,7 +20,11 @@ _SETTINGS = {
 
 
 class Writer:
-    """Its timeout is one lazy timer, since a timer for each commit is a twentieth of its cost."""
+    """Commits on a connection of its own.
+
+    One timer, set again only when it fires, enforces every timeout. A new timer for each commit
+    would add a twentieth to its cost.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -28,7 +32,7 @@ class Writer:
         self._connection: Connection = None
         self._fetchval: Any = None
         self._records: Any = None
-        self._is_calm = False  # the last commit had nothing to tell, so this one may well have none
+        self._is_calm = False  # the last commit had an empty reply, so the next may well too
         self._deadline = math.inf
         self._timer: asyncio.TimerHandle | None = None
         self._timed_out = False
@@ -43,7 +47,7 @@ class Writer:
             if self._is_calm and (args := commit.records_only) and await self._commit_records(args):
                 return None
             reply = await self._fetchval(*commit.arguments)
-            self._is_calm = reply is None and self._has_quick_way()
+            self._is_calm = reply is None and self._can_use_shortcut()
             return reply
         except BaseException as error:
             timed_out = self._timed_out
@@ -56,7 +60,10 @@ class Writer:
             self._deadline = math.inf
 
     async def _commit_records(self, args: tuple[Any, ...]) -> bool:
-        """The quick way, for nothing but records. False if it wrote none."""
+        """A shortcut for the `commit` function, for records alone: one plain INSERT.
+
+        It writes nothing, and gives False, if `commit` would have had anything to report.
+        """
         try:
             if self._records is None:
                 self._records = await self._connection.prepare(self._database.sql["commit_records"])
@@ -65,7 +72,7 @@ class Writer:
             return False  # the latter if the schema has just been distributed
         return bool(self._records.get_statusmsg() != "INSERT 0 0")
 
-    def _has_quick_way(self) -> bool:
+    def _can_use_shortcut(self) -> bool:
         return not (self._database.pooled or self._database.shards.is_distributed)
 
     def _is_spoilt(self, error: Exception) -> bool:
