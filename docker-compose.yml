@@ -21,7 +21,7 @@ x-healthcheck: &healthcheck
 
 x-citus-server: &citus-server
   profiles: [citus]
-  image: &citus-image citusdata/citus:14.2.0-pg17
+  image: &citus-image citusdata/citus:14.2.0
   environment: *login
   healthcheck: *healthcheck
   command:
@@ -47,17 +47,17 @@ services:
     ports:
       - "127.0.0.1:${CITUS_PORT:-5433}:5432"
     volumes:
-      - coordinator-data:/var/lib/postgresql/data
+      - coordinator-data:/var/lib/postgresql
 
   node-1:
     <<: *citus-server
     volumes:
-      - node-1-data:/var/lib/postgresql/data
+      - node-1-data:/var/lib/postgresql
 
   node-2:
     <<: *citus-server
     volumes:
-      - node-2-data:/var/lib/postgresql/data
+      - node-2-data:/var/lib/postgresql
 
   # Starts the three servers, joins them and exits. It is safe to repeat.
   citus:

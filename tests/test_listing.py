@@ -57,7 +57,8 @@ async def test_every_mix_of_filters_lists_and_counts_the_same_runs(sandbox):
         sandbox.url,
         f"""insert into {sandbox.schema}.runs (shard, format, origin, history, created_at, since,
             rank, ready, id, workflow, status, input, ended_at, parent)
-        select 0, 2, gen_random_uuid(), gen_random_uuid(), at, at, at, false, 'a' || n,
+        select {sandbox.schema}.shard_of('a' || n), 2, gen_random_uuid(), gen_random_uuid(),
+               at, at, at, false, 'a' || n,
                'flow' || n % 3, case when n % 5 = 0 then 'parked' else 'done' end, '[[],{{}}]',
                case when n % 5 > 0 then at + n % 89 * interval '1 s' end, 'p' || n % 7
         from generate_series(1, 4500) n, lateral (

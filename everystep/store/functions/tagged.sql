@@ -29,15 +29,15 @@ begin
 
     if rarest.runs = few and (its_parent is not null or prefix <> ''
                               or coalesce(ended_from, ended_to) is not null) then
-        batch := array(select c.id from everystep.candidates(
-            null, null, prefix, its_parent, null, null, ended_from, ended_to) c limit few);
+        batch := array(select c.id from unnest(everystep.shards()) here, everystep.candidates(
+            here, null, null, prefix, its_parent, null, null, ended_from, ended_to, false, few) c
+            limit few);
     end if;
     if rarest.runs = few and (statuses is not null or its_workflow is not null)
         and coalesce(cardinality(batch), few) = few then
-        batch := array(select w.id from everystep.pairs(statuses, its_workflow) p, lateral (
-            select * from everystep.walk(
-                p.status, p.workflow, '', created_from, created_to, null, null) offset 0) w
-            limit few);
+        batch := array(select w.id from everystep.pairs_by_shard(statuses, its_workflow) p,
+            everystep.walk(p.here, p.statuses, p.workflows, '', created_from, created_to, null,
+                           null, null, null, few) w limit few);
     end if;
     is_last := coalesce(cardinality(batch) < few, false);
 
@@ -48,15 +48,14 @@ begin
             is_last := cardinality(batch) < size;
         end if;
         return query
-            select r.id, r.created_at from unnest(batch) g (id), lateral (
-                select * from everystep.runs r
-                where r.shard = everystep.shard_of(g.id) and r.id = g.id limit 1) r
+            select r.id, r.created_at
+            from everystep.by_shard(batch) lot, everystep.tags_of(lot.here, lot.ids) r
             where r.tags @> wanted and (statuses is null or r.status = any (statuses))
               and (its_workflow is null or r.workflow = its_workflow) and starts_with(r.id, prefix)
               and (its_parent is null or r.parent = its_parent) and r.created_at >= oldest
-              and (r.created_at, r.id) < (after_at, after_id)
+              and (r.created_at, r.id collate "C") < (after_at, after_id)
               and everystep.ended_in(r.ended_at, ended_from, ended_to)
-            order by r.created_at desc, r.id desc limit most;
+            order by r.created_at desc, r.id collate "C" desc limit most;
         get diagnostics matched = row_count;
         most := most - matched;
         exit when is_last or most = 0;
@@ -66,11 +65,20 @@ begin
     end loop;
 end $$;
 
+create function everystep.tags_of(here integer, ids text[]) returns table (
+    id text, tags jsonb, status text, workflow text, parent text, created_at timestamptz,
+    ended_at timestamptz
+) language sql stable as $$
+    select r.* from unnest(ids) g (id), lateral (
+        select r.id, r.tags, r.status, r.workflow, r.parent, r.created_at, r.ended_at
+        from everystep.runs r where everystep.has_key(r.shard, r.id, g.id, here) limit 1) r
+$$;
+
 create function everystep.with_tag(
     its_name text, its_value text, oldest timestamptz, after_at timestamptz, after_id text,
     most bigint
 ) returns table (run text, created_at timestamptz) language sql stable as $$
-    select t.run, t.created_at from unnest(everystep.shards()) s (shard), lateral (
+    select t.run, t.created_at from everystep.shards s, lateral (
         select t.run, t.created_at from everystep.tags t
         where t.shard = s.shard and t.name = its_name and t.value = its_value
           and t.created_at >= oldest and (t.created_at, t.run) < (after_at, after_id)

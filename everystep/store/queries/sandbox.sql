@@ -14,13 +14,17 @@ language sql stable as 'select statement_timestamp() + (select shift from everys
 update everystep.clock set shift = greatest(shift, $1::timestamptz - statement_timestamp());
 
 -- name: sandbox_next_time
+with timers as materialized (select min(wake_at) as at from everystep.runs)
 select least(
-    (select min(wake_at) from everystep.runs), (select min(at) from everystep.bucket_changes),
+    (select at from timers), (select min(at) from everystep.bucket_changes),
     (select min(next_at) from everystep.schedules where $1 and not paused));
 
 -- name: sandbox_can_move
-select exists (select from everystep.runs where status = 'running' or wake_at <= everystep.now()
-               or ready and workflow = any ($1))
-    or exists (select from everystep.wakeups n, everystep.runs r
-               where everystep.has_key(r.shard, r.id, n.run))
-    or exists (select from everystep.bucket_changes where at <= everystep.now());
+with busy as materialized (
+    select 1 from everystep.runs r
+    where status = 'running' or wake_at <= everystep.now() or ready and workflow = any ($1)
+       or exists (select from everystep.wakeups n where n.shard = r.shard and n.run = r.id)
+    limit 1
+)
+select exists (select 1 from busy)
+    or exists (select 1 from everystep.bucket_changes where at <= everystep.now());

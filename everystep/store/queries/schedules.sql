@@ -22,9 +22,13 @@ set paused = false, next_at = case when paused then greatest(next_at, $4) else n
 where name = $1 and cron = $2 and tz = $3 returning true;
 
 -- name: all_schedules
+with unfinished as materialized (
+    select schedule as name, count(*) as runs from everystep.runs
+    where schedule is not null and ended_at is null group by schedule
+)
 select name, workflow, cron, tz, next_at, overlap, make_interval(secs => catch_up), paused,
-       (select count(*) from everystep.runs r where r.schedule = s.name and r.ended_at is null)
-from everystep.schedules s order by name;
+       coalesce(u.runs, 0)
+from everystep.schedules left join unfinished u using (name) order by name;
 
 -- name: schedule_times
 select cron, tz, everystep.now() from everystep.schedules
