@@ -26,7 +26,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser("chaos", description="Run transfers under faults, and check.")
     add = parser.add_argument
     add("--seed", type=int, default=Settings.seed, help="the first")
-    add("--seeds", type=int, default=1, help="how many, each on a database of its own")
+    add("--seeds", type=int, default=1, help="how many. The even ones are encrypted")
     add("--jobs", type=int, default=1, help="seeds at once, since one is idle during its faults")
     add("--sagas", type=int, default=Settings.sagas, help="for each seed")
     add("--faults", type=int, default=Settings.faults, help="for each seed")
@@ -62,7 +62,7 @@ def show(title: str, verdict: Verdict, seconds: float) -> None:
 def run_seed(options: argparse.Namespace, seed: int) -> tuple[int, Verdict, float]:
     """In a process of its own."""
     chosen = {name: getattr(options, name) for name in ("sagas", "faults", "nodes", "sabotage")}
-    settings = Settings(seed, only=tuple(options.only), **chosen)
+    settings = Settings(seed, encrypted=seed % 2 == 0, only=tuple(options.only), **chosen)
 
     async def until_terminated() -> Verdict:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)

@@ -12,7 +12,7 @@ from functools import cache
 from support import conversations
 from support.ledger import Ledger
 
-from chaos import turns
+from chaos import repairs, turns
 from chaos.entries import Began, Effect, Plan
 from everystep import Limit, context, once, receive, saga, sleep, step, workflow
 
@@ -154,4 +154,4 @@ def collect_seldom() -> None:
     gc.set_threshold(100_000)
 
 
-WORKFLOWS = [transfer, deposit, *conversations.WORKFLOWS, *turns.WORKFLOWS]
+WORKFLOWS = [transfer, deposit, *conversations.WORKFLOWS, *repairs.WORKFLOWS, *turns.WORKFLOWS]

@@ -1,29 +1,29 @@
 """The ledger and the database's last state, sorted by transfer."""
 
+import re
 from collections import defaultdict
 
 from msgspec import Struct, json
 from support.sql import connect
 
 from chaos.entries import Began, Effect, Entry, Fault, Plan, Sent, Started, Told
+from everystep.store.payloads import Payloads
 
-_TOKEN = r"'@\d+\.\d+'"
-_RUNS = f"""
-select coalesce(r.parent, r.id), r.parent is null, r.status, substring(r.result from {_TOKEN}),
-       r.waiting_on, case when r.status = 'blocked' then r.reason end,
-       extract(epoch from r.since)::float8,
-       case when r.status = 'blocked' then (
-           select extract(epoch from max(h.at))::float8 from everystep.records h
-           where h.shard = r.shard and h.history = r.history
-             and h.key = 'receipt' and h.kind = 'started') end,
-       r.fair, r.id, coalesce(r.tags, '{{}}'),
-       array(select substring(h.value from {_TOKEN}) from everystep.records h
-             where h.shard = r.shard and h.history = r.history and h.attempt > 0),
-       array(select a.key from everystep.attempts a
-             where a.shard = r.shard and a.history = r.history and r.ended_at is not null)
-from everystep.runs r where r.workflow in ('transfer', 'deposit')
+TOKEN = r"@\d+\.\d+"
+_RUNS = """
+select id, history, parent, status, result, waiting_on, fair, coalesce(tags, '{}') as tags,
+       case when status = 'blocked' then reason end as reason,
+       extract(epoch from since)::float8 as since, ended_at is not null as has_ended
+from everystep.runs where workflow in ('transfer', 'deposit')
 """
+_OUTCOMES = "select history, value from everystep.records where attempt > 0"
+_MARKS = """
+select history, extract(epoch from max(at))::float8 from everystep.records
+where key = 'receipt' and kind = 'started' group by history
+"""
+_CHECKPOINTS = "select history, key from everystep.attempts"
 _TAGS = "select run, name, value from everystep.tags"
+_TABLES = "select tablename from pg_tables where schemaname = 'everystep'"
 
 
 class Row(Struct, gc=False):
@@ -32,7 +32,7 @@ class Row(Struct, gc=False):
     waiting_on: list[str] | None
     reason: str | None
     since: float
-    marked_at: float | None  # when the `once` step of a blocked run was marked as started
+    marked_at: float | None  # when its `once` step was marked as started
     fair: int | None = None
     tags: dict[str, str] = {}
     indexed: dict[str, str] = {}  # the tags that a search finds it by
@@ -72,21 +72,46 @@ class Evidence:
                 case Fault():
                     self.faults.append(entry)
 
-    async def add_database(self, url: str) -> None:
-        async with connect(url) as connection:
-            indexed = defaultdict(dict)
-            for id, name, value in await connection.fetch(_TAGS):
-                indexed[id][name] = value
-            for saga, is_root, *columns, id, tags, tokens, leftovers in await connection.fetch(
-                _RUNS
-            ):
-                columns += json.decode(tags), indexed[id]
-                case = self.cases[saga]
-                case.committed.update(tokens)
-                case.leftovers += leftovers
-                if is_root:
-                    case.row = Row(*columns)
-                else:
-                    case.children.append(Row(*columns))
-            for saga, action, token, change in await connection.fetch("select * from fees"):
-                self.cases[saga].fees.append((action, token, change))
+    async def add_database(self, url: str, payloads: Payloads) -> None:
+        async def token_in(stored: str | None, run: str) -> str | None:
+            found = stored and re.search(TOKEN, await payloads.fetch(stored, run))
+            return found and found[0]
+
+        async with connect(url) as db:
+            outcomes, checkpoints, tags = [
+                _by_first(await db.fetch(each)) for each in (_OUTCOMES, _CHECKPOINTS, _TAGS)
+            ]
+            marks = dict(await db.fetch(_MARKS))
+            runs, fees = await db.fetch(_RUNS), await db.fetch("select * from fees")
+        for run in runs:
+            id, history = run["id"], run["history"]
+            case = self.cases[run["parent"] or id]
+            case.committed.update([await token_in(value, id) for (value,) in outcomes[history]])
+            if run["has_ended"]:
+                case.leftovers += [key for (key,) in checkpoints[history]]
+            row = Row(
+                run["status"], await token_in(run["result"], id), run["waiting_on"], run["reason"],
+                run["since"], marks.get(history), run["fair"], json.decode(run["tags"]),
+                dict(tags[id]),
+            )  # fmt: skip
+            if run["parent"]:
+                case.children.append(row)
+            else:
+                case.row = row
+        for saga, action, token, change in fees:
+            self.cases[saga].fees.append((action, token, change))
+
+
+def _by_first(rows: list) -> defaultdict[object, list]:
+    grouped = defaultdict(list)
+    for first, *rest in rows:
+        grouped[first].append(rest)
+    return grouped
+
+
+async def tables_with_tokens(url: str) -> list[str]:
+    """Those in which some step's outcome can be read."""
+    async with connect(url) as db:
+        any_row = "select 1 from everystep.{} t where t::text ~ $1 limit 1"
+        tables = [name for (name,) in await db.fetch(_TABLES)]
+        return [name for name in tables if await db.fetchval(any_row.format(name), TOKEN)]

@@ -4,7 +4,9 @@ A database, three workers, and a proxy in front of each worker and of the client
 """
 
 import asyncio
+import base64
 import json
+import os
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -57,12 +59,15 @@ class Rig:
         self._slots: list[WorkerProcess] = []
         self._struck: set[WorkerProcess] = set()
         sabotage = settings.sabotage and f"chaos.sabotage:{settings.sabotage.replace('-', '_')}"
+        key = base64.b64encode(os.urandom(32)).decode()
+        self.storage = {"encryption_keys": [key] if settings.encrypted else []}
         self._workers = Workers(
             "chaos.bank:WORKFLOWS",
             folder,
             lease=settings.lease,
             concurrency=settings.window // WORKERS,
             prepare=sabotage or "chaos.bank:collect_seldom",
+            **self.storage,
         )
         self._seen = 0  # how much of the ledger has been watched
         self._aimed: Effect | None = None

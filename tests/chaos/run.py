@@ -13,15 +13,16 @@ from support.ledger import Ledger
 from chaos import schedule
 from chaos.checker import Checker, Verdict
 from chaos.entries import Entry
-from chaos.evidence import Evidence
+from chaos.evidence import Evidence, tables_with_tokens
 from chaos.load import Load
+from chaos.repairs import Repair
 from chaos.rig import Rig
 from chaos.schedule import Settings
 from chaos.turns import Turns
 from everystep import Engine
 
 _LONGEST_FAULT = 180
-ERRANDS = Conversation, Turns
+ERRANDS = Conversation, Repair, Turns
 
 
 async def run(settings: Settings, keep: Path | None = None) -> Verdict:
@@ -31,12 +32,17 @@ async def run(settings: Settings, keep: Path | None = None) -> Verdict:
         folder.mkdir(parents=True, exist_ok=not keep)
         ledger, own = Ledger(folder, Entry), Verdict()
         async with Rig(settings, folder, ledger).running() as rig:
-            async with Engine(rig.client_url, workflows=[]) as engine:
+            async with Engine(rig.client_url, workflows=[], **rig.storage) as engine:
                 work = _drive(settings, rig, engine, ledger, own)
                 finished = await _until_stalled(work, rig, ledger)
+                payloads = engine.store.database.payloads
             troubles = rig.stop_workers()
             evidence = Evidence(ledger.read())
-            await evidence.add_database(rig.url)
+            await evidence.add_database(rig.url, payloads)
+            if settings.encrypted:
+                own.parts["encrypted"] = settings.sagas
+                if readable := await tables_with_tokens(rig.url):
+                    own.violations["encryption"].append(f"outcomes are in the clear in {readable}")
             own.recoveries = rig.servers.recoveries()
     verdict = Checker(evidence, settings.lease).check()
     verdict.add(own)

@@ -45,6 +45,7 @@ class Settings:
     sagas: int = 5_000
     faults: int = 24
     nodes: int = 0  # of a Citus cluster
+    encrypted: bool = False
     only: tuple[str, ...] = ()  # these kinds of fault
     extras: float = 1  # multiplies the share of transfers that has each optional part
     latency: float = 0.002  # of the network, each way

@@ -5,11 +5,12 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from chaos import turns
+from chaos import repairs, turns
 from chaos.bank import FEE, SCREENERS, SCREENS, hashed
 from chaos.checker import Checker
 from chaos.entries import Began, Effect, Fault, Plan, Started, Told
 from chaos.evidence import Evidence, Row
+from chaos.repairs import Sheet
 from chaos.rig import trouble
 
 HEIR, STALE = 1, 2
@@ -183,6 +184,24 @@ def test_a_child_that_lacks_its_parents_tags_or_fair_value_is_reported(lost, rul
 def test_tenants_take_turns_one_at_a_time_once_the_desk_opens(order, first, length, rules):
     visits = [(first + 2 * n, first + 2 * n + length, tenant) for n, tenant in enumerate(order)]
     assert {rule for rule, _ in turns.check(visits, opened=5)} == rules
+
+
+@pytest.mark.parametrize(
+    ("wrong", "rules"),
+    [
+        ({}, set()),
+        pytest.param({"rate": Sheet("again", "", "")}, {"rewind"}, id="an earlier step ran"),
+        pytest.param({"sheet": Sheet("a", "key", "aa")}, {"rewind"}, id="the step did not run"),
+        pytest.param({"sheet": Sheet("b", "new", "bb")}, {"rewind"}, id="another key"),
+        pytest.param({"sheet": Sheet("b", "key", "aa")}, {"value"}, id="the old value"),
+    ],
+)
+def test_a_rewind_runs_again_just_what_it_set_aside(wrong, rules):
+    before, after, copied = (
+        repairs.Statement(Sheet("rate", "", ""), Sheet(mark, key, mark * 2), repairs.APPROVAL)
+        for mark, key in (("a", "key"), ("b", "key"), ("c", "own"))
+    )
+    assert {rule for rule, _ in repairs.check(before, after._replace(**wrong), copied, 2)} == rules
 
 
 def test_a_workers_traceback_is_given_whole():

@@ -9,15 +9,15 @@ pytestmark = pytest.mark.timeout(300)
 
 
 async def test_a_short_run_with_every_kind_of_fault_breaks_no_rule():
-    verdict = await run(Settings(sagas=800, faults=len(WEIGHTS), extras=5))
+    verdict = await run(Settings(sagas=800, faults=len(WEIGHTS), extras=5, encrypted=True))
 
     assert not verdict.violations, verdict.explain()
     assert verdict.endings.total() == 800
     assert verdict.endings.keys() >= {"done", "failed", "cancelled"}
     assert verdict.errands["save done"]
     assert any(name.startswith("ask") for name in verdict.errands)
-    assert verdict.errands["turns taken"]
-    assert verdict.parts.keys() == EXTRAS.keys()
+    assert verdict.errands["turns taken"] and verdict.errands["copied"]
+    assert verdict.parts.keys() == {*EXTRAS, "encrypted"}
     # A reply is lost only if a write of the chosen kind comes by in time.
     assert verdict.faults.keys() | {"lost-reply"} == WEIGHTS.keys()
 
