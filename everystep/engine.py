@@ -20,6 +20,7 @@ from everystep.store.embedded import EMBEDDED_ENVIRONMENT, embedded_postgres
 from everystep.store.keyring import Keyring
 from everystep.store.keys import keys_from
 from everystep.store.migrate import migrate
+from everystep.store.object_store import object_store_from
 from everystep.store.password import Password, check_password
 from everystep.store.store import Store
 from everystep.store.url_parts import url_text
@@ -51,6 +52,8 @@ class Engine(AsyncClient):
         password: In place of the URL's. A function, plain or async, is called for each connection.
         pooler: Whether a transaction pooler is in between. By default it is detected.
         encryption_keys: Newest first. By default `EVERYSTEP_ENCRYPTION_KEYS`, comma-separated.
+        blobs: Where values over 256 KiB go, such as `"s3://bucket/prefix"`. By default
+            `EVERYSTEP_BLOBS`.
         migrate: Whether to create or upgrade the schema, or only check it.
         observers: Hooks such as `everystep.telemetry.OpenTelemetry()`.
     """
@@ -74,6 +77,7 @@ class Engine(AsyncClient):
         password: Password | None = None,
         pooler: bool | None = None,
         encryption_keys: Sequence[str] | None = None,
+        blobs: object = None,
         migrate: bool = True,
         observers: Sequence[Observer] = (),
     ) -> None:
@@ -103,6 +107,8 @@ class Engine(AsyncClient):
             drain_timeout=seconds(drain_timeout, "drain_timeout"),
             observers=Observers(observers) if observers else None,
         )
+        objects = object_store_from(blobs)
+        self._offloads = objects is not None
         self._new_database = partial(
             Database,
             outage_timeout=positive_seconds(outage_timeout, "outage_timeout") or 30,
@@ -110,6 +116,7 @@ class Engine(AsyncClient):
             password=password,
             pooler=pooler,
             keys=keys_from(encryption_keys),
+            objects=objects,
             environment=EMBEDDED_ENVIRONMENT if self.url.startswith("embedded:") else os.environ,
         )
         self._migrate = migrate
@@ -204,6 +211,8 @@ class Engine(AsyncClient):
     def healthy(self) -> bool:
         """Whether it is open, not draining, and its statements work. Does no I/O."""
         if self._link is None or not self._link.store.database.healthy:
+            return False
+        if (objects := self._link.store.database.objects) and not objects.healthy:
             return False
         return self._worker is None or self._worker.is_healthy()
 

@@ -1,10 +1,12 @@
-"""Running a `def` step in a thread when it is awaited outside any run, as a plain call."""
+"""Work for a thread: a `def` step that is awaited outside any run, and that on large values."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio.to_thread
+
+T = TypeVar("T")
 
 in_plain_call: ContextVar[bool] = ContextVar("everystep.in_plain_call", default=False)
 
@@ -15,3 +17,7 @@ async def call_in_thread(function: Callable[[], Any]) -> Any:
         return function()
 
     return await anyio.to_thread.run_sync(call)
+
+
+async def off_loop(function: Callable[..., T], *args: Any) -> T:
+    return await anyio.to_thread.run_sync(function, *args, abandon_on_cancel=True)

@@ -1,7 +1,7 @@
 """`handle.ask`: filing an ask, waiting for it, and what each way of ending means to the asker."""
 
 import time
-from typing import Any
+from typing import Any, NoReturn
 
 from everystep import codec
 from everystep.client.askers import Asker
@@ -20,11 +20,16 @@ class NotAnsweringSinceBlocked(NotAnswering, RunBlocked):
     """A caller may well handle it as either."""
 
 
-async def ask(link: Link, asker: Asker, value: str, timeout: float | None) -> Any:
+async def ask(link: Link, asker: Asker, value: Any, timeout: float | None) -> Any:
     link.hints.wanted.set()
-    with link.waiters.asking(asker):
-        state = await _see_through(link, asker, value, timeout)
-    return _answer(asker, state)
+    blobs = link.store.blobs
+    async with blobs.writing() as writing:
+        text = await writing.value(value)
+        with link.waiters.asking(asker):
+            state = await _see_through(link, asker, text, timeout)
+    if state.status == DONE and isinstance(state.answer, str):
+        return await blobs.decode(state.answer, lenient=True)
+    _raise_for(asker, state)
 
 
 async def _see_through(link: Link, asker: Asker, value: str, timeout: float | None) -> AskState:
@@ -56,12 +61,10 @@ def _left(timeout: float | None, began: float) -> float | None:
     return None if timeout is None else max(began + timeout - time.monotonic(), 0)
 
 
-def _answer(asker: Asker, state: AskState) -> Any:
+def _raise_for(asker: Asker, state: AskState) -> NoReturn:
     run, label, status = f"the run {asker.run!r}", asker.label, state.run_status
     if isinstance(state.answer, Exception):
         raise state.answer
-    if state.status == DONE:
-        return codec.preview(str(state.answer))
     if state.status == FAILED:
         raise codec.decode_error(str(state.answer))
     if status is None:

@@ -4,6 +4,7 @@ import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar, Unpack
 
 from everystep import codec
@@ -38,6 +39,8 @@ R = TypeVar("R")
 
 
 class AsyncClient(ABC):
+    _offloads: bool  # it has blob storage
+
     @abstractmethod
     def _open_link(self) -> Link:
         """Raises if it cannot be used from here."""
@@ -50,15 +53,20 @@ class AsyncClient(ABC):
     def _trace(self) -> str | None:
         """The caller's trace context, to store with a run."""
 
-    def _new_run(self, call: Run[Any], id: str | None, what: str) -> NewRun:
+    async def _new_run(self, call: Run[Any], id: str | None, what: str) -> NewRun:
         flow = workflows.workflow_call(call, what)
         self._meet(flow.spec)
-        return flow.new_run(id)
+        return await starts.encoded(
+            partial(flow.new_run, id), (flow.args, flow.kwargs), self._offloads
+        )
 
-    def _new_run_by_name(
+    async def _new_run_by_name(
         self, workflow: str, args: Sequence[Any], kwargs: Mapping[str, Any] | None, id: str | None
     ) -> NewRun:
-        run = workflows.new_run(ids.check_id(workflow, "a workflow's name"), args, kwargs or {}, id)
+        name, input = ids.check_id(workflow, "a workflow's name"), (list(args), dict(kwargs or {}))
+        run = await starts.encoded(
+            partial(workflows.new_run, name, *input, id), input, self._offloads
+        )
         run.by_name = True
         return run
 
@@ -75,6 +83,9 @@ class AsyncClient(ABC):
 
     async def _insert(self, run: NewRun, tx: Any, unique: Unique | None) -> Handle[Any]:
         link, id = self._open_link(), run.id
+        if type(run.input) is codec.LargeValue:
+            async with link.store.blobs.writing(tx=tx) as writing:
+                return await self._insert(await writing.run(run), tx, unique)
         if unique is not None:
             found = await link.store.uniques.start(run, unique, tx)
             conflict, id = found is None, found or id
@@ -116,7 +127,7 @@ class AsyncClient(ABC):
         With `debounce`, the run begins once there has been no such start for that long, or after
         `max_wait`, and with the newest input. If it has begun, one more is queued behind it.
         """
-        run = self._new_run(call, id, "engine.start")
+        run = await self._new_run(call, id, "engine.start")
         key = unique_from(unique, debounce, max_wait, id=id, delay=delay)
         return await self._insert(self._complete(run, delay, priority, tags), tx, key)
 
@@ -135,7 +146,7 @@ class AsyncClient(ABC):
         max_wait: Duration | None = None,
     ) -> Handle[Any]:
         """`start`, for a caller without the workflow's code. Plain data converts by annotations."""
-        run = self._new_run_by_name(workflow, args, kwargs, id)
+        run = await self._new_run_by_name(workflow, args, kwargs, id)
         key = unique_from(unique, debounce, max_wait, id=id, delay=delay)
         return await self._insert(self._complete(run, delay, priority, tags), None, key)
 
@@ -154,7 +165,7 @@ class AsyncClient(ABC):
 
         If that run ends without reading it, a new one gets it. A repeated `id` is dropped.
         """
-        run = self._complete(self._new_run(call, None, "engine.deliver"), None, 0, tags)
+        run = self._complete(await self._new_run(call, None, "engine.deliver"), None, 0, tags)
         return await self._deliver(run, event, value, unique, id, tx)
 
     async def deliver_by_name(
@@ -170,7 +181,9 @@ class AsyncClient(ABC):
         tags: Mapping[str, str] | None = None,
     ) -> Handle[Any]:
         """`deliver`, for a caller without the workflow's code."""
-        run = self._complete(self._new_run_by_name(workflow, args, kwargs, None), None, 0, tags)
+        run = self._complete(
+            await self._new_run_by_name(workflow, args, kwargs, None), None, 0, tags
+        )
         return await self._deliver(run, event, value, unique, id, None)
 
     async def _deliver(
@@ -180,7 +193,9 @@ class AsyncClient(ABC):
         ids.check_id(event, "an event's name")
         ids.check_id(unique, "unique=")
         id = ids.new_id() if id is None else ids.check_id(id, "an event's id")
-        holder = await link.store.uniques.deliver(run, unique, event, codec.encode(value), id, tx)
+        async with link.store.blobs.writing(tx=tx) as writing:
+            text, run = await writing.value(value), await writing.run(run)
+            holder = await link.store.uniques.deliver(run, unique, event, text, id, tx)
         if tx is None:
             link.work_added()
         return Handle(self._open_link, holder)
@@ -195,10 +210,14 @@ class AsyncClient(ABC):
         timeout: Duration | None = None,
     ) -> R:
         """Start a run and await its result. A timeout or cancel here never touches the run."""
-        run = self._complete(self._new_run(call, id, "engine.run"), None, priority, tags)
+        run = self._complete(await self._new_run(call, id, "engine.run"), None, priority, tags)
         wait_for = None if timeout is None else seconds(timeout, "timeout")
         link = self._open_link()
         handle: Handle[R] = Handle(self._open_link, run.id)
+        if type(run.input) is codec.LargeValue:
+            await self._insert(run, None, None)
+            del run  # the worker fetches a copy of its own
+            return await handle.result(wait_for)
         result = link.loop.create_future()
         committed = result if wait_for is None else link.loop.create_future()
         starts.Start(link, run, committed, result)
@@ -281,10 +300,11 @@ class AsyncClient(ABC):
         `overlap` is for a tick that finds an earlier run unfinished. `catch_up` is how far back
         missed ticks are made up. Without it, only the latest is.
         """
-        run = self._new_run(call, scheduling.check_name(name), "engine.schedule")
+        run = await self._new_run(call, scheduling.check_name(name), "engine.schedule")
         window = None if catch_up is None else seconds(catch_up, "catch_up")
         rule = ScheduleRule(cron, crontab.zone_name(tz), overlap, window)
-        await scheduling.declare(self._open_link().store, name, rule, run)
+        async with self.store.blobs.writing() as writing:
+            await scheduling.declare(self.store, name, rule, await writing.run(run))
 
     async def pause_schedule(self, name: str) -> None:
         """Start no ticks until `resume_schedule`, even if the schedule is declared again."""

@@ -122,7 +122,7 @@ class Handle(Generic[R]):
                     raise UnreadableValue(each.value)
                 # Transient values outlast their step only for those who were already watching.
                 if not (each.is_end or (each.ended_by and each.ended_by <= began_at)):
-                    value = codec.preview(each.value)
+                    value = await link.store.blobs.decode(each.value, lenient=True)
                     yield Progress(after, value, each.step_id, each.attempt, each.execution)
             if page.ended:
                 return
@@ -145,8 +145,9 @@ class Handle(Generic[R]):
         id = ids.new_id() if id is None else ids.check_id(id, "an event's id")
         name = ids.check_id(event, "an event's name")
         held = None if hold is None else seconds(hold, "hold")
-        text, lease = codec.encode(value), link.lease_over(self.id)
-        status = await link.store.steering.send(self.id, name, text, id, tx, held, lease)
+        async with link.store.blobs.writing(tx=tx) as writing:
+            text, lease = await writing.value(value), link.lease_over(self.id)
+            status = await link.store.steering.send(self.id, name, text, id, tx, held, lease)
         if status == WOKEN:
             return link.wake(self.id)
         if tx is None:
@@ -165,12 +166,19 @@ class Handle(Generic[R]):
         id = ids.new_id() if id is None else ids.check_id(id, "an ask's id")
         asker = Asker(self.id, ids.check_id(label, "an ask's label"), id)
         limit = None if timeout is None else seconds(timeout, "timeout")
-        return await asks.ask(self._link(), asker, codec.encode(value), limit)
+        return await asks.ask(self._link(), asker, value, limit)
 
     async def get(self, name: str, default: Any = None) -> Any:
         """What the run has last `set` under this name, or else `default`. It needs no worker."""
-        stored = await self._link().store.talk.get(self.id, ids.check_id(name, "a state's name"))
-        return default if stored is None else codec.preview(stored)
+        store, name, missed = self._link().store, ids.check_id(name, "a state's name"), None
+        while (stored := await store.talk.get(self.id, name)) is not None:
+            try:
+                return await store.blobs.decode(stored, lenient=True)
+            except UnreadableValue:
+                if stored == missed:
+                    raise
+                missed = stored  # its blob goes once the run has set another value
+        return default
 
     async def cancel(self, force: bool = False, *, if_revision: str | None = None) -> None:
         """Cancel the run and its awaited children. A run that has ended stays as it is.
@@ -209,13 +217,17 @@ class Handle(Generic[R]):
             failure = error if isinstance(error, BaseException) else RuntimeError(error)
             answer = FAILED, codec.encode_error(failure)
         else:
-            answer = (READY, "null") if retry else (RESOLVED, codec.encode(result))
+            answer = (
+                (READY, "null")
+                if retry
+                else (RESOLVED, await self._link().store.blobs.encode(result))
+            )
         if result is not _UNSET:
             await self._check_fit(key, result)
         with self._steering() as steering:
             refusal = await steering.resolve(self.id, key, *answer, if_revision)
         if refusal == "key":
-            keys = (await self.info()).waiting_on
+            keys = (await self.info(max_value=0)).waiting_on
             move = f"It waits at {keys}" if keys else "No key of it can be resolved: use resume"
             raise RunConflict(f"the run {self.id!r} is not blocked at {key!r}. {move}")
         if refusal == "format":
@@ -314,7 +326,7 @@ async def await_result(
             future.exception()  # a failed read fails the last look too, which has raised it
         link.waiters.remove(id, future)
     if status == DONE:
-        return codec.decode(stored)
+        return await link.store.blobs.decode(stored)
     if status == FAILED:
         raise codec.decode_error(stored)
     if status == CANCELLED:

@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from everystep import codec
@@ -10,11 +12,19 @@ from everystep.client.link import Link
 from everystep.client.waiters import Settled
 from everystep.errors import DatabaseError, DatabaseUnavailable, RunConflict, UndecodableValue
 from everystep.model.commands import NewRun
+from everystep.offload import off_loop
 from everystep.replay.workflows import new_run
 from everystep.store.attaching import started_as
 from everystep.store.batch import ROW, Batch, Receipt
 from everystep.store.failures import one_line
 from everystep.store.store import Store
+
+
+async def encoded(new: Callable[..., NewRun], input: object, offloads: bool) -> NewRun:
+    """Call `new`, which encodes this input: in a thread, if that is large."""
+    if offloads and codec.encode_if_small(input) is None:
+        return await off_loop(partial(new, offloads=True))
+    return new(offloads=offloads)
 
 
 async def raise_unless_same(store: Store, run: NewRun, tx: Any = None) -> None:
@@ -23,8 +33,11 @@ async def raise_unless_same(store: Store, run: NewRun, tx: Any = None) -> None:
         if found.is_same(run):
             return
         with suppress(UndecodableValue):
-            args, kwargs = codec.decode(found.input)
-            if new_run(found.workflow, args, kwargs, run.id).fingerprint == run.fingerprint:
+            args, kwargs = await store.blobs.decode(found.input)
+            again = partial(new_run, found.workflow, args, kwargs, run.id)
+            if (
+                await encoded(again, (args, kwargs), store.blobs.offloads)
+            ).fingerprint == run.fingerprint:
                 return
     raise RunConflict(
         f"the run {run.id!r} exists already, with another workflow or input. Use another id, or "

@@ -37,6 +37,8 @@ _ARRAYS = (("numpy", "ndarray"), ("pandas", "DataFrame"), ("pandas", "Series"))
 class Unfinished(dict[str, Any]):
     """The keywords from an `isolate` that has left read-only arrays for `finish_copies`."""
 
+    keep: tuple[Any, ...]
+
 
 def isolate(
     args: tuple[Any, ...], kwargs: dict[str, Any], keep: tuple[Any, ...] = ()
@@ -55,18 +57,19 @@ def isolate(
 
 
 def finish_copies(
-    args: tuple[Any, ...], kwargs: dict[str, Any], keep: tuple[Any, ...]
+    args: tuple[Any, ...], kwargs: Unfinished
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """`isolate` that leaves nothing out, for a thread."""
-    return _Copier(keep, takes_all=True).arguments(args, kwargs)
+    return _Copier(kwargs.keep, takes_all=True).arguments(args, kwargs)
 
 
 class _Copier:
     """A copy is made empty and filled later, so that neither depth nor a cycle needs recursion."""
 
-    __slots__ = ("_copies", "_is_unfinished", "_originals", "_takes_all", "_unfilled")
+    __slots__ = ("_copies", "_is_unfinished", "_keep", "_originals", "_takes_all", "_unfilled")
 
     def __init__(self, keep: tuple[Any, ...], takes_all: bool) -> None:
+        self._keep = keep
         self._takes_all = takes_all
         self._is_unfinished = False
         self._copies = {id(each): each for each in keep}
@@ -79,7 +82,10 @@ class _Copier:
     ) -> tuple[tuple[Any, ...], dict[str, Any]]:
         args, kwargs = tuple(map(self.copy, args)), {k: self.copy(v) for k, v in kwargs.items()}
         self._fill_all()
-        return args, Unfinished(kwargs) if self._is_unfinished else kwargs
+        if self._is_unfinished:
+            kwargs = Unfinished(kwargs)
+            kwargs.keep = self._keep
+        return args, kwargs
 
     def copy(self, value: Any) -> Any:
         cls = type(value)
@@ -136,7 +142,7 @@ class _Copier:
         if make is None and codec and not issubclass(cls, Enum):
             if native_base(cls) is not object or hasattr(cls, "__deepcopy__"):
                 # Its state is out of sight, so only its own functions can copy it.
-                [payload], _ = finish_copies((codec.dump(value),), {}, ())
+                [payload], _ = _Copier((), takes_all=True).arguments((codec.dump(value),), {})
                 return codec.load(payload)
             make = _blank
         if make is None:

@@ -150,7 +150,8 @@ class _Answering:
             return
 
         def note(_: Request) -> Note:
-            return Note(*_answer(self._label, result, error), AnswerAsk({}, ask.seq))
+            answer = _answer(self._label, result, error, branch.replay.facts.offloads)
+            return Note(*answer, AnswerAsk({}, ask.seq))
 
         self._submit(branch.scope, ANSWER_PART, ANSWER, note).shielded = True
         self._was_cancelled |= branch.cancel is DELIVERED
@@ -158,10 +159,10 @@ class _Answering:
         self._listen()
 
 
-def _answer(label: str, result: object, error: BaseException | None) -> Answer:
+def _answer(label: str, result: object, error: BaseException | None, offloads: bool) -> Answer:
     if error is None:
         try:
-            return DONE, codec.encode(result)
+            return DONE, codec.encode(result, offloads)
         except UnstorableValue as problem:
             error = UnstorableValue(f"the handler of {label!r} returned a bad value: {problem}")
     elif isinstance(error, asyncio.CancelledError):

@@ -25,11 +25,11 @@ def send(
     def note(request: Request) -> Note:
         with checking(site):
             ids.check_id(event, "an event's name")
+        replay = request.branch.replay
         try:
-            text = codec.encode(value)
+            text = codec.encode(value, replay.facts.offloads)
         except UnstorableValue as error:
             return not_performed(request, error)
-        replay = request.branch.replay
         id = ids.derived_id(replay.facts.history, replay.history.renaming.original(request.key))
         ended = RunFinished(f"the run {run_id!r} has ended, so {event!r} was not sent")
         refusals = {"missing": _missing(run_id), "ended": (FAILED, codec.encode_error(ended))}

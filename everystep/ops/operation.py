@@ -113,6 +113,6 @@ def converted(payload: str, annotation: Any) -> str:
             value = codec.decode(payload)
         except UndecodableValue:
             value = codec.preview(payload)
-        return codec.encode(codec.convert(value, annotation))
+        return codec.encode(codec.convert(value, annotation), type(payload) is codec.LargeValue)
     except UnstorableValue as error:
         raise InvalidPayload(str(error)) from None

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, overload
 import msgspec
 
 from everystep import codec
-from everystep.errors import InvalidPayload
+from everystep.errors import InvalidPayload, UnstorableValue
 from everystep.model import ids
 from everystep.model.policies import Duration, seconds
 from everystep.model.records import BUILTIN, DONE, FAILED, RECEIVE, Awaited, awaited_in
@@ -139,6 +139,12 @@ class _EventWait(Wait, kw_only=True):
             return DONE, converted(payload, self.type)
         except InvalidPayload as error:
             problem = InvalidPayload(f"the event {self.name!r} does not fit: {error}")
+        if type(payload) is codec.LargeValue:  # a failure never goes to a blob
+            try:
+                payload = codec.encode(codec.preview(payload))
+            except UnstorableValue:
+                problem = InvalidPayload(f"{problem}. It is too large to keep, so send it again")
+                return FAILED, codec.encode_error(problem)
         refusal = msgspec.json.decode(codec.encode_error(problem)) | {_PAYLOAD: payload}
         return FAILED, msgspec.json.encode(refusal).decode()
 

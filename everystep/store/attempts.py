@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from everystep.model.claims import Claim
+from everystep.store.blobs import Blobs
 from everystep.store.database import Database
 from everystep.store.envelopes import HIDDEN_DIGEST
 
@@ -23,5 +24,6 @@ class Checkpoints:
             return None
         name, digest, stored = rows[0]
         value, hidden = await self._database.payloads.fetch_with_digest(stored, claim.id)
+        value = await Blobs(self._database).fetch(value, for_worker=True)
         digest = int(hidden) if hidden else None if digest == HIDDEN_DIGEST else digest
         return StoredCheckpoint(name, digest, value)

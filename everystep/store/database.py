@@ -23,6 +23,7 @@ from everystep.store.failures import (
 )
 from everystep.store.health import Health
 from everystep.store.keys import Key
+from everystep.store.object_store import ObjectStore
 from everystep.store.password import Password
 from everystep.store.payloads import Payloads
 from everystep.store.shards import Resharded, Shards
@@ -53,6 +54,7 @@ class Database:
         pooler: bool | None = None,
         environment: Mapping[str, str] = os.environ,
         keys: Sequence[Key] = (),
+        objects: ObjectStore | None = None,
     ) -> None:
         self.schema = schema
         self.sql = sql.statements(schema)
@@ -62,6 +64,7 @@ class Database:
         self.health = Health()
         self.payloads = Payloads(keys, self, schema)
         self.shards = Shards(self)
+        self.objects = objects  # where blobs are kept
         self.step_pool: Any = None
         self._connector = Connector(url, self.timeout, password, pooler, environment)
         self._pool_size = pool_size
@@ -72,6 +75,8 @@ class Database:
         self._queues: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
     async def open(self) -> None:
+        if self.objects:
+            self.objects.open()
         connector = self._connector
         await connector.open()
         self.pooled = connector.pooled

@@ -16,8 +16,10 @@ from everystep.model.commands import NewRun
 from everystep.store.attaching import careful_commit
 from everystep.store.backoff import Backoff
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
+from everystep.store.blobs import Blobs
 from everystep.store.database import Database
 from everystep.store.failures import DRIVER_ERRORS, is_bad_data, is_contention
+from everystep.store.offloading import has_large_value, with_references
 from everystep.store.shards import Shards
 from everystep.store.wire import Commit
 from everystep.store.writer import Writer
@@ -55,19 +57,35 @@ class Listener(Protocol):
         """A commit has made work, for this worker or another."""
 
 
+class _StandIn:
+    """The sender of a batch's copy, which only keeps the answer."""
+
+    wanted = True
+    answer: Receipt | BaseException
+
+    def __init__(self, lease: str | None) -> None:
+        self.lease = lease
+
+    def committed(self, batch: Batch, receipt: Receipt) -> None:
+        self.answer = receipt
+
+    def refused(self, batch: Batch, error: BaseException) -> None:
+        self.answer = error
+
+
 class _Group:
     """Batches that are committed together."""
 
     def __init__(self) -> None:
         self.lease: str | None = None
-        self.senders: list[Sender] = []
+        self.senders: list[Sender | _StandIn] = []
         self.batches: list[Batch] = []
         self.weight = 0
 
     def admits(self, lease: str | None) -> bool:
         return self.weight < MAX_WEIGHT and (lease is None or self.lease in (None, lease))
 
-    def add(self, lease: str | None, sender: Sender, batch: Batch) -> None:
+    def add(self, lease: str | None, sender: Sender | _StandIn, batch: Batch) -> None:
         self.lease = self.lease or lease
         self.senders.append(sender)
         self.batches.append(batch)
@@ -236,15 +254,34 @@ class Journal:
         group = _Group()
         while self._bulky and group.admits(self._bulky[0][0]):
             lease, sender, batch = self._bulky.popleft()
-            if sender.wanted:
-                group.add(lease, sender, batch)
-            else:
+            if not sender.wanted:
                 sender.refused(batch, TimeoutError())
+            elif self._database.objects and has_large_value(batch):
+                tasks.start_soon(self._write_large, tasks, lease, sender, batch)
+            else:
+                group.add(lease, sender, batch)
         for part in group.by_shard(self._shards):
             if self._shards.is_down(part.batches[0].id):
                 tasks.start_soon(self._try_part, tasks, part)
             elif error := await self._write_aside(part):
                 tasks.start_soon(self._isolate, tasks, part, error)
+
+    async def _write_large(
+        self, tasks: TaskGroup, lease: str | None, sender: Sender, batch: Batch
+    ) -> None:
+        """Its blobs first. It is alone, since the storage may be slow or down."""
+        group, stand_in = _Group(), _StandIn(lease)
+        try:
+            async with Blobs(self._database).writing(lease=lease) as writing:
+                group.add(lease, stand_in, await with_references(batch, writing))
+                await self._try_part(tasks, group)
+        except Exception as error:
+            stand_in.answer = error
+        if isinstance(stand_in.answer, Receipt):
+            with self._listener.delivering():
+                sender.committed(batch, stand_in.answer)
+        else:
+            sender.refused(batch, stand_in.answer)
 
     async def _write_aside(self, group: _Group) -> BaseException | None:
         """Commit on a pooled connection, or give the error that some batch is to blame for."""

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from everystep.store.blob_format import IN_CLEAR
 from everystep.store.envelopes import HIDDEN_DIGEST
 from everystep.store.payloads import CLEAR_KINDS
 from everystep.store.sql import function_suffix
@@ -32,6 +33,7 @@ class Column(Struct, frozen=True):
         name = self.name
         old = f"{name} is not null and everystep.key_of{function_suffix()}({name}) <> $1"
         old += f" and not ({self.is_clear_by_design})"
+        old += f" or starts_with(everystep.blob_of({name}), '{IN_CLEAR}') is true"
         return f"({old} or digest > 0)" if self.has_digest else f"({old})"
 
     def count(self) -> str:

@@ -14,6 +14,7 @@ from everystep import codec
 from everystep.errors import UnreadableValue
 from everystep.model.records import CANCELLED, Block, Record
 from everystep.store import pages
+from everystep.store.blobs import Blobs
 from everystep.store.database import Database
 from everystep.store.payloads import Payloads, is_written_by_sql
 from everystep.store.steering import missing
@@ -158,17 +159,18 @@ async def _settled(payloads: Payloads, row: Any) -> Settled:
     return Settled(row["id"], row["status"], value)
 
 
-async def _value(payloads: Payloads, run: str, stored: str | None, size: int) -> StoredValue:
-    text = stored and await payloads.try_fetch(stored, run)
-    if isinstance(text, UnreadableValue):
-        return StoredValue(None, size, str(text))
+async def _value(database: Database, run: str, stored: str | None, size: int) -> StoredValue:
+    try:
+        text = stored and await Blobs(database).fetch(await database.payloads.fetch(stored, run))
+    except UnreadableValue as error:
+        return StoredValue(None, size, str(error))
     return StoredValue(text, size)
 
 
-async def _open_record(payloads: Payloads, run: str, record: TimelineRecord) -> None:
+async def _open_record(database: Database, run: str, record: TimelineRecord) -> None:
     stored = record.value
     if stored and not is_written_by_sql(record.kind, stored):
-        opened = await _value(payloads, run, stored, record.size)
+        opened = await _value(database, run, stored, record.size)
         record.value, record.unreadable = opened.text, opened.unreadable
         # An error that is shorter than its size is an excerpt.
         if opened.text and opened.text is not stored and len(stored.encode()) == record.size:
@@ -193,7 +195,7 @@ class Reports:
         # A parked run is not woken for each child of a fork, so its own list may be behind.
         over = set(row["answered"] or ())
         state = msgspec.json.decode(row["state"] or "{}")
-        value = partial(_value, self._payloads, id)
+        value = partial(_value, self._database, id)
         return StoredRun(
             await summary_from(self._payloads, row),
             input=await value(row["input"], row["input_size"]),
@@ -239,7 +241,7 @@ class Reports:
             if row["key"] is not None
         ]
         for record in records:
-            await _open_record(self._payloads, id, record)
+            await _open_record(self._database, id, record)
         run = [
             rows[0][name] for name in ("status", "ended_at", "now", "total", "skipped", "history")
         ]
@@ -255,6 +257,7 @@ class Reports:
             found += [Record(*row[:6]) for row in rows if row["seq"]]
             if not rows[-1]["has_more"]:
                 await self._payloads.fetch_records(found, id)
+                await Blobs(self._database).fetch_records(found)
                 return found
             after = found[-1].seq
 

@@ -10,6 +10,8 @@ from everystep.store import envelopes, owners, pages, sql
 from everystep.store import payload_columns as columns
 from everystep.store.attaching import is_clear_fingerprint
 from everystep.store.backoff import Backoff
+from everystep.store.blob_format import is_in_clear
+from everystep.store.blobs import Blobs, Writing
 from everystep.store.connector import Connection
 from everystep.store.database import Database
 from everystep.store.failures import is_contention
@@ -29,6 +31,7 @@ class Walk:
         self._database = database
         self._connection = connection
         self._on_moved = on_moved
+        self._blobs = Blobs(database)
         self._cipher = database.payloads.cipher
         self._keyring = database.payloads.keyring
         self._updates: list[tuple[Any, ...]] = []
@@ -71,14 +74,15 @@ class Walk:
             for row in rows:
                 key = tuple(row[: len(column.key)])
                 owner = await self._owner(column, row, run or key[0])
-                sealed = row["stored"] and await self._resealed(column, row, owner)
-                if row["stored"] and not sealed:
-                    self.unreadable[owner] = self.unreadable.get(owner, 0) + 1
-                    continue
-                self._updates.append((sealed, row["stored"], *prefix, *key))
-                self._bytes += row["size"]
-                if len(self._updates) >= ROWS or self._bytes >= pages.BYTES:
-                    await self._flush(column)
+                async with self._blobs.writing() as writing:
+                    sealed = row["stored"] and await self._resealed(column, row, owner, writing)
+                    if row["stored"] and not sealed:
+                        self.unreadable[owner] = self.unreadable.get(owner, 0) + 1
+                        continue
+                    self._updates.append((sealed, row["stored"], *prefix, *key))
+                    self._bytes += row["size"]
+                    if writing.held or len(self._updates) >= ROWS or self._bytes >= pages.BYTES:
+                        await self._flush(column)
             if len(rows) < ROWS and sum(row["size"] for row in rows) < pages.BYTES:
                 return
 
@@ -99,7 +103,7 @@ class Walk:
                     return owners.of_unique(*unique)
         return owners.of_result(id) if column is columns.RESULT else owners.of_run(id)
 
-    async def _resealed(self, column: Column, row: Any, owner: str) -> str | None:
+    async def _resealed(self, column: Column, row: Any, owner: str, writing: Writing) -> str | None:
         """The value under the newest key, or None if a reader would refuse it as it is now."""
         text, digest = row["stored"], ""
         if _is_sealed(column, text):
@@ -110,6 +114,8 @@ class Walk:
             return None
         elif column is columns.FINGERPRINT:
             text = msgspec.json.encode(text).decode()
+        if is_in_clear(text):  # any other blob has a key of its own, which is in its reference
+            text = await writing.text(await self._blobs.fetch(text))
         if not digest and row["digest"] not in (None, envelopes.HIDDEN_DIGEST):
             digest = str(row["digest"])
         return self._cipher.seal(text, owner, digest)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from everystep.store import pages
+from everystep.store.blob_sweep import sweep_blobs
 from everystep.store.database import Database
 
 PURGE_BATCH = 200
@@ -31,6 +32,8 @@ class Retention:
             total += int(deleted)
             await _sweep(run)
             if reached is None:
+                if not for_worker:
+                    await sweep_blobs(self._database, at_once=True)
                 return total
 
     async def delete(self, revisions: Mapping[str, str]) -> dict[str, str]:
@@ -44,6 +47,7 @@ class Retention:
             [(is_done, refused)] = await self._database.fetch("delete_runs", *runs, *bounds)
             await _sweep(self._database.fetch)
             if is_done:
+                await sweep_blobs(self._database, at_once=True)
                 return msgspec.json.decode(refused or "{}", type=dict[str, str])
 
     async def sweep(self) -> None:
@@ -58,5 +62,9 @@ class Retention:
 
 
 async def _sweep(run: _Run) -> None:
-    while (await run("sweep", pages.ROWS, pages.BYTES, KEPT_EVENT_IDS, KEPT_PROGRESS))[0][0]:
-        pass
+    has_blobs, has_more = await run("has_blobs"), True
+    while has_more:
+        owners = [id for row in await run("leftover_owners") for id in row] if has_blobs else []
+        [(has_more,)] = await run("sweep", pages.ROWS, pages.BYTES, KEPT_EVENT_IDS, KEPT_PROGRESS)
+        if owners:
+            await run("recheck_blobs", owners)

@@ -5,10 +5,13 @@ from typing import Any
 
 import msgspec
 
+from everystep import codec
 from everystep.errors import RunConflict, RunNotFound
 from everystep.model import ids
 from everystep.model.commands import NewRun
+from everystep.offload import off_loop
 from everystep.store import hints, outside, owners
+from everystep.store.blobs import Blobs
 from everystep.store.database import Database
 
 WOKEN = "woken"
@@ -87,9 +90,12 @@ class Steering:
     ) -> str | None:
         """Append a record at a blocked key. Also refuses with "key" or "format"."""
         payloads = self._database.payloads
-        stored = await payloads.put(value, owners.of_run(id))
-        same_as = key, kind, payloads.disguise(value)
-        return await self.act("resolve", id, revision, key, kind, stored, same_as=same_as)
+        async with Blobs(self._database).writing() as writing:
+            stored = await payloads.put(await writing.text(value), owners.of_run(id))
+            if type(value) is codec.LargeValue:
+                value = await off_loop(codec.fingerprint, value)
+            same_as = key, kind, payloads.disguise(value)
+            return await self.act("resolve", id, revision, key, kind, stored, same_as=same_as)
 
     async def act(
         self, statement: str, id: str, revision: str | None, *args: object, same_as: object = None

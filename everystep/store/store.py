@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from everystep.store.attempts import Checkpoints
+from everystep.store.blobs import Blobs
 from everystep.store.claims import Claims
 from everystep.store.database import Database
 from everystep.store.histories import Histories
@@ -25,6 +26,7 @@ class Store:
 
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.blobs = Blobs(database)
         self.claims = Claims(database)
         self.leases = Leases(database)
         self.histories = Histories(database)

@@ -5,10 +5,13 @@ import atexit
 import functools
 import os
 import re
+import shutil
+import tempfile
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from everystep import codec
@@ -39,12 +42,20 @@ def _shared_server() -> str:
     return stack.enter_context(embedded_postgres("embedded:"))
 
 
+@functools.cache
+def _shared_folder() -> Path:
+    folder = tempfile.mkdtemp(prefix="everystep-blobs-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
 class Sandbox(Engine):
     """An `Engine` for tests. Every wait really parks, so every test exercises replay.
 
     It uses `url`, or `EVERYSTEP_TEST_URL`, or an embedded Postgres shared by the process, and never
     `EVERYSTEP_URL`. `stubs` maps a step or workflow to a function or a value that stands in for it.
     Other options are `Engine`'s, but it serves every queue unless it is given `queues`.
+    In place of `EVERYSTEP_BLOBS` it uses a temporary folder.
     """
 
     def __init__(
@@ -61,6 +72,8 @@ class Sandbox(Engine):
         self._served = SandboxCatalog(workflows, self._stubs)
         observers = [self._stubs, self._crasher, self._served, *options.pop("observers", ())]
         options = {"drain_timeout": 0, **options, "observers": observers}
+        if options.get("blobs") is None and os.environ.get("EVERYSTEP_BLOBS"):
+            options["blobs"] = _shared_folder()
         super().__init__(url or "embedded:", resources=resources, schema=_new_schema(), **options)
         self._shares_server = not url
         self._served.queues = self._catalog.queues if "queues" in options else None
@@ -98,11 +111,11 @@ class Sandbox(Engine):
         finally:
             await self._tables.drop()
 
-    def _new_run_by_name(
+    async def _new_run_by_name(
         self, workflow: str, args: Sequence[Any], kwargs: Mapping[str, Any] | None, id: str | None
     ) -> NewRun:
         self._served.meet_name(workflow)
-        return super()._new_run_by_name(workflow, args, kwargs, id)
+        return await super()._new_run_by_name(workflow, args, kwargs, id)
 
     @property
     def _open_worker(self) -> Worker:

@@ -60,7 +60,7 @@ async def check_live(
     """
     catalog = Catalog(workflows)
     catalog.open()
-    histories, resources = engine.store.histories, engine.resources
+    histories, blobs, resources = engine.store.histories, engine.store.blobs, engine.resources
     total, checked = await histories.count_live(), 0
     groups: dict[tuple[str, ...], Group] = {}
     async for page in histories.live():
@@ -71,11 +71,19 @@ async def check_live(
             verdict: tuple[Verdict, str] = "unserved", "this code has no workflow of that name"
             if isinstance(stored, MissingKey):  # that says nothing about the code
                 raise stored
+            if not isinstance(stored, UnreadableValue) and name in catalog.specs:
+                try:
+                    await blobs.fetch_history(stored)
+                except UnreadableValue as error:
+                    if not blobs.offloads:  # nor does that
+                        raise
+                    stored = error
             if isinstance(stored, UnreadableValue):
                 verdict = "blocks", str(stored)
             elif spec := catalog.specs.get(name):
                 known = id, run.history, spec, stored.input, run.accepted, run.by_name
                 facts = Facts(*known, resources=resources, scheduled_at=run.scheduled_at)
+                facts.offloads = blobs.offloads
                 verdict = _judge(facts, stored.records)
             kind = (verdict[0], name, re.sub(r"\d+", "", verdict[1]))
             if kind not in groups and len(groups) >= _MAX_GROUPS:

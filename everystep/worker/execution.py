@@ -15,6 +15,7 @@ from everystep.errors import UnstorableValue
 from everystep.logs import log
 from everystep.model.claims import Claim
 from everystep.model.records import DOUBTED, FAILED, RETRYING
+from everystep.offload import off_loop
 from everystep.replay.context import StepContext
 from everystep.replay.definitions import StepSpec
 from everystep.replay.requests import Answer, Attempt, Request
@@ -120,8 +121,10 @@ class Execution(Struct, eq=False):
         spec, attempt = self.spec, self.attempt
         # Shortcut: for an `async def` step without options, the first branch below is all that
         # `_call_with_options` would do.
-        is_bare = spec.is_async and not (
-            spec.timeout or spec.heartbeat or self.request.permit or self.shared.observers
+        is_bare = (
+            spec.is_async
+            and type(attempt.kwargs) is dict
+            and not (spec.timeout or spec.heartbeat or self.request.permit or self.shared.observers)
         )
         if is_bare and not self.interrupted and (began := monotonic()) <= self.lease.good_until:
             args, kwargs = attempt.arguments()
@@ -133,6 +136,8 @@ class Execution(Struct, eq=False):
         else:
             result = await self._call_with_options()
         try:
+            if (blobs := self.shared.store.blobs).offloads:
+                return await blobs.encode(result)
             return codec.encode(result)
         except UnstorableValue as error:
             step = f"the step {self.request.key!r} ({spec.name})"
@@ -144,11 +149,13 @@ class Execution(Struct, eq=False):
         if not spec.is_async:
             await shared.threads.take_place()  # first, so that the wait for it is not timed
         try:
+            args, kwargs = self.attempt.arguments()
+            if type(kwargs) is codec.Unfinished:
+                args, kwargs = await off_loop(codec.finish_copies, args, kwargs)
             if not self.may_begin:
                 await self.wait_for_lease()
             if self.interrupted:
                 raise asyncio.CancelledError
-            args, kwargs = self.attempt.arguments()
         except BaseException:
             if not spec.is_async:
                 shared.threads.give_place_back()

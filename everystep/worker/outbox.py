@@ -15,6 +15,7 @@ from everystep.model.commands import (
     RefuseAsks,
     ReleasePermits,
     ReportAttempt,
+    SendEvent,
     SetState,
     TakeAsk,
 )
@@ -172,6 +173,8 @@ class Outbox:
                 starts += 1
                 weight += len(new.input)
                 on_start(new)
+            elif type(record.command) is SendEvent:
+                weight += len(record.command.value)
             if weight >= MAX_WEIGHT or starts == _MOST_STARTS:
                 break
         batch.records = records[:count]

@@ -32,10 +32,11 @@ class Publisher:
             if self._is_replayed() or self.interpreter.closed or self.interpreter.block:
                 return
             self._outbox.progress_position = self.interpreter.delivered
+        text = codec.encode(value, self.interpreter.facts.offloads)
         if threading.get_ident() == self._thread:
-            self._add(codec.encode(value), publisher, keep)
+            self._add(text, publisher, keep)
         else:
-            self._loop.call_soon_threadsafe(self._add, codec.encode(value), publisher, keep)
+            self._loop.call_soon_threadsafe(self._add, text, publisher, keep)
 
     def _is_replayed(self) -> bool:
         interpreter, claim = self.interpreter, self._claim

@@ -2,13 +2,17 @@
 
 import asyncio
 import time
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Protocol
 
 import anyio
+from anyio.abc import TaskGroup
 
+from everystep.errors import UnreadableValue
 from everystep.model.claims import Claim
-from everystep.store.inbox import Inbox, Inboxes, InboxQuery
+from everystep.store.blob_format import is_reference
+from everystep.store.inbox import Ask, Event, Inbox, InboxQuery
 from everystep.store.store import Store
 from everystep.worker.clock import DatabaseClock
 
@@ -36,19 +40,20 @@ class InboxReader:
     def ask(self, recipient: Recipient) -> None:
         shard = self._store.database.shards.of(recipient.claim.id)
         if (line := self._lines.get(shard)) is None:
-            line = self._lines[shard] = _Line(self._store.inboxes, self._clock)
+            line = self._lines[shard] = _Line(self._store, self._clock)
             self._new_lines.put_nowait(line)
         line.ask(recipient)
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
             while True:
-                tasks.start_soon((await self._new_lines.get()).run)
+                tasks.start_soon((await self._new_lines.get()).run, tasks)
 
 
 class _Line:
-    def __init__(self, inboxes: Inboxes, clock: DatabaseClock) -> None:
-        self._inboxes = inboxes
+    def __init__(self, store: Store, clock: DatabaseClock) -> None:
+        self._inboxes = store.inboxes
+        self._blobs = store.blobs
         self._clock = clock
         self._recipients: dict[Recipient, None] = {}
         self._asked = asyncio.Event()
@@ -57,14 +62,14 @@ class _Line:
         self._recipients[recipient] = None
         self._asked.set()
 
-    async def run(self) -> None:
+    async def run(self, tasks: TaskGroup) -> None:
         while True:
             await self._asked.wait()
             self._asked.clear()
             while self._recipients:
-                await self._read()
+                await self._read(tasks)
 
-    async def _read(self) -> None:
+    async def _read(self, tasks: TaskGroup) -> None:
         recipients = list(islice(self._recipients, _RUNS_PER_READ))
         for each in recipients:
             del self._recipients[each]
@@ -75,4 +80,26 @@ class _Line:
         async for id, contents in self._inboxes.read([query for _, query in asked.values()]):
             if contents:
                 self._clock.adjust(contents.now, began)
-            asked[id][0].receive(contents)
+            if contents and any(_in_blobs(contents)):
+                tasks.start_soon(self._fetch, *asked[id], contents)
+            else:
+                asked[id][0].receive(contents)
+
+    async def _fetch(self, recipient: Recipient, query: InboxQuery, inbox: Inbox | None) -> None:
+        """On the side, since blob storage may be slow or down."""
+        missed: set[str] = set()
+        while inbox and not inbox.unreadable and (each := next(_in_blobs(inbox), None)):
+            try:
+                each.value = await self._blobs.fetch(each.value, for_worker=True)
+            except Exception as error:
+                if each.value in missed:
+                    inbox.unreadable = UnreadableValue(f"cannot read what was sent to it: {error}")
+                else:  # the blob of an ask goes once that is withdrawn
+                    missed.add(each.value)
+                    [inbox] = [again async for _, again in self._inboxes.read([query])]
+        recipient.receive(inbox)
+
+
+def _in_blobs(inbox: Inbox) -> Iterator[Event | Ask]:
+    contents: Iterator[Event | Ask] = chain(inbox.events, inbox.child_endings, inbox.asks or ())
+    return (each for each in contents if is_reference(each.value))

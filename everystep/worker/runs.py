@@ -1,6 +1,7 @@
 """The runs that a worker owns: taking them on, starting them here, and reporting their exits."""
 
 import asyncio
+from functools import partial
 
 from everystep import codec
 from everystep.client.link import Link
@@ -13,6 +14,9 @@ from everystep.model.records import FAILED
 from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.interpreter import Interpreter
 from everystep.store.batch import Batch, Verdict
+from everystep.store.blob_format import is_reference
+from everystep.store.blobs import has_references
+from everystep.store.histories import StoredHistory
 from everystep.worker.catalog import Catalog
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease, LeaseKeeper
@@ -95,8 +99,21 @@ class Runs:
                     by_id.pop(claim.id).lose()
                 elif isinstance(stored, UnreadableValue):
                     by_id.pop(claim.id).fail(stored)
+                elif has_references(stored):
+                    fetch = partial(self._fetch_and_begin, by_id.pop(claim.id), stored)
+                    self._shared.supervisor.start_service(fetch)
                 else:
                     by_id.pop(claim.id).begin(stored.input, stored.records)
+
+    async def _fetch_and_begin(self, run: Pass, stored: StoredHistory) -> None:
+        """On the side, since blob storage may be slow or down."""
+        try:
+            await self._shared.store.blobs.fetch_history(stored, for_worker=True)
+        except Exception as error:
+            if run.machine.is_live:
+                run.fail(error)
+        else:
+            run.begin(stored.input, stored.records)
 
     def prepare(self, spec: WorkflowSpec, run: NewRun, parent: Claim) -> None:
         self._catalog.meet(spec)
@@ -106,6 +123,8 @@ class Runs:
     def reserve(self, run: NewRun) -> None:
         """Insert the run as ours, if it can begin at once and overtakes nothing."""
         if not self._catalog.serves(run.workflow) or run.permits or run.delay or run.by_name:
+            return
+        if is_reference(run.input):  # it is claimed once there is memory for it
             return
         slots, memory, share = self._shared.slots, self._shared.memory, self.share
         if len(run.input) > SMALL and len(run.input) > memory.room:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import asyncpg
+from msgspec.structs import replace
 
 from everystep import codec
 from everystep.errors import DefinitionError, EverystepError
@@ -202,11 +203,13 @@ class TransactionalStep:
         while machine.outbox.publishing and machine.is_live:
             await asyncio.sleep(0.001)
         number, seconds = execution.attempt.number, execution.seconds
-        record = machine.on_step_commit(execution.request, value, number, seconds)
+        async with self._shared.store.blobs.writing(lease=execution.lease.id) as writing:
+            stored = await writing.text(value)
+            if record := machine.on_step_commit(execution.request, value, number, seconds):
+                execution.committing = True
+                await self._commit(tx, record if stored is value else replace(record, value=stored))
         if record is None:
             raise asyncio.CancelledError
-        execution.committing = True
-        await self._commit(tx, record)
 
     async def _commit(self, tx: _Asyncpg | _Session, record: Record) -> None:
         shared, execution = self._shared, self._execution

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from everystep.logs import log
+from everystep.store.blob_sweep import sweep_blobs
 from everystep.store.store import Store
 from everystep.worker.cron import Scheduler
 
@@ -20,6 +21,9 @@ class Upkeep:
         await self._store.retention.sweep()
         if self._retention is not None:
             await self._store.retention.purge(self._retention, for_worker=True)
+
+    async def sweep_blobs(self) -> None:
+        await sweep_blobs(self._store.database)
 
     async def report_unserved(self) -> None:
         for workflow, runs in (await self._store.reports.unserved()).items():

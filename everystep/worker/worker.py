@@ -89,6 +89,7 @@ class Worker:
                 tasks.start_soon(every, 1, self._shared.threads.check)
                 tasks.start_soon(every, 1, self.upkeep.tick_schedules)
                 tasks.start_soon(every, 5, self.upkeep.clear_out)
+                tasks.start_soon(every, 5, self.upkeep.sweep_blobs)
                 tasks.start_soon(every, 60, self.upkeep.report_unserved)
 
     async def _poll(self) -> None:

@@ -7,18 +7,18 @@ create function everystep.lock_oldest(
 language plpgsql as $$
 begin
     return query select c.* from unnest(served) w (name) cross join lateral (
-        select r.id, r.priority, r.rank, r.created_at, r.history_bytes + octet_length(r.input)
+        select r.id, r.priority, r.rank, r.created_at, r.history_bytes + everystep.bytes_of(r.input)
         from everystep.runs r
         where everystep.in_shard(r.shard, here) and r.ready and r.workflow = w.name
           and r.line = 'plain' and r.rank >= lowest_rank and r.format <= everystep.run_format()
-          and r.history_bytes + octet_length(r.input) <= largest
+          and r.history_bytes + everystep.bytes_of(r.input) <= largest
         order by r.priority desc, r.rank, r.created_at
         limit room for no key update skip locked) c;
 end $$;
 
 create function everystep.sizes_in(here integer, ids text[]) returns table (id text, size bigint)
 language sql stable as $$
-    select r.id, r.history_bytes + octet_length(r.input) from unnest(ids) g (id), everystep.runs r
+    select r.id, r.history_bytes + everystep.bytes_of(r.input) from unnest(ids) g (id), everystep.runs r
     where everystep.has_key(r.shard, r.id, g.id, here)
 $$;
 
@@ -52,7 +52,7 @@ begin
         foreach here in array shards loop
             select ids || array_agg(c.id), sizes || array_agg(c.size) into ids, sizes from (
                 select c.* from unnest(served, versions) w (name, version) cross join lateral (
-                    select r.id, r.history_bytes + octet_length(r.input) as size
+                    select r.id, r.history_bytes + everystep.bytes_of(r.input) as size
                     from everystep.runs r
                     where everystep.in_shard(r.shard, here) and r.status = 'blocked'
                       and r.workflow = w.name and w.version <> all (r.tried)
@@ -105,7 +105,7 @@ begin
     -- In the order of the fields of `Claim`.
     select json_agg(json_build_array(
                m.id, m.fencing_token, everystep.hex(m.history), m.workflow,
-               case when m.fencing_token = 1 and octet_length(m.input) < 4096 then m.input end,
+               case when m.fencing_token = 1 and everystep.bytes_of(m.input) < 4096 then m.input end,
                m.fair, extract(epoch from m.scheduled_at),
                m.priority, m.held, m.parent, m.trace,
                extract(epoch from m.deadline - moment), extract(epoch from m.created_at),
@@ -118,7 +118,7 @@ begin
                    where t.shard = here and t.origin = m.origin and t.kind = 'transient'
                      and t.ended_by is null) end,
                m.permits,
-               m.history_bytes + octet_length(m.input), coalesce(m.crashed_after, 0),
+               m.history_bytes + everystep.bytes_of(m.input), coalesce(m.crashed_after, 0),
                (m.id = any (with_rates)) is true,
                m.tags, m.state_position, m.is_asked,
                case when m.fencing_token > 1 then (

@@ -36,7 +36,7 @@ $$;
 
 create function everystep.record_bytes(key text, name text, value text) returns integer
 language sql immutable as $$
-    select octet_length(key) + octet_length(name) + octet_length(value) + 64
+    select octet_length(key) + octet_length(name) + everystep.bytes_of(value) + 64
 $$;
 
 create function everystep.set_aside(

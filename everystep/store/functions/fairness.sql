@@ -101,7 +101,7 @@ begin
         where everystep.in_shard(r.shard, here) and r.ready and r.workflow = w.name
           and r.line = its_line and r.priority = level and r.since <= gate
           and r.format <= everystep.run_format()
-          and r.history_bytes + octet_length(r.input) <= largest
+          and r.history_bytes + everystep.bytes_of(r.input) <= largest
         order by r.rank, r.created_at limit room for no key update skip locked) c;
 end $$;
 
@@ -129,7 +129,7 @@ begin
         where everystep.in_shard(r.shard, here) and r.ready and r.workflow = w.name
           and r.priority = level and r.fair = v.fair and r.id <> all (taken)
           and r.format <= everystep.run_format()
-          and r.history_bytes + octet_length(r.input) <= largest
+          and r.history_bytes + everystep.bytes_of(r.input) <= largest
         order by r.rank, r.created_at limit apiece for no key update skip locked) c;
 end $$;
 

@@ -118,7 +118,7 @@ begin
             short_of_bytes := exists (
                 select from everystep.runs r
                 where everystep.in_shards(r.shard, with_runs) and r.ready and r.workflow = any (served)
-                  and r.rank >= lowest_rank and r.history_bytes + octet_length(r.input) > budget);
+                  and r.rank >= lowest_rank and r.history_bytes + everystep.bytes_of(r.input) > budget);
         end if;
         for n in 1 .. cardinality(candidates) loop
             if sizes[n] <= budget or n = 1 and at_least_one then

@@ -39,7 +39,7 @@ left join lateral (
 ) p on true
 order by c.place, p.seq;
 
--- `octet_length` reads only a value's header, so one that is too large is never fetched.
+-- `bytes_of` reads only a value's header, so one that is too large is never fetched.
 -- name: info
 with events as not materialized (
     select * from everystep.events where shard = everystep.shard_of($1) and run = $1
@@ -49,16 +49,16 @@ select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, 
        r.wake_at, r.deadline, r.cancel_requested,
        r.tags::text,
        (select json_object_agg(s.name, json_build_array(
-                   case when octet_length(s.value) <= $2::bigint then s.value end,
-                   octet_length(s.value)) order by s.name)::text
+                   case when everystep.bytes_of(s.value) <= $2::bigint then s.value end,
+                   everystep.bytes_of(s.value)) order by s.name)::text
         from (select * from everystep.state s where s.shard = r.shard and s.origin = r.origin
               order by s.name limit 1000) s) as state,
-       case when octet_length(r.input) <= $2::bigint then r.input end as input,
-       octet_length(r.input) as input_size,
-       case when r.status = 'done' and octet_length(r.result) <= $2 then r.result end as result,
-       case when r.status = 'done' then octet_length(r.result) end as result_size,
-       case when octet_length(p.value) <= $2 then p.value end as progress,
-       octet_length(p.value) as progress_size,
+       case when everystep.bytes_of(r.input) <= $2::bigint then r.input end as input,
+       everystep.bytes_of(r.input) as input_size,
+       case when r.status = 'done' and everystep.bytes_of(r.result) <= $2 then r.result end as result,
+       case when r.status = 'done' then everystep.bytes_of(r.result) end as result_size,
+       case when everystep.bytes_of(p.value) <= $2 then p.value end as progress,
+       everystep.bytes_of(p.value) as progress_size,
        r.ended_at is not null or exists (
            select from everystep.workers w
            where r.workflow = any (w.workflows) and w.expires_at > clock_timestamp()) as served,
@@ -152,12 +152,13 @@ select r.status, r.ended_at, everystep.now() as now, s.total, s.skipped,
        everystep.hex(r.history) as history,
        r.status = 'blocked' and (h.key = any (r.waiting_on)) is true as blocked,
        h.set_aside_by, h.set_aside_at, h.heartbeat_at, h.idempotency_key::text,
-       h.key, h.kind, h.name, h.at, h.attempt, h.seconds, octet_length(h.value) as size,
+       h.key, h.kind, h.name, h.at, h.attempt, h.seconds, everystep.bytes_of(h.value) as size,
        case when h.is_error and h.spent > 4000000 then coalesce(h.excerpt, h.value)
             when h.kind = 'action' then case when h.name::jsonb ->> 'status' <> 'done'
-                                               or octet_length(h.value) <= $6::bigint then h.value end
+                                               or everystep.bytes_of(h.value) <= $6::bigint
+                                             then h.value end
             when h.kind not in ('done', 'resolved') or h.name like 'everystep:spawn %'
-                 or octet_length(h.value) <= $6::bigint then h.value end as value
+                 or everystep.bytes_of(h.value) <= $6::bigint then h.value end as value
 from run r cross join size s left join kept h on true
 order by coalesce(h.place, h.first), h.seq;
 

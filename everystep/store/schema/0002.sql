@@ -51,6 +51,18 @@ begin
        and (wake_at is null or not ready and owner is null and ended_at is null);
 end $$;
 
+-- A large value's payload is a reference: "@" and the id of its blob, and then what SQL cannot read.
+create function everystep.blob_of(payload text) returns text language sql immutable as $$
+    select case when octet_length(payload) < 1000 and starts_with(payload, '@')
+                then substr(payload, 2, 32) end
+$$;
+
+-- The bytes of a value. A blob's id ends in those.
+create function everystep.bytes_of(payload text) returns integer language sql immutable as $$
+    select coalesce(('x' || substr(everystep.blob_of(payload), 25))::bit(32)::integer,
+                    octet_length(payload))
+$$;
+
 -- Leases.
 create table everystep.workers (
     id uuid primary key,
@@ -458,6 +470,43 @@ create table everystep.schedules (
     options jsonb not null,                 -- the rest of each run's row
     input text not null                     -- payload
 );
+
+-- Every blob that may exist, from before its first byte is written until its last is deleted.
+create table everystep.blobs (
+    id text collate "C" primary key,
+    parts integer not null,
+    -- Its writer holds it by one of these, until a row refers to it.
+    lease uuid,
+    transaction xid8,
+    held_until timestamptz,
+    -- What the sweep found when it last looked, and when it is to look again. These are real times.
+    owner uuid,                             -- the history or origin of a row that refers to it
+    unused_since timestamptz,
+    check_at timestamptz not null default statement_timestamp()
+);
+create index blobs_due on everystep.blobs (check_at);
+create index blobs_by_owner on everystep.blobs (owner);
+
+create index runs_input_blob on everystep.runs (everystep.blob_of(input))
+    where everystep.blob_of(input) is not null;
+create index runs_result_blob on everystep.runs (everystep.blob_of(result))
+    where everystep.blob_of(result) is not null;
+create index records_value_blob on everystep.records (everystep.blob_of(value))
+    where everystep.blob_of(value) is not null;
+create index attempts_checkpoint_blob on everystep.attempts (everystep.blob_of(checkpoint))
+    where everystep.blob_of(checkpoint) is not null;
+create index events_value_blob on everystep.events (everystep.blob_of(value))
+    where everystep.blob_of(value) is not null;
+create index state_value_blob on everystep.state (everystep.blob_of(value))
+    where everystep.blob_of(value) is not null;
+create index asks_value_blob on everystep.asks (everystep.blob_of(value))
+    where everystep.blob_of(value) is not null;
+create index progress_value_blob on everystep.progress (everystep.blob_of(value))
+    where everystep.blob_of(value) is not null;
+create index uniques_input_blob on everystep.uniques (everystep.blob_of(input))
+    where everystep.blob_of(input) is not null;
+create index schedules_input_blob on everystep.schedules (everystep.blob_of(input))
+    where everystep.blob_of(input) is not null;
 
 do $$
 begin

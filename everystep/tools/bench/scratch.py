@@ -23,6 +23,7 @@ async def execute(url: str, statement: str) -> None:
 async def scratch_engine(
     url: str, workflows: Iterable[Any], **options: Any
 ) -> AsyncIterator[Engine]:
+    options = {"blobs": "", **options}  # those of a dropped schema would never be deleted
     engine = Engine(url, workflows=workflows, schema=f"bench_{os.urandom(6).hex()}", **options)
     opened = False
     try:

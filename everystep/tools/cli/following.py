@@ -13,7 +13,7 @@ from everystep.tools.cli.inputs import VALUES_HELP, Duration, TakesValues, read_
 from everystep.tools.cli.options import json_option, tag_option, with_client
 from everystep.tools.cli.output import print_json, remark, say
 from everystep.tools.presentation.text import describe
-from everystep.tools.presentation.values import spelled
+from everystep.tools.presentation.values import MAX_PRINTED, spelled
 from everystep.views import RunInfo
 
 _EXITS = {
@@ -33,11 +33,11 @@ async def _settled(handle: Handle[Any], timeout: float | None) -> RunInfo:
         await handle.result(timeout)
     except Exception as error:
         # A run's own exception can be of any class, so only its status says whose this is.
-        info = await handle.info()
+        info = await handle.info(max_value=MAX_PRINTED)
         if info.status in _EXITS or isinstance(error, StillRunning):
             return info
         raise
-    return await handle.info()
+    return await handle.info(max_value=MAX_PRINTED)
 
 
 def _insist_on_done(info: RunInfo) -> None:
@@ -49,7 +49,7 @@ def _insist_on_done(info: RunInfo) -> None:
 
 
 async def _look_at(engine: Engine, handle: Handle[Any]) -> RunInfo:
-    info = await handle.info()
+    info = await handle.info(max_value=MAX_PRINTED)
     if not info.served:
         remark(f"No live worker serves the workflow {info.workflow!r}. The run waits for one.")
         served = {name for worker in await engine.workers() for name in worker.workflows}
@@ -136,5 +136,5 @@ async def watch(engine: Engine, id: str, after: int, timeout: float | None, as_j
     except TimeoutError:
         if not limit.expired():
             raise
-    _insist_on_done(info := await handle.info())
+    _insist_on_done(info := await handle.info(max_value=MAX_PRINTED))
     remark(f"Done: {spelled(info.result)}")

@@ -22,7 +22,7 @@ from everystep.tools.presentation.advice import Advice, advise
 from everystep.tools.presentation.history import actions, how_it_stood, set_aside_by, what_was_done
 from everystep.tools.presentation.shapes import expected_shape, shape_text
 from everystep.tools.presentation.text import describe, listed, shortened, stamp, terse_span
-from everystep.tools.presentation.values import plain
+from everystep.tools.presentation.values import MAX_PRINTED, plain
 from everystep.views import Entry, RunInfo, Timeline
 
 _ALL = 2**31 - 1
@@ -56,7 +56,7 @@ async def show(
     if key is not None:
         return await _show_key(handle, key, as_json)
     limit = (200 if limit is None and not as_json else limit) or _ALL
-    max_value = None if as_json else _MAX_VALUE
+    max_value = MAX_PRINTED if as_json else _MAX_VALUE
     info = await handle.info(max_value=max_value)
     timeline = await handle.timeline(
         offset=-limit, limit=limit, unsettled=unsettled, max_value=max_value
@@ -160,7 +160,7 @@ def _moves(info: RunInfo, advice: Advice) -> Iterator[str]:
 
 
 async def _show_key(handle: Handle[object], key: str, as_json: bool) -> None:
-    entries = (await handle.timeline(keys=[key], max_value=None, max_records=None)).entries
+    entries = (await handle.timeline(keys=[key], max_value=MAX_PRINTED, max_records=None)).entries
     if not entries:
         raise Problem(f"the run {handle.id!r} has recorded nothing at {key!r}", Exit.NOT_FOUND)
     if as_json:

@@ -18,7 +18,7 @@ from everystep.tools.presentation.advice import advise, open_asks
 from everystep.tools.presentation.history import actions
 from everystep.tools.presentation.shapes import awaited_events
 from everystep.tools.presentation.troubles import troubles
-from everystep.tools.presentation.values import plain
+from everystep.tools.presentation.values import MAX_PRINTED, plain
 from everystep.views import Entry, Omitted, RunInfo, Timeline
 
 _WINDOWS = {"1h": 3600, "6h": 6 * 3600, "24h": 24 * 3600, "7d": 7 * 24 * 3600}
@@ -120,20 +120,20 @@ async def values(request: Request) -> Response:
 
 
 async def download(request: Request) -> Response:
-    """A value or a key's whole story, as JSON, however large it is."""
+    """A value or a key's whole story, as JSON."""
     handle, query = handle_of(request), request.query_params
     key, part = query.get("key"), query.get("part", "")
     parts: dict[str, Any]
     if "state" in query:
         parts = {(part := "state"): await handle.get(key := query["state"])}
     elif key is None:
-        info = await handle.info(children=False)
+        info = await handle.info(max_value=MAX_PRINTED, children=False)
         given: Any = {"args": info.args, "kwargs": info.kwargs}
         if info.args and isinstance(info.args[0], Omitted):
             given = info.args[0]
         parts = {"input": given, "result": info.result, "progress": info.progress}
     else:
-        entry, _ = await _one_key(handle, key, max_value=None, max_records=None)
+        entry, _ = await _one_key(handle, key, max_value=MAX_PRINTED, max_records=None)
         if back := int(query.get("earlier", 0)):
             if not 0 < back <= len(entry.earlier):
                 raise HTTPException(404, f"the key {key!r} has no such earlier outcome")
@@ -141,8 +141,9 @@ async def download(request: Request) -> Response:
         parts = {"result": entry.value, "attempts": entry.attempts}
     if part not in parts:
         raise ValueError(f"{part!r} is not a part. Use {', '.join(parts)}")
-    if isinstance(parts[part], Omitted):
-        raise UnreadableValue(parts[part].unreadable)
+    if isinstance(omitted := parts[part], Omitted):
+        too_large = f"the {part} is a blob of {omitted.size:,} bytes. Read it through its handle"
+        raise UnreadableValue(omitted.unreadable or too_large)
     name = re.sub(r"[^\w.-]+", "-", f"{handle.id:.80} {key or '':.80} {part}", flags=re.ASCII)
     text = await asyncio.to_thread(lambda: json.dumps(plain(parts[part]), ensure_ascii=False))
     return Response(

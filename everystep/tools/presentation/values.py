@@ -12,6 +12,8 @@ import msgspec
 from everystep.codec.fields import is_attrs
 from everystep.codec.libraries import library_codec, to_plain
 
+# No value that the database holds is larger. One in a blob is then shown by its size alone.
+MAX_PRINTED = 32 * 2**20
 # Python refuses to write a much larger integer in decimal.
 _MAX_DECIMAL_BITS = 14_000
 

@@ -1,0 +1,57 @@
+"""Deleting the blobs that no row refers to.
+
+SQL copies references from run to run, so a blob has no one owner: it lives while any row has it.
+Only blobs that this schema has listed are ever deleted, so the storage may hold anything else.
+"""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from everystep.errors import DatabaseUnavailable
+from everystep.store.blob_format import part_name
+from everystep.store.blobs import together
+from everystep.store.database import Database
+from everystep.store.object_store import ObjectStore
+
+# Between the two looks that must find a blob unused, so that a caller who is reading it can finish.
+GRACE = 10.0
+_PAGE = 200
+# When to look again at one that is in use: if its row may be replaced, and if that goes only with
+# its history. The end of a history makes its blobs due, so the second is only for a lost race.
+_RECHECK = 60.0, 3600.0
+
+Run = Callable[..., Awaitable[list[Any]]]
+
+
+async def sweep_blobs(database: Database, *, at_once: bool = False) -> None:
+    """A worker's round, or with `at_once` that of a caller who has just deleted runs."""
+    if (objects := database.objects) is None:
+        return
+    with suppress(DatabaseUnavailable):  # it has been logged, and a later round will go on
+        if at_once:
+            for _ in range(2):
+                await _look(database.fetch, objects, at_once)
+        else:
+            await _look(database.retry, objects, at_once)
+
+
+async def _look(run: Run, objects: ObjectStore, at_once: bool) -> None:
+    """Holds are read before references, since a writer commits its row before it lets go."""
+    after, grace = "", 0 if at_once else GRACE
+    while due := await run("due_blobs", after, _PAGE, at_once, grace):
+        after = due[-1]["id"]
+        ids = [blob["id"] for blob in due]
+        # In the order in which references are copied, so that none is missed on its way.
+        found = await run("blobs_of_future_runs", ids) + await run("users_of_blobs", ids)
+        users = {row["id"]: row for row in found}
+        if users:
+            owners = [row["owner"] for row in users.values()]
+            delays = [_RECHECK[row["is_lasting"]] for row in users.values()]
+            await run("note_used_blobs", list(users), owners, delays)
+        if unused := [blob for blob in due if blob["id"] not in users]:
+            await run("note_unused_blobs", [blob["id"] for blob in unused], GRACE)
+        if doomed := [blob for blob in unused if blob["was_unused"]]:
+            names = (part_name(blob["id"], n) for blob in doomed for n in range(blob["parts"]))
+            await together(objects.delete(name, 0) for name in names)
+            await run("forget_blobs", [blob["id"] for blob in doomed])

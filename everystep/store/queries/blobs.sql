@@ -1,0 +1,87 @@
+-- name: transaction_id
+select pg_current_xact_id()::text;
+
+-- name: add_blob
+insert into everystep.blobs (id, parts, lease, transaction, held_until)
+values ($1, $2, $3, $4::text::xid8, statement_timestamp() + make_interval(secs => $5))
+on conflict do nothing;
+
+-- name: renew_blob
+update everystep.blobs set held_until = statement_timestamp() + make_interval(secs => $2)
+where id = $1 and unused_since is null returning true;
+
+-- name: release_blobs
+update everystep.blobs set lease = null, held_until = null where id = any ($1::text[]);
+
+-- It may have been swept while its writer was paused, and have had more parts written since.
+-- name: abandon_blob
+insert into everystep.blobs (id, parts, held_until)
+values ($1, $2, statement_timestamp() + interval '1 minute')
+on conflict (id) do update set lease = null, held_until = excluded.held_until;
+
+-- With $3, also those that are not due and would not be made so by the deletion of their run.
+-- A transactional step may still commit under a lease that has ended, until its run is taken back.
+-- name: due_blobs
+select b.id, b.parts,
+       b.unused_since <= statement_timestamp() - make_interval(secs => $4) as was_unused
+from everystep.blobs b
+where (b.check_at <= statement_timestamp() or $3 and b.owner is null) and b.id || '' > $1
+  and (b.held_until > statement_timestamp()) is not true
+  and pg_visible_in_snapshot(b.transaction, pg_current_snapshot()) is not false
+  and not exists (select from everystep.workers w where w.id = b.lease)
+  and not exists (select from everystep.ended_leases e where e.id = b.lease)
+order by b.id || '' limit $2;
+
+-- Inputs that runs are yet to be started with.
+-- name: blobs_of_future_runs
+select everystep.blob_of(input) as id, null::uuid as owner, false as is_lasting
+from everystep.uniques where everystep.blob_of(input) = any ($1::text[])
+union all select everystep.blob_of(input), null, false
+from everystep.schedules where everystep.blob_of(input) = any ($1::text[]);
+
+-- One row that refers to each blob, if there is any. One statement, since rows move between tables.
+-- name: users_of_blobs
+select distinct on (id) * from (
+    select everystep.blob_of(value) as id, history as owner, true as is_lasting
+    from everystep.records where everystep.blob_of(value) = any ($1::text[])
+    union all select everystep.blob_of(input), history, ended_at is not null or fencing_token > 0
+    from everystep.runs where everystep.blob_of(input) = any ($1::text[])
+    union all select everystep.blob_of(result), history, true
+    from everystep.runs where everystep.blob_of(result) = any ($1::text[])
+    union all select everystep.blob_of(checkpoint), history, false
+    from everystep.attempts where everystep.blob_of(checkpoint) = any ($1::text[])
+    union all select everystep.blob_of(value), origin, kind = 'kept'
+    from everystep.progress where everystep.blob_of(value) = any ($1::text[])
+    union all select everystep.blob_of(value), origin, false
+    from everystep.state where everystep.blob_of(value) = any ($1::text[])
+    union all select everystep.blob_of(value), origin, false
+    from everystep.asks where everystep.blob_of(value) = any ($1::text[])
+    union all select everystep.blob_of(value), null, false
+    from everystep.events where everystep.blob_of(value) = any ($1::text[])
+) found order by id, is_lasting desc;
+
+-- name: note_used_blobs
+update everystep.blobs b
+set owner = g.owner, unused_since = null, transaction = null,
+    check_at = statement_timestamp() + make_interval(secs => g.delay)
+from unnest($1::text[], $2::uuid[], $3::float8[]) g (id, owner, delay)
+where b.id = g.id and b.id = any ($1::text[]);
+
+-- name: note_unused_blobs
+update everystep.blobs
+set owner = null, unused_since = coalesce(unused_since, statement_timestamp()),
+    check_at = statement_timestamp() + make_interval(secs => $2)
+where id = any ($1::text[]);
+
+-- name: forget_blobs
+delete from everystep.blobs where id = any ($1::text[]);
+
+-- name: has_blobs
+select true from everystep.blobs limit 1;
+
+-- name: leftover_owners
+select history, origin from everystep.leftovers order by shard, history limit 2000;
+
+-- name: recheck_blobs
+update everystep.blobs set owner = null, check_at = statement_timestamp()
+where owner = any ($1::uuid[]);
