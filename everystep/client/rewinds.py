@@ -37,8 +37,8 @@ class WouldRepeat(RunConflict):
 class RewindPreview(Struct, frozen=True):
     keys: list[str]  # that would run again
     guarded: dict[str, str]  # those that `repeat` must list, each with a phrase that says why
-    cancels: list[str]  # live children
-    events: int  # and asks, that would be read again
+    cancels: list[str]  # the live children that would be cancelled
+    events: int  # how many events and asks would be read again
 
 
 class _Plan:
@@ -57,6 +57,7 @@ class _Plan:
         self._children: dict[str, Child] = {}
 
     async def make(self, repeat: re.Pattern[str]) -> None:
+        """Find the cut, and decide for each key what is set aside, resumed or run again."""
         source, store = self.source, self._store
         await store.fill(source, (row for row in source.rows if row.kind == records.RENAMED))
         self._keys = Keys(source)
@@ -84,13 +85,15 @@ class _Plan:
         self._aside += (r for r in source.rows if r.kind in marks and r.seq >= cut)
 
     def _place(self, operation: Operation, repeat: re.Pattern[str]) -> None:
+        """Decide what becomes of one operation that is open at the cut, or comes after it."""
         status = self.source.status
         if operation.is_open and operation.was_cut_short(status in OUTCOMES, self._children):
             operation.begin_afresh()
         is_interrupted = status == "running" and not self._is_copy
         if why := operation.why_guarded(is_interrupted, self._children):
             self.guarded[str(operation.key)] = why
-        # Its started mark would leave a once step in doubt, and the operator has said to run it.
+        # A kept started mark would leave a `once` step in doubt. The operator has listed it in
+        # `repeat`, so it begins afresh instead.
         is_once = any(row.token in (ONCE, UNKNOWN) for row in operation.kept)
         if is_once and operation.is_open and repeat.fullmatch(operation.key):
             operation.begin_afresh()
@@ -128,6 +131,7 @@ class _Plan:
         return self._again
 
     async def changes(self) -> Changes:
+        """The plan, in the form that the store applies."""
         abandoned = [
             child.id for child in self._own_dropped() if child.status not in (DONE, FAILED)
         ]
@@ -146,7 +150,7 @@ class _Plan:
         )
 
     async def copy(self, into: str, act: str) -> bool | None:
-        """False if the id is taken. None if the run has read more meanwhile."""
+        """Make the copy. False if its id is taken, and None if the plan has gone out of date."""
         source, store, changes = self.source, self._store, await self.changes()
         for letter in await store.unread(source.id):
             (changes.events if letter.id is None else changes.asks).append(letter)
@@ -171,7 +175,7 @@ class _Plan:
             for rows in self._keys.rows.values()
             if (last := rows[-1]).name in _READS
             and last.kind in (DONE, FAILED)
-            # A misfit that `resume` has set aside is still to be read.
+            # An event that did not fit, and that `resume` set aside, has yet to be read too.
             and (last.seq in aside or (last.set_aside_by and last.seq > rewound_at))
         ]
         await self._store.fill(source, (row for rows in reads for row in rows))
@@ -209,7 +213,7 @@ def _event(rows: list[Row], at: datetime) -> list[Letter]:
         return []
     opened = [msgspec.json.decode(row.value, type=Awaited) for row in rows if row.kind == WAITING]
     awaited = opened[-1] if opened else Awaited()
-    if awaited.until is not None and awaited.until <= at.timestamp():  # it had come in time
+    if awaited.until is not None and awaited.until <= at.timestamp():  # it came before the deadline
         at = datetime.fromtimestamp(awaited.until - 0.001, UTC)
     return [Letter(None, awaited.event or _label(last.key), value, at)]
 
@@ -234,7 +238,7 @@ async def _planned(
 
 
 async def preview(store: Rewinds, id: str, key: str) -> RewindPreview:
-    """What a rewind in place would do, with the guarded keys, for which it raises nothing."""
+    """What a rewind in place would do. Guarded keys are listed, and raise no error."""
     plan = await _planned(store, await store.source(id), key, _pattern(()), is_copy=False)
     return await plan.preview()
 
@@ -260,14 +264,14 @@ class Rewind:
         self._fenced: int | None = None  # the fencing token that this has given the run
 
     async def keys(self, revision: str | None) -> list[str]:
-        """Those that would run again."""
+        """The keys that would run again."""
         plan = await self._plan(await self._store.source(self._id), revision)
         if self._into is not None and await self._store.exists(self._into):
             raise self._taken()
         return plan.keys()
 
     async def carry_out(self, revision: str | None) -> None:
-        """The same rewind on the same revision is a repeat, and does nothing more."""
+        """Rewind the run. Repeating the same rewind on the same revision does nothing more."""
         act = ids.new_id()
         if revision is not None:
             what = repr((REWIND, self._key, self._into))
@@ -287,6 +291,7 @@ class Rewind:
         raise RunConflict(f"the run {self._id!r} kept changing, and was not rewound. Try again")
 
     async def _try(self, act: str, revision: str | None) -> bool:
+        """Plan and apply it once. False if the run changed meanwhile, or was only fenced off."""
         store, source = self._store, await self._store.source(self._id)
         if any(row.token == act for row in source.rows):
             return True

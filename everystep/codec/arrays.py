@@ -20,7 +20,7 @@ def _numpy() -> Any:
 
 
 def is_array(cls: type) -> bool:
-    """Not a subclass, such as a masked array, which holds more than is stored here."""
+    """Is this exactly `ndarray`? A subclass, such as a masked array, holds more than is stored."""
     return cls is loaded_class("numpy", "ndarray")
 
 
@@ -79,7 +79,7 @@ def _order(array: Any) -> str:
 
 
 def _data(array: Any) -> bytes:
-    """Not `tobytes`, which holds the GIL throughout."""
+    """The array's raw bytes. This avoids `tobytes`, which holds the GIL throughout."""
     owner = _owner(array)
     if type(owner) is bytes and array.flags.forc and array.nbytes == len(owner):
         return owner
@@ -91,7 +91,7 @@ def _data(array: Any) -> bytes:
 
 
 def _assign(target: Any, source: Any) -> None:
-    """Field by field, since the gaps between fields may hold anything that was in memory."""
+    """Copy field by field, since the gaps between fields may hold anything that was in memory."""
     if source.dtype.names is None:
         target[...] = source
     for name in source.dtype.names or ():
@@ -110,7 +110,7 @@ def _array_extras(array: Any) -> dict[str, Any]:
 
 
 def _load_array(data: Any, dtype: Any, shape: list[int], order: str = "C") -> Any:
-    """A `memoryview` is data that is to be shared, and not copied."""
+    """Rebuild an array. If `data` is a `memoryview`, the array shares it instead of copying."""
     numpy, dtype = _numpy(), _dtype(dtype)
     if dtype.hasobject:  # never from raw data, which would be taken for pointers
         array = numpy.empty(len(data), dtype)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from everystep.codec.codec import TAG_MARK
 
-# With blob storage, a value of more than the first size goes there, and may reach the second.
+# With blob storage, a value larger than `MAX_INLINE` goes there, and may be up to `MAX_LARGE`.
 MAX_INLINE = 256 * 2**10
 MAX_LARGE = 2**30
 # To copy the arrays of a larger value would stall the event loop, so a body gets them read-only.
@@ -24,8 +24,9 @@ _serials = itertools.count()  # so that no two large values compare equal
 class LargeValue(str):
     """A value's JSON, with the buffers that it refers to. Only blob storage can hold it.
 
-    It is a `str` so as to go wherever an encoded value does, and its `len` is its whole size. Its
-    characters only send it down the decoder's path for tags, and would be refused by Postgres.
+    It is a `str` so that it can go wherever an encoded value does, and its `len` is its whole size.
+    Its text is only a placeholder: the tag mark sends it to the decoder's slow path, and the NUL
+    makes Postgres refuse it if it is ever stored by mistake.
     """
 
     json: bytes

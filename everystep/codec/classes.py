@@ -127,6 +127,7 @@ def find_class(text: str, plausible: Callable[[type], object]) -> type:
 
 
 def _search(reference: Reference, plausible: Callable[[type], object]) -> type:
+    """Find a class that is not where the reference says, if only one class can be meant."""
     module, package = reference.module, _package(reference.module)
     is_loaded = namespace_of(module) is not None or _is_script(module)
     if not is_loaded and reference.mark != _SCRIPT and could_import(module):
@@ -156,7 +157,10 @@ def _search(reference: Reference, plausible: Callable[[type], object]) -> type:
 
 
 def add_frame_source(source: Callable[[], Iterable[FrameType]]) -> None:
-    """It gives frames that enclose the running code, though they are not on its stack."""
+    """Register a source of frames that enclose the running code, but are not on its stack.
+
+    Such are the frames of the task that created the running one.
+    """
     _frame_sources.append(source)
 
 
@@ -170,7 +174,10 @@ def _enclosing_frames() -> Iterator[FrameType]:
 
 
 def _in_running_code(reference: Reference) -> type | None:
-    """A body that defines a class makes a new one on each pass, and knows only that one."""
+    """Find a class among the local variables of the running body that defined it.
+
+    Such a body makes a new class on each pass, and knows only that one.
+    """
     maker = reference.maker
     for frame in _enclosing_frames() if maker else ():
         code = frame.f_code

@@ -7,9 +7,10 @@ from types import FunctionType
 from everystep.codec.caches import per_class
 from everystep.codec.standard import STANDARD
 
-# What has a lifetime, can be called, or is tracked by an ORM's session has an identity to keep.
+# An object with one of these has a lifetime, can be called, or is tracked by an ORM's session. So
+# it must keep its identity, and is never copied.
 _MARKS = frozenset({"__enter__", "__aenter__", "__del__", "__call__", "__mapper__", "_sa_adapter"})
-# Their methods come with the kind of class, and say nothing about its purpose.
+# Methods inherited from these packages say nothing about whether a class is a client.
 _BASE_PACKAGES = ("builtins", "collections", "pydantic", "msgspec", "typing")
 
 
@@ -31,7 +32,7 @@ def is_client_class(cls: type) -> bool:
 
 @per_class
 def _is_connection(cls: type) -> bool:
-    """A client or a lock, say, but not a mere function or class."""
+    """Is this the class of something like a client or a lock? Functions and classes are not."""
     is_code = issubclass(cls, type) or hasattr(cls, "__code__")
     return not is_code and (is_client_class(cls) or callable(getattr(cls, "close", None)))
 

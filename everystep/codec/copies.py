@@ -35,7 +35,7 @@ _ARRAYS = (("numpy", "ndarray"), ("pandas", "DataFrame"), ("pandas", "Series"))
 
 
 class Unfinished(dict[str, Any]):
-    """The keywords from an `isolate` that has left read-only arrays for `finish_copies`."""
+    """Keyword arguments, marked to say that `isolate` left some arrays for `finish_copies`."""
 
     keep: tuple[Any, ...]
 
@@ -59,7 +59,7 @@ def isolate(
 def finish_copies(
     args: tuple[Any, ...], kwargs: Unfinished
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """`isolate` that leaves nothing out, for a thread."""
+    """Like `isolate`, but it copies large arrays too. It is meant to run in a thread."""
     return _Copier(kwargs.keep, takes_all=True).arguments(args, kwargs)
 
 
@@ -162,7 +162,7 @@ class _Copier:
         return made
 
     def _copy_key(self, key: Any) -> Any:
-        """A key that is hashed by value cannot change. Any other must match its other copies."""
+        """Copy a key only if it is hashed by identity, so that it matches its copies elsewhere."""
         cls: Any = type(key)
         return self.copy(key) if cls.__hash__ is object.__hash__ else key
 
@@ -176,7 +176,7 @@ class _Copier:
             made.update(items)
 
     def _fill_items(self, value: Any, made: Any) -> None:
-        """The base's methods are called, since a subclass's may convert, count or refuse."""
+        """Fill a container by its base's methods: a subclass's may convert, count or refuse."""
         if isinstance(value, dict):
             base: Any = OrderedDict if isinstance(value, OrderedDict) else dict
             for key, item in list(base.items(value)):
@@ -203,7 +203,7 @@ class _Copier:
 
 @per_class
 def _maker(cls: Any) -> Callable[[Any], Any] | None:
-    """What begins the copy of an instance, or None if the class is not one of data."""
+    """The function that starts a copy of an instance, or None if the class is not plain data."""
     if any(derives_from(cls, *base) for base in _ARRAYS):
         return None if derives_from(cls, "numpy", "memmap") else copy.copy
     if is_message(cls):

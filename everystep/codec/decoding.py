@@ -24,7 +24,7 @@ def decode(text: str, shares: bool = True) -> Any:
     With `shares`, the arrays of a very large value are read-only views of its buffers.
     """
     try:
-        # One character is found far sooner than three.
+        # Shortcut: searching for one character is much quicker than for three, and usually fails.
         if TAG in text and TAG_MARK in text:
             json, buffers = parts_of(text)
             return _Decoder(buffers, shares=shares and len(text) > MAX_COPIED).walk(_read(json))

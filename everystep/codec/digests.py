@@ -32,7 +32,7 @@ def digest(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
     if len(args) == 1 and type(lone := args[0]) is int and not (kwargs or lone >> 30):
         return lone
     for arg in args:
-        # These are their own summary.
+        # Shortcut: small ints and short ASCII strings are their own samples.
         if type(arg) is int:
             if arg <= 0x3FFFFFFF and arg >= -0x3FFFFFFF:
                 continue

@@ -86,7 +86,10 @@ _CONNECTING_FUNCTIONS = {
 
 
 def leaves_doubt(error: BaseException) -> bool:
-    """Look at each failure behind the error. `from None` hides one, but does not undo it."""
+    """Might the step have had its effect, going by this error or any that lies behind it?
+
+    That includes errors hidden by `from None`, which does not undo what happened.
+    """
     judged: set[int] = set()
     for each in chain(error, _behind):
         if id(each) not in judged:
@@ -104,11 +107,12 @@ def _behind(error: BaseException) -> list[BaseException]:
 
 
 def _wrapped(error: BaseException) -> list[BaseException]:
-    """The error that tells of the same failure, unlike an earlier one that was being handled."""
+    """The error that this one wraps, if any, as opposed to an earlier one being handled."""
     if isinstance(error, ConnectionRefusedError):
         return []
     inner = [each for each in (error.__cause__, *error.args) if isinstance(each, BaseException)]
-    # A handler that raises an error itself translates. A built-in one comes from a call in C.
+    # An error raised by the handler itself is a translation of the one that it caught. A built-in
+    # error is not: it comes from a call into C that the handler made.
     context = error.__context__
     is_built_in = type(error).__module__ in ("builtins", "socket", "ssl")
     if context is not None and not is_built_in and _raised_by_handler(error, context):
@@ -122,6 +126,7 @@ def _raised_by_handler(error: BaseException, handled: BaseException) -> bool:
 
 
 def _stage(error: BaseException) -> _Stage | None:
+    """How far the request had got, going by this one error. None if it does not say."""
     # What was stored has been judged already, by whichever version stored it.
     if (origin := origin_of(error)) is not None:
         return _Stage.SENT if origin.doubt else None

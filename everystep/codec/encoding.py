@@ -35,7 +35,7 @@ from everystep.codec.refusals import (
 from everystep.codec.registry import codec_for
 from everystep.errors import UnstorableValue
 
-# Measured before their codecs copy them.
+# These have their size checked first, since their codecs copy them.
 _COPIED = frozenset({bytes, bytearray, tuple, set, frozenset})
 # An argument lies in a list or a dict, inside a list.
 _ARGUMENT_DEPTH = MAX_DEPTH - 2
@@ -75,7 +75,10 @@ def encode(value: Any, offloads: bool = False) -> str:
 
 
 def _is_small_and_flat(value: dict[Any, Any]) -> bool:
-    """Most results are. They need no walk, which would treble their cost."""
+    """A shortcut test for `_walk`: is this a small dict that is already plain JSON?
+
+    Most results are, and walking them would treble their cost.
+    """
     for key, item in value.items():
         if type(key) is not str or not key.isascii() or len(key) > 100:
             return False
@@ -236,7 +239,8 @@ def _walk_dict(value: dict[Any, Any], depth: int, walk: _Walk, owner: object = N
             return _walk_pairs(value, depth, walk, result)
         cls = type(item)
         size += len(key)
-        # The commonest items are settled here, because a call would double their cost.
+        # Shortcut: short strings and small ints are handled here, since calling `_walk` would
+        # double their cost.
         if cls is str and item.isascii() and (length := len(item)) < 1000:
             size += length
         elif not (cls is int and -0x3FFFFFFF <= item <= 0x3FFFFFFF):

@@ -24,7 +24,7 @@ def lineage(cls: type[BaseException]) -> list[str]:
 
 
 def nearest_class(references: list[str]) -> type[Exception]:
-    """The class itself, or else one that derives from those of its bases that can be told."""
+    """The error's own class or, if that is not loaded, one derived from those bases that are."""
     bases, _ = _find_bases(references)
     with suppress(Exception):
         return _combine(references, bases)
@@ -32,7 +32,7 @@ def nearest_class(references: list[str]) -> type[Exception]:
 
 
 def same_class(references: list[str], traceback: str) -> type[Exception]:
-    """A class that each clause treats as it did the first one, or else `UndecodableValue`."""
+    """A class that every `except` clause treats like the original, or `UndecodableValue`."""
     bases, missing = _find_bases(references)
     for reference, problem in missing.items():
         # No clause can name a class that was defined inside the call that failed.

@@ -102,7 +102,10 @@ class _Rebuilder:
         self._for_body = for_body
 
     def error(self, stored: _Stored, *, is_raised: bool = False) -> Exception:
-        """`is_raised` is for the error that clauses match, and its members, but not its causes."""
+        """Rebuild one error. `is_raised` is set for those that `except` clauses will see.
+
+        Those are the outermost error and the members of its group, but not their causes.
+        """
         if self._for_body:
             # The step may have imported its client itself, and this process has not run it.
             modules = [Reference.parse(reference).module for reference in stored.classes]
@@ -167,6 +170,7 @@ class _Rebuilder:
     def _with_same_message(
         self, cls: type[Exception], stored: _Stored, attrs: dict[str, Any], members: list[Exception]
     ) -> Exception:
+        """An instance of `cls` that prints as the original did, by a subclass if need be."""
         if is_validation_error(cls):
             error: Exception = rebuild_validation(cls, stored.validation, self._argument)
             return error

@@ -94,7 +94,7 @@ class _ErrorEncoder:
             return node | {"message": self._masked(error, str, MAX_MESSAGE)}
 
     def _raised(self, error: BaseException, depth: int) -> dict[str, Any]:
-        """The error or a member of its group, either of which a body may raise by itself."""
+        """Encode the error, or a member of its group, and note whether it leaves doubt."""
         node = self._error(error, depth)
         with suppress(Exception):
             if leaves_doubt(error):
@@ -181,7 +181,7 @@ class _ErrorEncoder:
             node.setdefault("left_out", []).append(name)
 
     def _has_room(self) -> bool:
-        """The outermost error keeps its small parts, however large the others are."""
+        """Is there room for more? The outermost error always has room for its small parts."""
         return self._room > 0 or len(self._open) == 1
 
     def _nested(self, error: BaseException, depth: int) -> dict[str, Any] | None:
@@ -220,7 +220,7 @@ class _ErrorEncoder:
 
 
 def _as_exception(error: BaseException) -> BaseException:
-    """Raised again as itself, a `SystemExit` would stop the worker, and a cancel the run."""
+    """Turn a `SystemExit` or a cancel into `StepAborted`, since raising it again is unsafe."""
     if isinstance(error, Exception | BaseExceptionGroup):
         return error
     name, message = type_name(type(error)), show(error)

@@ -9,7 +9,7 @@ from everystep.errors import UndecodableValue
 
 
 class _Gap:
-    """Sits on the class, and is consulted only for an error that lacks the attribute."""
+    """A descriptor that explains a missing attribute, for an error that was rebuilt without it."""
 
     def __init__(self, name: str) -> None:
         self._name = name

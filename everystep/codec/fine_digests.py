@@ -45,7 +45,8 @@ def fine_digest(args: tuple[Any, ...], kwargs: dict[str, Any], keep: tuple[Any, 
 
     Steps may change the objects in `keep`, so no more of those is summed than `digest` takes.
     """
-    # This repeats the start of `digest`, since a call would add a tenth to a replayed step.
+    # Shortcut: this repeats the start of `digest`, for arguments that it covers whole. Calling it
+    # would add a tenth to the cost of a replayed step.
     if len(args) == 1 and type(lone := args[0]) is int and not (kwargs or lone >> 30):
         return lone
     for arg in args:
@@ -110,7 +111,10 @@ def _summarize(value: Any, keep: tuple[Any, ...]) -> Any:
 
 
 class _Summary:
-    """Whether the cap is passed depends on totals alone, and so not on the order of a set."""
+    """Summarises one argument, up to a cap.
+
+    Whether the cap is passed depends only on totals, and so not on the order of a set.
+    """
 
     __slots__ = ("_keep", "_room")
 
@@ -136,7 +140,7 @@ class _Summary:
             return self._container(value, depth)
         if issubclass(cls, PRINTABLE):
             return ("text", self.of(str(value), depth))
-        if (member := sample_scalar(value)) is not OPAQUE:  # of an enum
+        if (member := sample_scalar(value)) is not OPAQUE:  # an enum's member
             return member
         if (fields := _fields(cls)) is not None:
             return self._record(value, fields, depth)

@@ -1,7 +1,7 @@
 """Errors that refuse assignment, such as frozen dataclasses.
 
-Python keeps its own records on an error, and `contextlib` and `add_note` write them by ordinary
-assignment. The refusal would then take the place of the error.
+Python stores the traceback, cause and notes on an error, and `contextlib` and `add_note` write them
+by ordinary assignment. If that is refused, the refusal is raised in the error's place.
 """
 
 import traceback
@@ -22,7 +22,7 @@ def add_note(error: BaseException, text: str) -> None:
 
 
 def thaw(error: BaseException) -> None:
-    """Let Python write its own records on errors of this class. Their fields stay frozen."""
+    """Let Python set the traceback, cause and notes on this class. Other fields stay frozen."""
     cls: Any = type(error)
     assign = cls.__setattr__
     if cls in _thawed or not isinstance(assign, FunctionType):
@@ -40,7 +40,7 @@ def thaw(error: BaseException) -> None:
 
 
 def displaced(error: BaseException) -> BaseException:
-    """The error that was raised, if this one is only its refusal to leave a context manager."""
+    """The original error, if this one only says that it was frozen. Else this error itself."""
     original = error.__context__
     if original is None or not isinstance(refuse := type(original).__setattr__, FunctionType):
         return error

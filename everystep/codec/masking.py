@@ -13,7 +13,7 @@ _CREDENTIAL = (
     r"|(?:api|access|auth|bearer|refresh|session|security|private|bot)[-_]?token"
 )
 _NAME = re.compile(rf"(?:{_CREDENTIAL})$", re.IGNORECASE)
-# The others are ordinary words in data, as in a parser's `token`, but not in a header.
+# In a header's name, more words count. In data they are ordinary, such as a parser's `token`.
 _HEADER = re.compile(
     rf"(?:{_CREDENTIAL}|token|signature|jwt|session(?:-?id)?|(?<!idempotency-)key|auth)(?:-bin)?$",
     re.IGNORECASE,

@@ -93,7 +93,7 @@ def _looks_random(node: Any) -> bool:
 def _holds_credential(name: object, value: Any) -> bool:
     if type(name) is not str or not value or value is True:
         return False
-    if name.lower() == "token":  # a parser's is short
+    if name.lower() == "token":  # a parser's token is short, and a credential is not
         return type(value) is str and len(value) >= 2 * _MIN_SECRET
     return is_credential_header(name) if "-" in name else names_credential(name)
 

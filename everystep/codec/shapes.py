@@ -138,7 +138,7 @@ def _is_read_by_field_name(cls: Any) -> bool:
 
 
 def _model_schema(cls: Any, within: tuple[Any, ...]) -> Schema:
-    """A validator that runs first may take anything, so what it covers is not checked."""
+    """A pydantic model's schema. Fields that a "before" validator sees are left unchecked."""
     declared = cls.__pydantic_decorators__
     config = getattr(cls, "model_config", None) or getattr(cls, "__pydantic_config__", {})
     if (
@@ -175,6 +175,7 @@ def _object(cls: type, properties: Schema, required: list[str]) -> Schema:
 
 
 def _misfit(value: Any, schema: Schema, path: str) -> str | None:
+    """Why the value certainly does not fit the schema, or None if it might."""
     cls = type(value)
     title = schema.get("title", "").partition("[")[0]
     if any(base.__name__.partition("[")[0] == title for base in cls.__mro__):

@@ -31,7 +31,7 @@ def _dump_bytes(value: bytes) -> str:
 
 
 def _load_bytes(data: str | bytes) -> bytes:
-    """A buffer is bytes already."""
+    """Decode base64. A large value's buffer is bytes already."""
     return data if isinstance(data, bytes) else base64.b64decode(data, validate=True)
 
 

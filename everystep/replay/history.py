@@ -23,7 +23,7 @@ class History:
         self.renaming = _UNRENAMED
         self.cancel: Record | None = None
         self.stamps: list[Record] = []
-        self.set_aside: dict[str, Record] = {}  # each key's latest
+        self.set_aside: dict[str, Record] = {}  # each key's latest set-aside record
         self.abandoned: frozenset[str] = _NONE  # children that rewinds have cancelled
         self.standing: frozenset[str] = _NONE  # legs that they have set aside, and not undone
         self.records = records
@@ -41,6 +41,7 @@ class History:
                 unreached[key] = record
 
     def _sift(self, records: list[Record]) -> list[Record]:
+        """Take out the records that belong to the whole run, and apply renames to the rest."""
         kept, renamed = [], bool(self.renames.entries)
         for record in records:
             if record.kind == CANCEL:
@@ -69,11 +70,12 @@ class History:
         return any(record.name not in _DISPENSABLE for record in self.unreached.values())
 
     def work_left(self) -> list[Record]:
-        """That work, oldest first."""
+        """The recorded work that this pass has yet to reach, oldest first."""
         left = (each for each in self.unreached.values() if each.name not in _DISPENSABLE)
         return sorted(left, key=lambda record: record.seq)
 
     def has_reached_all_before(self, seq: int) -> bool:
+        """Has this pass asked for every record before `seq`, apart from timers and patches?"""
         records = self.records
         while self._cursor < len(records) and (record := records[self._cursor]).seq < seq:
             first = self.unreached.get(record.key)

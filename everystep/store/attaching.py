@@ -1,6 +1,7 @@
 """Whether a start is a repeat of the one that made a run.
 
-SQL tells by comparing fingerprints. Encrypted ones are never equal, so then it is told from here.
+SQL decides that by comparing fingerprints. Encrypted fingerprints are never equal, so under
+encryption the comparison is made here instead.
 """
 
 import re
@@ -35,12 +36,12 @@ class StartedAs(Struct, array_like=True):
 
 
 def is_clear_fingerprint(stored: str) -> bool:
-    """It begins with a workflow's name, which may look like anything."""
+    """Is this fingerprint unencrypted? Its end tells, since it starts with a workflow's name."""
     return _CLEAR_FINGERPRINT.fullmatch(stored) is not None
 
 
 async def started_as(database: Database, id: str, tx: Any = None) -> StartedAs | None:
-    """With `tx`, as the user's transaction sees it."""
+    """How the run with this id was started. With `tx`, as the user's transaction sees it."""
     fetchval = database.fetchval if tx is None else partial(outside.fetchval, database, tx)
     found = _parsed(await fetchval("started_as", msgspec.json.encode([id]).decode()))
     return await _opened(database, found[0]) if found else None
@@ -59,9 +60,10 @@ async def _opened(database: Database, run: StartedAs) -> StartedAs:
 
 
 async def careful_commit(database: Database, lease: str | None, batches: Sequence[Batch]) -> Commit:
-    """A commit with all that may have to be looked up for it."""
+    """Build a commit, first checking the keys and comparing its starts with existing runs."""
     payloads = database.payloads
-    if not any(batch.fencing_token for batch in batches):  # a worker's lease vouches for its own
+    # a worker's keys were checked with its lease
+    if not any(batch.fencing_token for batch in batches):
         await payloads.keyring.check_can_store()
     if payloads.cipher is None:
         return Commit(lease, batches)

@@ -19,7 +19,7 @@ _USES = 2**24
 
 
 class Cipher:
-    """It seals under the first key, and opens under any."""
+    """Encrypts with the first key, and decrypts with any of them."""
 
     def __init__(self, keys: Sequence[Key]) -> None:
         self._keys = {key.id: key for key in keys}
@@ -32,10 +32,12 @@ class Cipher:
 
     def _renew(self) -> None:
         header = f"{MARK}{self._newest}{b2a_base64(urandom(12), newline=False).decode()}"
-        self._sealing = header, self._derive(header).encrypt  # as one, for the lease's thread
+        # One tuple, so that the lease's thread never sees a header with another's key.
+        self._sealing = header, self._derive(header).encrypt
         self._uses_left = _USES
 
     def seal(self, text: str, owner: str, digest: int | str = "") -> str:
+        """Encrypt a text, with an argument digest if given, so that it opens only for `owner`."""
         return self.seal_all([(text, owner, digest)])[0]
 
     def seal_all(self, values: Sequence[tuple[str, str, int | str]]) -> list[str]:
@@ -67,7 +69,8 @@ class Cipher:
             plain = decrypt(sealed[:_NONCE], sealed[_NONCE:], bound)
         except (InvalidTag, KeyError, ValueError):
             return None
-        if b2a_base64(sealed, newline=False) != body:  # decoding passes over some changes
+        # base64 decoding ignores some changes to the text
+        if b2a_base64(sealed, newline=False) != body:
             return None
         digest, _, text = plain.decode().partition(":")
         return blob + text, digest

@@ -20,7 +20,7 @@ class InboxQuery(Struct):
     run: str
     wanted: list[tuple[str, int]]  # how many events of each name. The engine's own have the name ""
     taken: list[int]  # events that the run has already
-    children: list[str]  # that may have ended without an event
+    children: list[str]  # children that may have ended without leaving an event
     asks: bool = False
 
 
@@ -46,14 +46,14 @@ class Ask(Struct):
 
 
 class Inbox(Struct):
-    """It has every wanted event that the first `wakeups` wake-ups announced."""
+    """One read of a run's inbox. It has every wanted event of the first `wakeups` wake-ups."""
 
     wakeups: int
     cancel: str | None
     status: str
     now: float
     events: list[Event]
-    child_endings: list[Event]  # of the children that were asked after
+    child_endings: list[Event]  # for the query's `children`
     is_asked: bool = False  # the run has had an ask
     asks: list[Ask] | None = None  # oldest first, if the query was for them
     unreadable: UnreadableValue | None = None
@@ -90,7 +90,7 @@ class Inboxes:
             yield query.run, inbox
 
     async def _read(self, queries: list[InboxQuery]) -> AsyncIterator[tuple[str, Inbox | None]]:
-        """The counts of wake-ups come with the first page, so none is newer than the events."""
+        """Read in pages. Wake-ups are counted in the first, so no count is ahead of the events."""
         database, first = self._database, queries[0].run
         requests = [request for query in queries for request in _requests(query)]
         taken = [str(seq) for query in queries for seq in query.taken]
@@ -135,12 +135,15 @@ class Inboxes:
     async def _opened(
         self, request: _Request, name: str, kind: str, stored: str
     ) -> tuple[str, str | None]:
-        """The value, and whose result it is if it says so. Only the wait for it knows the child."""
+        """Decrypt a value. If it is a child's result, also give that child's id.
+
+        The caller must check the id, since only the wait knows which child it is for.
+        """
         payloads = self._database.payloads
         if name:
             return await payloads.fetch(stored, request.run), None
         if not envelopes.is_sealed(stored) and kind not in (DONE, FAILED):
-            return stored, None  # SQL's own: why a child was cancelled, or a permit
+            return stored, None  # written by SQL, in clear: a permit, or why a child was cancelled
         owner = envelopes.named_owner(stored) if envelopes.is_sealed(stored) else ""
         if request.child or not owner.startswith(owners.RESULT):
             return await payloads.fetch(stored, request.child or request.run), None

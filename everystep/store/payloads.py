@@ -38,7 +38,8 @@ class Payloads:
             self.cipher = cipher.Cipher(keys)
         self.encrypts = bool(keys)
         self._keys = keys
-        self._shares: set[tuple[str, str]] = set()  # runs, each with an owner that it shares in
+        # known pairs of a run and another owner whose values it may read
+        self._shares: set[tuple[str, str]] = set()
 
     async def put(self, text: str, owner: str, digest: int | str = "") -> str:
         """A value as it is stored. Raises `DatabaseError` if this process may not store any."""
@@ -53,15 +54,15 @@ class Payloads:
         return dict(msgspec.to_builtins(run))
 
     def sealer(self) -> Sealer | None:
-        """For one `wire.Commit`."""
+        """A sealer for one `wire.Commit`, or None without encryption."""
         return Sealer(self.cipher) if self.cipher else None
 
     def disguise(self, text: str) -> str:
-        """What to hash in its place, for an id that must not let the text be guessed."""
+        """A keyed hash to derive an id from, so that the id does not let the text be guessed."""
         return self._keys[0].derive(b"id of " + text.encode()).hex() if self._keys else text
 
     def peek(self, stored: str, run: str) -> str | None:
-        """`fetch` for the usual case, in which it has nothing to look up or to raise."""
+        """A shortcut for `fetch`, without awaiting. None if it would take a look-up or an error."""
         if not is_sealed(stored):
             return stored if self.keyring.accepts_clear else None
         opened = self.cipher and self.cipher.open(stored, owners.of_run(run))
@@ -116,6 +117,7 @@ class Payloads:
                 digests[key] = record.digest
 
     async def _shares_in(self, run: str, owner: str) -> bool:
+        """May this run read values of this owner: its schedule, or its unique value?"""
         if (run, owner) not in self._shares:
             if len(self._shares) >= _SHARES_KEPT:
                 self._shares.clear()

@@ -46,11 +46,11 @@ class Source(Struct):
     status: str
     fencing_token: int
     revision: str
-    is_newer: bool  # than this release can read
+    is_newer: bool  # a newer release has written it, in a format that this one cannot read
     accepted: int
     unique_key: list[str] | None  # that it has given up, by ending
-    attempts: dict[str, datetime]  # by key, when those began that are known not to have ended
-    options: str  # the rest of a copy's row
+    attempts: dict[str, datetime]  # by key, when each attempt that is known to be unfinished began
+    options: str  # the run's other columns, as JSON, for a copy to inherit
     rows: list[Row]
 
     @property
@@ -71,9 +71,9 @@ class Child(Struct):
 
 
 class Letter(Struct, omit_defaults=True):
-    """An event or an ask, to be read."""
+    """An event or an ask that is put back in the run's inbox, to be read again."""
 
-    id: str | None  # of an ask
+    id: str | None  # an ask's id, or None for an event
     name: str
     value: str
     at: datetime
@@ -82,15 +82,15 @@ class Letter(Struct, omit_defaults=True):
 class AwaitedChild(Struct, omit_defaults=True):
     child: str
     token: str
-    kind: str  # with `value`, its end if it has been deleted
+    kind: str  # with `value`, how the child ended, in case it has been deleted
     value: str
-    new_token: str | None = None  # under which a copy awaits it
+    new_token: str | None = None  # the token under which a copy awaits it
 
 
 class Changes(Struct):
     action: Action
     seqs: list[int]  # to set aside
-    state_position: int  # names that were first set from there on are removed
+    state_position: int  # state that was first set at or after this position is removed
     stays_cancelled: bool
     resumed: list[str]  # steps that began before the key, and keep their checkpoints
     events: list[Letter]
@@ -123,7 +123,7 @@ class Rewinds:
                 return rows
 
     async def fill(self, source: Source, rows: Iterable[Row]) -> None:
-        """Give these their digests and values."""
+        """Load the digests and values of those of these rows that lack them."""
         lacking = {row.seq: row for row in rows if not row.value}
         seqs, found = sorted(lacking), list[Record]()
         while wanted := seqs[len(found) : len(found) + pages.ROWS]:
@@ -153,7 +153,7 @@ class Rewinds:
         return found
 
     async def taken_asks(self, id: str, since: int) -> dict[int, tuple[str, str]]:
-        """The id and the label of each, by the seq of the record that took it."""
+        """The id and label of each ask taken from `since` on, by the seq that took it."""
         rows = await self._database.fetch("taken_asks", id, since)
         return {seq: (ask, label) for seq, ask, label in rows}
 
@@ -163,12 +163,12 @@ class Rewinds:
         return [Letter(ask, name, await fetch(value, id), at) for ask, name, value, at, _ in rows]
 
     async def fence_off(self, source: Source) -> int | None:
-        """The run's new fencing token, or None if it is to be looked at again."""
+        """Keep the run's worker from committing. Gives the new token, or None to try again."""
         token: int | None = await self._database.fetchval("fence_off", source.id, source.last_seq)
         return token
 
     async def apply(self, source: Source, act: str, shown: str | None, changes: Changes) -> str:
-        """Gives "ok", "missing", "unique", "changed" or "stale"."""
+        """Rewind the run in place. Gives "ok", "missing", "unique", "changed" or "stale"."""
         found = {
             "history": source.history,
             "status": source.status,
@@ -182,7 +182,7 @@ class Rewinds:
     async def copy(
         self, source: Source, into: str, act: str, changes: Changes, kept: list[Row]
     ) -> bool:
-        """False if the id is taken. `kept` have their values, and are used up."""
+        """Insert the rewound copy. False if its id is taken. `kept` is encrypted in place."""
         database, payloads, owner = self._database, self._payloads, owners.of_run(into)
 
         async def moved(stored: str) -> str:

@@ -27,7 +27,7 @@ class Seals(Protocol):
 class Compared(Struct):
     """A start, and the run that has its id already."""
 
-    origin: str  # that run's
+    origin: str  # the existing run's
     is_same: bool
 
 
@@ -41,9 +41,9 @@ class Sealer:
         self._digests: dict[tuple[str, int], int] = {}  # by history and seq
 
     def commit(self, ids: list[str], rows: Sequence[Row], by_kind: Commands) -> list[Any]:
-        """Seals the commands in place, and gives the rows. Each names its run by a place in `ids`.
+        """Seal the commands in place, and give the sealed rows. Both name runs by place in `ids`.
 
-        What a command refers to is still the worker's, so that is replaced and never changed.
+        Objects inside a command still belong to the worker, so they are replaced and never changed.
         """
         if "messages" in by_kind or any("conflict" in each for each in by_kind.get("starts", ())):
             self._digests = {(row[1], row[2]): row[_DIGEST] for row in rows}

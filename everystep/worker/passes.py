@@ -65,7 +65,7 @@ class Pass:
         "_parent", "_replay_seconds", "_shared", "_size", "_spec", "claim", "handed_over",
         "has_begun", "held_under", "lease", "machine", "recovery", "start_attempt",
     )  # fmt: skip
-    wanted = True  # for the journal, which skips a sender that has been given up
+    wanted = True  # see `journal.Sender`: a pass never gives up on a batch
 
     def __init__(
         self,

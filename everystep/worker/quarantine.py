@@ -66,7 +66,7 @@ class Quarantine:
             self._group_sizes = [1] * ROUNDS
 
     def _is_explained(self, run: Pass) -> bool:
-        """Can a known culprit account for this run's crashes? So it is if none has come since."""
+        """Was a culprit found after this run's last crash? Then that culprit explains it."""
         return self._suspects[run] <= self._culprit_found_at or not run.machine.is_live
 
     def _take(self, is_wanted: Callable[[Pass], bool], most: int | None = None) -> list[Pass]:

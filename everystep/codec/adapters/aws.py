@@ -1,8 +1,8 @@
 """botocore's error classes, such as `s3.exceptions.NoSuchKey`.
 
-Each session makes its own, when a client first needs one. That may be as late as in the `except`
-clause that is about to match a rebuilt error. So such an error gets a class that derives from the
-service's class in every session, and that gains those that are made while it lives.
+Each botocore session makes its own error classes, when a client first needs one. That may be as
+late as the `except` clause that is about to match a rebuilt error. So a rebuilt error gets a class
+that derives from the service's class in every session, including sessions that make theirs later.
 """
 
 import threading
@@ -51,12 +51,14 @@ def service_error_class(reference: Reference) -> type | None:
 
 
 def _holders(name: str, service: str | None) -> list[type]:
+    """The classes, one for each session and service, that hold an error class of this name."""
     base = loaded_class(_MODULE, "BaseClientExceptions")
     holders: list[type] = base.__subclasses__() if base else []
     return [each for each in holders if name in vars(each) and service in (None, each.__name__)]
 
 
 def _adopt(holder: type) -> None:
+    """Runs when botocore makes a new holder: adds its classes as bases of the rebuilt ones."""
     with _lock:
         for cls, service in list(_services.items()):
             made = vars(holder).get(cls.__name__)

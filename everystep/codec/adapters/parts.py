@@ -24,7 +24,7 @@ _REQUEST_HEADERS = (
     "user-agent",
     "x-request-id",
 )
-# The only modules that a stored error can have imported, by their package.
+# By package, the only modules that rebuilding a stored error may import.
 _LIBRARIES = {
     **{name: name for name in ("aiohttp", "httpx", "httpx2", "multidict", "requests", "yarl")},
     "botocore": "botocore.errorfactory",
@@ -88,7 +88,7 @@ def _dump_httpx_response(response: Any, redactor: Redactor) -> dict[str, Any]:
 
 def _load_httpx_response(httpx: Any, data: dict[str, Any]) -> Any:
     request = httpx.Request(**data["request"]) if "request" in data else None
-    # A body that was not read says so, as it did at first.
+    # If the body was not read, reading it raises, as it did in the original.
     body = {"content": data["content"]} if "content" in data else {"stream": httpx.ByteStream(b"")}
     headers = [(name.encode(), value.encode()) for name, value in data["headers"]]
     return httpx.Response(data["status_code"], headers=headers, request=request, **body)

@@ -13,7 +13,7 @@ def is_validation_error(cls: type) -> bool:
 
 
 def summarize_validation(error: Any, store: Callable[..., Any]) -> dict[str, Any]:
-    """`store` takes a value, and then the name of its field."""
+    """The error as plain data. `store` encodes a value, and may be given its field's name."""
     # A model may keep its input out of errors because it is secret.
     hidden = "input_type=" not in str(error)
     lines = [
