@@ -156,7 +156,9 @@ class Entry(Struct, frozen=True):
     error: dict[str, Any] | None
     """The latest error, unless it is done."""
     idempotency_key: str | None = None
-    """What a step was given. It is unknown once a run's `renamed=` has changed twice."""
+    """What a step was given. It is unknown once a run's `renamed=` has changed twice, and
+    for what a copy has from its original.
+    """
     earlier: list["Entry"] = []
     """The key as it was before each action that set its records aside, oldest first."""
     set_aside: SetAside | None = None

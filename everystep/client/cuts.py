@@ -1,6 +1,7 @@
 """Cutting a history at a key: which records a rewind sets aside, and which of them are guarded."""
 
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
@@ -182,9 +183,17 @@ class Keys:
         folded = {key.casefold(): key for key in self.rows}
         near = near or [folded[key] for key in difflib.get_close_matches(word, folded, _SUGGESTED)]
         if near:
-            return f"Did you mean {' or '.join(map(repr, near[:_SUGGESTED]))}?"
+            return f"Did you mean {' or '.join(map(self._named, near[:_SUGGESTED]))}?"
         more = ", ..." if len(self.rows) > 2 * _SUGGESTED else ""
-        return f"Its keys are {', '.join(map(repr, list(self.rows)[: 2 * _SUGGESTED]))}{more}"
+        return (
+            f"Its keys are {', '.join(map(self._named, list(self.rows)[: 2 * _SUGGESTED]))}{more}"
+        )
+
+    def _named(self, key: str) -> str:
+        """A position means little without its function."""
+        function = re.split("[.: ]", self.rows[key][-1].name)[-1]
+        is_position = key.rpartition(".")[2].isdigit()
+        return f"{key!r} ({function})" if is_position and function else repr(key)
 
 
 def _inside(wanted: str) -> Callable[[str], bool]:

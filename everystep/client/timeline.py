@@ -36,7 +36,8 @@ def timeline_of(page: TimelinePage) -> Timeline:
         else:
             marks += [_mark(row) for row in group if row.kind in _MARKS]
     renamings = [mark for mark in marks if mark.kind == records.RENAMED]
-    entries = [_with_idempotency_key(entry, page.history, renamings) for entry in entries]
+    copied_at = next((m.at for m in marks if m.kind == REWIND and m.value["copy_of"]), None)
+    entries = [_with_idempotency_key(e, page.history, renamings, copied_at) for e in entries]
     return Timeline(entries, page.skipped, page.total, marks, page.now)
 
 
@@ -91,9 +92,13 @@ def _entry(page: TimelinePage, rows: list[TimelineRecord]) -> Entry:
     return replace(earlier[-1], status="set aside", earlier=earlier, **empty)
 
 
-def _with_idempotency_key(entry: Entry, history: str, renamings: list[Mark]) -> Entry:
+def _with_idempotency_key(
+    entry: Entry, history: str, renamings: list[Mark], copied_at: datetime | None
+) -> Entry:
     """Add a step's idempotency key, which is derived from its key before any rename."""
     last = entry.attempts[-1] if entry.attempts else entry
+    if copied_at and last.started_at < copied_at:  # it ran in the original, with that run's key
+        return entry
     earlier = [mark for mark in renamings if mark.at <= (last.ended_at or last.started_at)]
     is_unknown = len(earlier) > 1 or any(mark.value is None for mark in earlier)
     if entry.operation != "step" or entry.idempotency_key or is_unknown:

@@ -52,12 +52,15 @@ async def test_a_copy_goes_on_and_the_original_is_untouched(sandbox, order, code
 async def test_steps_keep_their_idempotency_keys_in_place_and_a_copy_has_its_own(sandbox):
     @workflow
     async def flow():
+        await step("first", int)
         return await step("charge", lambda: context.current().idempotency_key)
 
     handle = await settled(sandbox, flow())
     first = await handle.result()
     assert await (await handle.rewind("charge")).result() == first
-    assert await (await handle.rewind("charge", into="copy")).result() != first
+    copy = await handle.rewind("charge", into="copy")
+    assert (its_own := await copy.result()) != first
+    assert [each.idempotency_key for each in (await copy.timeline()).entries] == [None, its_own]
 
 
 @pytest.mark.parametrize(
@@ -66,8 +69,8 @@ async def test_steps_keep_their_idempotency_keys_in_place_and_a_copy_has_its_own
         ("chrage", "Did you mean 'charge'"),
         (" Charge", "Did you mean 'charge'"),
         ("pack", "Did you mean 'items.0.pack' or 'items.1.pack'"),
-        ("price", "Did you mean '1'"),
-        ("zzz", "Its keys are '1', "),
+        ("price", r"Did you mean '1' \(price\)"),
+        ("zzz", r"Its keys are '1' \(price\), 'items"),
     ],
 )
 async def test_an_unknown_key_is_refused_with_those_that_are_near(
