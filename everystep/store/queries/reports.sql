@@ -43,46 +43,54 @@ order by c.place, p.seq;
 -- name: info
 with events as not materialized (
     select * from everystep.events where shard = everystep.shard_of($1) and run = $1
+), run as materialized (
+    select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, r.ended_at,
+           case when r.status = 'failed' then r.result end as error, r.reason, r.block,
+           r.waiting_on, r.wake_at, r.deadline, r.cancel_requested, r.tags::text,
+           (select json_object_agg(s.name, json_build_array(
+                       case when everystep.bytes_of(s.value) <= $2::bigint then s.value end,
+                       everystep.bytes_of(s.value)) order by s.name)::text
+            from (select * from everystep.state s
+                  where s.shard = everystep.shard_of($1) and s.origin = r.origin
+                  order by s.name limit 1000) s) as state,
+           case when everystep.bytes_of(r.input) <= $2::bigint then r.input end as input,
+           everystep.bytes_of(r.input) as input_size,
+           case when r.status = 'done' and everystep.bytes_of(r.result) <= $2
+                then r.result end as result,
+           case when r.status = 'done' then everystep.bytes_of(r.result) end as result_size,
+           case when everystep.bytes_of(p.value) <= $2 then p.value end as progress,
+           everystep.bytes_of(p.value) as progress_size,
+           everystep.why_not_resumable(r.format, r.status, r.reason, r.resume_plan is not null,
+                                       r.parent is not null or r.joined) as refusal,
+           everystep.revision(r.origin, r.status, r.fencing_token, r.since, r.cancel_requested,
+                              r.action) as revision,
+           r.unique_key[2] as unique,
+           (select json_object_agg(h.key, h.child order by h.seq)::text from everystep.records h
+            where $3 and h.shard = everystep.shard_of($1) and h.history = r.history
+              and h.child is not null and h.set_aside_at is null) as children,
+           -- The keys of children that have ended, unknown to the run.
+           case when r.status = 'parked' and exists (select from events where name = '') then array(
+               select h.key from everystep.records h
+               where h.shard = everystep.shard_of($1) and h.history = r.history
+                 and h.child is not null
+                 and (h.token in (select token from events where name = '')) is true
+           ) end as answered
+    from everystep.runs r
+    left join lateral (
+        select p.value from everystep.progress p
+        where p.shard = everystep.shard_of($1) and p.origin = r.origin
+          and p.kind <> 'end' and p.ended_by is null
+        order by p.seq desc limit 1) p on true
+    where r.shard = everystep.shard_of($1) and r.id = $1
 )
-select r.id, r.workflow, r.status, r.priority, r.parent, r.created_at, r.since, r.ended_at,
-       case when r.status = 'failed' then r.result end as error, r.reason, r.block, r.waiting_on,
-       r.wake_at, r.deadline, r.cancel_requested,
-       r.tags::text,
-       (select json_object_agg(s.name, json_build_array(
-                   case when everystep.bytes_of(s.value) <= $2::bigint then s.value end,
-                   everystep.bytes_of(s.value)) order by s.name)::text
-        from (select * from everystep.state s where s.shard = r.shard and s.origin = r.origin
-              order by s.name limit 1000) s) as state,
-       case when everystep.bytes_of(r.input) <= $2::bigint then r.input end as input,
-       everystep.bytes_of(r.input) as input_size,
-       case when r.status = 'done' and everystep.bytes_of(r.result) <= $2 then r.result end as result,
-       case when r.status = 'done' then everystep.bytes_of(r.result) end as result_size,
-       case when everystep.bytes_of(p.value) <= $2 then p.value end as progress,
-       everystep.bytes_of(p.value) as progress_size,
+select r.*, everystep.unread_events(r.id, true)::text as unread,
        r.ended_at is not null or exists (
            select from everystep.workers w
            where r.workflow = any (w.workflows) and w.expires_at > clock_timestamp()) as served,
-       coalesce(everystep.why_not_resumable(r.format, r.status, r.reason, r.resume_plan is not null,
-                                            r.parent is not null or r.joined),
-                (select 'child' from everystep.resume_tree(r.id, false)
-                 where r.status = 'failed' and refusal is not null)) as why_not_resumable,
-       everystep.revision(r.origin, r.status, r.fencing_token, r.since, r.cancel_requested,
-                          r.action) as revision,
-       everystep.unread_events(r.id, true)::text as unread, r.unique_key[2] as unique,
-       (select json_object_agg(h.key, h.child order by h.seq)::text from everystep.records h
-        where $3 and h.shard = r.shard and h.history = r.history and h.child is not null
-          and h.set_aside_at is null) as children,
-       -- The keys of children that have ended, unknown to the run.
-       case when r.status = 'parked' and exists (select from events where name = '') then array(
-           select h.key from everystep.records h
-           where h.shard = r.shard and h.history = r.history and h.child is not null
-             and (h.token in (select token from events where name = '')) is true) end as answered
-from everystep.runs r
-left join lateral (
-    select p.value from everystep.progress p
-    where p.shard = r.shard and p.origin = r.origin and p.kind <> 'end' and p.ended_by is null
-    order by p.seq desc limit 1) p on true
-where r.shard = everystep.shard_of($1) and r.id = $1;
+       coalesce(r.refusal, (select 'child' from everystep.resume_tree(r.id, false) t
+                            where r.status = 'failed' and t.refusal is not null))
+           as why_not_resumable
+from run r;
 
 -- The records of one page of keys, and those of the run itself. Three things bound the answer: a
 -- key gives its first record and its last $8, a result comes only up to a size, and errors come
@@ -90,14 +98,14 @@ where r.shard = everystep.shard_of($1) and r.id = $1;
 -- in $7 count.
 -- name: timeline
 with run as (
-    select r.shard, r.history, r.status, r.ended_at, r.waiting_on, r.fencing_token
+    select r.history, r.status, r.ended_at, r.waiting_on, r.fencing_token
     from everystep.runs r where r.shard = everystep.shard_of($1) and r.id = $1
 ), running as materialized (
     -- Each attempt that is running stands as one more record, after all the real ones.
     select a.step_id, a.name, a.number, a.started_at, a.heartbeat_at, a.idempotency_key,
            (1 << 30) + (row_number() over (order by a.started_at, a.key))::integer as seq
     from everystep.attempts a
-    where a.shard = (select shard from run) and a.history = (select history from run)
+    where a.shard = everystep.shard_of($1) and a.history = (select history from run)
       and a.fencing_token = (select fencing_token from run where status = 'running')
       and a.started_at is not null
 ), keyed as not materialized (
@@ -105,7 +113,7 @@ with run as (
            h.set_aside_by, h.set_aside_at, (h.set_aside_by = 'rewind') is true as is_rewound,
            null::timestamptz as heartbeat_at, null::uuid as idempotency_key
     from everystep.records h
-    where h.shard = (select shard from run) and h.history = (select history from run)
+    where h.shard = everystep.shard_of($1) and h.history = (select history from run)
       and (h.kind = any ($7::text[])) is true
     union all
     select seq, step_id, 'running', name, started_at, number, 0, '', null, null, null, false,
@@ -169,7 +177,8 @@ select h.seq, h.key, h.kind, h.name, h.digest, h.value, r.history,
 from everystep.runs r left join lateral (
     select *, row_number() over page as number, sum(octet_length(value)) over page as bytes from (
         select * from everystep.records h
-        where h.shard = r.shard and h.history = r.history and h.kind in ('done', 'failed')
+        where h.shard = everystep.shard_of($1) and h.history = r.history
+          and h.kind in ('done', 'failed')
           and h.seq > case when r.history = $2 then $3::integer else 0 end
           and h.set_aside_at is null
         order by h.seq limit $4) h
@@ -179,17 +188,8 @@ where r.shard = everystep.shard_of($1) and r.id = $1 order by h.seq;
 
 -- Workflows that have queued runs and no live worker. Counting stops at 10,000.
 -- name: unserved
-with recursive queued as (
-    (select workflow from everystep.runs where status = 'queued' order by workflow limit 1)
-    union all
-    select n.* from queued q cross join lateral (
-        select workflow from everystep.runs
-        where status = 'queued' and workflow > q.workflow order by workflow limit 1) n
-)
-select q.workflow, (select count(*) from (
-    select from everystep.runs r where r.status = 'queued' and r.workflow = q.workflow
-    limit 10000) r)
-from queued q where not exists (
+select q.workflow, everystep.count_some('queued', q.workflow)
+from everystep.pairs('{queued}', null) q where not exists (
     select from everystep.workers w
     where q.workflow = any (w.workflows) and w.expires_at > clock_timestamp());
 
@@ -199,20 +199,18 @@ select everystep.now() as now, p.start, c.ended - c.failed - c.cancelled, c.fail
 from generate_series(-59, 0) n,
 lateral (select date_bin($1, everystep.now(), 'epoch') + n * make_interval(
     secs => extract(epoch from $1::interval))) p (start),
-lateral (
-    select count(*) as ended, count(*) filter (where r.status = 'failed') as failed,
-           count(*) filter (where r.status = 'cancelled') as cancelled
-    from everystep.runs r where r.ended_at >= p.start and r.ended_at < p.start + $1) c
+everystep.count_endings(p.start, p.start + $1) c
 order by n;
 
 -- name: live_counts
-select s, (select count(*) from everystep.runs r where r.status = s)
-from unnest(array['queued', 'running', 'parked', 'blocked']) s;
+select s, c.runs
+from unnest(array['queued', 'running', 'parked', 'blocked']) s, everystep.count_with_status(s) c;
 
 -- name: live_workers
+with owned as materialized (
+    select owner, count(*) as runs from everystep.runs where status = 'running' group by owner
+)
 select everystep.hex(w.id), w.host, w.pid, array(select unnest(w.workflows) order by 1),
        coalesce(o.runs, 0), w.started_at, w.expires_at, w.queues
-from everystep.workers w left join (
-    select owner, count(*) as runs from everystep.runs where status = 'running' group by owner
-) o on o.owner = w.id
+from everystep.workers w left join owned o on o.owner = w.id
 where w.expires_at > clock_timestamp() order by w.started_at, w.id;
