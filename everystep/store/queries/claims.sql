@@ -1,10 +1,12 @@
 -- name: poll
-select everystep.poll($1, $2, $3, $4, $5, $6, $7::text::jsonb, $8::text::jsonb, $9);
+select everystep.poll($1, $2, $3, $4, $5, $6, $7::text::jsonb, $8::text::jsonb,
+                      $9::oid[]::integer[]);
 
 -- name: owned
 select id, fencing_token, wakeups, everystep.why_cancel(cancel_requested, deadline)
 from everystep.runs
-where everystep.in_shards(shard, everystep.shards_but($2)) and status = 'running' and owner = $1;
+where everystep.in_shards(shard, everystep.shards_but($2::oid[]::integer[]))
+  and status = 'running' and owner = $1;
 
 -- name: release_if_still_owned
 update everystep.runs r set status = 'queued', ready = true, owner = null
@@ -32,7 +34,7 @@ set workflows = $2, expires_at = clock_timestamp() + make_interval(secs => $3), 
 where id = $1 returning true;
 
 -- name: end_leases
-select everystep.end_leases($1, $2);
+select everystep.end_leases($1, $2::oid[]::integer[]);
 
 -- What has kept dead rows from being removed for longest, if for over $1 transactions and $2
 -- seconds. Another role's times are hidden, so there ten times as many transactions will do.

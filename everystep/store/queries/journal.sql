@@ -1,10 +1,13 @@
 -- Statements by name. The schema's name stands for whichever one the engine was given.
+--
+-- In those that every engine runs, arrays travel as text[] or oid[]. The driver knows these two, and
+-- looks any other up on each new connection, which takes longer than connecting.
 
 -- name: now
 select everystep.now();
 
 -- name: shards
-select everystep.shards();
+select everystep.shards()::oid[];
 
 -- name: shards_by_node
 select array_agg(s) from unnest(everystep.shards()) s
