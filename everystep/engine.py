@@ -166,7 +166,7 @@ class Engine(AsyncClient):
             await keyring.begin_serving()
         elif self._migrate:
             await keyring.add_newest()
-        else:  # only looking changes nothing, so its key is added with the first value it stores
+        else:  # a client that only reads must change nothing, so its first write adds the key
             await keyring.refresh()
 
     @asynccontextmanager

@@ -13,11 +13,11 @@ from everystep.store.talk import AskState
 
 
 class NotAnsweringSinceEnded(NotAnswering, RunFinished):
-    """A caller may well handle it as either."""
+    """The run has ended. A caller may catch either base class."""
 
 
 class NotAnsweringSinceBlocked(NotAnswering, RunBlocked):
-    """A caller may well handle it as either."""
+    """The run is blocked. A caller may catch either base class."""
 
 
 async def ask(link: Link, asker: Asker, value: Any, timeout: float | None) -> Any:
@@ -26,13 +26,14 @@ async def ask(link: Link, asker: Asker, value: Any, timeout: float | None) -> An
     async with blobs.writing() as writing:
         text = await writing.value(value)
         with link.waiters.asking(asker):
-            state = await _see_through(link, asker, text, timeout)
+            state = await _file_and_wait(link, asker, text, timeout)
     if state.status == DONE and isinstance(state.answer, str):
         return await blobs.decode(state.answer, lenient=True)
     _raise_for(asker, state)
 
 
-async def _see_through(link: Link, asker: Asker, value: str, timeout: float | None) -> AskState:
+async def _file_and_wait(link: Link, asker: Asker, value: str, timeout: float | None) -> AskState:
+    """File the ask, and give its last state. It is withdrawn if it is not taken in time."""
     talk, began, left = link.store.talk, time.monotonic(), timeout
     while True:
         lease = link.lease_over(asker.run)

@@ -43,7 +43,7 @@ class AsyncClient(ABC):
 
     @abstractmethod
     def _open_link(self) -> Link:
-        """Raises if it cannot be used from here."""
+        """The open engine's link. Raises if it is closed, or belongs to another loop or process."""
 
     @abstractmethod
     def _meet(self, spec: WorkflowSpec) -> None:
@@ -89,7 +89,7 @@ class AsyncClient(ABC):
         if unique is not None:
             found = await link.store.uniques.start(run, unique, tx)
             conflict, id = found is None, found or id
-            # An edit only puts a start off, which workers need not hear of.
+            # A debounced start that joins a waiting run only delays it, so workers need no hint.
             if tx is None and (id == run.id or not unique.debounce):
                 link.work_added()
         elif tx is None:

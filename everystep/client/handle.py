@@ -107,7 +107,8 @@ class Handle(Generic[R]):
 
     async def watch(self, after: int = 0) -> AsyncIterator[Progress]:
         """Each value that the run publishes after the cursor `after`, until the run ends."""
-        if not isinstance(after, int) or abs(after) >= 2**63:  # it would fail a shared read
+        # it would fail a read that others share
+        if not isinstance(after, int) or abs(after) >= 2**63:
             raise ValueError(f"after takes the seq of a Progress, not {after!r}")
         after, began_at = after if after > 0 else FROM_THE_START, 0
         while True:
@@ -289,7 +290,10 @@ class Handle(Generic[R]):
         return self if into is None else Handle(self._link, into)
 
     async def _check_fit(self, key: str, result: Any) -> None:
-        """The worker has the last word, and blocks the run again on what this lets through."""
+        """Refuse a result that certainly has the wrong shape.
+
+        The worker checks it fully, and blocks the run again if a misfit gets past this.
+        """
         block = await self._link().store.reports.block(self.id)
         if block and key in block.expects:
             try:

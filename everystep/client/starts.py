@@ -28,7 +28,11 @@ async def encoded(new: Callable[..., NewRun], input: object, offloads: bool) -> 
 
 
 async def raise_unless_same(store: Store, run: NewRun, tx: Any = None) -> None:
-    """The stored fingerprints differ. They may be encrypted, or an input lack a newer default."""
+    """Raise `RunConflict` unless the existing run has the same input after all.
+
+    The database found different fingerprints. That also happens if they are encrypted, or if the
+    stored input lacks a field that has since been added with a default.
+    """
     if found := await started_as(store.database, run.id, tx):
         if found.is_same(run):
             return
@@ -50,10 +54,10 @@ class OtherInput(Exception):
 
 
 class Start:
-    """If its caller is cancelled, it goes on: the caller cannot know that it did not.
+    """One start in the journal's queue. It goes ahead even if its caller is cancelled.
 
-    `result` is to get the run's end. A caller that has no use for the moment of the commit passes
-    it as `committed` too, and is woken only once.
+    `committed` is completed at the commit, and `result` at the run's end. A caller that needs only
+    the end passes one future as both, and is woken only once.
     """
 
     __slots__ = ("_committed", "_lease", "_link", "_result", "_run", "began", "wanted")

@@ -9,8 +9,8 @@ from everystep.store.envelopes import HIDDEN_DIGEST
 
 
 class StoredCheckpoint(Struct):
-    name: str  # and the digest, of the call that saved it
-    digest: int | None  # None if a later attempt has found it to be its own
+    name: str  # with `digest`, identifies the call that saved it
+    digest: int | None  # None once a later attempt has adopted the checkpoint
     value: str
 
 

@@ -32,7 +32,8 @@ T = TypeVar("T")
 
 _LONGEST_TIMEOUT = 12  # times the usual one, for a statement that keeps timing out
 _CALLS_PER_RUN = 2
-# A caller that meets a lock gives its connection to the next, and tries again later.
+# A caller whose statement waits this long for a lock frees its connection for others, and tries
+# again later.
 _CALLERS_LOCK_TIMEOUT = "250ms"
 
 
@@ -113,7 +114,7 @@ class Database:
         return self.health.last_error
 
     async def connect(self, **settings: str) -> Connection:
-        """A connection of one's own. Behind a pooler it does not get the settings."""
+        """A new connection, outside the pools. Behind a pooler it does not get the settings."""
         return await self._connector.connect(**settings)
 
     async def attempt(self, name: str, *args: Any, timeout: float | None = None) -> list[Any]:
@@ -159,8 +160,9 @@ class Database:
     async def fetch_by_shard(
         self, name: str, columns: Sequence[Sequence[Any]], *args: Any
     ) -> list[tuple[list[int], list[Any]]]:
-        """`fetch` for each shard that is up, with its part of these arrays, of which the first has
-        runs' ids. Gives each part's places in the arrays, and its rows.
+        """Split parallel arrays by shard, and `fetch` once for each shard that is up.
+
+        The first array holds run ids. Each result is the indexes that were sent, and the rows.
         """
         ids = columns[0]
         while True:
@@ -174,6 +176,7 @@ class Database:
                 return answers
 
     async def _learn_shards(self) -> NoReturn:
+        """The schema has been distributed. Read its shards, and have the caller start over."""
         self.shards.adopt((await self.retry("shards"))[0][0])
         raise Resharded
 
@@ -227,7 +230,7 @@ class Database:
     def note_failure(
         self, error: BaseException, statement: str | None = None, linger: float = 0
     ) -> None:
-        """Count it against `healthy`, unless it is only one call's bad luck or bad data."""
+        """Count an error against `healthy`, unless it is only contention or one call's bad data."""
         self.shards.doubt(error)
         if isinstance(error, Exception) and not (is_contention(error) or is_bad_data(error)):
             self.health.failed(error, statement, linger)

@@ -73,7 +73,7 @@ class TimelineRecord(Struct):
     blocked: bool  # the run is blocked at this key
     set_aside_by: str | None  # the action, if replay no longer sees the record
     set_aside_at: datetime | None
-    heartbeat_at: datetime | None  # these two are of the kind "running", which is no real record
+    heartbeat_at: datetime | None  # this and the next are only for the made-up kind "running"
     idempotency_key: str | None
     unreadable: str | None = None  # why there is no `value`
 
@@ -94,7 +94,7 @@ class Settled(Struct):
     id: str
     status: str | None  # None if there is no such run
     value: str  # its result, its error, why it was cancelled, or its block's message
-    unreadable: bool = False  # `value` is then why
+    unreadable: bool = False  # if so, `value` is the reason
 
 
 class StoredProgress(Struct):
@@ -103,13 +103,13 @@ class StoredProgress(Struct):
     step_id: str | None
     attempt: int
     execution: int | None
-    is_end: bool  # of a step's transient values, and no value itself
+    is_end: bool  # it marks the end of a step's transient values, and is no value itself
     ended_by: int | None  # the `seq` of that end, if it has come
     unreadable: bool = False
 
 
 class ProgressPage(Struct):
-    ended: bool  # and nothing follows these
+    ended: bool  # the run has ended, and no values follow these
     values: list[StoredProgress]
     newest: int = 0  # the `seq` of the run's newest value
 
@@ -192,7 +192,8 @@ class Reports:
     async def run(self, id: str, max_value: int | None, children: bool) -> StoredRun:
         bound = _NO_BOUND if max_value is None else max_value
         [row] = await self._of_run("info", id, bound, children)
-        # A parked run is not woken for each child of a fork, so its own list may be behind.
+        # A parked run is not woken for each child of a fork, so it may still list children that
+        # have ended.
         over = set(row["answered"] or ())
         state = msgspec.json.decode(row["state"] or "{}")
         value = partial(_value, self._database, id)
@@ -230,7 +231,7 @@ class Reports:
         kinds: Sequence[str],
         max_records: int | None,
     ) -> TimelinePage:
-        """Records of other `kinds` are passed over."""
+        """One page of a run's keys, with their records of these `kinds`."""
         bound = _NO_BOUND if max_value is None else max_value
         page = offset, limit, keys, unsettled
         rows = await self._of_run("timeline", id, *page, bound, kinds, max_records or _NO_BOUND)

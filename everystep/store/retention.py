@@ -39,7 +39,8 @@ class Retention:
     async def delete(self, revisions: Mapping[str, str]) -> dict[str, str]:
         """Delete ended runs, given by id, with their ended children. One that is gone is no error.
 
-        Gives those that are refused: their status, "changed", "format", "parent" or "unique".
+        Returns the reason for each run that is refused: its status, "changed", "format", "parent"
+        or "unique".
         """
         runs = [*revisions], [*revisions.values()]
         while True:

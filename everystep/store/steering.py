@@ -32,7 +32,7 @@ def _refusal(id: str, verdict: str) -> str | None:
 
 
 async def add_work(database: Database, tx: Any, statement: str, *args: str | None) -> Any:
-    """Run a statement, or with `tx` its twin, which also tells the workers once that commits."""
+    """Run a statement. With `tx`, run its variant that also notifies the workers on commit."""
     if tx is None:
         return await database.fetchval(statement, *args)
     hint = database.schema, hints.WORK
@@ -40,7 +40,10 @@ async def add_work(database: Database, tx: Any, statement: str, *args: str | Non
 
 
 class Steering:
-    """An action gives None, or a word for why not: the run's status, unless it names others."""
+    """An action returns None if it succeeds, or else a word that says why it was refused.
+
+    That word is the run's status, unless the method's docstring names others.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -62,7 +65,7 @@ class Steering:
         hold: float | None = None,
         lease: str | None = None,
     ) -> str | None:
-        """Also gives `WOKEN`, if the event was sent to a run that `lease` has."""
+        """Send an event. Gives `WOKEN` if the run belongs to `lease`, whose worker must wake it."""
         value = await self._database.payloads.put(value, owners.of_run(id))
         args: list[str | None] = [id, event, value, event_id]
         statement = "send"
@@ -100,7 +103,7 @@ class Steering:
     async def act(
         self, statement: str, id: str, revision: str | None, *args: object, same_as: object = None
     ) -> str | None:
-        """The same action on the same revision is a repeat, and does nothing more.
+        """Apply an action. Repeating the same action on the same revision does nothing more.
 
         `same_as` stands for arguments that differ from one repeat to the next.
         """

@@ -51,7 +51,7 @@ class Worker:
         self._keeper = keeper = LeaseKeeper(
             store.leases, settings.lease, catalog.offer, shared.watchdog
         )
-        self.shut_out = shared.loop.create_future()  # gives why, once it has stopped for that
+        self.shut_out = shared.loop.create_future()  # done, with the reason, if it lacks a key
         self._chores = anyio.CancelScope()
         self.runs = Runs(shared, catalog, keeper, link, poll_wanted)
         self.poller = Poller(shared, self.runs, catalog, keeper, link.hints, poll_wanted)
@@ -97,7 +97,7 @@ class Worker:
         self._shared.supervisor.start_service(self._stop_for_want_of_keys)
 
     async def _stop_for_want_of_keys(self) -> None:
-        """The engine stays open, since its callers can still list and cancel."""
+        """Stop the worker. The engine stays open, since its callers can still list and cancel."""
         reason = self._link.store.database.payloads.keyring.shut_out
         log.error("worker.shut_out", error=reason)
         await self._drain()

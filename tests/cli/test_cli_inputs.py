@@ -1,11 +1,12 @@
 import json
 import math
-from collections import namedtuple
+from collections import deque, namedtuple
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
 import click
+import pydantic
 import pytest
 
 from everystep.tools.cli.inputs import Duration, read_arguments, read_value
@@ -111,6 +112,14 @@ def test_every_kind_of_stored_value_prints_as_strict_json():
     value = {(1, 2): {math.nan}, None: b"hi", date(2027, 1, 2): Order(Decimal("1.10"))}
     assert plain(value) == {"[1, 2]": ["NaN"], "null": "aGk=", "2027-01-02": {"total": "1.10"}}
     json.dumps(plain([10**5000, namedtuple("Point", "x")(math.inf), 1j]), allow_nan=False)
+
+
+def test_a_model_and_a_deque_become_json_and_not_their_text():
+    class Line(pydantic.BaseModel, extra="allow"):
+        price: Decimal
+
+    lines = deque([Line(price=Decimal("1.10"), note="gift")])
+    assert plain(lines) == [{"price": "1.10", "note": "gift"}]
 
 
 def test_columns_line_up_after_wide_characters(capsys):

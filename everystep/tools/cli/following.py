@@ -32,7 +32,8 @@ async def _settled(handle: Handle[Any], timeout: float | None) -> RunInfo:
     try:
         await handle.result(timeout)
     except Exception as error:
-        # A run's own exception can be of any class, so only its status says whose this is.
+        # The run's own exception can be of any class, so only its status tells that apart from an
+        # error in waiting for it.
         info = await handle.info(max_value=MAX_PRINTED)
         if info.status in _EXITS or isinstance(error, StillRunning):
             return info
@@ -40,7 +41,7 @@ async def _settled(handle: Handle[Any], timeout: float | None) -> RunInfo:
     return await handle.info(max_value=MAX_PRINTED)
 
 
-def _insist_on_done(info: RunInfo) -> None:
+def _exit_unless_done(info: RunInfo) -> None:
     if code := _EXITS.get(info.status, Exit.STILL_RUNNING):
         state = f"still {info.status}, and goes on" if code == Exit.STILL_RUNNING else info.status
         why = f": {describe(info.error)}" if info.error else ""
@@ -49,6 +50,7 @@ def _insist_on_done(info: RunInfo) -> None:
 
 
 async def _look_at(engine: Engine, handle: Handle[Any]) -> RunInfo:
+    """The run's info. Warns if no worker serves its workflow."""
     info = await handle.info(max_value=MAX_PRINTED)
     if not info.served:
         remark(f"No live worker serves the workflow {info.workflow!r}. The run waits for one.")
@@ -102,7 +104,7 @@ async def start(
     elif info.status == "done":
         say(spelled(info.result))
     if wait:
-        _insist_on_done(info)
+        _exit_unless_done(info)
 
 
 @click.command()
@@ -136,5 +138,5 @@ async def watch(engine: Engine, id: str, after: int, timeout: float | None, as_j
     except TimeoutError:
         if not limit.expired():
             raise
-    _insist_on_done(info := await handle.info(max_value=MAX_PRINTED))
+    _exit_unless_done(info := await handle.info(max_value=MAX_PRINTED))
     remark(f"Done: {spelled(info.result)}")

@@ -89,7 +89,7 @@ async def run(request: Request) -> Response:
 
 
 async def _has_live_parent(engine: Engine, info: RunInfo) -> bool:
-    """Which keeps an ended run from being deleted."""
+    """Has this ended run a parent that is still live? Then it cannot be deleted."""
     if info.parent is None or info.ended_at is None:
         return False
     try:

@@ -4,12 +4,13 @@ import dataclasses
 import json
 import math
 import re
+from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
-from everystep.codec.fields import is_attrs
+from everystep.codec.fields import is_attrs, is_model
 from everystep.codec.libraries import library_codec, to_plain
 
 # No value that the database holds is larger. One in a blob is then shown by its size alone.
@@ -26,11 +27,14 @@ def plain(value: Any) -> Any:
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     elif is_attrs(type(value)):
         value = {field.name: getattr(value, field.name) for field in value.__attrs_attrs__}
+    elif is_model(type(value)):
+        fields = {name: getattr(value, name) for name in type(value).model_fields}
+        value = fields | (value.model_extra or {})
     elif library_codec(type(value)):
         value = to_plain(value)
     if isinstance(value, Mapping):
         return {_key(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
+    if isinstance(value, list | tuple | set | frozenset | deque):
         return [plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return json.dumps(value)
@@ -57,5 +61,5 @@ def _finite(text: str) -> float:
 
 
 def parse_json(text: str | bytes) -> Any:
-    """Python's parser would take NaN, and make 12e345 infinity."""
+    """Parse strict JSON. By itself, Python would take NaN, and read 12e345 as infinity."""
     return json.loads(text, parse_float=_finite, parse_constant=_finite)
