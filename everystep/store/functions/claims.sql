@@ -89,7 +89,7 @@ begin
         set status = 'running', ready = false, owner = me, fencing_token = r.fencing_token + 1,
             format = everystep.run_format(), since = moment, waiting_on = null, reason = null,
             block = null, wake_at = null, resume_plan = null,
-            line = case r.line when 'first' then 'round' else r.line end,
+            line = case when r.line = 'first' then 'round' else r.line end,
             deadline = coalesce(r.deadline, everystep.plus_seconds(moment, r.timeout))
         from unnest(chosen) with ordinality c (id, n), lateral (
             select b.since from everystep.runs b

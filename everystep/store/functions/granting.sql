@@ -144,7 +144,7 @@ begin
         from unnest(runs, tokens) g (run, token) where token <> '';
     end if;
     insert into everystep.wakeups (shard, run, kind)
-    select everystep.shard_of(run), run, case token when '' then 'admit' else 'event' end
+    select everystep.shard_of(run), run, case when token = '' then 'admit' else 'event' end
     from unnest(runs, tokens) g (run, token);
     return coalesce(cardinality(runs), 0);
 end $$;
