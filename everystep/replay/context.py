@@ -148,19 +148,17 @@ class StepContext(Context, Heartbeats):
         return self.inherited
 
     def heartbeat(self, checkpoint: Any = None) -> None:
-        allowed = self._replay.facts.allowed
-        self.beat(None if checkpoint is None else encode_checkpoint(self, checkpoint, allowed))
+        offloads = self._replay.facts.offloads
+        self.beat(None if checkpoint is None else encode_checkpoint(self, checkpoint, offloads))
 
 
-def encode_checkpoint(
-    context: Context, checkpoint: Any, allowed: codec.Allowed = codec.USUAL
-) -> str:
+def encode_checkpoint(context: Context, checkpoint: Any, offloads: bool = False) -> str:
     if context.connection is not None:
         raise EverystepError(
             f"the step {context.step_id!r} is transactional, so a checkpoint would outlive the "
             "writes that it stands for. Call heartbeat() without one, or split the step"
         )
-    return codec.encode(checkpoint, allowed)
+    return codec.encode(checkpoint, offloads)
 
 
 def current() -> Context:

@@ -143,6 +143,7 @@ async def count(bench, table):
     return await bench.ask(f"select count(*) from everystep.{table}")
 
 
+@pytest.mark.one_server("it counts deleted rows with triggers")
 @pytest.mark.parametrize("by_id", [False, True])
 async def test_a_purge_or_a_delete_removes_everything_in_bounded_statements(bench, by_id):
     runs = await bench.own(new_run("root"))
@@ -165,6 +166,7 @@ async def test_a_purge_or_a_delete_removes_everything_in_bounded_statements(benc
         assert await count(bench, table) == 0, table
 
 
+@pytest.mark.one_server("it counts deleted rows with triggers")
 async def test_an_endless_run_keeps_only_its_newest_event_ids_and_progress(bench, monkeypatch):
     monkeypatch.setattr(retention, "KEPT_EVENT_IDS", 10)
     monkeypatch.setattr(retention, "KEPT_PROGRESS", 5)
@@ -237,3 +239,31 @@ async def test_an_old_transaction_is_named_and_its_dead_rows_are_not_read_by_mos
         await bench.ask("update everystep.runs set rank = rank - interval '1 day'")
         while not (polled := await bench.store.claims.poll(bench.lease, ["flow"], None, 1)).claimed:
             assert polled.next_in is not None
+
+
+ENDED = """
+insert into everystep.runs (
+    shard, format, origin, history, created_at, since, rank, ended_at, id, workflow, status, ready,
+    input, parent, parent_history)
+select everystep.shard_of(id), 2, u, u, at, at, at, at, id, 'flow', 'done', false, '', $3, $4::uuid
+from generate_series(1, $2::integer) n, concat($1::text, n) id, cast(md5(id) as uuid) u,
+     lateral (select now() - interval '1 h') p (at)
+"""
+
+
+async def test_a_purge_gets_past_any_number_of_kept_runs_that_ended_at_once(bench, monkeypatch):
+    monkeypatch.setattr(retention, "PURGE_BATCH", 3)
+    [parent] = await bench.own(new_run("parent"))
+    for prefix, its in ("kept", ("parent", parent.history)), ("old", (None, None)):
+        for part in "ab":
+            await bench.ask(ENDED, prefix + part, 5, *its)
+    assert await bench.store.retention.purge(0) == 10
+    assert await count(bench, "runs") == 11
+
+
+@pytest.mark.one_server("it counts the rows that this server reads")
+async def test_deleting_a_run_reads_few_rows_however_many_there_are(bench):
+    await bench.ask(ENDED, "other", 5000, "elsewhere", None)
+    shown = ["other1"], [await bench.store.listing.revision("other1")]
+    rows, _ = await bench.rows_read("delete_runs", *shown, 200, ROWS, BYTES)
+    assert rows < 50 and await count(bench, "runs") == 4999
