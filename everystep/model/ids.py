@@ -1,11 +1,14 @@
 """Run ids, and the ids derived from a history."""
 
 import os
+import re
 import time
 import uuid
-from hashlib import blake2b
+from hashlib import blake2b, md5
 
 MAX_ID_BYTES = 255
+SLOTS = 256
+_NAMES_ITS_SLOT = re.compile("[0-9a-f]{32}").fullmatch
 
 
 def new_id() -> str:
@@ -16,6 +19,17 @@ def new_id() -> str:
 def derived_id(history: str, key: str) -> str:
     """An id that is unique to one key of one history, and the same on every pass."""
     return blake2b(f"{history}/{key}".encode(), digest_size=16).hexdigest()
+
+
+def slot_of(id: str) -> int:
+    """Runs in one slot are in one shard. store/cluster/spread.sql has the same rule."""
+    if _NAMES_ITS_SLOT(id):
+        return int(id[-2:], 16)
+    return md5(id.encode(), usedforsecurity=False).digest()[0]
+
+
+def in_slot(made_up: str, slot: int) -> str:
+    return f"{made_up[:-2]}{slot:02x}"
 
 
 def idempotency_key(history: str, key: str) -> str:

@@ -4,20 +4,22 @@ This only sorts an engine's statements. Where a shard is, and how to get there, 
 """
 
 import asyncio
-import re
+import random
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import suppress
-from hashlib import md5
 from typing import Any, Protocol, TypeVar
 
 from everystep.logs import log
+from everystep.model import ids
 from everystep.store.connector import Connection, terminate
 from everystep.store.failures import DRIVER_ERRORS, is_outage, is_resharded, one_line
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_CHOOSES_ITS_SHARD = re.compile("[0-9a-f]{32}").fullmatch
+_TURN = 0.25
+_IDS_PER_TURN = 1000
 _PROBE_TIMEOUT = 2.0
 _PROBE_EVERY = 0.5
 
@@ -32,13 +34,6 @@ class Resharded(Exception):
     """The schema was distributed after a statement's runs had been sorted. Sort them again."""
 
 
-def slot_of(id: str) -> int:
-    """The run's slot, from 0 to 255. Each shard has equally many. See also cluster/spread.sql."""
-    if _CHOOSES_ITS_SHARD(id):
-        return int(id[-2:], 16)
-    return md5(id.encode(), usedforsecurity=False).digest()[0]
-
-
 class Shards:
     def __init__(self, server: Server) -> None:
         self.all: list[int] = [0]
@@ -49,13 +44,28 @@ class Shards:
         self._doubted = asyncio.Event()
         self._changed = asyncio.Event()
         self._calls: set[asyncio.Timeout] = set()
+        self._turn = random.randrange(ids.SLOTS)
+        self._left_in_turn = 0
+        self._turn_ends = 0.0
 
-    def adopt(self, shards: Iterable[int]) -> None:
-        self.all = sorted(shards)
-        self.is_distributed = len(self.all) > 1
+    def adopt(self, shards: list[int]) -> None:
+        self.all, self.is_distributed = shards, len(shards) > 1
 
     def of(self, id: str) -> int:
-        return self.all[slot_of(id) % len(self.all)] if self.is_distributed else 0
+        return self.all[ids.slot_of(id) % len(self.all)] if self.is_distributed else 0
+
+    def steer(self, new_id: str) -> str:
+        """Put an id that was just made up in the shard whose turn it is.
+
+        Runs that start together then commit together, where they would else need a commit each.
+        """
+        if self._left_in_turn <= 0 or time.monotonic() > self._turn_ends:
+            self._turn += 1
+            self._left_in_turn, self._turn_ends = _IDS_PER_TURN, time.monotonic() + _TURN
+        while self.all[self._turn % len(self.all)] in self.down and self.down != sorted(self.all):
+            self._turn += 1
+        self._left_in_turn -= 1
+        return ids.in_slot(new_id, self._turn % ids.SLOTS)
 
     def is_down(self, id: str) -> bool:
         return bool(self.down) and self.of(id) in self.down
@@ -75,8 +85,8 @@ class Shards:
         """Read shard by shard. `read` gives one result for each id, and `items` is emptied."""
         while items:
             with suppress(Resharded):
-                for ids in self.lots(items, str):
-                    async for id, result in read([items[id] for id in ids]):
+                for lot in self.lots(items, str):
+                    async for id, result in read([items[id] for id in lot]):
                         yield items.pop(id), result
 
     async def until_up(self, id: str) -> None:
@@ -128,13 +138,11 @@ class Shards:
 
     async def _probe(self) -> None:
         nodes = [shards for (shards,) in await self._fetch("shards_by_node")]
-        self.adopt(shard for node in nodes for shard in node)
         replies = await asyncio.gather(
             *(self._fetch("reach_shard", node[0]) for node in nodes), return_exceptions=True
         )
         failed = [(n, r) for n, r in zip(nodes, replies, strict=True) if isinstance(r, Exception)]
-        if failed:
-            await self._fetch("shards")  # raises if it is the coordinator that has failed
+        self.adopt((await self._fetch("shards"))[0][0])  # raises if the coordinator has failed
         before, self.down = self.down, sorted(shard for node, _ in failed for shard in node)
         if set(self.down) - set(before):
             log.warning("database.shards_down", shards=len(self.down), error=one_line(failed[0][1]))

@@ -62,6 +62,9 @@ class _BlockPayload(Struct, omit_defaults=True):
     expects: dict[str, str] = {}
 
 
+_OF_ONE_SHARD = frozenset(
+    ("starts", "endings", "leaves", "consumed", "progress", "state", "attempts", "attempt_ends")
+)
 _HANDED_OVER = Receipt(handed_over=True)
 _encode = msgspec.json.Encoder().encode
 _decode_reply = msgspec.json.Decoder(_Reply).decode
@@ -88,6 +91,7 @@ class Commit:
         self, lease: str | None, batches: Sequence[Batch], sealer: Sealer | None = None
     ) -> None:
         self._batches = batches
+        self.first_id = batches[0].id
         self._places: dict[tuple[str, int], int] = {}  # of the fenced runs, counted from 1
         places = self._places
         rows: list[tuple[Any, ...]] = []
@@ -112,6 +116,8 @@ class Commit:
         entries = _encode(rows).decode() if rows else None
         commands = _encode(more).decode() if more else None
         self.arguments = lease, ids, f"{{{_encode(tokens).decode()[1:-1]}}}", entries, commands
+        # Whether `commit_on_node` is likely to take it.
+        self.suits_a_node = lease is not None and _OF_ONE_SHARD.issuperset(more)
         # The arguments for the `commit_records` shortcut, if there is nothing but records.
         self.records_only = None if more else self.arguments[:-1]
 

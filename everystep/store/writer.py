@@ -33,21 +33,33 @@ class Writer:
         self._fetchval: Any = None
         self._records: Any = None
         self._is_calm = False  # the last commit had an empty reply, so the next may well too
+        self._is_for_cluster = False
         self._deadline = math.inf
         self._timer: asyncio.TimerHandle | None = None
         self._timed_out = False
 
     async def commit(self, commit: Commit, timeout: float) -> Any:
+        shards = self._database.shards
         try:
+            if self._is_for_cluster != shards.is_distributed:
+                self.drop()
+                self._is_for_cluster = shards.is_distributed
             if self._connection is None:
                 await self._connect(timeout)
             self._deadline = self._loop.time() + timeout
             if self._timer is None:
                 self._timer = self._loop.call_at(self._deadline, self._check)
-            if self._is_calm and (args := commit.records_only) and await self._commit_records(args):
+            if self._is_for_cluster and commit.suits_a_node:
+                statement, shard = self._database.sql["commit_on_node"], shards.of(commit.first_id)
+                reply = await self._connection.fetchval(statement, shard, *commit.arguments)
+                if reply != "coordinator":
+                    return reply
+            elif (
+                self._is_calm and (args := commit.records_only) and await self._commit_records(args)
+            ):
                 return None
             reply = await self._fetchval(*commit.arguments)
-            self._is_calm = reply is None and self._can_use_shortcut()
+            self._is_calm = reply is None and not (self._database.pooled or self._is_for_cluster)
             return reply
         except BaseException as error:
             timed_out = self._timed_out
@@ -72,15 +84,14 @@ class Writer:
             return False  # the latter if the schema has just been distributed
         return bool(self._records.get_statusmsg() != "INSERT 0 0")
 
-    def _can_use_shortcut(self) -> bool:
-        return not (self._database.pooled or self._database.shards.is_distributed)
-
     def _is_spoilt(self, error: Exception) -> bool:
         return self._fetchval is None or (is_passing(error) and not is_contention(error))
 
     async def _connect(self, timeout: float) -> None:
         database = self._database
-        self._connection = connection = await database.connect(**_SETTINGS)
+        # Citus finds a call's node from its arguments, which a generic plan does not have.
+        settings = {"plan_cache_mode": "force_custom_plan"} if self._is_for_cluster else _SETTINGS
+        self._connection = connection = await database.connect(**settings)
         statement = database.sql["commit"]
         if database.pooled:
             self._fetchval = lambda *args: connection.fetchval(statement, *args)

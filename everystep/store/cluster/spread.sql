@@ -8,10 +8,10 @@ select min(n) from generate_series(0, 99999) n
 group by (hashint4(n) + (1::bigint << 31)) * current_setting('citus.shard_count')::integer >> 32;
 
 -- An id of 32 hex digits chooses its shard by the last two, so that one can be made for a given
--- shard. shards.py has the same rule.
+-- shard. model/ids.py has the same rule.
 do $$
 declare
-    shards integer[] := array(select shard from everystep.shards order by shard);
+    shards integer[] := array(select shard from everystep.shards order by hashint4(shard));
 begin
     execute format($f$
         create or replace function everystep.shards() returns integer[]

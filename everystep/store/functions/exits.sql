@@ -17,6 +17,9 @@ $$;
 create function everystep.tell_waiters(here integer, ended text[]) returns void
 language plpgsql as $$
 begin
+    if everystep.is_distributed() then
+        perform everystep.need_coordinator();
+    end if;
     with told as (
         insert into everystep.events (shard, run, name, token, kind, value)
         select everystep.shard_of(waiter), waiter, '', token, status, value

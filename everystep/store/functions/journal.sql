@@ -129,7 +129,8 @@ end $$;
 -- `more` their commands, by kind; each item names its run by `n`, its place in `ids`. JSON costs
 -- Python a tenth of what arrays do. Returns null if there is nothing to tell.
 create function everystep.commit(
-    me uuid, ids text[], fencing_tokens bigint[], entries text, more text
+    me uuid, ids text[], fencing_tokens bigint[], entries text, more text,
+    on_node boolean default false
 ) returns text
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off
@@ -148,7 +149,7 @@ declare
     unread jsonb;
     made_work boolean;
 begin
-    if everystep.is_distributed() then
+    if everystep.is_distributed() and not on_node then
         perform everystep.pass_settings_on();
     end if;
     -- These must not cross with a forced cancel. On a cluster any command may call for two phases,
@@ -159,9 +160,13 @@ begin
         where everystep.has_key(r.shard, r.id, g.id, here) and r.owner = me
         order by r.id for no key update;
     end if;
-    select w.id into lease from everystep.workers w where w.id = me for key share;
+    if on_node then
+        lease := me;
+    else
+        select w.id into lease from everystep.workers w where w.id = me for key share;
+    end if;
     if ids <> '{}' then
-        if everystep.is_distributed() then
+        if everystep.is_distributed() and not on_node then
             perform everystep.hold_lease_in(here, lease);
         end if;
         select coalesce(array_agg(f.n) filter (where not f.holds), '{}'),
@@ -228,6 +233,22 @@ begin
     return jsonb_strip_nulls(jsonb_build_object(
         'leased', lease is not distinct from me, 'lost', lost, 'cancels', cancels,
         'verdicts', verdicts, 'unread', unread, 'made_work', made_work));
+end $$;
+
+-- `commit`, for Citus to send whole to the shard's node, which spares the coordinator nearly all of
+-- the work. A node has none of the shared tables, so if the commit turns out to need one it writes
+-- nothing, and returns 'coordinator'.
+create function everystep.commit_on_node(
+    on_shard integer, me uuid, ids text, fencing_tokens text, entries text, more text
+) returns text language plpgsql set enable_seqscan = off set lock_timeout = '100ms' as $$
+begin
+    perform from everystep.shard_leases l where l.shard = on_shard and l.id = me for key share;
+    if not found then
+        return 'coordinator';
+    end if;
+    return everystep.commit(me, ids::text[], fencing_tokens::bigint[], entries, more, true);
+exception when undefined_table then
+    return 'coordinator';
 end $$;
 
 -- `commit` in a step's own transaction, which goes on afterwards. It returns the same.

@@ -4,13 +4,14 @@
 -- node. So there a writer also holds its lease's row in the shard, and no run of that shard is taken
 -- back until that row has been deleted.
 
--- The caller holds the lease's row in `workers`, if `lease` is not null.
+-- On the coordinator, the caller holds the lease's row in `workers`, or `lease` is null.
 create function everystep.hold_lease_in(here integer, lease uuid) returns void
 language plpgsql as $$
 begin
     while lease is not null loop
         perform from everystep.shard_leases l where l.shard = here and l.id = lease for key share;
         exit when found;
+        perform everystep.need_coordinator();
         insert into everystep.shard_leases values (here, lease) on conflict do nothing;
     end loop;
 end $$;

@@ -85,6 +85,16 @@ begin
     end loop;
 end $$;
 
+-- For `commit_on_node`. Each server numbers rows in a range of its own, so only the coordinator may
+-- add those whose order matters.
+create function everystep.need_coordinator() returns void
+language plpgsql as $$
+begin
+    if not citus_is_coordinator() then
+        raise undefined_table;
+    end if;
+end $$;
+
 -- `+` is only stable, as days differ in length, and Citus refuses that in an UPDATE.
 create function everystep.plus_seconds(moment timestamptz, seconds float8) returns timestamptz
 language plpgsql immutable strict as $$

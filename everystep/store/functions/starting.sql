@@ -86,6 +86,8 @@ begin
     end if;
     if inserted = jsonb_array_length(given) then
         return null;
+    elsif everystep.is_distributed() then
+        perform everystep.need_coordinator();
     end if;
 
     for wanted in

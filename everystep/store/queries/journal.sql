@@ -23,6 +23,9 @@ select pg_notify($1, payload) from unnest($2::text[]) payload;
 -- name: commit
 select everystep.commit($1, $2::text::text[], $3::text::bigint[], $4, $5);
 
+-- name: commit_on_node
+select everystep.commit_on_node($1, $2, $3, $4, $5, $6);
+
 -- name: commit_step
 select everystep.commit_step($1, $2::text::text[], $3::text::bigint[], $4, $5, $6);
 
