@@ -73,11 +73,11 @@ end $$;
 create function everystep.await_prepared(shard integer) returns void
 language plpgsql as $$
 declare
-    prepared text[] := array(
+    gids text[] := array(
         select gid from pg_prepared_xacts where database = current_database() and gid ^@ 'citus_');
     deadline timestamptz := clock_timestamp() + nullif(current_setting('lock_timeout'), '0')::interval;
 begin
-    while exists (select from pg_prepared_xacts where gid = any (prepared)) loop
+    while exists (select from pg_prepared_xacts where gid = any (gids)) loop
         if clock_timestamp() > deadline then
             raise lock_not_available using message = 'a two-phase commit has yet to be completed';
         end if;
