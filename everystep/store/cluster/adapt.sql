@@ -30,7 +30,7 @@ begin
     for f in
         select p.oid::regprocedure as name, p.proargnames[1] = 'on_shard' as is_delegated,
                'plan_cache_mode=force_generic_plan' = any (p.proconfig) as has_generic_plans,
-               p.provolatile = 's' and p.prosrc ~ '\m(from|join)\s+"[^"]+"\.' as is_read,
+               p.provolatile = 's' and p.prosrc ~ '"\.\w+\s' as is_read,  -- it names a table
                o.objid is not null as is_on_nodes, o.distribution_argument_index
         from pg_proc p left join pg_dist_object o on o.classid = 'pg_proc'::regclass and o.objid = p.oid
         where p.pronamespace = its_schema

@@ -158,6 +158,13 @@ begin
     return everystep.start_runs(null, runs);
 end $$;
 
+create function everystep.as_started(target text)
+returns table (id text, origin uuid, workflow text, fingerprint text, input text)
+language sql stable as $$
+    select r.id, r.origin, r.workflow, r.fingerprint, r.input from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target limit 1
+$$;
+
 create function everystep.join_run(awaited text, its_token text, joiner text) returns void
 language plpgsql as $$
 declare

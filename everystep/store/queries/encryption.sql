@@ -12,9 +12,7 @@ select schedule, unique_key from everystep.runs where shard = everystep.shard_of
 select cast(json_agg(
            json_build_array(r.id, everystep.hex(r.origin), r.workflow, r.fingerprint, r.input)
        ) as text)
-from json_array_elements_text(cast(cast($1 as text) as json)) g (id) cross join lateral (
-    select * from everystep.runs r where r.shard = everystep.shard_of(g.id) and r.id = g.id limit 1
-) r;
+from json_array_elements_text(cast(cast($1 as text) as json)) g (id), everystep.as_started(g.id) r;
 
 -- name: check_key
 select everystep.check_key($1, 'store values');
