@@ -27,7 +27,7 @@ from everystep.codec import LargeValue
 from everystep.store.envelopes import BLOB, split_blob
 
 IN_CLEAR = "c"
-PART = 8 * 2**20
+PART = 4 * 2**20
 _COPIED_AT_ONCE = 2**19
 
 

@@ -1,0 +1,111 @@
+"""Rewinding, deleting, changing keys and looking, where values are in blobs."""
+
+import asyncio
+import json
+
+import blob_kit as kit
+import pytest
+from blob_kit import MARK, large, new_key, reaches, sql, sweep
+from click.testing import CliRunner
+
+from everystep import UnreadableValue
+from everystep.store.object_store import ObjectStore
+from everystep.store.rotation import Rotation
+from everystep.tools.cli import main as cli
+
+
+@pytest.mark.parametrize("keys", [[], [new_key()]], ids=["clear", "keys"])
+async def test_a_rewound_copy_outlives_its_original(new_engine, storage, keys):
+    async with new_engine(encryption_keys=keys) as engine:
+        original = await engine.start(kit.keeps())
+        await original.send("go", large("event"))
+        await original.result()
+        copy = await original.rewind("go", into="copy")
+        await original.delete()
+        await sweep(engine)
+        assert await copy.result() is True
+        assert await (await copy.rewind("go")).result() is True
+        await copy.delete()
+        assert storage.names() == []
+
+
+async def test_a_result_that_a_rewind_set_aside_is_kept(engine):
+    handle = await engine.start(kit.rounds(large(), 0))
+    await handle.send("go")
+    await handle.result()
+    await (await handle.rewind("go")).result()
+    await sweep(engine)
+    [mark] = (await handle.timeline(max_value=None)).marks
+    assert mark.value["result"] == large()
+
+
+async def test_a_deletion_without_the_storage_leaves_its_blobs_to_the_workers(new_engine, storage):
+    async with new_engine() as engine, new_engine(workflows=[], blobs="") as bare:
+        await engine.run(kit.echo(large()), id="one")
+        await sweep(engine)
+        await bare.handle("one").delete()
+        due = "select count(*) from everystep.blobs where owner is null"
+        assert (await sql(engine, due))[0][0] == len(storage.names()) == 2
+
+
+async def test_reencrypt_rewrites_clear_blobs_and_no_others(new_engine, storage):
+    old, new = new_key(), new_key()
+    async with new_engine() as engine:
+        await reaches(await engine.start(kit.rounds(large(), 0), id="one"), "parked")
+        await reaches(await engine.start(kit.keeps(), id="two"), "parked")
+    async with new_engine(workflows=[], encryption_keys=[old], blobs="") as client:
+        with pytest.raises(UnreadableValue, match="EVERYSTEP_BLOBS"):
+            await Rotation(client.store.database).run()
+    async with new_engine(workflows=[], encryption_keys=[old]) as client:
+        await client.handle("two").rewind("go", into="copy")  # a sealed reference to a clear blob
+        await Rotation(client.store.database).run()
+    names = storage.names()
+    assert [MARK in storage.read(name) for name in names] == [False] * 4
+    async with new_engine(workflows=[], encryption_keys=[new, old], blobs="") as client:
+        await Rotation(client.store.database).run()
+    assert storage.names() == names
+    async with new_engine(encryption_keys=[new]) as engine:
+        for id, result in ("one", large()), ("two", True), ("copy", True):
+            await engine.handle(id).send("go")
+            assert await engine.handle(id).result() == result
+
+
+@pytest.mark.parametrize("options", [[], ["--json"], ["make"]], ids=str)
+async def test_show_gives_the_size_of_a_huge_value_without_fetching_it(
+    engine, storage, monkeypatch, options
+):
+    await reaches(handle := await engine.start(kit.keeps(2**25 + 1)), "parked")
+    if options == ["make"]:
+        options = [(await handle.timeline()).entries[0].key]
+    fetched = []
+    monkeypatch.setattr(ObjectStore, "_get", lambda _, name: fetched.append(name))
+    monkeypatch.setenv("EVERYSTEP_BLOBS", storage.url)
+    command = ["show", handle.id, *options, "--url", engine.url, "--schema", engine.schema]
+    shown = await asyncio.to_thread(CliRunner().invoke, cli, command)
+    assert (shown.exit_code, fetched) == (0, [])
+    if options == ["--json"]:
+        assert json.loads(shown.stdout)["timeline"]["entries"][0]["value"]["size"] > 2**25
+    else:
+        assert "(33,554,4" in shown.stdout
+
+
+async def test_a_worker_counts_blobs_in_the_size_of_the_runs_that_it_takes(engine):
+    await reaches(await engine.start(kit.keeps(2**20)), "parked")
+    assert (await sql(engine, "select history_bytes from everystep.runs"))[0][0] > 2**20
+
+
+@pytest.mark.one_server("it reads the plan")
+async def test_the_sweep_finds_references_by_their_indexes(engine):
+    database = engine.store.database
+    connection = await database.connect(plan_cache_mode="force_generic_plan")
+    try:
+        for name in "users_of_blobs", "blobs_of_future_runs":
+            await connection.execute(f"prepare {name} as {database.sql[name]}")
+            plan = [line for (line,) in await connection.fetch(f"explain execute {name}('{{a}}')")]
+            scans = [
+                line for line in plan if "Scan" in line and "Heap" not in line and " on " in line
+            ]
+            assert scans
+            assert all("_blob " in line for line in scans), plan
+    finally:
+        await connection.close()
