@@ -356,8 +356,9 @@ begin
     set is_set_aside = false, parent_history = g.history, workflow = g.workflow, input = g.input,
         fingerprint = g.fingerprint, timeout = g.timeout, permits = g.permits, held = g.held,
         queue = g.queue
-    from jsonb_to_record(given) g (history uuid, workflow text, input text, fingerprint text,
-                                   timeout float8, permits jsonb, held text[], queue text)
+    from jsonb_to_recordset(jsonb_build_array(given)) g (
+        history uuid, workflow text, input text, fingerprint text, timeout float8, permits jsonb,
+        held text[], queue text)
     where r.shard = run.shard and r.id = target;
     perform everystep.go_back(target, act, false, '{}');
     perform everystep.set_children_aside(target, children);
