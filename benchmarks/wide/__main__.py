@@ -58,7 +58,6 @@ CASES: list[Case] = [
     ("bulk resume, CLI", "runs", repair.resume_all, 300),
     ("bulk rewind, CLI", "runs", repair.rewind_all, 70),
     ("bulk delete, CLI", "runs", repair.delete_all, 700),
-    *_by_each_face("resume", "steps", repair.resume_fork, 700),
     *_by_each_face("rewind", "steps", repair.rewind, 7_000),
     *_by_each_face("rewind a copy", "steps", partial(repair.rewind, into="copy"), 1_700),
     ("encrypted steps", "steps", payloads.encrypted_steps, 10),

@@ -27,9 +27,9 @@ def _keys(*keys: str) -> Iterator[None]:
 
 
 @contextmanager
-def _blobs() -> Iterator[None]:
+def _blobs() -> Iterator[str]:
     with TemporaryDirectory() as folder, patch.dict(os.environ, EVERYSTEP_BLOBS=f"file://{folder}"):
-        yield
+        yield os.environ["EVERYSTEP_BLOBS"]
 
 
 @step
@@ -52,12 +52,12 @@ async def large_steps(count: int) -> int:
     return len(await parallel(*map(large, range(count))))
 
 
-async def _round_trip(face: str, url: str, size: int) -> float:
+async def _round_trip(face: str, url: str, size: int, **options: str) -> float:
     """The item is a byte of a text that is a run's input, its step's result, and its own."""
     text = os.urandom(size // 2).hex()
     with TemporaryDirectory() as folder:
         (file := Path(folder, "input.json")).write_text(json.dumps(text))
-        async with facing(face, url, [round_trip]) as via:
+        async with facing(face, url, [round_trip], **options) as via:
             await via.engine.run(round_trip(""))
             command = f"start round-trip @{file} --wait"
             return await via.once(lambda each: each.run(round_trip(text)), command) / size
@@ -83,8 +83,8 @@ async def reencrypt(url: str, size: int) -> float:
 
 
 async def blob(face: str, url: str, size: int) -> float:
-    with _blobs():
-        return await _round_trip(face, url, size)
+    with _blobs() as place:
+        return await _round_trip(face, url, size, blobs=place)
 
 
 async def encrypted_blob(url: str, size: int) -> float:
@@ -93,7 +93,7 @@ async def encrypted_blob(url: str, size: int) -> float:
 
 
 async def many_blobs(url: str, size: int) -> float:
-    with _blobs():
-        async with scratch_engine(url, [large_steps]) as engine:
+    with _blobs() as place:
+        async with scratch_engine(url, [large_steps], blobs=place) as engine:
             workloads.expect("result", await engine.run(large_steps(2)), 2)
             return await harness.timed(engine.run(large_steps(size))) / size

@@ -43,19 +43,6 @@ async def rewind(face: str, url: str, size: int, into: str | None = None) -> flo
         return seconds / size
 
 
-@workflow
-async def failing_fork(count: int) -> None:
-    outcomes = await parallel(*(fail() for _ in range(count)), return_exceptions=True)
-    raise outcomes[0]
-
-
-async def resume_fork(face: str, url: str, size: int) -> float:
-    """A run that has failed after this many steps did."""
-    async with facing(face, url, []) as via:
-        await via.leave_behind(1, failing_fork, size, id="long")
-        return await via.once(lambda each: each.handle("long").resume(), "resume long") / size
-
-
 async def delete_family(face: str, url: str, size: int) -> float:
     async with facing(face, url, [parent, leaf]) as via:
         await via.engine.run(parent(size), id="parent")
