@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Any, Self
 
+from everystep import codec
 from everystep.client.client import AsyncClient
 from everystep.client.link import Link
 from everystep.errors import DatabaseError, EverystepError
@@ -107,15 +108,15 @@ class Engine(AsyncClient):
             drain_timeout=seconds(drain_timeout, "drain_timeout"),
             observers=Observers(observers) if observers else None,
         )
-        objects = object_store_from(blobs)
-        self._offloads = objects is not None
+        objects, keys = object_store_from(blobs), keys_from(encryption_keys)
+        self._allowed = codec.Allowed(large=objects is not None, secrets=bool(keys))
         self._new_database = partial(
             Database,
             outage_timeout=positive_seconds(outage_timeout, "outage_timeout") or 30,
             pool_size=pool_size,
             password=password,
             pooler=pooler,
-            keys=keys_from(encryption_keys),
+            keys=keys,
             objects=objects,
             environment=EMBEDDED_ENVIRONMENT if self.url.startswith("embedded:") else os.environ,
         )

@@ -1,4 +1,4 @@
-"""Work for a thread: a `def` step that is awaited outside any run, and that on large values."""
+"""Running work in a thread: a `def` step awaited outside any run, or encoding a large value."""
 
 from collections.abc import Callable
 from contextvars import ContextVar

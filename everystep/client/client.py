@@ -39,7 +39,7 @@ R = TypeVar("R")
 
 
 class AsyncClient(ABC):
-    _offloads: bool  # it has blob storage
+    _allowed: codec.Allowed
 
     @abstractmethod
     def _open_link(self) -> Link:
@@ -57,7 +57,7 @@ class AsyncClient(ABC):
         flow = workflows.workflow_call(call, what)
         self._meet(flow.spec)
         return await starts.encoded(
-            partial(flow.new_run, id), (flow.args, flow.kwargs), self._offloads
+            partial(flow.new_run, id), (flow.args, flow.kwargs), self._allowed
         )
 
     async def _new_run_by_name(
@@ -65,7 +65,7 @@ class AsyncClient(ABC):
     ) -> NewRun:
         name, input = ids.check_id(workflow, "a workflow's name"), (list(args), dict(kwargs or {}))
         run = await starts.encoded(
-            partial(workflows.new_run, name, *input, id), input, self._offloads
+            partial(workflows.new_run, name, *input, id), input, self._allowed
         )
         run.by_name = True
         return run

@@ -20,11 +20,11 @@ from everystep.store.failures import one_line
 from everystep.store.store import Store
 
 
-async def encoded(new: Callable[..., NewRun], input: object, offloads: bool) -> NewRun:
+async def encoded(new: Callable[..., NewRun], input: object, allowed: codec.Allowed) -> NewRun:
     """Call `new`, which encodes this input: in a thread, if that is large."""
-    if offloads and codec.encode_if_small(input) is None:
-        return await off_loop(partial(new, offloads=True))
-    return new(offloads=offloads)
+    if allowed.large and codec.encode_if_small(input, allowed) is None:
+        return await off_loop(partial(new, allowed=allowed))
+    return new(allowed=allowed)
 
 
 async def raise_unless_same(store: Store, run: NewRun, tx: Any = None) -> None:
@@ -36,12 +36,11 @@ async def raise_unless_same(store: Store, run: NewRun, tx: Any = None) -> None:
     if found := await started_as(store.database, run.id, tx):
         if found.is_same(run):
             return
-        with suppress(UndecodableValue):
+        with suppress(UndecodableValue, codec.SecretValue):
             args, kwargs = await store.blobs.decode(found.input)
             again = partial(new_run, found.workflow, args, kwargs, run.id)
-            if (
-                await encoded(again, (args, kwargs), store.blobs.offloads)
-            ).fingerprint == run.fingerprint:
+            today = await encoded(again, (args, kwargs), store.blobs.allowed)
+            if today.fingerprint == run.fingerprint:
                 return
     raise RunConflict(
         f"the run {run.id!r} exists already, with another workflow or input. Use another id, or "

@@ -8,7 +8,7 @@ from everystep.codec.conversion import convert
 from everystep.codec.copies import Unfinished, finish_copies, isolate
 from everystep.codec.decoding import decode, preview
 from everystep.codec.digests import digest
-from everystep.codec.encoding import encode, encode_if_small, encode_input
+from everystep.codec.encoding import USUAL, Allowed, encode, encode_if_small, encode_input
 from everystep.codec.error_decoding import (
     decode_error,
     describe_error,
@@ -29,6 +29,8 @@ from everystep.codec.registry import register
 from everystep.codec.shapes import check_shape, shape_of
 
 __all__ = [
+    "USUAL",
+    "Allowed",
     "LargeValue",
     "SecretValue",
     "Unfinished",

@@ -45,12 +45,23 @@ _FRAMING = 512
 _write = msgspec.json.Encoder().encode
 
 
+class Allowed(msgspec.Struct, frozen=True):
+    """What an engine can store beyond the usual."""
+
+    large: bool = False  # it has blob storage. A value that belongs there becomes a `LargeValue`
+    secrets: bool = False  # it encrypts
+
+
+USUAL = Allowed()
+
+
 class _Walk(msgspec.Struct, gc=False):
     room: int
     # Only for text that is masked or encrypted before it is stored.
     takes_secrets: bool = False
     # Gathers the binary parts that are to travel beside the JSON, if any may.
     parts: list[Binary] | None = None
+    is_for_masking: bool = False
 
 
 class _Split(NamedTuple):
@@ -59,17 +70,12 @@ class _Split(NamedTuple):
     size: int
 
 
-def encode(value: Any, offloads: bool = False) -> str:
-    """Return JSON text that decodes to an equal value, or raise `UnstorableValue`.
-
-    `offloads` says that there is blob storage. A value that belongs there is a `LargeValue`.
-    """
+def encode(value: Any, allowed: Allowed = USUAL) -> str:
+    """Return JSON text that decodes to an equal value, or raise `UnstorableValue`."""
     if type(value) is dict and _is_small_and_flat(value):
         return _write(value).decode()
     try:
-        return (
-            _encode_any_size(value, MAX_DEPTH) if offloads else _encode(value, MAX_DEPTH).decode()
-        )
+        return _encode_whole(value, allowed)
     except Refusal as refusal:
         raise refusal.error("value") from refusal.__cause__
 
@@ -90,16 +96,16 @@ def _is_small_and_flat(value: dict[Any, Any]) -> bool:
     return len(value) <= 32 and TAG not in value
 
 
-def encode_if_small(value: Any) -> str | None:
+def encode_if_small(value: Any, allowed: Allowed = USUAL) -> str | None:
     """`encode`, which gives up at once on a value that may be large, and so slow to encode."""
     try:
-        return _encode(value, MAX_DEPTH, MAX_INLINE).decode()
+        return _encode(value, MAX_DEPTH, allowed.secrets, MAX_INLINE).decode()
     except Refusal:
         return None
 
 
 def encode_input(
-    args: Sequence[Any], kwargs: Mapping[str, Any], names: Sequence[str], offloads: bool = False
+    args: Sequence[Any], kwargs: Mapping[str, Any], names: Sequence[str], allowed: Allowed = USUAL
 ) -> str:
     """`encode([list(args), dict(kwargs)])`, with errors that name the parameter.
 
@@ -107,9 +113,7 @@ def encode_input(
     """
     input = [list(args), dict(kwargs)]
     try:
-        return (
-            _encode_any_size(input, MAX_DEPTH) if offloads else _encode(input, MAX_DEPTH).decode()
-        )
+        return _encode_whole(input, allowed)
     except Refusal:
         pass
     places = [*names, *(f"args[{index}]" for index in range(len(names), len(args)))]
@@ -117,9 +121,9 @@ def encode_input(
     for name, value in (*zip(places, args, strict=False), *kwargs.items()):
         try:
             size = (
-                _split(value, _ARGUMENT_DEPTH).size
-                if offloads
-                else len(_encode(value, _ARGUMENT_DEPTH))
+                _split(value, _ARGUMENT_DEPTH, allowed.secrets).size
+                if allowed.large
+                else len(_encode(value, _ARGUMENT_DEPTH, allowed.secrets))
             )
         except Refusal as refusal:
             raise refusal.argument_error(name) from refusal.__cause__
@@ -127,36 +131,39 @@ def encode_input(
     size, name = max(sizes)
     raise UnstorableValue(
         f"cannot store the arguments: together they pass the limit of "
-        f"{'1 GiB' if offloads else '16 MiB'}. The largest is {name}, at {size:,} bytes; store it "
-        "elsewhere, and pass a reference"
+        f"{'1 GiB' if allowed.large else '16 MiB'}. The largest is {name}, at {size:,} bytes; "
+        "store it elsewhere, and pass a reference"
     )
 
 
 def encode_for_masking(value: object, limit: int) -> bytes | None:
     """The value's JSON, secrets and all, or None if it is unstorable or over `limit` bytes."""
     try:
-        data = _write(_walk(value, MAX_DEPTH, _Walk(limit, takes_secrets=True)))
+        data = _write(_walk(value, MAX_DEPTH, _Walk(limit, True, is_for_masking=True)))
     except Exception:
         return None
     return data if len(data) <= limit else None
 
 
-def _encode_any_size(value: Any, depth: int) -> str:
+def _encode_whole(value: Any, allowed: Allowed) -> str:
+    depth, secrets = MAX_DEPTH, allowed.secrets
+    if not allowed.large:
+        return _encode(value, depth, secrets).decode()
     try:
-        return _encode(value, depth, MAX_INLINE).decode()
+        return _encode(value, depth, secrets, MAX_INLINE).decode()
     except Refusal as refusal:
         if refusal.reason != TOO_LARGE:
             raise
-    json, parts, size = _split(value, depth)
+    json, parts, size = _split(value, depth, secrets)
     if size <= MAX_INLINE:  # only base64 had made it larger
-        return _encode(value, depth).decode()
+        return _encode(value, depth, secrets).decode()
     return LargeValue(json, [part.read() for part in parts])
 
 
-def _split(value: Any, depth: int) -> _Split:
+def _split(value: Any, depth: int, secrets: bool) -> _Split:
     parts: list[Binary] = []
     try:
-        json = _encode(value, depth, MAX_LARGE + _FRAMING, parts)
+        json = _encode(value, depth, secrets, MAX_LARGE + _FRAMING, parts)
         if (size := len(json) + sum(part.size for part in parts)) > MAX_LARGE + _FRAMING:
             raise Refusal(value, TOO_LARGE)
     except Refusal as refusal:
@@ -167,11 +174,11 @@ def _split(value: Any, depth: int) -> _Split:
 
 
 def _encode(
-    value: Any, depth: int, limit: int = MAX_BYTES, parts: list[Binary] | None = None
+    value: Any, depth: int, secrets: bool, limit: int = MAX_BYTES, parts: list[Binary] | None = None
 ) -> bytes:
     try:
         walk = _walk_dict if type(value) is dict else _walk
-        data = _write(walk(value, depth, _Walk(limit, False, parts)))
+        data = _write(walk(value, depth, _Walk(limit, secrets, parts)))
     except (RuntimeError, TypeError, ValueError) as error:
         # Another thread changed the value during the walk, or the stack was nearly used up.
         raise Refusal(value, f"could not be read: {error}") from error
@@ -290,7 +297,7 @@ def _walk_tagged(value: Any, depth: int, walk: _Walk) -> dict[str, Any]:
         walk.room -= len(codec.tag) + 12
         if walk.room < 0 or (cls in _COPIED and len(value) > walk.room):
             raise Refusal(value, TOO_LARGE)
-        payload = ((walk.takes_secrets and codec.dump_for_masking) or codec.dump)(value)
+        payload = ((walk.is_for_masking and codec.dump_for_masking) or codec.dump)(value)
         extras = codec.extras(value) if codec.extras else None
     except Refusal:
         raise

@@ -20,7 +20,7 @@ TOO_LARGE_FOR_BLOBS = "takes the whole past the limit of 1 GiB; split it, or sto
 TOO_DEEP = f"is nested more than {MAX_DEPTH} deep"
 SECRET = (
     "is marked secret, and would be stored in clear; pass the secret's name instead, and read the "
-    "secret inside the step that uses it"
+    "secret inside the step that uses it, or give the engine encryption keys"
 )
 _UNKNOWN = "is not a storable type"
 _SHOWN_STEPS = 12

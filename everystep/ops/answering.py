@@ -150,7 +150,7 @@ class _Answering:
             return
 
         def note(_: Request) -> Note:
-            answer = _answer(self._label, result, error, branch.replay.facts.offloads)
+            answer = _answer(self._label, result, error, branch.replay.facts.allowed)
             return Note(*answer, AnswerAsk({}, ask.seq))
 
         self._submit(branch.scope, ANSWER_PART, ANSWER, note).shielded = True
@@ -159,10 +159,12 @@ class _Answering:
         self._listen()
 
 
-def _answer(label: str, result: object, error: BaseException | None, offloads: bool) -> Answer:
+def _answer(
+    label: str, result: object, error: BaseException | None, allowed: codec.Allowed
+) -> Answer:
     if error is None:
         try:
-            return DONE, codec.encode(result, offloads)
+            return DONE, codec.encode(result, allowed)
         except UnstorableValue as problem:
             error = UnstorableValue(f"the handler of {label!r} returned a bad value: {problem}")
     elif isinstance(error, asyncio.CancelledError):
@@ -197,7 +199,7 @@ class _AskWait(Wait, kw_only=True):
     def answer(self, request: Request, kind: str, value: str) -> Answer:
         type = Any if self.parameter is None else codec.annotation(self.handler, self.parameter)
         try:
-            return DONE, converted(value, type)
+            return DONE, converted(request, value, type)
         except InvalidPayload as error:
             problem = InvalidPayload(f"the ask {self.awaited.ask!r} does not fit: {error}")
         return FAILED, codec.encode_error(problem)

@@ -44,7 +44,7 @@ def _new_run(
 ) -> NewRun:
     """The row for a child or a spawned run. Without `id`, one is derived from the key."""
     replay = request.branch.replay
-    new = call.new_run(id, held, replay.facts.offloads)
+    new = call.new_run(id, held, replay.facts.allowed)
     new.priority, new.tags = replay.facts.priority, replay.facts.tags or None
     new.fair = new.fair or replay.facts.fair
     if id is None:

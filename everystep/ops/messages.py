@@ -27,7 +27,7 @@ def send(
             ids.check_id(event, "an event's name")
         replay = request.branch.replay
         try:
-            text = codec.encode(value, replay.facts.offloads)
+            text = codec.encode(value, replay.facts.allowed)
         except UnstorableValue as error:
             return not_performed(request, error)
         id = ids.derived_id(replay.facts.history, replay.history.renaming.original(request.key))

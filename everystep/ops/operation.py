@@ -104,15 +104,17 @@ def not_performed(request: Request, error: Exception) -> Note:
     return Note(FAILED, codec.encode_error(error))
 
 
-def converted(payload: str, annotation: Any) -> str:
+def converted(request: Request, payload: str, annotation: Any) -> str:
     """Stored data from outside the run, as the annotated type. Raises `InvalidPayload`."""
     if annotation is Any:
         return payload
+    allowed = request.branch.replay.facts.allowed
+    allowed = codec.Allowed(type(payload) is codec.LargeValue, allowed.secrets)
     try:
         try:
             value = codec.decode(payload)
         except UndecodableValue:
             value = codec.preview(payload)
-        return codec.encode(codec.convert(value, annotation), type(payload) is codec.LargeValue)
+        return codec.encode(codec.convert(value, annotation), allowed)
     except UnstorableValue as error:
         raise InvalidPayload(str(error)) from None

@@ -148,17 +148,19 @@ class StepContext(Context, Heartbeats):
         return self.inherited
 
     def heartbeat(self, checkpoint: Any = None) -> None:
-        offloads = self._replay.facts.offloads
-        self.beat(None if checkpoint is None else encode_checkpoint(self, checkpoint, offloads))
+        allowed = self._replay.facts.allowed
+        self.beat(None if checkpoint is None else encode_checkpoint(self, checkpoint, allowed))
 
 
-def encode_checkpoint(context: Context, checkpoint: Any, offloads: bool = False) -> str:
+def encode_checkpoint(
+    context: Context, checkpoint: Any, allowed: codec.Allowed = codec.USUAL
+) -> str:
     if context.connection is not None:
         raise EverystepError(
             f"the step {context.step_id!r} is transactional, so a checkpoint would outlive the "
             "writes that it stands for. Call heartbeat() without one, or split the step"
         )
-    return codec.encode(checkpoint, offloads)
+    return codec.encode(checkpoint, allowed)
 
 
 def current() -> Context:

@@ -48,12 +48,12 @@ def ending(
     try:
         if successor:
             delivered = replay.cancel_reason if was_cancelled else None
-            run = successor.new_run(None, facts.inherited, facts.offloads)
+            run = successor.new_run(None, facts.inherited, facts.allowed)
             # The input is about to be replaced, and a run without an id has no fingerprint yet.
             run.fingerprint = fingerprint(facts.workflow.name, facts.input)
             return Continuation(run, delivered)
         if error is None:
-            return Finish(DONE, codec.encode(result, facts.offloads))
+            return Finish(DONE, codec.encode(result, facts.allowed))
     except UnstorableValue as problem:
         what = "continued with" if successor else "returned"
         message = f"the workflow {facts.workflow.name!r} {what} a bad value: {problem}"

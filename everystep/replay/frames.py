@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import re
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -20,6 +21,7 @@ FRAMEWORKS = (
 NOWHERE = "the body"
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _LOOP = f"{__package__}.loop"
+_ANYIO_IO = re.compile(r"[Ss]ocket|thread|[Pp]rocess|connect_|Stream(Read|Writ)erWrapper")
 _FRAMED = CoroutineType, GeneratorType, AsyncGeneratorType
 _HIDING = "coroutine_wrapper", "async_generator_asend", "async_generator_athrow", "anext_awaitable"
 
@@ -81,6 +83,18 @@ def frame_of(awaited: Any) -> FrameType | None:
 def suspended(coroutine: Any) -> list[FrameType]:
     """The frames of a task that is waiting, outermost first."""
     return [frame for each in awaitables(coroutine) if (frame := frame_of(each))]
+
+
+def is_in_anyio_io(coroutine: Any) -> bool:
+    """Has this task yielded inside a function of anyio's that uses a socket, thread or process?
+
+    anyio does that I/O without asking the loop for it, but always yields to the loop first.
+    """
+    return any(
+        _ANYIO_IO.search(frame.f_code.co_qualname)
+        for frame in suspended(coroutine)
+        if frame.f_globals.get("__name__") == "anyio._backends._asyncio"
+    )
 
 
 def release_future(coroutine: Any) -> None:

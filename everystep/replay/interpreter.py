@@ -1,7 +1,6 @@
 """Drives one pass over a workflow's body: records go in, unanswered requests come out."""
 
 import asyncio
-import re
 from collections.abc import Callable, Container, Sequence
 from contextvars import Context
 from typing import Any, NoReturn
@@ -24,8 +23,6 @@ from everystep.replay.workflows import WorkflowCall
 
 _NO_HORIZON = 2**30 - 1
 _ROUNDS = 1_000  # rounds of the loop, after which its tasks may be busy waiting
-# anyio starts threads and uses sockets by itself, but always yields to the loop first.
-_ANYIO_IO = re.compile(r"[Ss]ocket|thread|[Pp]rocess|connect_|Stream(Read|Writ)erWrapper")
 
 _RESOLVED: asyncio.Future[None] = asyncio.Future(loop=BodyLoop(None))  # type: ignore[abstract]
 _RESOLVED.set_result(None)
@@ -423,8 +420,7 @@ class Interpreter:
             place = frames.blame(frames.running())[0]
             self._replay.halt(f"{place}: in a body, make a task with create_task, not Task(...)")
         if error is None:
-            names = (each.f_code.co_qualname for each in _in_anyio(task))
-            if not any(map(_ANYIO_IO.search, names)):
+            if not frames.is_in_anyio_io(task.get_coro()):
                 return
         else:
             frames.release_future(task.get_coro())
@@ -445,8 +441,3 @@ class Interpreter:
 
     def on_callback_failed(self, error: BaseException) -> None:
         self._replay.stop(f"a callback on the body's event loop {raised(error)}")
-
-
-def _in_anyio(task: BodyTask) -> list[Any]:
-    found = frames.suspended(task.get_coro())
-    return [each for each in found if each.f_globals.get("__name__") == "anyio._backends._asyncio"]

@@ -48,7 +48,7 @@ class Facts(Struct):
     set_state: Callable[[SetState], None] | None = None
     fair: int | None = None
     scheduled_at: float | None = None
-    offloads: bool = False  # there is blob storage, so values may be large
+    allowed: codec.Allowed = codec.USUAL
 
 
 class Replay:

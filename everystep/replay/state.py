@@ -13,8 +13,8 @@ from everystep.model.commands import SetState
 from everystep.replay.replay import Replay
 
 
-def encoded(name: str, value: Any, offloads: bool = False) -> dict[str, str]:
-    return {ids.check_id(name, "a state's name"): codec.encode(value, offloads)}
+def encoded(name: str, value: Any, allowed: codec.Allowed = codec.USUAL) -> dict[str, str]:
+    return {ids.check_id(name, "a state's name"): codec.encode(value, allowed)}
 
 
 def with_tags(old: Mapping[str, str] | None, given: Mapping[str, str]) -> dict[str, str]:
@@ -25,7 +25,7 @@ def with_tags(old: Mapping[str, str] | None, given: Mapping[str, str]) -> dict[s
 
 def set_value(replay: Replay, in_step: bool, name: str, value: Any) -> None:
     if (position := _position(replay, in_step)) is not None and replay.facts.set_state:
-        replay.facts.set_state(SetState(position, encoded(name, value, replay.facts.offloads), {}))
+        replay.facts.set_state(SetState(position, encoded(name, value, replay.facts.allowed), {}))
 
 
 def set_tags(replay: Replay, in_step: bool, given: dict[str, str]) -> None:

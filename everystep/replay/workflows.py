@@ -42,11 +42,11 @@ def new_run(
     kwargs: Mapping[str, Any],
     id: str | None,
     names: Sequence[str] = (),
-    offloads: bool = False,
+    allowed: codec.Allowed = codec.USUAL,
 ) -> NewRun:
     """The row for a new run. `names` are the positional parameters' names, used in errors."""
     origin = ids.new_id()
-    text = codec.encode_input(args, kwargs, names, offloads)
+    text = codec.encode_input(args, kwargs, names, allowed)
     if id is None:
         return NewRun(origin, origin, workflow, text)
     return NewRun(
@@ -77,12 +77,12 @@ class WorkflowCall(Call):
         yield
 
     def new_run(
-        self, id: str | None, held: list[str] | None = None, offloads: bool = False
+        self, id: str | None, held: list[str] | None = None, allowed: codec.Allowed = codec.USUAL
     ) -> NewRun:
         """The row for this call. It shares an ancestor's permits in the buckets in `held`."""
         spec = self.spec
         args, kwargs = spec.bind(self.args, self.kwargs)
-        run = new_run(spec.name, args, kwargs, id, spec.positional, offloads)
+        run = new_run(spec.name, args, kwargs, id, spec.positional, allowed)
         run.timeout, run.held = spec.timeout, held
         if spec.queue != DEFAULT_QUEUE:
             run.queue = spec.queue

@@ -1,14 +1,15 @@
 """A large value as a blob, and the reference that a row holds in its place.
 
-    @<id, 32><JSON of `Reference`>
+@<id, 32><JSON of `Reference`>
 
 The id is all that SQL reads: "c" for a blob in clear or else "e", 23 random hex digits, and the
 value's size in 8.
 
-A blob is the sizes of its pieces as 64-bit numbers, and then the pieces: the JSON, and each buffer.
-It is cut into parts, which are the objects `<id>.0`, `<id>.1` and so on. With encryption each part
-is under AES-256-GCM, with its number as the nonce. The key is random, and is in the reference,
-which is encrypted as any payload is. So a change of the schema's keys rewrites no blob.
+A blob begins with the sizes of its pieces, as 64-bit numbers. The pieces follow: the JSON, and then
+each buffer. The whole is cut into parts, which are stored as the objects `<id>.0`, `<id>.1` and so
+on. With encryption, each part is encrypted with AES-256-GCM, with its number as the nonce. The key
+is random, and is kept in the reference, which is itself encrypted like any payload. So changing the
+schema's keys rewrites no blob.
 """
 
 import io
@@ -75,7 +76,7 @@ def _aes(key: bytes) -> Any:
 
 
 def cut(value: LargeValue, reference: Reference) -> Iterator[bytes | memoryview]:
-    """The parts as they are stored. The reference's checksum is whole once all have been taken."""
+    """Yield the parts to store. The reference's checksum is complete only after the last."""
     for number, part in enumerate(_slices(value)):
         if reference.key:
             yield _aes(reference.key).encrypt(number.to_bytes(12), part, None)
@@ -110,7 +111,7 @@ class Assembly:
     def __init__(self, reference: Reference) -> None:
         self._reference = reference
         self._added = self._checksum = 0
-        self._sizes = deque([8 * reference.pieces])  # of the pieces that are not yet whole
+        self._sizes = deque([8 * reference.pieces])  # the sizes of the pieces still to complete
         self._pieces: list[bytes] = []
         self._begun = io.BytesIO()  # it grows in place, and gives its bytes without a copy
 

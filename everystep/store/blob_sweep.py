@@ -14,18 +14,20 @@ from everystep.store.blobs import together
 from everystep.store.database import Database
 from everystep.store.object_store import ObjectStore
 
-# Between the two looks that must find a blob unused, so that a caller who is reading it can finish.
+# A blob is deleted only if two looks, this many seconds apart, both find it unused. That lets a
+# caller who is reading it finish.
 GRACE = 10.0
 _PAGE = 200
-# When to look again at one that is in use: if its row may be replaced, and if that goes only with
-# its history. The end of a history makes its blobs due, so the second is only for a lost race.
+# Seconds until a blob that is in use is checked again: the first if its row may be replaced, and
+# the second if the row lasts as long as its history. The end of a history makes its blobs due at
+# once, so the second only covers a lost race.
 _RECHECK = 60.0, 3600.0
 
 Run = Callable[..., Awaitable[list[Any]]]
 
 
 async def sweep_blobs(database: Database, *, at_once: bool = False) -> None:
-    """A worker's round, or with `at_once` that of a caller who has just deleted runs."""
+    """Delete unused blobs. `at_once` skips the grace, for a caller who has just deleted runs."""
     if (objects := database.objects) is None:
         return
     with suppress(DatabaseUnavailable):  # it has been logged, and a later round will go on
@@ -37,7 +39,10 @@ async def sweep_blobs(database: Database, *, at_once: bool = False) -> None:
 
 
 async def _look(run: Run, objects: ObjectStore, at_once: bool) -> None:
-    """Holds are read before references, since a writer commits its row before it lets go."""
+    """Check each blob that is due, and delete those that were already unused the last time.
+
+    Holds are read before references, since a writer commits its row before it ends its hold.
+    """
     after, grace = "", 0 if at_once else GRACE
     while due := await run("due_blobs", after, _PAGE, at_once, grace):
         after = due[-1]["id"]

@@ -55,6 +55,7 @@ class Blobs:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.offloads = database.objects is not None
+        self.allowed = codec.Allowed(self.offloads, database.payloads.encrypts)
 
     def writing(self, *, lease: str | None = None, tx: Any = None) -> "Writing":
         """For a block that stores values. A worker gives its lease, and a caller its `tx`."""
@@ -62,9 +63,10 @@ class Blobs:
 
     async def encode(self, value: Any) -> str:
         """`codec.encode`, in a thread if the value is large."""
+        allowed = self.allowed
         if not self.offloads:
-            return codec.encode(value)
-        return codec.encode_if_small(value) or await off_loop(codec.encode, value, True)
+            return codec.encode(value, allowed)
+        return codec.encode_if_small(value, allowed) or await off_loop(codec.encode, value, allowed)
 
     async def decode(self, text: str, *, lenient: bool = False) -> Any:
         """A stored value for a caller, who gets arrays of its own. `lenient` is for `preview`."""

@@ -45,14 +45,18 @@ class Histories:
         self._database = database
 
     def load(
-        self, runs: Sequence[R], *, for_worker: bool = True
+        self, runs: Sequence[R], *, for_worker: bool = True, size: int | None = None
     ) -> AsyncIterator[tuple[R, StoredHistory | UnreadableValue | None]]:
-        """Each run, as soon as it is whole. None if it has moved to another history."""
-        load = partial(self._load, for_worker=for_worker)
+        """Each run, as soon as it is whole. None if it has moved to another history.
+
+        `size` is that of them all in bytes, if it is known.
+        """
+        is_small = size is not None and size <= pages.BYTES
+        load = partial(self._load, for_worker=for_worker, is_small=is_small)
         return self._database.shards.each({run.id: run for run in runs}, load)
 
     async def _load(
-        self, runs: Sequence[HasHistory], for_worker: bool
+        self, runs: Sequence[HasHistory], for_worker: bool, is_small: bool
     ) -> AsyncIterator[tuple[str, StoredHistory | UnreadableValue | None]]:
         fetch = self._database.retry if for_worker else self._database.fetch
         # The row that leads a history says that the one before it is whole. So one is added.
@@ -62,8 +66,9 @@ class Histories:
         begun: StoredHistory | None = None  # by an earlier page
         while done < len(runs):
             after = -1 if begun is None else begun.records[-1].seq if begun.records else 0
-            page = ids[done:], histories[done:], after, max_rows, pages.BYTES
-            read = partial(fetch, "load", *page)
+            page = ids[done:], histories[done:], after, max_rows
+            statement = ("load_small", *page) if is_small else ("load", *page, pages.BYTES)
+            read = partial(fetch, *statement)
             rows = await (self._database.shards.when_up(ids[0], read) if for_worker else read())
             max_rows = min(pages.ROWS, 2 * len(rows))  # those past the bytes are read in vain
             records = list(starmap(Record, rows))

@@ -21,11 +21,11 @@ from everystep.store.backoff import Backoff
 T = TypeVar("T")
 
 HOW_TO_GIVE = "Pass blobs= or set EVERYSTEP_BLOBS"
-REQUESTS = 4  # under way at once, for each of which a thread waits
+REQUESTS = 4  # the most requests under way at once. Each takes a thread
 _FORMS = "s3://bucket/prefix, gs://bucket/prefix, az://container/prefix or file:///folder"
 _OPTIONS = {"s3": ("endpoint", "region"), "gs": (), "az": ("account_name",), "file": ()}
 _LOG_EVERY = 60.0
-# A caller that has given up leaves the store in doubt for this long, as with the database.
+# After a failure that is not retried, the store counts as unhealthy for this many seconds.
 _LINGER = 5.0
 
 _threads_started_in: int | None = None
@@ -64,7 +64,7 @@ def _parse(url: str) -> tuple[str, dict[str, str]]:
 
 
 def _cause(error: Exception) -> str:
-    """Without the server's reply or the request's query, either of which may quote credentials."""
+    """An error's text, without the server's reply or the query, which may quote credentials."""
     first = (str(error).strip().splitlines() or [type(error).__name__])[0]
     first = re.sub(r"\?\S+", "", re.split(r"[<{]", first)[0]).rstrip(": ")
     code = re.search(r"<Code>(\w+)</Code>|(Connection refused|dns error|timed out)", str(error))
@@ -72,7 +72,7 @@ def _cause(error: Exception) -> str:
 
 
 class ObjectStore:
-    """Each method takes `patience`: the seconds for which to try again, or None for no end."""
+    """Puts, gets and deletes objects. `patience` is the seconds to keep trying, or None: no end."""
 
     def __init__(self, url: str) -> None:
         self.location, self._options = _parse(url)
@@ -88,7 +88,7 @@ class ObjectStore:
         self._next_log = 0.0
 
     def open(self) -> None:
-        """It makes no request, so an outage keeps no engine from opening."""
+        """Set up the client. That makes no request, so an engine can open during an outage."""
         self._threads = anyio.CapacityLimiter(REQUESTS)
         try:
             if self.location.startswith("file:"):

@@ -28,7 +28,7 @@ def has_large_value(node: Any) -> bool:
 
 
 async def with_references(batch: Batch, writing: Writing) -> Batch:
-    """A copy to commit. The batch itself keeps its values, which its run goes on with."""
+    """A copy of the batch with references, to commit. The run goes on with the original."""
 
     async def replaced(node: Any) -> Any:
         if not has_large_value(node):

@@ -43,8 +43,8 @@ class Walk:
 
     async def count_old(self) -> int:
         """Count the old values, in one snapshot, so that one which is being moved is not missed."""
-        counts = " union all ".join(column.count() for column in COLUMNS)
-        return sum(count for (count,) in await self._fetch(counts))
+        async with self._connection.transaction(isolation="repeatable_read", readonly=True):
+            return sum([(await self._fetch(column.count()))[0][0] for column in COLUMNS])
 
     async def run(self) -> None:
         shards = await self._database.fetchval("all_shards")

@@ -4,6 +4,7 @@ It keeps no state but the keys' rows, so it can be killed at any point and begun
 """
 
 import asyncio
+import re
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -69,6 +70,8 @@ class Rotation:
         keyring = self._keyring
         if not keyring.held:
             raise DatabaseError(f"reencrypt needs encryption keys. {HOW_TO_GIVE}")
+        if not all(re.fullmatch("[0-9a-f]{8}", id) for id in lost):
+            raise ValueError("--lost takes a key's id, eight hex digits, as errors give it")
         if at_hand := [id for id in lost if id in keyring.held]:
             raise ValueError(f"the key {at_hand[0]} is not lost: this process has it")
         expiries: dict[str, datetime] = {}

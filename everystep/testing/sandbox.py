@@ -276,4 +276,4 @@ def _ending(result: Any, error: Exception | None) -> tuple[Any, ...]:
     """An ending in comparable form, without the generated ids that differ from run to run."""
     if error is not None:
         return type(error), _ID.sub("", str(error))
-    return (codec.fingerprint(_ID.sub("", codec.encode(result))),)
+    return (codec.fingerprint(_ID.sub("", codec.encode(result, codec.Allowed(secrets=True)))),)

@@ -83,7 +83,7 @@ async def check_live(
             elif spec := catalog.specs.get(name):
                 known = id, run.history, spec, stored.input, run.accepted, run.by_name
                 facts = Facts(*known, resources=resources, scheduled_at=run.scheduled_at)
-                facts.offloads = blobs.offloads
+                facts.allowed = blobs.allowed
                 verdict = _judge(facts, stored.records)
             kind = (verdict[0], name, re.sub(r"\d+", "", verdict[1]))
             if kind not in groups and len(groups) >= _MAX_GROUPS:

@@ -138,7 +138,7 @@ class Execution(Struct, eq=False):
         try:
             if (blobs := self.shared.store.blobs).offloads:
                 return await blobs.encode(result)
-            return codec.encode(result)
+            return codec.encode(result, blobs.allowed)
         except UnstorableValue as error:
             step = f"the step {self.request.key!r} ({spec.name})"
             problem = type(error)(f"{step} returned a value that cannot be stored: {error}")

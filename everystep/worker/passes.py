@@ -134,7 +134,7 @@ class Pass:
             crashed=bool(claim.crashes), inherited=claim.held, fair=claim.fair,
             scheduled_at=claim.scheduled_at,
             tags=claim.tags, state_position=claim.state_position,
-            set_state=StateWriter(self._outbox, shared.loop), offloads=shared.store.blobs.offloads,
+            set_state=StateWriter(self._outbox, shared.loop), allowed=shared.store.blobs.allowed,
         )  # fmt: skip
         publisher.interpreter = interpreter = Interpreter(facts, records)
         self.has_begun = True

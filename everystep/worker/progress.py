@@ -32,7 +32,7 @@ class Publisher:
             if self._is_replayed() or self.interpreter.closed or self.interpreter.block:
                 return
             self._outbox.progress_position = self.interpreter.delivered
-        text = codec.encode(value, self.interpreter.facts.offloads)
+        text = codec.encode(value, self.interpreter.facts.allowed)
         if threading.get_ident() == self._thread:
             self._add(text, publisher, keep)
         else:

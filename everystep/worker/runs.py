@@ -94,7 +94,8 @@ class Runs:
         claims = [run.claim for run in by_id.values()]
         runs.clear()  # so that a run that has left is not kept in memory by those behind it
         if claims:
-            async for claim, stored in self._shared.store.histories.load(claims):
+            size = sum(claim.size for claim in claims)
+            async for claim, stored in self._shared.store.histories.load(claims, size=size):
                 if stored is None:
                     by_id.pop(claim.id).lose()
                 elif isinstance(stored, UnreadableValue):

@@ -228,14 +228,14 @@ async def test_an_array_goes_through_steps_and_a_replay_in_under_three_times_its
 
 @pytest.mark.parametrize("make", [bytes, lambda size: np.zeros(size, "u1")], ids=["bytes", "array"])
 def test_a_body_decodes_digests_and_passes_on_a_huge_value_without_a_copy(make):
-    text = codec.encode({"data": make(2**26 + 2**20)}, True)
+    text = codec.encode({"data": make(2**26 + 2**20)}, codec.Allowed(large=True))
     assert len(json.loads(text.json)) == 1
     tracemalloc.start()
     try:
         value = codec.decode(text)
         codec.fine_digest((value, value["data"]), {})
         codec.isolate((value,), {})
-        assert codec.encode(value, True).buffers[0] is text.buffers[0]
+        assert codec.encode(value, codec.Allowed(large=True)).buffers[0] is text.buffers[0]
         assert tracemalloc.get_traced_memory()[1] < 2**20
     finally:
         tracemalloc.stop()

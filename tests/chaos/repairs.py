@@ -9,11 +9,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from support.conversations import insist
+from support.sql import fetch
 
 from everystep import Engine, Handle, RunConflict, RunNotFound, context, receive, step, workflow
+from everystep.store.blob_sweep import sweep_blobs
 
 LARGE = 300_000  # characters, which go to blob storage
 APPROVAL = 7
+_HELD = "select id from everystep.blobs where held_until > now()"
 
 
 class Sheet(NamedTuple):
@@ -55,7 +58,7 @@ class Repair:
 
     async def hold(self) -> list[tuple[str, str]]:
         """Gives the rules that were broken, each with how."""
-        size = self._dice.choice([0, LARGE])
+        size = self._dice.choice([0, LARGE, LARGE])
         run = await insist(lambda: self._engine.start(statement(size), id=self._id))
         await insist(lambda: run.send("approval", APPROVAL, id="event-0"))
         while "approval" not in (outcomes := await insist(run.outcomes)):
@@ -74,6 +77,9 @@ class Repair:
         [entry] = [each for each in timeline.entries if each.key == "sheet"]
         if [each.value for each in entry.earlier] != [before.sheet]:
             found.append(("rewind", "the timeline does not have the one sheet that was set aside"))
+
+        if size and not _blobs(self._engine):
+            found.append(("blob", "its large value is not in the folder"))
 
         found += await self._delete(run)
         if await insist(copy.result) != copied:
@@ -101,6 +107,25 @@ class Repair:
             await insist(run.info)
             return [("delete", f"{run.id} is still there")]
         return []
+
+
+def _blobs(engine: Engine) -> set[str]:
+    """The engine's `resources` are the folder."""
+    return {path.name.partition(".")[0] for path in engine.resources.rglob("*") if path.is_file()}
+
+
+async def stray_blobs(engine: Engine, url: str) -> set[str]:
+    """Once every repair is over, only an upload that a fault cut short may still be held."""
+
+    async def strays() -> set[str]:
+        await sweep_blobs(engine.store.database, at_once=True)
+        return _blobs(engine) - {id for (id,) in await fetch(url, _HELD)}
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(60):
+            while await strays():
+                await asyncio.sleep(0.2)
+    return await strays()
 
 
 def check(before: Statement, after: Statement, copied: Statement, size: int) -> Iterator:

@@ -60,7 +60,10 @@ class Rig:
         self._struck: set[WorkerProcess] = set()
         sabotage = settings.sabotage and f"chaos.sabotage:{settings.sabotage.replace('-', '_')}"
         key = base64.b64encode(os.urandom(32)).decode()
-        self.storage = {"encryption_keys": [key] if settings.encrypted else []}
+        self.blobs = folder.absolute() / "blobs"
+        self.blobs.mkdir()
+        keys = [key] if settings.encrypted else []
+        self.storage = {"encryption_keys": keys, "blobs": self.blobs.as_uri()}
         self._workers = Workers(
             "chaos.bank:WORKFLOWS",
             folder,

@@ -15,7 +15,7 @@ from chaos.checker import Checker, Verdict
 from chaos.entries import Entry
 from chaos.evidence import Evidence, tables_with_tokens
 from chaos.load import Load
-from chaos.repairs import Repair
+from chaos.repairs import Repair, stray_blobs
 from chaos.rig import Rig
 from chaos.schedule import Settings
 from chaos.turns import Turns
@@ -32,9 +32,13 @@ async def run(settings: Settings, keep: Path | None = None) -> Verdict:
         folder.mkdir(parents=True, exist_ok=not keep)
         ledger, own = Ledger(folder, Entry), Verdict()
         async with Rig(settings, folder, ledger).running() as rig:
-            async with Engine(rig.client_url, workflows=[], **rig.storage) as engine:
+            async with Engine(
+                rig.client_url, workflows=[], resources=rig.blobs, **rig.storage
+            ) as engine:
                 work = _drive(settings, rig, engine, ledger, own)
                 finished = await _until_stalled(work, rig, ledger)
+                if finished and (strays := await stray_blobs(engine, rig.url)):
+                    own.violations["blob"].append(f"{strays} have outlived their runs")
                 payloads = engine.store.database.payloads
             troubles = rig.stop_workers()
             evidence = Evidence(ledger.read())

@@ -17,7 +17,7 @@ from google.protobuf.struct_pb2 import Struct
 from numpy.typing import NDArray
 
 from everystep import InvalidPayload, UndecodableValue, UnstorableValue, codec
-from everystep.codec import convert, decode, encode, fine_digest
+from everystep.codec import Allowed, convert, decode, encode, fine_digest
 from everystep.tools.presentation.values import spelled
 
 
@@ -98,7 +98,7 @@ def test_an_array_comes_back_with_its_dtype_and_shape(name, offloads):
     array = ARRAYS[name]
     if offloads and array.size:
         array = np.broadcast_to(array, (2000, *array.shape))
-    [back, _] = decode(encode([array, bytes(300_000)], offloads))
+    [back, _] = decode(encode([array, bytes(300_000)], Allowed(large=offloads)))
     assert (type(back), back.dtype, back.shape) == (np.ndarray, array.dtype, array.shape)
     np.testing.assert_array_equal(back, array)
     assert back.flags.writeable
@@ -259,7 +259,7 @@ CHANGES = [
 
 @pytest.mark.parametrize(("value", "other"), CHANGES, ids=lambda each: type(each).__name__)
 def test_a_digest_outlasts_storing_and_notices_a_change(value, other):
-    assert digest(value) == digest(decode(encode(value, True))) != digest(other)
+    assert digest(value) == digest(decode(encode(value, Allowed(large=True)))) != digest(other)
 
 
 def test_a_digest_ignores_the_layout_of_an_array():
@@ -335,7 +335,8 @@ class Row:
     at: datetime.datetime
 
 row = codec.convert({{"at": "2024-01-01T00:00:00Z"}}, Row)
-codec.decode(codec.encode([row, b"a" * 300_000], True)), codec.fine_digest((row, object()), {{}})
+codec.decode(codec.encode([row, b"a" * 300_000], codec.Allowed(large=True)))
+codec.fine_digest((row, object()), {{}})
 libraries = {{"attr", "numpy", "pandas", "google.protobuf", "pytz", "dateutil", "obstore"}}
 assert not libraries & sys.modules.keys()
 assert codec.decode({encode(np.float32(2))!r}) == 2

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 
 import psycopg
+import pydantic
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
@@ -39,8 +40,12 @@ from everystep import (
     RunCancelled,
     RunConflict,
     UnreadableValue,
+    UnstorableValue,
+    child,
     codec,
+    context,
     receive,
+    send,
     workflow,
 )
 from everystep.check import check_live
@@ -50,6 +55,7 @@ from everystep.store.keys import keys_from
 from everystep.store.rotation import Rotation
 from everystep.telemetry import OpenTelemetry
 from everystep.testing import Sandbox
+from everystep.tools.presentation.values import plain
 
 WITH_VALUES = "asks attempts events progress records runs schedules state uniques"
 GIVEAWAYS = [
@@ -423,6 +429,30 @@ async def test_a_worker_that_meets_a_newer_key_hands_the_run_on_and_stops(engine
         assert (await client.handle("run").info()).status == "queued"
         async with engine(OLD, NEW):
             assert await client.handle("run").result() == [1, 2]
+
+
+async def test_a_value_that_is_marked_secret_is_stored_only_with_keys(engine, database_url, schema):
+    secret = pydantic.SecretStr(MARK)
+
+    @workflow
+    async def keeper(value):
+        context.current().set("value", await flows.echo(value))
+        context.current().publish(value)
+        await send("listener", "go", await child("child", sealed_echo(value)))
+        return await receive("typed", pydantic.SecretStr)
+
+    async with engine() as keyless:
+        with pytest.raises(UnstorableValue, match=r"marked secret.*encryption keys"):
+            await keyless.start(sealed_echo(secret))
+    async with engine(OLD, workflows=[*WORKFLOWS, keeper]) as opened:
+        listener = await opened.start(sealed_waiter(secret), id="listener")
+        for _ in range(2):
+            handle = await opened.start(keeper(secret), id="keeper")
+        await handle.send("typed", MARK)
+        assert await handle.result() == await handle.get("value") == secret
+        assert await listener.result() == [secret, secret]
+        assert MARK not in str(plain([await handle.info(), await handle.timeline()]))
+    assert holding(await dump(database_url, schema), MARK) == []
 
 
 async def test_only_looking_with_keys_does_not_encrypt_a_schema(engine):

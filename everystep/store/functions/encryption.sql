@@ -62,9 +62,11 @@ begin
         perform everystep.end_leases(w.id, '{}') from everystep.workers w;
         begin
             lock table everystep.encryption_keys in access exclusive mode nowait;
-            has_clear_values := exists (select from everystep.runs)
-                or exists (select from everystep.leftovers) or exists (select from everystep.events)
-                or exists (select from everystep.schedules) or exists (select from everystep.uniques);
+            has_clear_values := exists (select 1 from everystep.runs limit 1)
+                or exists (select 1 from everystep.leftovers limit 1)
+                or exists (select 1 from everystep.events limit 1);
+            has_clear_values := has_clear_values or exists (select from everystep.schedules)
+                or exists (select from everystep.uniques);
         exception when lock_not_available then
             null;  -- an open transaction may be storing one
         end;

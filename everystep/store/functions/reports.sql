@@ -1,7 +1,7 @@
 -- What the reports read for one workflow, status or run at a time. Each is a function, since Citus
 -- runs no subquery that goes to other shards for each row of the query around it.
 
--- Counting stops at 10,000.
+-- How many runs of a workflow have a status, counted up to 10,000.
 create function everystep.count_some(its_status text, its_workflow text) returns bigint
 language sql stable as $$
     select count(*) from (
@@ -19,7 +19,7 @@ returns table (ended bigint, failed bigint, cancelled bigint) language sql stabl
     from everystep.runs r where r.ended_at >= period_start and r.ended_at < period_end
 $$;
 
--- By a sample of its ready runs.
+-- Since when a workflow has had ready runs, judged by a sample of them.
 create function everystep.ready_since(its_workflow text) returns timestamptz
 language sql stable as $$
     select min(since) from (
@@ -34,7 +34,8 @@ returns table (id text, queue text) language sql stable as $$
     where r.status = its_status and r.workflow = its_workflow order by r.created_at desc limit most
 $$;
 
--- Its parent, and up to 100 runs that have joined it. An ended run has none.
+-- The runs that await this one: its parent, and up to 100 that have joined it. None if it has
+-- ended.
 create function everystep.awaiting(target text) returns table (id text) language sql stable as $$
     select w.id from (
         select r.origin, r.parent, r.joined from everystep.runs r
@@ -48,7 +49,7 @@ create function everystep.awaiting(target text) returns table (id text) language
          limit 100)) w (id)
 $$;
 
--- Among its first 10,000 live ones.
+-- A run's blocked children, among its first 10,000 live ones.
 create function everystep.blocked_children(target text) returns table (id text)
 language sql stable as $$
     select id from (

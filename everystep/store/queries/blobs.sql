@@ -13,14 +13,16 @@ where id = $1 and unused_since is null returning true;
 -- name: release_blobs
 update everystep.blobs set lease = null, held_until = null where id = any ($1::text[]);
 
--- It may have been swept while its writer was paused, and have had more parts written since.
+-- Gives up an upload, and lists the blob again for deletion. It may have been swept while its
+-- writer was paused, and have had more parts written since.
 -- name: abandon_blob
 insert into everystep.blobs (id, parts, held_until)
 values ($1, $2, statement_timestamp() + interval '1 minute')
 on conflict (id) do update set lease = null, held_until = excluded.held_until;
 
--- With $3, also those that are not due and would not be made so by the deletion of their run.
--- A transactional step may still commit under a lease that has ended, until its run is taken back.
+-- The blobs to check that nobody holds. With $3, also those that have no owner, even if not yet
+-- due, since deleting a run would not make those due. A lease that has ended still holds its blobs
+-- until its runs are taken back, since a transactional step may yet commit under it.
 -- name: due_blobs
 select b.id, b.parts,
        b.unused_since <= statement_timestamp() - make_interval(secs => $4) as was_unused

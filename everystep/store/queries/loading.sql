@@ -4,30 +4,15 @@
 -- Arrays come as text[]: for any other type, the driver looks it up on each new connection.
 -- `octet_length` reads only a value's header, so the values beyond are never fetched.
 
--- Each history is led by a row with seq 0, whose value is the run's input, or null if the run has
--- moved on. The first run's records come from after $3, and then its input is not sent again.
 -- name: load
 select seq, key, kind, name, digest, value from (
-    select *, sum(octet_length(value)) over (rows unbounded preceding) as bytes from (
-        select h.* from unnest($1::text[], $2::text[]::uuid[]) with ordinality g (id, history, n)
-        cross join lateral (
-            select 0, '' collate "C", '', '', 0::bigint, (
-                select case when g.n = 1 and $3 >= 0 then '' else r.input end from everystep.runs r
-                where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of_all($1))
-                  and r.history = g.history)
-            union all
-            (select seq, case when set_aside_at is null then key else '' end,
-                    case when set_aside_at is null then kind else 'void' end,
-                    case when set_aside_at is null then name else key end, digest,
-                    case when kind = 'action' then 'null' else value end
-             from everystep.records
-             where shard = everystep.shard_of_all($1) and history = g.history
-               and seq > case when g.n = 1 then $3 else 0 end
-               and set_aside_by is distinct from 'rewind'
-             order by seq)
-        ) h (seq, key, kind, name, digest, value)
-        limit $4) h) h
+    select *, sum(octet_length(value)) over (rows unbounded preceding) as bytes
+    from everystep.history_rows($1, $2::text[]::uuid[], $3, $4)) h
 where coalesce(bytes - coalesce(octet_length(value), 0), 0) < $5::bigint;
+
+-- For histories that are known to fit a page's bytes. Summing those is half the cost of `load`.
+-- name: load_small
+select * from everystep.history_rows($1, $2::text[]::uuid[], $3, $4);
 
 -- For each run in $1 a row with n = 0. Then for the n-th thing asked for: up to `count` events of
 -- a name, or each label's oldest ask,

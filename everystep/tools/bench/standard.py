@@ -95,10 +95,15 @@ async def replayer(
     histories, spec = engine.store.histories, spec_of(flow)
     # A run with a default id has it as its history's, too.
     claim = Claim.of_new(NewRun(handle.id, handle.id, spec.name, ""))
+    # A real claim comes with its history's size, which the database has summed in the same way.
+    [whole] = [stored async for _, stored in histories.load([claim])]
+    assert isinstance(whole, StoredHistory), whole
+    claim.size = sum(len(each.key + each.name + each.value) + 64 for each in whole.records)
+    del whole
 
     async def again() -> tuple[int, float]:
         began = perf_counter()
-        [stored] = [stored async for _, stored in histories.load([claim])]
+        [stored] = [stored async for _, stored in histories.load([claim], size=claim.size)]
         assert isinstance(stored, StoredHistory), stored
         run = Interpreter(Facts(handle.id, handle.id, spec, stored.input), stored.records)
         run.advance()

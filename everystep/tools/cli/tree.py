@@ -89,8 +89,10 @@ def _detail(entry: Entry) -> str:
     parts = [f"run {entry.child}"] if entry.child else []
     if entry.status in ("waiting", "retrying") and entry.waits and not entry.waits[-1].ended_at:
         wait = entry.waits[-1]
-        if wait.kind in ("event", "slot"):
-            parts.append(f"for the event {wait.target}" if wait.target else "for a slot")
+        if wait.kind == "event":
+            parts.append(f"for the event {wait.target}" if wait.target else "for an event")
+        elif wait.kind == "slot":
+            parts.append("for a slot")
         if wait.until:
             verb = {"event": "times out", "backoff": "next try"}.get(wait.kind, "due")
             parts.append(f"{verb} {relative(wait.until)}")
