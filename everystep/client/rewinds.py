@@ -324,9 +324,9 @@ class Rewind:
             named = [f"{key!r} {why}" for key, why in list(guarded.items())[:_NAMED]]
             more = f", and {len(guarded) - _NAMED:,} more" if len(guarded) > _NAMED else ""
             refusal = WouldRepeat(
-                f"the run {self._id!r} cannot be rewound to {self._key!r} without repeating what "
-                f"must not be: {', '.join(named)}{more}. Choose a later key, or list under repeat "
-                "those that may run again"
+                f"rewinding the run {self._id!r} to {self._key!r} would repeat work: "
+                f"{', '.join(named)}{more}. Choose a later key, or give repeat each of these keys "
+                "that may run again"
             )
             refusal.guarded = guarded
             raise refusal

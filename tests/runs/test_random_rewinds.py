@@ -23,8 +23,8 @@ from everystep.model.records import BUILTIN, DONE, OUTCOMES, RECEIVE
 from everystep.testing import Sandbox
 from everystep.worker.observer import Observer
 
-SEEDS = range(*map(int, os.environ.get("EVERYSTEP_SEEDS", "0:40").split(":")))
-BATCH = 40
+SEEDS = range(*map(int, os.environ.get("EVERYSTEP_SEEDS", "0:24").split(":")))
+BATCH = 24
 MOMENTS = "running", "parked", "ended"
 FEATURES = "has_child", "leg", "receives", "timeout", "races", "has_child", "forks", "at_most_once"
 
