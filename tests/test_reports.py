@@ -262,7 +262,8 @@ async def test_pages_of_a_prefix_hold_each_match_once_however_many_match(sandbox
         sandbox.url,
         f"""insert into {sandbox.schema}.runs (shard, format, origin, history, created_at, since,
             rank, ready, id, workflow, status, input)
-        select shard, format, origin, history, created_at - n % 97 * interval '1 s', since, rank,
+        select {sandbox.schema}.shard_of('a' || n), format, origin, history,
+               created_at - n % 97 * interval '1 s', since, rank,
                false, 'a' || n, 'flow' || n % 3, 'parked', input
         from {sandbox.schema}.runs, generate_series(1, 4000) n""",
     )

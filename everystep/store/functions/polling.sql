@@ -12,13 +12,19 @@ begin
            coalesce(array_agg(shard order by shard) filter (where has_wakeups), '{}'),
            coalesce(array_agg(shard order by shard) filter (where has_runs), '{}'), min(timer)
     into with_timers, with_wakeups, with_runs, next_timer from (
-        select s.shard, (select min(r.wake_at) from everystep.runs r where r.shard = s.shard),
-               exists (select from everystep.wakeups n where n.shard = s.shard),
+        -- Citus leaves a shard out only if every table's own condition does.
+        select s.shard,
+               (select min(r.wake_at) from everystep.runs r
+                where r.shard = s.shard and r.shard = any (reachable)),
+               exists (select from everystep.wakeups n
+                       where n.shard = s.shard and n.shard = any (reachable)),
                exists (select from everystep.runs r
-                       where r.shard = s.shard and r.ready and r.workflow = any (served))
+                       where r.shard = s.shard and r.shard = any (reachable)
+                         and r.ready and r.workflow = any (served))
                or with_blocked and exists (
                    select from everystep.runs r
-                   where r.shard = s.shard and r.status = 'blocked' and r.workflow = any (served))
+                   where r.shard = s.shard and r.shard = any (reachable)
+                     and r.status = 'blocked' and r.workflow = any (served))
         from everystep.shards s where s.shard = any (reachable)
     ) s (shard, timer, has_wakeups, has_runs);
 end $$;

@@ -59,15 +59,9 @@ where before < $5::bigint;
 
 -- One order across all four statuses, so a run that changes status during the walk is seen once.
 -- name: live_runs
-select r.* from unnest(array['queued', 'running', 'parked', 'blocked']) s (status)
-cross join lateral (
-    select r.workflow, r.created_at, r.id, everystep.hex(r.history), r.accepted, r.by_name,
-           extract(epoch from r.scheduled_at)::float8
-    from everystep.runs r
-    where r.status = s.status and (r.workflow, r.created_at, r.id) > ($1::text, $2, $3::text)
-      and r.format <= everystep.run_format()
-    order by r.workflow, r.created_at, r.id limit $4) r
-order by r.workflow, r.created_at, r.id limit $4;
+select r.* from unnest(array['queued', 'running', 'parked', 'blocked']) s (status),
+                everystep.live_runs_after(s.status, $1, $2, $3, $4) r
+order by r.workflow collate "C", r.created_at, r.id collate "C" limit $4;
 
 -- name: count_live_runs
 select count(*) from everystep.runs where status in ('queued', 'running', 'parked', 'blocked');
