@@ -21,11 +21,11 @@ select citus_is_coordinator(), count(*) filter (where groupid = 0),
        count(*) filter (where shouldhaveshards and isactive and noderole = 'primary')
 from pg_dist_node
 """
+# Roughly in the order in which the engine locks them.
 _TABLES = """
-select string_agg(attrelid::regclass::text, ', ' order by relname <> 'runs', relname)
-from pg_attribute join pg_class c on c.oid = attrelid
-where attname = 'shard' and relkind = 'r'
-  and relnamespace = (select oid from pg_namespace where nspname = $1)
+select string_agg(format('%I.%I', schemaname, tablename), ', '
+                  order by tablename <> 'workers', tablename <> 'runs', tablename)
+from pg_tables where schemaname = $1 and tablename <> 'everystep_version'
 """
 _OLDEST_CITUS = 14
 

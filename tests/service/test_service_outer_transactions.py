@@ -55,7 +55,8 @@ async def engine(table, open_engine):
 
 
 async def someone_waits_for_a_lock(url):
-    statement = "select count(*) from pg_locks where not granted and locktype = 'transactionid'"
+    locks = await fetchval(url, "select coalesce(to_regclass('citus_locks')::text, 'pg_locks')")
+    statement = f"select count(*) from {locks} where not granted and locktype = 'transactionid'"
     await until(lambda: fetchval(url, statement))
 
 

@@ -28,6 +28,8 @@ begin
 end $$;
 
 update everystep.runs set shard = everystep.shard_of(id) where shard <> everystep.shard_of(id);
+-- A call that is waiting for our locks may have worked out a shard already.
+alter table everystep.runs add constraint is_in_its_shard check (shard = everystep.shard_of(id));
 
 -- What is left of a purged run stays where it is.
 create temporary table homes on commit drop as
@@ -58,7 +60,7 @@ begin
 end $$;
 
 insert into everystep.shard_leases
-select distinct shard, owner from everystep.runs where owner in (select id from everystep.workers);
+select distinct shard, owner from everystep.runs where status = 'running';
 
 -- An end that was handed over in memory is looked for only in the parent's shard.
 with told as (

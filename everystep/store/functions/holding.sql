@@ -9,11 +9,13 @@ create function everystep.send_or_hold(
 ) returns text language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
-    its_shard integer := everystep.shard_of(target);
+    its_shard integer;
     expiry timestamptz := everystep.now() + make_interval(secs => hold);
     its_seq bigint;
 begin
-    perform everystep.storable(payload), everystep.end_hold(target, event_id);
+    perform everystep.storable(payload), everystep.pass_settings_on(),
+            everystep.end_hold(target, event_id);
+    its_shard := everystep.shard_of(target);  -- only now, in case that waited for `distribute`
     -- Even if the run exists: a repeat that has not seen it yet meets this one here.
     insert into everystep.holds (shard, run, id, name, held_until)
     values (its_shard, target, event_id, event, expiry) on conflict do nothing;

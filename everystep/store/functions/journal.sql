@@ -258,8 +258,8 @@ create function everystep.commit_step(
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set jit = off set lock_timeout = '100ms' as $$
 declare
-    here integer := everystep.shard_of(ids[1]);
     is_usual boolean := more is null and exists (select from everystep.workers w where w.id = me);
+    here integer := everystep.shard_of(ids[1]);
 begin
     if everystep.is_distributed() then
         perform everystep.commit_as_one(), everystep.pass_settings_on();

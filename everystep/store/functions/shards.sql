@@ -62,20 +62,23 @@ language sql immutable as $$ select down = '{}' or everystep.shard_of(id) <> all
 -- commit that has been seen anywhere, since each of those had been prepared there by then.
 create function everystep.await_commits(here integer) returns void
 language plpgsql as $$
+declare
+    patience interval;
 begin
     if everystep.is_distributed() then
-        perform everystep.pass_settings_on();
-        perform everystep.await_prepared(s.shard) from everystep.shards s where s.shard = here;
+        patience := nullif(current_setting('lock_timeout'), '0');
+        perform everystep.await_prepared(s.shard, patience) from everystep.shards s
+        where s.shard = here;
     end if;
 end $$;
 
 -- It takes a column, so that Citus calls it on the node.
-create function everystep.await_prepared(shard integer) returns void
+create function everystep.await_prepared(shard integer, patience interval) returns void
 language plpgsql as $$
 declare
     gids text[] := array(
         select gid from pg_prepared_xacts where database = current_database() and gid ^@ 'citus_');
-    deadline timestamptz := clock_timestamp() + nullif(current_setting('lock_timeout'), '0')::interval;
+    deadline timestamptz := clock_timestamp() + patience;
 begin
     while exists (select from pg_prepared_xacts where gid = any (gids)) loop
         if clock_timestamp() > deadline then

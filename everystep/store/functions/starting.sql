@@ -71,6 +71,7 @@ begin
         where everystep.has_key(p.shard, p.id, g.id, everystep.shard_of(parents[1]));
     end if;
     if everystep.is_distributed() then
+        perform everystep.pass_settings_on();
         for lot in
             select everystep.shard_of(g.run ->> 'id') as here,
                    jsonb_agg(g.run || jsonb_build_object('place', g.n) order by g.n) as runs
@@ -143,9 +144,6 @@ end $$;
 create function everystep.start_briefly(me uuid, given jsonb) returns jsonb
 language plpgsql set lock_timeout = '10ms' as $$
 begin
-    if everystep.is_distributed() then
-        perform everystep.pass_settings_on();
-    end if;
     return everystep.start_runs(me, given);
 end $$;
 

@@ -73,6 +73,7 @@ language plpgsql as $$
 declare
     lot record;
 begin
+    perform everystep.pass_settings_on();
     for lot in select * from everystep.by_shard(ids) loop
         perform from unnest(lot.ids) g (id), everystep.runs r
         where everystep.has_key(r.shard, r.id, g.id, lot.here) order by r.id for no key update of r;
@@ -85,6 +86,7 @@ set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     live text[];
 begin
+    perform everystep.pass_settings_on();
     select case when r.ended_at is null then array[r.id] else '{}' end into live
     from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target for no key update;
