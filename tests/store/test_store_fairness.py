@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+import pytest
 from store_kit import new_run
 
 from everystep.model.commands import Permit
@@ -56,6 +57,7 @@ async def test_runs_without_a_value_get_half_of_the_turns(bench):
     assert len(await claimed(bench, 100)) == 58
 
 
+@pytest.mark.one_server("it counts the rows that one server reads")
 async def test_a_newcomer_is_next_among_ten_thousand_values_at_a_cost_that_does_not_grow(bench):
     await bench.ask(FILL, "few", 1, 100, 1000)
     few = (await bench.rows_read_by_poll())[0]
@@ -92,6 +94,7 @@ async def test_an_endless_supply_of_newcomers_does_not_starve_a_backlog(bench):
     assert min(Counter(order).values()) >= 7
 
 
+@pytest.mark.one_server("a poll that is under way has locked its room in every shard")
 async def test_workers_at_the_same_value_all_get_work_and_stay_fair_together(bench):
     await bench.queue(*runs("a", 300))
     other = await bench.store.database.connect()

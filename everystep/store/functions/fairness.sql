@@ -133,6 +133,32 @@ begin
         order by r.rank, r.created_at limit apiece for no key update skip locked) c;
 end $$;
 
+-- On a cluster a value may have a run in `first` in each shard. Only its oldest run of all may stay.
+create function everystep.thin_out_firsts(
+    shards integer[], flows text[], level integer, room integer, largest bigint
+) returns void language plpgsql as $$
+declare
+    firsts text[];
+    their_values bigint[];
+    lot record;
+begin
+    select array_agg(c.id), array_agg(distinct c.fair) into firsts, their_values
+    from unnest(shards) here,
+         everystep.lock_line_in(here, flows, 'first', level, 'infinity', room + 100, largest) c;
+    if firsts is null then
+        return;
+    end if;
+    for lot in select * from everystep.by_shard(array(
+        select unnest(firsts) except (
+            select distinct on (c.place) c.id from unnest(shards) here,
+                everystep.lock_values_in(here, flows, level, their_values, 1, largest, '{}') c
+            order by c.place, c.rank, c.created_at)))
+    loop
+        update everystep.runs r set line = 'round' from unnest(lot.ids) g (id)
+        where everystep.has_key(r.shard, r.id, g.id, lot.here);
+    end loop;
+end $$;
+
 -- Goes once round the values, from `after`, and then on among those that have more. It passes over
 -- the runs in `taken`. `after` becomes the value that had the last turn.
 create function everystep.lock_round(
@@ -237,6 +263,10 @@ begin
         above := top.level;
         after := afters ->> top.level::text;
 
+        if cardinality(top.fair_shards) > 1 then
+            perform everystep.thin_out_firsts(
+                top.fair_shards, top.fair_flows, top.level, room, largest);
+        end if;
         select * into firsts, newcomer from everystep.lock_line(
             top.fair_shards, top.fair_flows, 'first', top.level, coalesce(gate, 'infinity'), room,
             largest);

@@ -150,7 +150,9 @@ begin
     next_at := least(next_at, (select min(c.at) from everystep.bucket_changes c where c.at >= earliest));
     return json_build_object(
         'claimed', coalesce(claimed, '[]'), 'woken', woken, 'more', more or any_cancelled,
-        'for_others', granted or any_cancelled or readied > cardinality(chosen),
+        -- It has locked up to `room` runs in each shard, which others may have skipped meanwhile.
+        'for_others', granted or any_cancelled or readied > cardinality(chosen)
+                      or cardinality(with_runs) > 1 and cardinality(chosen) >= greatest(room, 1),
         'short_of_bytes', short_of_bytes, 'turns', turns, 'has_peers', has_peers,
         'shards', everystep.shards(),
         'now', extract(epoch from moment), 'next_in', extract(epoch from next_at - moment),
