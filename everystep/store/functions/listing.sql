@@ -28,11 +28,15 @@ returns table (status text, workflow text) language sql stable as $$
                              everystep.pairs_in(here, statuses, its_workflow) p
 $$;
 
--- Each shard's pairs, as two arrays of one length.
+-- Each shard's pairs, as two arrays of one length. On a cluster the walk sees a later moment, and
+-- must find a run whose status has changed meanwhile.
 create function everystep.pairs_by_shard(wanted text[], its_workflow text)
 returns table (here integer, statuses text[], workflows text[]) language sql stable as $$
     select here, array_agg(p.status), array_agg(p.workflow)
-    from unnest(everystep.shards()) here, everystep.pairs_in(here, wanted, its_workflow) p
+    from unnest(everystep.shards()) here, lateral (
+        select distinct s.status, p.workflow from everystep.pairs_in(here, wanted, its_workflow) p,
+        unnest(p.status || case when everystep.is_distributed() then coalesce(
+            wanted, '{queued,running,parked,blocked,done,failed,cancelled}') end) s (status)) p
     group by here
 $$;
 
