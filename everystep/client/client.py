@@ -79,10 +79,7 @@ class AsyncClient(ABC):
         if delay is not None:
             run.delay = seconds(delay, "delay") or None
         run.trace = self._trace()
-        if (
-            shards := self._open_link().store.database.shards
-        ).is_distributed and run.id == run.origin:
-            run.id = run.origin = shards.steer(run.id)
+        self._open_link().store.database.shards.place(run)
         return run
 
     async def _insert(self, run: NewRun, tx: Any, unique: Unique | None) -> Handle[Any]:

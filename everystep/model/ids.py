@@ -8,6 +8,7 @@ from hashlib import blake2b, md5
 
 MAX_ID_BYTES = 255
 SLOTS = 256
+_PLACED = "c1c1c1"
 _NAMES_ITS_SLOT = re.compile("[0-9a-f]{32}").fullmatch
 
 
@@ -29,7 +30,16 @@ def slot_of(id: str) -> int:
 
 
 def in_slot(made_up: str, slot: int) -> str:
-    return f"{made_up[:-2]}{slot:02x}"
+    """Change an id that was made up so that it falls in this slot, and `is_placed`."""
+    return f"{made_up[:12]}{_PLACED}{made_up[18:30]}{slot % SLOTS:02x}"
+
+
+def is_placed(id: str) -> bool:
+    """Only a history that began on a cluster is. It is in its run's slot, and places its children.
+
+    No other may, since the id that a key gives a child must never change.
+    """
+    return id.startswith(_PLACED, 12)
 
 
 def idempotency_key(history: str, key: str) -> str:

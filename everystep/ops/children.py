@@ -8,6 +8,7 @@ from everystep.errors import RunConflict
 from everystep.model import ids
 from everystep.model.actions import START_AGAIN
 from everystep.model.commands import NewRun
+from everystep.model.keys import Key
 from everystep.model.records import (
     BUILTIN,
     CANCELLED,
@@ -31,6 +32,8 @@ from everystep.replay.workflows import Run, WorkflowCall, fingerprint, workflow_
 
 R = TypeVar("R")
 
+_BRANCHES_PER_SLOT = 32
+
 
 def _accept(what: str, site: Site, call: object) -> WorkflowCall:
     try:
@@ -40,23 +43,42 @@ def _accept(what: str, site: Site, call: object) -> WorkflowCall:
 
 
 def _new_run(
-    request: Request, call: WorkflowCall, id: str | None, held: list[str] | None, turn: int = 1
+    request: Request,
+    call: WorkflowCall,
+    id: str | None,
+    held: list[str] | None,
+    turn: int = 1,
+    is_child: bool = True,
 ) -> NewRun:
     """The row for a child or a spawned run. Without `id`, one is derived from the key."""
     replay = request.branch.replay
+    history = replay.facts.history
     new = call.new_run(id, held, replay.facts.allowed)
     new.priority, new.tags = replay.facts.priority, replay.facts.tags or None
     new.fair = new.fair or replay.facts.fair
     if id is None:
-        history, key = replay.facts.history, replay.history.renaming.original(request.key)
-        # The history's id starts with a time. Reusing that keeps siblings together in the index.
-        new.id = history[:12] + ids.derived_id(history, f"{key}\0{turn}")[:20]
+        key = replay.history.renaming.original(request.key)
+        slot = _slot_near(history, Key(key)) if is_child and ids.is_placed(history) else None
+        new.id = _derived_id(history, f"{key}\0{turn}", slot)
         while new.id in replay.history.abandoned:
-            new.id = history[:12] + ids.derived_id(history, f"\0{new.id}")[:20]
+            new.id = _derived_id(history, f"\0{new.id}", slot)
     else:
         conflict = RunConflict(f"the run {id!r} exists already, with another workflow or input")
         new.conflict = codec.encode_error(conflict)
+    if ids.is_placed(history):
+        new.origin = ids.in_slot(new.origin, ids.slot_of(new.id))
     return new
+
+
+def _derived_id(history: str, seed: str, slot: int | None) -> str:
+    # The history's id starts with a time. Reusing that keeps siblings together in the index.
+    id = history[:12] + ids.derived_id(history, seed)[:20]
+    return id if slot is None else ids.in_slot(id, slot)
+
+
+def _slot_near(history: str, key: Key) -> int:
+    """The parent's, where one commit does for both. A wide fork spills over into the next slots."""
+    return ids.slot_of(history) + sum(index // _BRANCHES_PER_SLOT for _, index in key.forks())
 
 
 def child_action(
@@ -127,7 +149,7 @@ def spawn(call: Run[Any], /, id: str | None = None) -> Pending[str]:
 
     def start(request: Request) -> Note:
         try:
-            new = _new_run(request, flow, id, None)
+            new = _new_run(request, flow, id, None, is_child=False)
         except Exception as error:
             return not_performed(request, error)
         new.fingerprint = fingerprint(new.workflow, new.input)  # so that `child` can join it

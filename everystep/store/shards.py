@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 from everystep.logs import log
 from everystep.model import ids
+from everystep.model.commands import NewRun
 from everystep.store.connector import Connection, terminate
 from everystep.store.failures import DRIVER_ERRORS, is_outage, is_resharded, one_line
 
@@ -54,18 +55,26 @@ class Shards:
     def of(self, id: str) -> int:
         return self.all[ids.slot_of(id) % len(self.all)] if self.is_distributed else 0
 
-    def steer(self, new_id: str) -> str:
-        """Put an id that was just made up in the shard whose turn it is.
+    def place(self, run: NewRun) -> None:
+        """On a cluster, an id that was made up goes to the shard whose turn it is.
 
         Runs that start together then commit together, where they would else need a commit each.
         """
+        if not self.is_distributed:
+            return
+        if run.id == run.origin:
+            run.id = run.origin = ids.in_slot(run.id, self._next_slot())
+        else:
+            run.origin = ids.in_slot(run.origin, ids.slot_of(run.id))
+
+    def _next_slot(self) -> int:
         if self._left_in_turn <= 0 or time.monotonic() > self._turn_ends:
             self._turn += 1
             self._left_in_turn, self._turn_ends = _IDS_PER_TURN, time.monotonic() + _TURN
-        while self.all[self._turn % len(self.all)] in self.down and self.down != sorted(self.all):
+        while self.all[self._turn % len(self.all)] in self.down and len(self.down) < len(self.all):
             self._turn += 1
         self._left_in_turn -= 1
-        return ids.in_slot(new_id, self._turn % ids.SLOTS)
+        return self._turn
 
     def is_down(self, id: str) -> bool:
         return bool(self.down) and self.of(id) in self.down

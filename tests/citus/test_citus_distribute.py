@@ -39,6 +39,14 @@ async def whole():
     return word, *parts
 
 
+@workflow
+async def tree(widths):
+    if not widths:
+        return 1
+    branches = [child("branch", tree(widths[1:])) for _ in range(widths[0])]
+    return sum(await parallel(*branches, everystep_id="branches"))
+
+
 @pytest.fixture
 async def name(citus):
     """Of a schema on the cluster that does not exist yet."""
@@ -126,6 +134,7 @@ async def test_on_a_distributed_schema(citus, name, monkeypatch):
         await python_and_sql_agree_on_shards(citus, name)
         await a_start_commits_with_a_table_on_the_coordinator(citus, name, client)
         await a_unique_value_waits_for_its_holders_commit(citus, name, client)
+    await children_stay_with_their_parent_unless_they_are_many(citus, name)
     await a_later_migration_is_taken_in(citus, name, monkeypatch)
 
 
@@ -175,6 +184,15 @@ async def a_unique_value_waits_for_its_holders_commit(citus, name, client):
         finally:
             await db.execute("commit prepared 'citus_late'")
     assert (await second).id == first.id
+
+
+async def children_stay_with_their_parent_unless_they_are_many(citus, name):
+    shards = f"select count(distinct shard) from {name}.runs where tags ->> 'tree' = $1"
+    async with Engine(citus.url, schema=name, workflows=[tree]) as engine:
+        assert await engine.run(tree([3, 3]), id="narrow", tags={"tree": "narrow"}) == 9
+        assert await engine.run(tree([70]), tags={"tree": "wide"}) == 70
+    assert await fetchval(citus.url, shards, "narrow") == 1
+    assert await fetchval(citus.url, shards, "wide") == 3
 
 
 async def a_later_migration_is_taken_in(citus, name, monkeypatch):

@@ -11,6 +11,7 @@ from everystep import DatabaseError, Engine, Limit, RunConflict, RunFinished, st
 from everystep.model.commands import Permit, PermitRequest
 from everystep.model.exits import Ending, Leave
 from everystep.model.records import DONE, FAILED, WAITING, Awaited, Block, ResumePlan
+from everystep.store import sql
 from everystep.store.batch import Batch
 from everystep.store.wire import Commit
 
@@ -162,7 +163,8 @@ async def test_one_locked_run_of_a_dead_worker_holds_up_no_other(bench):
     line = bench.store.leases.line(30)
     try:
         async with connect(bench.url) as holder, holder.transaction():
-            await holder.execute(f"select from {bench.schema}.runs where id = 'run0' for update")
+            lock = "select from everystep.runs where shard = everystep.shard_of($1) and id = $1"
+            await holder.execute(sql.in_schema(f"{lock} for update", bench.schema), "run0")
             assert await line.reap() == 19
         assert await line.reap() == 1
     finally:

@@ -62,7 +62,7 @@ async def test_a_takeover_waits_for_a_step_that_is_committing_and_then_finds_its
     [
         "delete from everystep.workers",
         "update everystep.runs set fencing_token = 2",
-        "update everystep.runs set owner = gen_random_uuid()",
+        "update everystep.runs set owner = origin",
     ],
 )
 async def test_a_step_records_nothing_for_a_run_that_it_has_lost(bench, loss):

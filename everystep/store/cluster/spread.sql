@@ -85,7 +85,7 @@ select truncate_local_data_after_distributing_table('everystep.shards');
 
 -- Citus commits in one phase if it has written to one node, whatever else the transaction wrote to
 -- the coordinator's ordinary tables. A write to a table that it manages there calls for two.
-create table everystep.two_phases (never boolean);
+create table everystep.two_phases (never boolean primary key);
 select citus_add_local_table_to_metadata('everystep.two_phases');
 
 create or replace function everystep.commit_as_one() returns void
