@@ -271,9 +271,17 @@ class Reports:
         while ids:
             answers = await self._database.fetch_by_shard("settled", [ids], pages.BYTES)
             rows = [row for _, part in answers for row in part]
-            found += [await _settled(self._payloads, row) for row in rows if not row["is_left"]]
-            ids = [row["id"] for row in rows if row["is_left"]]
+            ids = []
+            for row in rows:
+                if row["is_left"] or (row["status"] is None and await self._turns_up(row["id"])):
+                    ids.append(row["id"])
+                else:
+                    found.append(await _settled(self._payloads, row))
         return found
+
+    async def _turns_up(self, id: str) -> bool:
+        database = self._database
+        return database.shards.is_distributed and bool(await database.fetchval("turns_up", id))
 
     async def progress(self, cursors: Sequence[tuple[str, int]]) -> dict[int, ProgressPage | None]:
         """By the place of each run's id and cursor, a page, or None if there is no such run."""

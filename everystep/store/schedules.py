@@ -1,7 +1,9 @@
 """Schedules, and starting their runs."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from itertools import starmap
 from typing import Any
 
@@ -14,6 +16,7 @@ from everystep.model.commands import NewRun
 from everystep.model.cron import tick_text
 from everystep.store import owners
 from everystep.store.database import Database
+from everystep.store.failures import DRIVER_ERRORS
 from everystep.views import Overlap, ScheduleInfo
 
 
@@ -74,6 +77,9 @@ def missing(name: str) -> ScheduleNotFound:
 
 def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
+
+
+_advanced = msgspec.json.Decoder(dict[str, bool]).decode
 
 
 class Schedules:
@@ -144,5 +150,15 @@ class Schedules:
 
     async def tick(self, ticks: Sequence[Tick]) -> dict[str, bool]:
         """Gives the schedules that this call has advanced, and whether each met an overlap."""
-        rows = await self._database.retry("tick", _json(ticks))
-        return msgspec.json.decode(rows[0][0], type=dict[str, bool])
+        return await self._database.shards.around(partial(self._tick, ticks))
+
+    async def _tick(self, ticks: Sequence[Tick]) -> dict[str, bool]:
+        database = self._database
+        if not database.shards.down:
+            return _advanced((await database.retry("tick", _json(ticks)))[0][0])
+        advanced: dict[str, bool] = {}
+        for tick in ticks:  # one by one, so that only those that need such a shard stay due
+            if not (tick.run and database.shards.is_down(tick.run.id)):
+                with suppress(*DRIVER_ERRORS):
+                    advanced |= _advanced((await database.attempt("tick", _json([tick])))[0][0])
+        return advanced

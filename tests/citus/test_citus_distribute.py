@@ -133,7 +133,7 @@ async def test_on_a_distributed_schema(citus, name, monkeypatch):
     async with Engine(citus.url, schema=name, workflows=[]) as client:
         await python_and_sql_agree_on_shards(citus, name)
         await a_start_commits_with_a_table_on_the_coordinator(citus, name, client)
-        await a_unique_value_waits_for_its_holders_commit(citus, name, client)
+        await callers_wait_for_a_start_that_is_half_committed(citus, name, client)
     await children_stay_with_their_parent_unless_they_are_many(citus, name)
     await a_later_migration_is_taken_in(citus, name, monkeypatch)
 
@@ -160,7 +160,7 @@ async def a_start_commits_with_a_table_on_the_coordinator(citus, name, client):
     assert any("PREPARE TRANSACTION" in each for each in said)
 
 
-async def a_unique_value_waits_for_its_holders_commit(citus, name, client):
+async def callers_wait_for_a_start_that_is_half_committed(citus, name, client):
     """The coordinator has committed the first start, and the run's node has yet to."""
     first = await client.start(part(1), id="first", unique="value")
     where = f"""select nodeport, shardid from pg_dist_shard_placement where shardid =
@@ -179,11 +179,14 @@ async def a_unique_value_waits_for_its_holders_commit(citus, name, client):
         )
         try:
             second = asyncio.ensure_future(client.start(part(1), id="second", unique="value"))
-            sleeps = "select true from pg_stat_activity where wait_event = 'PgSleep'"
-            await until(lambda: second.done() or fetchval(node.url, sleeps))
+            sent = asyncio.ensure_future(first.send("word", "early"))
+            waits = "select count(*) = 2 from pg_stat_activity where query ~ 'await_prepared_'"
+            waits += " and state = 'active' and pid <> pg_backend_pid()"
+            await until(lambda: second.done() or sent.done() or fetchval(node.url, waits))
         finally:
             await db.execute("commit prepared 'citus_late'")
     assert (await second).id == first.id
+    await sent
 
 
 async def children_stay_with_their_parent_unless_they_are_many(citus, name):

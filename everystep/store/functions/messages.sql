@@ -26,11 +26,10 @@ begin
         elsif m.type = 'AnswerAsk' then
             verdict := everystep.answer_ask(ids[m.n], m.taken_at, written);
         elsif m.type = 'SendEvent' then
-            perform everystep.await_commits(everystep.shard_of(m.run));  -- such as its start
             verdict := everystep.send(m.run, m.event, m.value, m.id);
             verdict := case when verdict in ('ok', 'missing') then verdict else 'ended' end;
         elsif m.type = 'CancelRun' then
-            perform everystep.await_commits(everystep.shard_of(m.run));
+            perform everystep.await_commits(everystep.shard_of(m.run));  -- such as its start
             insert into everystep.wakeups (shard, run, kind)
             select r.shard, r.id, 'cancel' from everystep.runs r
             where r.shard = everystep.shard_of(m.run) and r.id = m.run;

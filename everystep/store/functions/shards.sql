@@ -72,6 +72,17 @@ begin
     end if;
 end $$;
 
+-- For a run that was not found. Its start may have been confirmed, with the second phase cut short.
+create function everystep.turns_up(target text) returns boolean
+language plpgsql as $$
+begin
+    if not everystep.is_distributed() then
+        return false;
+    end if;
+    perform everystep.await_commits(everystep.shard_of(target));
+    return everystep.origin_of(target) is not null;
+end $$;
+
 -- It takes a column, so that Citus calls it on the node.
 create function everystep.await_prepared(shard integer, patience interval) returns void
 language plpgsql as $$

@@ -37,7 +37,8 @@ begin
     from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target for key share;
     if not found then
-        return 'missing';
+        return case when everystep.turns_up(target)
+                    then everystep.send(target, event, payload, event_id, me) else 'missing' end;
     elsif run.was_held then
         return 'ok';
     elsif run.ended then
@@ -91,7 +92,8 @@ begin
     from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target for no key update;
     if not found then
-        return 'missing';
+        return case when everystep.turns_up(target) then everystep.cancel(target, forced)
+                    else 'missing' end;
     end if;
     perform everystep.cancel_locked(live, forced);
     return 'ok';
