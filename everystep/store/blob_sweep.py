@@ -6,13 +6,14 @@ Only blobs that this schema has listed are ever deleted, so the storage may hold
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from everystep.errors import DatabaseUnavailable
 from everystep.store.blob_format import part_name
 from everystep.store.blobs import together
 from everystep.store.database import Database
-from everystep.store.object_store import ObjectStore
+from everystep.store.object_store import REQUESTS, ObjectStore
 
 # A blob is deleted only if two looks, this many seconds apart, both find it unused. That lets a
 # caller who is reading it finish.
@@ -33,19 +34,19 @@ async def sweep_blobs(database: Database, *, at_once: bool = False) -> None:
     with suppress(DatabaseUnavailable):  # it has been logged, and a later round will go on
         if at_once:
             for _ in range(2):
-                await _look(database.fetch, objects, at_once)
+                await database.fetch("hurry_blobs")
+                await _look(database.fetch, objects, 0)
         else:
-            await _look(database.retry, objects, at_once)
+            await _look(database.retry, objects, GRACE)
 
 
-async def _look(run: Run, objects: ObjectStore, at_once: bool) -> None:
+async def _look(run: Run, objects: ObjectStore, grace: float) -> None:
     """Check each blob that is due, and delete those that were already unused the last time.
 
     Holds are read before references, since a writer commits its row before it ends its hold.
     """
-    after, grace = "", 0 if at_once else GRACE
-    while due := await run("due_blobs", after, _PAGE, at_once, grace):
-        after = due[-1]["id"]
+    [(began,)] = await run("real_time")
+    while due := await run("due_blobs", began, _PAGE, grace):
         ids = [blob["id"] for blob in due]
         # In the order in which references are copied, so that none is missed on its way.
         found = await run("blobs_of_future_runs", ids) + await run("users_of_blobs", ids)
@@ -58,5 +59,6 @@ async def _look(run: Run, objects: ObjectStore, at_once: bool) -> None:
             await run("note_unused_blobs", [blob["id"] for blob in unused], GRACE)
         if doomed := [blob for blob in unused if blob["was_unused"]]:
             names = (part_name(blob["id"], n) for blob in doomed for n in range(blob["parts"]))
-            await together(objects.delete(name, 0) for name in names)
+            while some := list(islice(names, REQUESTS)):  # so that runs' requests get turns too
+                await together(objects.delete(name, 0) for name in some)
             await run("forget_blobs", [blob["id"] for blob in doomed])

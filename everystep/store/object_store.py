@@ -147,7 +147,7 @@ class ObjectStore:
         try:
             while True:
                 try:
-                    result = await self._attempt(action)
+                    result = await self._attempt(action, patience)
                     break
                 except _Failure as failure:
                     self._note_failure(cause := str(failure))
@@ -166,11 +166,13 @@ class ObjectStore:
             log.info("blobs.recovered", store=self.location)
         return result
 
-    async def _attempt(self, action: Callable[[], T]) -> T:
+    async def _attempt(self, action: Callable[[], T], patience: float | None) -> T:
+        cause = "no answer"
         try:
-            return await anyio.to_thread.run_sync(
-                action, abandon_on_cancel=True, limiter=self._threads
-            )
+            with anyio.move_on_after(patience or None):  # otherwise obstore's own 30 s apply
+                return await anyio.to_thread.run_sync(
+                    action, abandon_on_cancel=True, limiter=self._threads
+                )
         except Exception as error:
             cause = _cause(error)
         raise _Failure(cause)

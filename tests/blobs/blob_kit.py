@@ -194,9 +194,15 @@ async def change(array):
 @workflow
 async def crunch(size):
     array = await make_array(size)
-    changed = [await change(array), await change(array)]
+    changed = [await change(array)]
     await receive("go")
+    changed.append(await change(array))
     return changed, int(array[0]), int(array[-1]), array.size
+
+
+@workflow
+async def meddles():
+    (await make_array(2**26))[0] = 2
 
 
 @workflow
@@ -206,7 +212,7 @@ async def too_much():
 
 FLOWS = [
     *(echo, keeps, relay, checkpointed, unsure, everything),
-    *(rounds, sets_state, crunch, too_much),
+    *(rounds, sets_state, crunch, meddles, too_much),
 ]
 
 

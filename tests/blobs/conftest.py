@@ -9,6 +9,7 @@ from support.programs import lack
 from support.seaweed import seaweed, use_only_its_credentials
 
 from everystep import Engine
+from everystep.worker import supervisor, worker
 
 
 def needs_a_bucket(item):
@@ -30,6 +31,19 @@ def starting(tmp_path_factory):
 @pytest.fixture(scope="session")
 def s3(starting):
     return starting.ready() if starting else lack("weed (SeaweedFS) is not installed")
+
+
+@pytest.fixture(autouse=True)
+def upkeep_interval(monkeypatch):
+    """Tests sweep when they choose to, and would otherwise race the workers' own rounds."""
+    interval = {"seconds": 3600}
+
+    def every(seconds, chore):
+        is_sweep = chore.__name__ in ("clear_out", "sweep_blobs")
+        return supervisor.every(interval["seconds"] if is_sweep else seconds, chore)
+
+    monkeypatch.setattr(worker, "every", every)
+    return interval
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import asyncio
 import os
 import subprocess
 import sys
+import threading
 
 import blob_kit as kit
 import pytest
@@ -219,14 +220,23 @@ async def test_an_outage_is_waited_out_and_holds_up_no_other_run(new_engine, buc
     assert {"blobs.unavailable", "blobs.recovered"} <= {each["event"] for each in logs}
 
 
-async def test_a_caller_gives_up_in_time_and_shows_no_credentials(new_engine, bucket, monkeypatch):
+async def test_a_caller_gives_up_on_storage_that_is_silent(engine, monkeypatch):
+    answer = threading.Event()
+    monkeypatch.setattr(ObjectStore, "_get", lambda *_: answer.wait())
+    try:
+        with pytest.raises(DatabaseUnavailable, match="no answer"):
+            await engine.store.database.objects.get("any", 0.01)
+    finally:
+        answer.set()
+
+
+async def test_a_refused_login_is_explained_without_the_credentials(
+    new_engine, bucket, monkeypatch
+):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", f"wrong-{SECRET}")
     async with new_engine(blobs=bucket.url) as engine:
-        monkeypatch.setattr(engine.store.database, "outage_timeout", 0.2)
-        monkeypatch.setattr(engine.store.database, "fetch", engine.store.database.retry)
         with capture_logs() as logs, pytest.raises(DatabaseUnavailable, match="403") as caught:
-            await engine.start(kit.echo(large()))
-        assert await engine.list() == []
+            await engine.store.database.objects.put("any", b"data", 0)
     assert "SignatureDoesNotMatch" in (shown := f"{caught.getrepr(chain=True)} {logs}")
     assert SECRET not in shown
     assert KEY_ID not in shown

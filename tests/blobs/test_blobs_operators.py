@@ -7,10 +7,13 @@ import blob_kit as kit
 import pytest
 from blob_kit import MARK, large, new_key, reaches, sql, sweep
 from click.testing import CliRunner
+from support.workers import until
 
 from everystep import UnreadableValue
+from everystep.store import blob_sweep
 from everystep.store.object_store import ObjectStore
 from everystep.store.rotation import Rotation
+from everystep.tools.cli import following
 from everystep.tools.cli import main as cli
 
 
@@ -39,13 +42,29 @@ async def test_a_result_that_a_rewind_set_aside_is_kept(engine):
     assert mark.value["result"] == large()
 
 
-async def test_a_deletion_without_the_storage_leaves_its_blobs_to_the_workers(new_engine, storage):
+async def test_workers_delete_the_blobs_of_a_run_that_a_bare_client_deleted(
+    new_engine, storage, upkeep_interval, monkeypatch
+):
     async with new_engine() as engine, new_engine(workflows=[], blobs="") as bare:
         await engine.run(kit.echo(large()), id="one")
         await sweep(engine)
         await bare.handle("one").delete()
-        due = "select count(*) from everystep.blobs where owner is null"
-        assert (await sql(engine, due))[0][0] == len(storage.names()) == 2
+        assert len(storage.names()) == 2
+    upkeep_interval["seconds"] = 0.01
+    monkeypatch.setattr(blob_sweep, "GRACE", 0)
+    async with new_engine():
+        await until(lambda: not storage.names())
+
+
+async def test_start_prints_a_whole_result_however_large(engine, storage, monkeypatch):
+    monkeypatch.setattr(following, "MAX_PRINTED", 1000)
+    await engine.run(kit.echo("x" * 300_000), id="one")
+    options = "--id", "one", "--wait", "--url", engine.url, "--schema", engine.schema
+    command = ["start", "echo", "x" * 300_000, *options]
+    shown = await asyncio.to_thread(
+        CliRunner(env={"EVERYSTEP_BLOBS": storage.url}).invoke, cli, command
+    )
+    assert json.loads(shown.stdout) == "x" * 300_000
 
 
 async def test_reencrypt_rewrites_clear_blobs_and_no_others(new_engine, storage):

@@ -239,3 +239,8 @@ def test_a_body_decodes_digests_and_passes_on_a_huge_value_without_a_copy(make):
         assert tracemalloc.get_traced_memory()[1] < 2**20
     finally:
         tracemalloc.stop()
+
+
+async def test_a_body_that_changes_a_huge_array_blocks_and_is_told_why(engine):
+    with pytest.raises(RunBlocked, match="over 64 MiB cannot be changed"):
+        await engine.run(kit.meddles())

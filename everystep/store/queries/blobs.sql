@@ -20,19 +20,25 @@ insert into everystep.blobs (id, parts, held_until)
 values ($1, $2, statement_timestamp() + interval '1 minute')
 on conflict (id) do update set lease = null, held_until = excluded.held_until;
 
--- The blobs to check that nobody holds. With $3, also those that have no owner, even if not yet
--- due, since deleting a run would not make those due. A lease that has ended still holds its blobs
--- until its runs are taken back, since a transactional step may yet commit under it.
+-- Deleting a run would not make a blob due that has no owner: a new one, an event's or a schedule's.
+-- name: hurry_blobs
+update everystep.blobs set check_at = statement_timestamp() where owner is null;
+
+-- name: real_time
+select statement_timestamp();
+
+-- The blobs to check that nobody holds. A lease that has ended still holds its blobs until its runs
+-- are taken back, since a transactional step may yet commit under it.
 -- name: due_blobs
 select b.id, b.parts,
-       b.unused_since <= statement_timestamp() - make_interval(secs => $4) as was_unused
+       b.unused_since <= statement_timestamp() - make_interval(secs => $3) as was_unused
 from everystep.blobs b
-where (b.check_at <= statement_timestamp() or $3 and b.owner is null) and b.id || '' > $1
+where b.check_at <= $1
   and (b.held_until > statement_timestamp()) is not true
   and pg_visible_in_snapshot(b.transaction, pg_current_snapshot()) is not false
   and not exists (select from everystep.workers w where w.id = b.lease)
   and not exists (select from everystep.ended_leases e where e.id = b.lease)
-order by b.id || '' limit $2;
+order by b.check_at limit $2;
 
 -- Inputs that runs are yet to be started with.
 -- name: blobs_of_future_runs

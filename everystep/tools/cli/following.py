@@ -12,9 +12,10 @@ from everystep.tools.cli.exits import Exit, Problem
 from everystep.tools.cli.inputs import VALUES_HELP, Duration, TakesValues, read_arguments
 from everystep.tools.cli.options import json_option, tag_option, with_client
 from everystep.tools.cli.output import print_json, remark, say
+from everystep.tools.cli.tree import value_text
 from everystep.tools.presentation.text import describe
 from everystep.tools.presentation.values import MAX_PRINTED, spelled
-from everystep.views import RunInfo
+from everystep.views import Omitted, RunInfo
 
 _EXITS = {
     "done": Exit.OK,
@@ -102,7 +103,7 @@ async def start(
     elif not wait:
         say(handle.id)
     elif info.status == "done":
-        say(spelled(info.result))
+        say(spelled(await handle.result() if isinstance(info.result, Omitted) else info.result))
     if wait:
         _exit_unless_done(info)
 
@@ -139,4 +140,4 @@ async def watch(engine: Engine, id: str, after: int, timeout: float | None, as_j
         if not limit.expired():
             raise
     _exit_unless_done(info := await handle.info(max_value=MAX_PRINTED))
-    remark(f"Done: {spelled(info.result)}")
+    remark(f"Done: {value_text(info.result)}")
