@@ -77,8 +77,8 @@ def ending(
         )
     if isinstance(error, UndecodableValue) and not replay.failures.is_recorded(error):
         replay.halt(f"a stored value cannot be read by this code: {error}")
-    is_read_only = facts.offloads and type(error) is ValueError and "is read-only" in str(error)
-    if is_read_only and not replay.failures.is_recorded(error):
+    is_read_only = type(error) is ValueError and "is read-only" in str(error)
+    if is_read_only and facts.allowed.large and not replay.failures.is_recorded(error):
         replay.halt(
             f"{error}: in a body, the arrays of a value over 64 MiB cannot be changed. Change one "
             "in a step, which gets a copy of its own"
