@@ -47,7 +47,7 @@ def has_references(stored: StoredHistory) -> bool:
 
 
 def _referring(records: Sequence[Record]) -> list[Record]:
-    """Those whose values are in blobs, and are of use to a replay."""
+    """The records whose values are in blobs, and which a replay will read."""
     return [r for r in records if r.value[:1] == BLOB and r.kind in (DONE, RESOLVED)]
 
 
@@ -58,7 +58,7 @@ class Blobs:
         self.allowed = codec.Allowed(self.offloads, database.payloads.encrypts)
 
     def writing(self, *, lease: str | None = None, tx: Any = None) -> "Writing":
-        """For a block that stores values. A worker gives its lease, and a caller its `tx`."""
+        """A context for storing large values. A worker passes its lease, and a caller its `tx`."""
         return Writing(self._database, lease, tx)
 
     async def encode(self, value: Any) -> str:
@@ -69,7 +69,7 @@ class Blobs:
         return codec.encode_if_small(value, allowed) or await off_loop(codec.encode, value, allowed)
 
     async def decode(self, text: str, *, lenient: bool = False) -> Any:
-        """A stored value for a caller, who gets arrays of its own. `lenient` is for `preview`."""
+        """Decode a stored value for a caller, with writable arrays. `lenient` means `preview`."""
         if is_reference(text):
             text = await self.fetch(text)
         if type(text) is not codec.LargeValue:
@@ -126,7 +126,7 @@ class Blobs:
 
 
 class Writing:
-    """Turns large values into references, which its block then has to commit."""
+    """Uploads large values and gives references, which the `async with` block must commit."""
 
     __slots__ = ("_database", "_lease", "_tx", "held")
 
@@ -140,7 +140,8 @@ class Writing:
         return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        # After a cancel or an outage, the statement that refers to them may be still on its way.
+        # Release the hold, except after a cancel or an outage: the statement that refers to the
+        # blobs may then still commit.
         is_over = error is None or (
             isinstance(error, Exception) and not isinstance(error, DatabaseError)
         )
@@ -156,6 +157,7 @@ class Writing:
         return await self.text(await Blobs(self._database).encode(value))
 
     async def run(self, run: NewRun) -> NewRun:
+        """The run, with a reference in place of its input if that is large."""
         if type(run.input) is not codec.LargeValue:
             return run
         # SQL compares the inputs of runs that have no fingerprint, and no two references are equal.
@@ -163,6 +165,7 @@ class Writing:
         return msgspec.structs.replace(run, input=await self.text(run.input), fingerprint=same_as)
 
     async def text(self, text: str) -> str:
+        """A reference to a new blob if the text is a `LargeValue`, else the text itself."""
         if type(text) is not codec.LargeValue:
             return text
         database, transaction = self._database, None

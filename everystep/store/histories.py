@@ -47,7 +47,7 @@ class Histories:
     def load(
         self, runs: Sequence[R], *, for_worker: bool = True, size: int | None = None
     ) -> AsyncIterator[tuple[R, StoredHistory | UnreadableValue | None]]:
-        """Each run, as soon as it is whole. None if it has moved to another history.
+        """Yield each run once its history is loaded, or with None if it has moved to a new one.
 
         `size` is that of them all in bytes, if it is known.
         """
@@ -59,18 +59,19 @@ class Histories:
         self, runs: Sequence[HasHistory], for_worker: bool, is_small: bool
     ) -> AsyncIterator[tuple[str, StoredHistory | UnreadableValue | None]]:
         fetch = self._database.retry if for_worker else self._database.fetch
-        # The row that leads a history says that the one before it is whole. So one is added.
+        # A history is known to be complete when the next one's first row arrives. So a dummy
+        # history is added at the end.
         ids = [*(run.id for run in runs), ""]
         histories = [*(run.history for run in runs), _NO_HISTORY]
         done, max_rows = 0, pages.ROWS
-        begun: StoredHistory | None = None  # by an earlier page
+        begun: StoredHistory | None = None  # the history that an earlier page left unfinished
         while done < len(runs):
             after = -1 if begun is None else begun.records[-1].seq if begun.records else 0
             page = ids[done:], histories[done:], after, max_rows
             statement = ("load_small", *page) if is_small else ("load", *page, pages.BYTES)
             read = partial(fetch, *statement)
             rows = await (self._database.shards.when_up(ids[0], read) if for_worker else read())
-            max_rows = min(pages.ROWS, 2 * len(rows))  # those past the bytes are read in vain
+            max_rows = min(pages.ROWS, 2 * len(rows))  # rows past the byte limit are read in vain
             records = list(starmap(Record, rows))
             del rows
             heads = [at for at, record in enumerate(records) if not record.seq]

@@ -1,7 +1,8 @@
 -- Asks. One is pending, then taken, then done or failed. A pending one may instead be refused, or
 -- be withdrawn, which deletes it. Whichever of taking and withdrawing commits first wins.
 
--- No row if there is no such run, and no `status` if it has no such ask.
+-- How an ask stands. There is no row if the run does not exist, and no `status` if the ask does
+-- not.
 create function everystep.state_of_ask(target text, ask text)
 returns table (run_status text, label text, status text, seq bigint, answer text)
 language sql stable as $$
@@ -15,7 +16,8 @@ language sql stable as $$
     where r.shard = everystep.shard_of(target) and r.id = target limit 1
 $$;
 
--- An ask expires, so that it has no effect long after its asker has died.
+-- Files an ask, and gives its state. It expires with its asker's timeout, so that it cannot take
+-- effect long after the asker has died.
 create function everystep.ask(
     target text, ask text, its_label text, payload text, timeout float8, me uuid
 ) returns table (run_status text, label text, status text, seq bigint, answer text, woken boolean)
@@ -84,7 +86,8 @@ begin
     end loop;
 end $$;
 
--- For the record that says so. If that is a failure, the value did not fit, and it is the answer.
+-- Marks an ask as taken by the record `taking`, and returns 'ok' or 'withdrawn'. If that record is
+-- a failure, the ask's value did not fit, and the failure is its answer.
 create function everystep.take_ask(target text, ask bigint, taking record) returns text
 language plpgsql set enable_sort = off as $$
 declare
@@ -94,7 +97,7 @@ declare
 begin
     select r.origin into its_origin from everystep.runs r
     where r.shard = taking.shard and r.id = target;
-    -- A range and an order, so that only the index by age will do.
+    -- Written as a range with an order, so that the planner must use the index by age.
     select a.id into its_id from everystep.asks a
     where a.shard = taking.shard and a.origin = its_origin and a.seq > 0
       and a.seq between ask and ask

@@ -49,7 +49,7 @@ begin
       and (a.fencing_token, a.serial) < (g.fencing_token, g.serial);
 end $$;
 
--- For runs of one shard that are ended or set back from outside.
+-- Deletes the attempts of runs, all of one shard, that are ended or rewound by an operator.
 create function everystep.forget_attempts(ids text[]) returns void
 language sql as $$
     delete from everystep.attempts a using unnest(ids) g (id), everystep.runs r

@@ -1,6 +1,6 @@
 -- Claiming runs.
 
--- Locks up to `room` runs of each workflow. `size` is a run's input's and history's.
+-- Locks the oldest `room` ready runs of each workflow. `size` is the bytes of input and history.
 create function everystep.lock_oldest(
     here integer, served text[], room integer, largest bigint, lowest_rank timestamptz
 ) returns table (id text, priority integer, rank timestamptz, created_at timestamptz, size bigint)
@@ -32,7 +32,7 @@ create function everystep.lock_candidates(
 declare
     here integer;
 begin
-    -- The order keeps this to the index of fair runs, which is empty if they are not used.
+    -- Are any fair runs ready? The ORDER BY makes this use their index, which is otherwise empty.
     if shards <> '{}' and (
         select true from everystep.runs r
         where everystep.in_shards(r.shard, shards) and r.ready and r.fair is not null

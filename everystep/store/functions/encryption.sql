@@ -32,7 +32,7 @@ begin
     return payload;
 end $$;
 
--- Gives the key that a worker writes with, if one that holds these may serve.
+-- Gives the key that a worker with the keys `held` writes with, or raises if it may not serve.
 create function everystep.serving_key(held text[]) returns text
 language plpgsql as $$
 declare
@@ -68,7 +68,7 @@ begin
             has_clear_values := has_clear_values or exists (select from everystep.schedules)
                 or exists (select from everystep.uniques);
         exception when lock_not_available then
-            null;  -- an open transaction may be storing one
+            null;  -- an open transaction may be storing a clear value
         end;
         insert into everystep.encryption_keys (id, closed_at)
         select 'clear', clock_timestamp() where has_clear_values;

@@ -29,8 +29,11 @@ begin
     insert into everystep.wakeups (shard, run, kind) select shard, run, 'child' from told;
 end $$;
 
--- Says whether `poll` now has something to do, apart from waking a run's own parent, which the
--- worker may have in memory. `unread` has, by run, the events that no run will read.
+-- Ends runs. `made_work` says whether `poll` now has something to do, apart from waking a run's own
+-- parent, which the worker may have in memory. `unread` has, by run, the events left unread. An
+-- ending may have a `parent`: the place in this commit of a locked run. Unless that run is `lost`,
+-- it is told in memory and gets no event. If its pass is cut short, the next one reads the child's
+-- row, and the lock keeps that pass from beginning before this commit.
 --
 -- An ending with a `parent`, the place in the commit of a run that is locked and not `lost`, is
 -- handed to that run in memory, and leaves it no event. Should the pass be cut short, the next one
@@ -93,7 +96,7 @@ begin
         update everystep.runs r
         set status = case when r.wakeups = l.wakeups then l.status else 'queued' end,
             ready = l.status = 'queued' or r.wakeups <> l.wakeups,
-            -- The wake-up guard: one that the owner has not acted on keeps the run in the queue.
+            -- The wake-up guard: a wake-up that the owner has not seen leaves the run queued.
             (wake_at, reason, block, resume_plan) = (
                 select least(to_timestamp(l.until),
                              case when not l.cancel_delivered then r.deadline end),
@@ -188,7 +191,7 @@ language sql as $$
     from unnest(ids) id having count(*) > 0
 $$;
 
--- A run that has yet to begin has nothing to clean up, and just ends.
+-- Asks these runs to cancel. One that has yet to begin has nothing to clean up, and just ends.
 create function everystep.request_cancel(ids text[]) returns void
 language plpgsql as $$
 declare

@@ -12,8 +12,8 @@
 --   gate         since when `first` has taken all the room. Later arrivals let the others go once
 --   plain_first  whether `plain` or the round gets the odd one
 
--- Of these runs, which the caller has just made ready, puts in `first` the oldest of each value that
--- has no other waiting in their shard.
+-- Given runs that have just become ready: for each fair value that has no other run waiting in the
+-- shard, moves the oldest of them to the line `first`.
 create function everystep.note_arrivals(ids text[]) returns void
 language plpgsql as $$
 declare
@@ -33,8 +33,8 @@ begin
         order by o.rank desc, o.created_at desc offset g.runs limit 1) is null;
 end $$;
 
--- For runs with a value that this statement has inserted. One with a limit asks for it at once: the
--- timer that would do so fires in order of time, behind those of all earlier runs.
+-- Queues newly inserted runs that have a fair value. A run with a limit asks for its permits at
+-- once, since the timer that usually does so would fire only after those of all earlier runs.
 create function everystep.line_up(here integer, given jsonb) returns void
 language plpgsql as $$
 declare
@@ -275,7 +275,7 @@ begin
                 top.fair_shards, top.fair_flows, top.level, after, (2 ^ 62)::bigint, 1)
             || everystep.values_between(top.fair_shards, top.fair_flows, top.level, 0, after, 1))[1])
         then
-            after := newcomer;  -- or it would have two turns in a row
+            after := newcomer;  -- otherwise that value would have two turns in a row
         end if;
         ids := ids || firsts;
         room := room - cardinality(firsts);

@@ -14,8 +14,8 @@ language sql as $$
     insert into everystep.bucket_changes (at, bucket) values (everystep.now(), bucket)
 $$;
 
--- Waits out a grant under way, so that every later one goes by the size that the caller stores.
--- An empty key stands for all of them.
+-- Prepares for a limit's size to change, for one key or, if that is empty, for all. It waits for
+-- any grant that is under way, so that every later grant sees the new size.
 create function everystep.begin_resizing(its_name text, its_key text) returns void
 language plpgsql as $$
 begin
@@ -50,7 +50,7 @@ begin
     select its_name, its_key, its_size where its_size is not null;
 end $$;
 
--- `asked` is the size in the code that made the request.
+-- A bucket's size now: an override, else the declared size, else `asked`, which the request gave.
 create function everystep.size_of(bucket text, asked bigint) returns bigint
 language plpgsql stable as $$
 declare
@@ -149,9 +149,9 @@ begin
     return coalesce(cardinality(runs), 0);
 end $$;
 
--- Returns whether it granted any. The work is in proportion to the changes and the grants, however
--- many permits are out and however many requests wait. Runs in a shard that is `down` are passed
--- over, and keep their places.
+-- Grants whatever permits are free, and returns whether it granted any. The work is in proportion
+-- to the changes and the grants, however many permits are out and however many requests wait. Runs
+-- in a shard that is `down` are passed over, and keep their places.
 create function everystep.grant_permits(earliest timestamptz, down integer[]) returns boolean
 language plpgsql as $$
 declare

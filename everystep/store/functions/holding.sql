@@ -16,7 +16,8 @@ begin
     perform everystep.storable(payload), everystep.pass_settings_on(),
             everystep.end_hold(target, event_id);
     its_shard := everystep.shard_of(target);  -- only now, in case that waited for `distribute`
-    -- Even if the run exists: a repeat that has not seen it yet meets this one here.
+    -- The hold is inserted even if the run exists, so that a repeat of this send, which may not see
+    -- the run yet, conflicts with it.
     insert into everystep.holds (shard, run, id, name, held_until)
     values (its_shard, target, event_id, event, expiry) on conflict do nothing;
     if not found then
@@ -35,7 +36,8 @@ begin
     return 'ok';
 end $$;
 
--- If the hold has run out: the event goes or, if its run came in time, its id becomes that run's.
+-- Ends a hold that has run out. If its run was created in time, the event's id is noted as one that
+-- the run has had. Otherwise the event is deleted.
 create function everystep.end_hold(target text, event_id text) returns void
 language plpgsql as $$
 declare
@@ -61,7 +63,7 @@ begin
     end if;
 end $$;
 
--- Returns whether to call it again.
+-- Ends up to `most` holds that have run out. Returns whether to call it again.
 create function everystep.sweep_holds(most integer) returns boolean
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$

@@ -30,7 +30,8 @@ language sql immutable as $$
     where coalesce((i -> 'n')::integer, 0) <> all (lost)
 $$;
 
--- Only along with a new record: a late duplicate must not file a released request again.
+-- Files requests for permits, but only those whose records are new. Otherwise a late repeat of a
+-- commit could file a request again after its release.
 create function everystep.commit_requests(here integer, ids text[], requests jsonb)
 returns void language plpgsql as $$
 declare
@@ -138,7 +139,8 @@ set enable_mergejoin = off set jit = off set plan_cache_mode = force_generic_pla
 set lock_timeout = '100ms'  -- the journal tries such a batch again on the side
 as $$
 declare
-    -- Each expression is set up anew in each transaction, so the usual commit meets few of them.
+    -- PL/pgSQL prepares each expression anew in each transaction, so the usual path has few of
+    -- them.
     commands jsonb := more::jsonb;
     here integer := everystep.shard_of_all(ids);
     lease uuid;
@@ -152,8 +154,9 @@ begin
     if everystep.is_distributed() and not on_node then
         perform everystep.pass_settings_on();
     end if;
-    -- These must not cross with a forced cancel. On a cluster any command may call for two phases,
-    -- and the run must stay with its owner until the second is over.
+    -- Lock the runs if the commands could conflict with a forced cancel. On a cluster, lock them
+    -- for any command: it may need a two-phase commit, and the run must not change owners until
+    -- that ends.
     if ids <> '{}' and (commands ?| '{requests,starts,endings,leaves,successors,cleared,state}'
                         or everystep.is_distributed() and commands is not null) then
         perform from unnest(ids) g (id), everystep.runs r
@@ -201,7 +204,8 @@ begin
         on conflict do nothing;
     end if;
     if verdicts is not null then
-        -- The record of a start that was refused. No one has seen it as it was just inserted.
+        -- A start that was refused turns its record into a failure. That record was only just
+        -- inserted, so no one has seen it as it was.
         update everystep.records h
         set kind = 'failed', value = s.conflict, token = null, child = null
         from jsonb_to_recordset(commands -> 'starts')

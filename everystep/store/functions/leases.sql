@@ -29,7 +29,8 @@ begin
     return not exists (select from everystep.shard_leases l where l.shard = here and l.id = lease);
 end $$;
 
--- A lease's first write to a shard may have come to light only after the lease was seen to.
+-- Puts an ended lease back in `ended_leases` if it still has a row in a shard. Its first write to
+-- that shard may have become visible only after the lease had been cleared away.
 create function everystep.note_forgotten_leases(reachable integer[]) returns void
 language plpgsql as $$
 declare
@@ -88,7 +89,7 @@ begin
         perform everystep.note_forgotten_leases(everystep.shards_but(down));
     end if;
 
-    -- In statements of their own, which see a claim that the deletion had to wait for.
+    -- These are separate statements, so that they see any claim that the deletion had to wait for.
     for lease in select * from everystep.ended_leases order by id for update skip locked loop
         is_done := down = '{}';
         foreach here in array everystep.shards_but(down) loop

@@ -1,7 +1,7 @@
 -- Limits. A run that asks for permits or gives them back notes that in `bucket_changes`, and so
 -- waits for no other run. Those changes are applied in granting.sql.
 
--- For runs of one shard.
+-- Files requests for permits, for runs of one shard.
 create function everystep.request_permits(runs text[], tokens text[], needs jsonb[]) returns void
 language plpgsql strict as $$
 declare
@@ -25,8 +25,8 @@ begin
     select everystep.now(), bucket, lane, min(place) from filed group by bucket, lane;
 end $$;
 
--- A rate's permit comes back one period after this, and any other at once. A null token means all
--- of the run's.
+-- Gives permits back: that of a rate one period from now, and any other at once. A null token means
+-- all of the run's permits.
 create function everystep.return_permits(runs text[], tokens text[], only_rates boolean)
 returns void language plpgsql as $$
 begin
@@ -42,7 +42,8 @@ begin
     from freed group by bucket, period;
 end $$;
 
--- The request goes first: that waits out a grant in progress, whose permits are then seen.
+-- Withdraws requests, and gives back their permits. The request is deleted first: that waits for
+-- any grant in progress, whose permits are then seen.
 create function everystep.release_permits(runs text[], tokens text[]) returns void
 language plpgsql as $$
 begin
@@ -52,7 +53,7 @@ begin
     perform everystep.return_permits(runs, tokens, false);
 end $$;
 
--- Under which a run's steps hold permits or wait for them.
+-- The tokens under which a run's steps hold permits, or wait for them.
 create function everystep.tokens_of_steps(target text) returns text[]
 language plpgsql stable as $$
 begin

@@ -1,6 +1,6 @@
 -- Going on after a block or a failure.
 
--- Null if `resume` would take the run, as far as the run itself goes.
+-- Why `resume` would refuse the run, or null if it would not. Its children are not considered.
 create function everystep.why_not_resumable(
     format integer, status text, reason text, has_plan boolean, is_awaited boolean
 ) returns text language sql immutable as $$
@@ -11,7 +11,7 @@ create function everystep.why_not_resumable(
                 when not has_plan then 'cleanup' end
 $$;
 
--- A run and the children in its resume plan, by their own plans, or why one cannot be resumed.
+-- A run and every descendant that resuming it would resume, or why one of those cannot be.
 create function everystep.resume_tree(root text, locks boolean, out tree text[], out refusal text)
 language plpgsql as $$
 declare
@@ -83,7 +83,8 @@ begin
     return null;
 end $$;
 
--- A locked run with a resume plan is being claimed. If it is still blocked, then by new code.
+-- Called as a locked run with a resume plan is claimed. If the run is still blocked, new code is
+-- claiming it, and the plan is applied now. Then the children that waited for this claim go on.
 create function everystep.take_up_plan(target text) returns void
 language plpgsql as $$
 declare
@@ -141,7 +142,8 @@ begin
         update everystep.runs r set accepted = r.measured_seq
         where r.shard = run.shard and r.id = target;
     end if;
-    if not run.is_new then  -- with no records, a cancel need not wait for code that fits it
+    -- A run with no records gets no mark. It can then be cancelled without code that fits it.
+    if not run.is_new then
         perform everystep.note_action(target, act, '{"action": "resume"}', null);
     end if;
     perform everystep.requeue(target, act);

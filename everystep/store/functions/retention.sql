@@ -109,8 +109,9 @@ begin
     end loop;
 end $$;
 
--- A part of deleting ended runs, each in the revision that was shown, with their ended children.
--- Call it until `is_done`. `refused` has, by id, a status, 'changed', 'format', or `why_kept`.
+-- Does one portion of deleting ended runs, with their ended children. Call it until `is_done`. Each
+-- run must still be in the revision that was `shown`. `refused` gives the reason by id: the run's
+-- status, 'changed', 'format', or that of `why_kept`.
 --
 -- Children go before their parents, so a deletion that is cut short can be found and repeated.
 create function everystep.delete_runs(
@@ -145,7 +146,7 @@ begin
         select array_agg(id), array_agg(created_at) into level, created from (
             select c.id, c.created_at from everystep.runs c
             where c.parent = any (level) and c.ended_at is not null
-              -- An older one is the child of an earlier run with that id.
+              -- A child that is older than this run belongs to an earlier run with the same id.
               and c.created_at >= created[array_position(level, c.parent)]
             order by c.parent limit max_runs) c;
     end loop;

@@ -1,7 +1,8 @@
 -- Acting on a run only while it stands as an operator saw it.
 
--- It changes when the run blocks, ends or goes on again, and with a cancel or another action. It
--- does not change with a live run's own progress, or no busy run could ever be cancelled.
+-- A run's revision. It changes when the run blocks, ends or goes on again, and with a cancel or
+-- another action. It does not change with a live run's own progress, or no busy run could ever be
+-- cancelled.
 create function everystep.revision(
     origin uuid, status text, fencing_token bigint, since timestamptz, cancel_requested boolean,
     action uuid
@@ -12,7 +13,8 @@ create function everystep.revision(
         'UTF8')), 'hex'), 16)
 $$;
 
--- Null if the action may go ahead, and the run is then locked. 'ok' if it has been done already.
+-- Checks a run against the revision that was `shown`, and locks it. Gives null if the action may go
+-- ahead, 'ok' if it has been done already, and otherwise 'changed'.
 create function everystep.as_shown(target text, act uuid, shown text) returns text
 language sql set enable_seqscan = off set enable_bitmapscan = off as $$
     select case when r.action = act then 'ok'

@@ -36,7 +36,7 @@ language sql immutable as $$
     select key like '%.undo' or (token in ('once', 'transaction', 'unknown')) is true
 $$;
 
--- Has this run such a record, or has any of its descendants?
+-- Does this run, or any of its descendants, have a guarded record?
 create function everystep.has_guarded(root text) returns boolean
 language plpgsql stable as $$
 declare
@@ -150,7 +150,8 @@ begin
         return 'stale';
     elsif not everystep.retake_key(target) then
         return 'unique';
-    -- A statement that began before the fence would write its first record here too.
+    -- A commit that began before the fence would take this seq too, so only one of the two
+    -- succeeds.
     elsif not everystep.note_action(target, act, plan -> 'action', seen + 1) then
         return 'stale';
     end if;
@@ -209,7 +210,8 @@ declare
 begin
     select r.shard, r.origin, r.history into run from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target;
-    -- Last first, with seqs that fall: so they come ahead of all that are unread.
+    -- They are inserted last first, with falling negative seqs, so they come ahead of all unread
+    -- events.
     for item in
         select g.* from jsonb_array_elements(plan -> 'events') with ordinality e (event, n),
             jsonb_to_record(e.event) g (name text, value text, at timestamptz)
@@ -237,7 +239,8 @@ begin
     end loop;
 end $$;
 
--- The run no longer awaits these. Its own are cancelled, and start over if it starts them again.
+-- Stops the run awaiting these children. Those that it started itself are cancelled, and start over
+-- if it starts them again.
 create function everystep.set_children_aside(target text, ids text[]) returns void
 language plpgsql as $$
 declare
@@ -257,8 +260,8 @@ begin
     end loop;
 end $$;
 
--- For a child that was started before the key, and whose end came after it or is yet to come. If
--- the child has been deleted, its end is the one that `awaited` brings.
+-- Makes the run await a child again that was started before the rewind's key, and had not ended by
+-- then. If the child has been deleted, `awaited` gives its end.
 create function everystep.await_again(target text, awaited jsonb) returns void
 language plpgsql as $$
 declare
@@ -297,7 +300,7 @@ returns text language sql immutable as $$
     select case when is_set_aside and parent = waiter then 'again' else status end
 $$;
 
--- Those who have yet to read of the run's end wait for its next one.
+-- Takes back the run's end from those who have yet to read it. They wait for its next one.
 create function everystep.take_back_ending(target text) returns void
 language plpgsql as $$
 declare

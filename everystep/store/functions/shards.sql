@@ -17,7 +17,7 @@ returns boolean language sql immutable as $$
     select everystep.has_key(shard, id, wanted) and everystep.in_shard(shard, here)
 $$;
 
--- These ids, shard by shard, each lot in the order given.
+-- Groups these ids by shard, keeping their order within each group.
 create function everystep.by_shard(given text[]) returns table (here integer, ids text[])
 language sql immutable rows 1 as $$
     select 0, given where not everystep.is_distributed() and given <> '{}'
@@ -83,7 +83,8 @@ begin
     return everystep.origin_of(target) is not null;
 end $$;
 
--- It takes a column, so that Citus calls it on the node.
+-- Waits for this server's prepared transactions. Its argument is a column, so that Citus calls it
+-- on the node.
 create function everystep.await_prepared(shard integer, patience interval) returns void
 language plpgsql as $$
 declare
@@ -109,7 +110,8 @@ begin
     end if;
 end $$;
 
--- `+` is only stable, as days differ in length, and Citus refuses that in an UPDATE.
+-- `moment + interval`, marked immutable. The operator is only stable, as days differ in length, and
+-- Citus refuses that in an UPDATE.
 create function everystep.plus_seconds(moment timestamptz, seconds float8) returns timestamptz
 language plpgsql immutable strict as $$
 begin

@@ -50,8 +50,8 @@ begin
     return inserted;
 end $$;
 
--- Returns null if it inserted every run, and else a verdict on each, by origin. Their parents are
--- all of one shard.
+-- Starts runs whose parents are all of one shard. Returns null if it inserted them all, and
+-- otherwise a verdict on each, by origin.
 create function everystep.start_runs(me uuid, given jsonb) returns jsonb
 language plpgsql as $$
 declare

@@ -58,7 +58,8 @@ begin
     return 'ok';
 end $$;
 
--- On our own connections: a repeat of an id that an open transaction holds must not tie one up.
+-- `send` for the engine's own connections. It gives up on a lock, so that repeating an id which an
+-- open transaction holds does not tie a connection up.
 create function everystep.send_briefly(text, text, text, text, uuid) returns text
 language plpgsql set lock_timeout = '50ms' as $$
 begin
@@ -68,7 +69,7 @@ begin
     return everystep.send($1, $2, $3, $4, $5);
 end $$;
 
--- In the order in which a commit locks them.
+-- Locks runs in the same order as a commit does, so that the two cannot deadlock.
 create function everystep.lock_runs(ids text[]) returns void
 language plpgsql as $$
 declare

@@ -123,7 +123,7 @@ begin
       and k.holder is null;
 end $$;
 
--- For runs of one shard that have ended. Returns whether `poll` now has something to do.
+-- Frees or passes on the keys of ended runs of one shard. Returns whether `poll` now has work.
 create function everystep.release_keys(ids text[]) returns boolean
 language plpgsql as $$
 declare
@@ -152,8 +152,8 @@ begin
     return made_work;
 end $$;
 
--- For an ended run that is about to go on. False if another has its key by now. Should it stay
--- ended after all, the wake-up frees the key again.
+-- Takes its key back for an ended run that is about to go on. False if another run has it by now.
+-- Should the run stay ended after all, the wake-up frees the key again.
 create function everystep.retake_key(target text) returns boolean
 language plpgsql as $$
 declare
@@ -269,7 +269,7 @@ begin
     end if;
 end $$;
 
--- Gives the id of the run that got the event, now or when its id first came.
+-- Delivers an event. Gives the id of the run that got it, now or when its id was first used.
 create function everystep.deliver(
     its_value text, given text, event text, payload text, event_id text
 ) returns text language plpgsql

@@ -105,7 +105,7 @@ begin
     end if;
 end $$;
 
--- A wake-up can come for a run that has just been purged.
+-- Deletes wake-ups whose run is gone. One can come for a run that has just been purged.
 create function everystep.sweep_wakeups(here integer) returns void
 language sql as $$
     delete from everystep.wakeups w

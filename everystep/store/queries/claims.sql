@@ -36,8 +36,9 @@ where id = $1 returning true;
 -- name: end_leases
 select everystep.end_leases($1, $2::oid[]::integer[]);
 
--- What has kept dead rows from being removed for longest, if for over $1 transactions and $2
--- seconds. Another role's times are hidden, so there ten times as many transactions will do.
+-- Whatever has kept dead rows from being removed for longest, if that is over $1 transactions and
+-- $2 seconds. The times of another role's sessions are hidden, so those must be ten times as old in
+-- transactions instead.
 -- name: oldest_transaction
 select what from (
     select format('the transaction of process %s (%s)', pid, concat_ws(

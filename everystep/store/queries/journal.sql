@@ -32,9 +32,9 @@ select everystep.commit_on_node($1, $2, $3, $4, $5, $6);
 -- name: commit_step
 select everystep.commit_step($1, $2::text::text[], $3::text::bigint[], $4, $5, $6);
 
--- What `commit` comes to for the usual case: new records alone, with nothing to tell. It writes
--- all of them or none. It is for a direct connection to a schema that is not distributed, whose
--- settings keep its plan to the index.
+-- A shortcut for `commit` in the usual case: new records alone, and nothing to report. It writes
+-- all of them or none. It needs a direct connection to a schema that is not distributed, with
+-- settings that keep its plan to the index.
 -- name: commit_records
 insert into everystep.records
 select 0, history, seq, at, digest, attempt, seconds, key, kind, name, value, token, child, excerpt

@@ -14,10 +14,11 @@ where coalesce(bytes - coalesce(octet_length(value), 0), 0) < $5::bigint;
 -- name: load_small
 select * from everystep.history_rows($1, $2::text[]::uuid[], $3, $4);
 
--- For each run in $1 a row with n = 0. Then for the n-th thing asked for: up to `count` events of
--- a name, or each label's oldest ask,
--- or with seq 0 the end of a child that was handed over without an event. Testing
--- `ended_at` there would tempt the planner to its index. $6 is the id of one of the runs.
+-- Gives a row with n = 0 for each run in $1. Then come the rows for the n-th request in $2, which
+-- is for one of three things: up to `count` events of a name, each label's oldest ask, or (with seq
+-- 0) the end of a child that was handed over without an event. A child's end is told by its status,
+-- since testing `ended_at` would tempt the planner to that index. $6 is the id of any one of the
+-- runs.
 -- name: inbox
 select 0::bigint as n, r.id as name, r.wakeups as seq, r.status as kind,
        case when r.is_asked then 'asked' end as value,

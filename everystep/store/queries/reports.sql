@@ -68,7 +68,7 @@ with events as not materialized (
            (select json_object_agg(h.key, h.child order by h.seq)::text from everystep.records h
             where $3 and h.shard = everystep.shard_of($1) and h.history = r.history
               and h.child is not null and h.set_aside_at is null) as children,
-           -- The keys of children that have ended, unknown to the run.
+           -- The keys of children that have ended, though the parked run has yet to hear of it.
            case when r.status = 'parked' and exists (select from events where name = '') then array(
                select h.key from everystep.records h
                where h.shard = everystep.shard_of($1) and h.history = r.history
