@@ -12,7 +12,10 @@ import anyio
 from anyio.abc import TaskGroup
 
 from everystep.errors import DatabaseError, UnreadableValue
+from everystep.model import ids
 from everystep.model.commands import NewRun
+from everystep.model.exits import Ending
+from everystep.model.records import DONE, VOID, Record
 from everystep.store.attaching import careful_commit
 from everystep.store.backoff import Backoff
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
@@ -138,6 +141,17 @@ class Journal:
         self._round_trip = 1e-3
         # Commits that may wait for a lock take turns, so as to leave connections for the worker.
         self._turns: defaultdict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def warm_up(self) -> None:
+        """Connect, and have Postgres plan a commit, before any run waits for that.
+
+        It ends a run that does not exist, and so writes nothing. Call it before any `enqueue`.
+        """
+        id = ids.new_id()
+        batch = Batch(id, 1, id, [Record(1, "", VOID, "", 0, "null")], (), Ending(id, DONE, "null"))
+        if not self._shards.is_distributed:  # where it might wait for a node that is down
+            with suppress(*DRIVER_ERRORS):
+                await self._writers[0].commit(Commit(id, [batch], None), self._database.timeout)
 
     def enqueue(self, sender: Sender) -> None:
         self._queue.append(sender)

@@ -62,7 +62,9 @@ class Worker:
         link, shared, supervisor = self._link, self._shared, self._shared.supervisor
         try:
             await self._keeper.start(supervisor, self.runs)
-            await self.poller.look_around()
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(link.journal.warm_up)
+                tasks.start_soon(self.poller.look_around)
             link.worker = self.runs
             link.hints.wanted.set()
             link.hints.work()  # so that the others learn of their new peer

@@ -4,6 +4,7 @@ import pytest
 from store_kit import new_run, record
 from support.sql import connect
 
+from everystep import Engine, workflow
 from everystep.model import ids
 from everystep.model.exits import Leave
 from everystep.store.inbox import InboxQuery
@@ -73,3 +74,15 @@ async def test_a_step_records_nothing_for_a_run_that_it_has_lost(bench, loss):
         receipt, _ = await commits.write(connection, bench.lease, claim, record(1), 60)
     assert receipt.lost
     assert await bench.history(claim) == []
+
+
+async def test_a_worker_opens_with_its_writer_ready_and_has_written_nothing(database_url, schema):
+    @workflow
+    async def flow(): ...
+
+    engine = Engine(database_url, schema=schema, workflows=[flow])
+    async with engine, connect(database_url) as connection:
+        commits = "select count(*) from pg_stat_activity where query like $1"
+        assert await connection.fetchval(commits, f'%"{schema}".commit%') == 1
+        assert await connection.fetchval(f'select count(*) from "{schema}".records') == 0
+        assert await engine.count() == 0
