@@ -76,6 +76,7 @@ async def test_a_step_records_nothing_for_a_run_that_it_has_lost(bench, loss):
     assert await bench.history(claim) == []
 
 
+@pytest.mark.one_server("on a cluster, a commit might wait for a node that is down")
 async def test_a_worker_opens_with_its_writer_ready_and_has_written_nothing(database_url, schema):
     @workflow
     async def flow(): ...
