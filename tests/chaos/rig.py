@@ -115,7 +115,7 @@ class Rig:
         """Do the fault, mend what it broke, and note it in the ledger. False if it missed."""
         self.striking = True
         slot = await self._aim(blow.aim, blow.aim_for) if blow.kind != "lost-reply" else 0
-        everyone = blow.kind in (*OUTAGES, "lost-reply")
+        everyone = blow.kind in (*OUTAGES, "move", "lost-reply")
         victim, began = None if everyone else self._slots[slot].pid, time.time()
         ended = await getattr(self, f"_{blow.kind.replace('-', '_')}")(slot, blow)
         if ended:
@@ -211,8 +211,8 @@ class Rig:
         await _in_thread(self.servers.promote)
         return time.time()
 
-    async def _crash(self, slot: int, blow: Blow) -> float | None:
-        crash = getattr(self.servers, blow.kind.replace("-", "_"))
-        return time.time() if await _in_thread(lambda: crash(blow)) else None
+    async def _to_servers(self, slot: int, blow: Blow) -> float | None:
+        fault = getattr(self.servers, blow.kind.replace("-", "_"))
+        return time.time() if await _in_thread(lambda: fault(blow)) else None
 
-    _node_crash = _crash_in_commit = _node_crash_in_commit = _crash
+    _crash = _node_crash = _crash_in_commit = _node_crash_in_commit = _move = _to_servers

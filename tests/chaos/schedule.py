@@ -17,9 +17,9 @@ WEIGHTS = {
     "crash": 2,
     "failover": 1,
 }
-# On Citus a crash is the coordinator's. The last two fall between the phases of a commit.
+# On Citus a crash is the coordinator's. "In commit" is between the two phases of one.
 CITUS_WEIGHTS = {kind: weight for kind, weight in WEIGHTS.items() if kind != "failover"}
-CITUS_WEIGHTS |= {"node-crash": 5, "crash-in-commit": 4, "node-crash-in-commit": 4}
+CITUS_WEIGHTS |= {"node-crash": 5, "crash-in-commit": 4, "node-crash-in-commit": 4, "move": 1}
 OUTAGES = "crash", "failover", "node-crash", "crash-in-commit", "node-crash-in-commit"
 # Each transfer debits, credits and settles. This is the share of them that has each further part.
 EXTRAS = {

@@ -23,6 +23,11 @@ _POSTGRES = {
 _SEEK_FOR = 20
 # Citus names a prepared transaction after the server that leads it, and the coordinator is 0.
 _PREPARED = "select gid from pg_prepared_xacts where starts_with(gid, 'citus_0_')"
+_MOVE = """
+select 'moved', citus_move_shard_placement(shardid, nodename, nodeport, nodename, {1}) from (
+    select * from pg_dist_shard join pg_dist_shard_placement using (shardid)
+    where logicalrelid = 'everystep.runs'::regclass and nodeport = {0} limit 1) s
+"""
 _RECOVERED = re.compile(r"recovered a prepared transaction.*\n.*(COMMIT|ROLLBACK) PREPARED")
 
 
@@ -92,6 +97,11 @@ class Distributed(Citus):
         time.sleep(blow.extra)
         node.start()
         return True
+
+    def move(self, blow: Blow) -> bool:
+        """One of the node's shards goes to the next node, as in a rebalance."""
+        source, target = self.nodes[blow.node], self.nodes[(blow.node + 1) % len(self.nodes)]
+        return "moved" in self.coordinator.sql(_MOVE.format(source.port, target.port))
 
     def recoveries(self) -> Counter[str]:
         """How Citus has ended the two-phase commits that crashes cut short, by its own logs."""

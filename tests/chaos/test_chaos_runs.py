@@ -1,6 +1,7 @@
 """The engine passes a short run, and fails one with any of three safeguards taken out."""
 
 import pytest
+from support.citus import require_citus
 
 from chaos.run import run
 from chaos.schedule import EXTRAS, WEIGHTS, Settings
@@ -20,6 +21,16 @@ async def test_a_short_run_with_every_kind_of_fault_breaks_no_rule():
     assert verdict.parts.keys() == {*EXTRAS, "encrypted"}
     # A reply is lost only if a write of the chosen kind comes by in time.
     assert verdict.faults.keys() | {"lost-reply"} == WEIGHTS.keys()
+
+
+async def test_on_citus_crashes_between_the_phases_of_a_commit_break_no_rule():
+    require_citus()
+    only = "crash-in-commit", "node-crash-in-commit"
+    verdict = await run(Settings(sagas=150, faults=2, nodes=2, only=only, extras=7, errands=0))
+
+    assert not verdict.violations, verdict.explain()
+    assert verdict.endings.total() == 150
+    assert verdict.recoveries.total() >= 1
 
 
 async def test_steps_that_a_drain_interrupts_go_on_from_their_checkpoints():

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from support.distributed import distribute_schema
 from support.sql import execute
 
 from frozen.thaw import thaw
@@ -16,16 +17,23 @@ from frozen.world import Work
 HERE = Path(__file__).parent
 
 
+@pytest.fixture(scope="module", params=[None, distribute_schema], ids=["plain", "distributed"])
+def distribute(request):
+    return request.param
+
+
 @pytest.fixture(scope="module", params=sorted(each.parent.name for each in HERE.glob("*/dump.sql")))
-def thawed(request, database_url, tmp_path_factory):
+def thawed(request, distribute, tmp_path_factory):
     """What today's code made of a release's dump, beside what that release made of it."""
     release = import_module(f"frozen.{request.param}.cases")
-    schema = f"test_{secrets.token_hex(6)}"
+    schema, folder = f"test_{secrets.token_hex(6)}", tmp_path_factory.mktemp("world")
+    fixture = request.getfixturevalue
+    url = fixture("citus").url if distribute else fixture("database_url")
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         try:
-            seen = runner.run(thaw(release, database_url, schema, tmp_path_factory.mktemp("world")))
+            seen = runner.run(thaw(release, url, schema, folder, distribute))
         finally:
-            runner.run(execute(database_url, f"DROP SCHEMA IF EXISTS {schema} CASCADE"))
+            runner.run(execute(url, f"DROP SCHEMA IF EXISTS {schema} CASCADE"))
     expected = json.loads((HERE / request.param / "expected.json").read_text())
     return SimpleNamespace(cases=release.CASES, seen=seen, expected=expected)
 

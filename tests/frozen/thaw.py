@@ -23,8 +23,10 @@ async def restore(release, url, schema):
         await connection.close()
 
 
-async def thaw(release, url, schema, folder):
+async def thaw(release, url, schema, folder, prepare=None):
     await restore(release, url, schema)
+    if prepare:
+        await prepare(url, schema)
     async with Engine(url, schema=schema, workflows=[]) as client:
         stored = {run.id: await _stored(client.handle(run.id)) for run in await _runs(client)}
         schedules = [
