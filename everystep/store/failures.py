@@ -18,6 +18,15 @@ _CONTENTION = ("40", "55P03")  # deadlock, lock not available
 _RESHARDED = "40E01"  # from functions/shards.sql
 _STRAIN = ("53", "57", "58")  # disk or memory, cancelled, I/O
 _BAD_DATA = ("22", "23", "54")  # value, constraint, limit
+# Citus reports a node that it has lost in mid-statement or mid-commit as an internal error. Only
+# the source file tells that from a bug, in whatever language the server speaks.
+_INTERNAL = "XX000"
+_CITUS_LINKS = (
+    "remote_commands.c",
+    "remote_transaction.c",
+    "placement_connection.c",
+    "adaptive_executor.c",
+)
 
 
 class CannotConnect(ConnectionError):
@@ -35,6 +44,8 @@ def sqlstate(error: BaseException) -> str:
 def is_outage(error: BaseException) -> bool:
     """Is no server there to take statements? Otherwise one has turned this statement down."""
     if isinstance(error, asyncpg.PostgresError):
+        if sqlstate(error) == _INTERNAL:
+            return error.server_source_filename in _CITUS_LINKS
         return sqlstate(error).startswith(_OUTAGE)
     if isinstance(error, OSError):  # first, since a bad certificate is a ValueError too
         return not isinstance(error, LoginRefused)
