@@ -64,7 +64,9 @@ class _Answering:
             branch.scope.note_fork(key.removeprefix(branch.scope.prefix), site)
         except NameRefused as refusal:
             branch.replay.halt(str(refusal))
-        self._wait = _AskWait(Awaited(ask=label), handler=self._handler, parameter=parameter)
+        self._wait = _AskWait(
+            Awaited(ask=label), handler=self._handler, parameter=parameter, branch=branch
+        )
         # One entry for each ask's scope. Those are numbered from 1, so entry 0 is unused.
         self._codes: list[Site] = [site]
         self._group = Group(key, branch.scope, self._codes, is_fork=False)
@@ -195,11 +197,12 @@ def _value_parameter(handler: Any) -> str | None:
 class _AskWait(Wait, kw_only=True):
     handler: Handler
     parameter: str | None
+    branch: Branch  # of the block. The request that listens for it has none
 
     def answer(self, request: Request, kind: str, value: str) -> Answer:
         type = Any if self.parameter is None else codec.annotation(self.handler, self.parameter)
         try:
-            return DONE, converted(request, value, type)
+            return DONE, converted(self.branch, value, type)
         except InvalidPayload as error:
             problem = InvalidPayload(f"the ask {self.awaited.ask!r} does not fit: {error}")
         return FAILED, codec.encode_error(problem)

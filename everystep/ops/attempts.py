@@ -152,7 +152,7 @@ def ask_operator(request: Request, reason: str, message: str, function: Any) -> 
         annotation = Any
     if (last := request.records[-1]).kind == RESOLVED:
         try:
-            return Note(DONE, converted(request, last.value, annotation))
+            return Note(DONE, converted(request.branch, last.value, annotation))
         except InvalidPayload as error:
             message = f"the result that was given is refused: {error}. Still, {message}"
     shape = codec.shape_of(annotation)

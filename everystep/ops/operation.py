@@ -104,11 +104,11 @@ def not_performed(request: Request, error: Exception) -> Note:
     return Note(FAILED, codec.encode_error(error))
 
 
-def converted(request: Request, payload: str, annotation: Any) -> str:
+def converted(branch: Branch, payload: str, annotation: Any) -> str:
     """Stored data from outside the run, as the annotated type. Raises `InvalidPayload`."""
     if annotation is Any:
         return payload
-    allowed = request.branch.replay.facts.allowed
+    allowed = branch.replay.facts.allowed
     allowed = codec.Allowed(type(payload) is codec.LargeValue, allowed.secrets)
     try:
         try:

@@ -117,7 +117,7 @@ class _Receive(Operation):
         record = request.branch.replay.history.set_aside.get(request.key)
         if record and (payload := refused_payload(record.value)) is not None:
             with suppress(InvalidPayload):
-                return Note(DONE, converted(request, payload, self.type))
+                return Note(DONE, converted(request.branch, payload, self.type))
         return None
 
     def _opening(self) -> Note | Clock:
@@ -136,7 +136,7 @@ class _EventWait(Wait, kw_only=True):
 
     def answer(self, request: Request, kind: str, payload: str) -> Answer:
         try:
-            return DONE, converted(request, payload, self.type)
+            return DONE, converted(request.branch, payload, self.type)
         except InvalidPayload as error:
             problem = InvalidPayload(f"the event {self.name!r} does not fit: {error}")
         if type(payload) is codec.LargeValue:  # a failure never goes to a blob
