@@ -22,6 +22,7 @@ _SETTINGS = {
     "max_prepared_transactions": 600,
     "max_locks_per_transaction": 256,
     "citus.enable_statistics_collection": "off",
+    "citus.enable_unsafe_triggers": "on",  # some tests put triggers on the engine's tables
     "citus.local_hostname": "127.0.0.1",
     "citus.node_conninfo": "sslmode=disable",
     "citus.recover_2pc_interval": "1s",

@@ -20,6 +20,7 @@ from support.citus import Citus
 from support.sql import connect, execute
 
 SHARDS = 4
+_BORN_WITH_ROWS = "everystep_version", "shards", "clock"
 _TABLES = """
 select array(select c.oid::regclass::text from pg_class c
              where c.relnamespace = $1::regnamespace and c.relkind = 'r')
@@ -53,7 +54,8 @@ class _Template:
 
     async def learn(self, db) -> Self:
         self._tables = await db.fetchval(_TABLES, self.name)
-        self._contents = {table: await self._rows(db, table) for table in self._tables}
+        filled = [table for table in self._tables if table.partition(".")[2] in _BORN_WITH_ROWS]
+        self._contents = {table: await self._rows(db, table) for table in filled}
         self._definitions = await db.fetchval(_DEFINITIONS, self.name, self._tables)
         return self
 
@@ -64,12 +66,12 @@ class _Template:
         if await db.fetchval(_DEFINITIONS, self.name, self._tables) != self._definitions:
             return False
         for table, rows in self._contents.items():
-            if rows and await self._rows(db, table) != rows:
+            if await self._rows(db, table) != rows:
                 return False
         added = set(await db.fetchval(_TABLES, self.name)) - set(self._tables)
         for table in added:
             await db.execute(f"drop table if exists {table} cascade")
-        empty = [table for table, rows in self._contents.items() if not rows]
+        empty = [table for table in self._tables if table not in self._contents]
         await db.execute(";".join(f"delete from {table}" for table in empty))
         return True
 
