@@ -23,21 +23,25 @@ def derived_id(history: str, key: str) -> str:
 
 
 def slot_of(id: str) -> int:
-    """Runs in one slot are in one shard. store/cluster/spread.sql has the same rule."""
+    """The id's slot: ids with the same slot are in the same shard of a cluster.
+
+    store/cluster/spread.sql has the same rule.
+    """
     if _NAMES_ITS_SLOT(id):
         return int(id[-2:], 16)
     return md5(id.encode(), usedforsecurity=False).digest()[0]
 
 
 def in_slot(made_up: str, slot: int) -> str:
-    """Change an id that was made up so that it falls in this slot, and `is_placed`."""
+    """Change a generated id so that it falls in this slot, and mark it for `is_placed`."""
     return f"{made_up[:12]}{_PLACED}{made_up[18:30]}{slot % SLOTS:02x}"
 
 
 def is_placed(id: str) -> bool:
-    """Only a history that began on a cluster is. It is in its run's slot, and places its children.
+    """Did this history begin on a cluster? Then its id is in its run's slot.
 
-    No other may, since the id that a key gives a child must never change.
+    Only such a history chooses the slots of its children. One that began on a single server must
+    not, since the id that a key gives a child must never change.
     """
     return id.startswith(_PLACED, 12)
 

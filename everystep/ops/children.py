@@ -77,7 +77,10 @@ def _derived_id(history: str, seed: str, slot: int | None) -> str:
 
 
 def _slot_near(history: str, key: Key) -> int:
-    """The parent's, where one commit does for both. A wide fork spills over into the next slots."""
+    """The slot for a child: its parent's, so that one commit can write both.
+
+    The branches of a wide fork spread over the slots that follow.
+    """
     return ids.slot_of(history) + sum(index // _BRANCHES_PER_SLOT for _, index in key.forks())
 
 

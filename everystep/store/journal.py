@@ -105,7 +105,7 @@ class _Group:
         return parts
 
     def split(self) -> list["_Group"]:
-        """Those that may meet a user's transaction apart from the rest, or else two halves."""
+        """Split off the batches that may wait on a user's transaction, or else split in half."""
         sides = [_names_a_run(batch) for batch in self.batches]
         if len(set(sides)) == 1:
             sides = [2 * at >= len(sides) for at in range(len(sides))]
@@ -127,7 +127,10 @@ def _is_bulky(batch: Batch) -> bool:
 
 
 class Journal:
-    """Small batches go by the writer. Nothing that is large, locked or refused holds that up."""
+    """Commits small batches on its own connections.
+
+    Batches that are large, locked or refused go through the pool, so that they hold nothing up.
+    """
 
     def __init__(self, database: Database, listener: Listener) -> None:
         self._database = database
@@ -218,7 +221,7 @@ class Journal:
         return group
 
     async def _write(self, tasks: TaskGroup, group: _Group, writer: Writer) -> int:
-        """Gives the number of answers that Python has yet to work through."""
+        """Commit a group. Returns how many of its receipts the event loop has yet to act on."""
         if not group.batches:
             return 0
         database = self._database
@@ -232,9 +235,9 @@ class Journal:
                 text = await writer.commit(commit, database.timeout)
             except DRIVER_ERRORS as error:
                 self._shards.doubt(error)
-                if self._is_for_the_side(error):
+                if self._may_be_partial(error):
                     raise
-                text = await database.persist(partial(writer.commit, commit), self._is_for_the_side)
+                text = await database.persist(partial(writer.commit, commit), self._may_be_partial)
         except DRIVER_ERRORS as error:
             tasks.start_soon(self._isolate, tasks, group, error)
             return 0
@@ -250,8 +253,8 @@ class Journal:
         await asyncio.sleep(0)  # quick steps end in this turn of the loop
         return 0
 
-    def _is_for_the_side(self, error: BaseException) -> bool:
-        """Whether other batches may do better."""
+    def _may_be_partial(self, error: BaseException) -> bool:
+        """Might the error come from only some batches, so that the others could commit?"""
         return is_bad_data(error) or self._will_pass(error)
 
     def _will_pass(self, error: BaseException) -> bool:
@@ -305,7 +308,7 @@ class Journal:
 
         try:
             commit = await careful_commit(self._database, group.lease, group.batches)
-            rows = await self._database.persist(attempt, unless=self._is_for_the_side)
+            rows = await self._database.persist(attempt, unless=self._may_be_partial)
         except (*DRIVER_ERRORS, DatabaseError, UnreadableValue) as error:
             return error
         self._deliver(group, commit, rows[0][0])
@@ -332,6 +335,7 @@ class Journal:
         sender.refused(batch, error)
 
     async def _try_part(self, tasks: TaskGroup, part: _Group) -> None:
+        """Commit part of a group through the pool, and narrow it down further if that fails."""
         await self._shards.until_up(part.batches[0].id)
         async with self._turns["first", _names_a_run(part.batches[0])]:
             error = await self._write_aside(part)

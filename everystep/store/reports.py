@@ -280,6 +280,7 @@ class Reports:
         return found
 
     async def _turns_up(self, id: str) -> bool:
+        """Does a run that was not found exist, once two-phase commits under way have ended?"""
         database = self._database
         return database.shards.is_distributed and bool(await database.fetchval("turns_up", id))
 

@@ -47,7 +47,7 @@ class Walk:
             return sum([(await self._fetch(column.count()))[0][0] for column in COLUMNS])
 
     async def run(self) -> None:
-        shards = await self._database.fetchval("all_shards")
+        shards = await self._database.fetchval("shards")
         for column in COLUMNS:
             if column.under is None:
                 for prefix in [(shard,) for shard in shards] if column.has_shard else [()]:

@@ -1,6 +1,7 @@
 """Which shard a run is in, and which shards can be reached.
 
-This only sorts an engine's statements. Where a shard is, and how to get there, is Citus's business.
+This only groups an engine's statements by shard. Citus knows where each shard is and how to reach
+it.
 """
 
 import asyncio
@@ -32,7 +33,7 @@ class Server(Protocol):
 
 
 class Resharded(Exception):
-    """The schema was distributed after a statement's runs had been sorted. Sort them again."""
+    """The schema was distributed after a statement's runs were grouped. Group them again."""
 
 
 class Shards:
@@ -56,9 +57,9 @@ class Shards:
         return self.all[ids.slot_of(id) % len(self.all)] if self.is_distributed else 0
 
     def place(self, run: NewRun) -> None:
-        """On a cluster, an id that was made up goes to the shard whose turn it is.
+        """On a cluster, move a generated id to the shard that is taking new runs at present.
 
-        Runs that start together then commit together, where they would else need a commit each.
+        The shards take turns, so that runs that start together can share one commit.
         """
         if not self.is_distributed:
             return
@@ -103,7 +104,7 @@ class Shards:
             await self._changed.wait()
 
     async def when_up(self, id: str, call: Callable[[], Awaitable[T]]) -> T:
-        """Make a call that needs this run's shard, and stand back for as long as that is down."""
+        """Make a call that needs this run's shard, waiting first for as long as that is down."""
         while (result := await self.if_up(id, call)) is None:
             await self.until_up(id)
         return result
@@ -164,7 +165,7 @@ class Shards:
         changed.set()
 
     async def _fetch(self, name: str, *args: object) -> list[Any]:
-        """On a new connection, since those of the pools may all be waiting for a silent node."""
+        """Query on a new connection, since the pooled ones may all be waiting for a silent node."""
         connection = await self._server.connect()
         try:
             statement = self._server.sql[name]

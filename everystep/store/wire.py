@@ -116,7 +116,7 @@ class Commit:
         entries = _encode(rows).decode() if rows else None
         commands = _encode(more).decode() if more else None
         self.arguments = lease, ids, f"{{{_encode(tokens).decode()[1:-1]}}}", entries, commands
-        # Whether `commit_on_node` is likely to take it.
+        # Whether a cluster's node can probably commit this alone, through `commit_on_node`.
         self.suits_a_node = lease is not None and _OF_ONE_SHARD.issuperset(more)
         # The arguments for the `commit_records` shortcut, if there is nothing but records.
         self.records_only = None if more else self.arguments[:-1]

@@ -33,7 +33,7 @@ class Upkeep:
         await self._with_every_shard(self._report_unserved)
 
     async def _with_every_shard(self, chore: Callable[[], Awaitable[object]]) -> None:
-        """While one is down the chore is left for later, rather than have the worker unhealthy."""
+        """Do a chore only if every shard is up. Failing it would mark the worker as unhealthy."""
         shards = self._store.database.shards
 
         async def attempt() -> None:

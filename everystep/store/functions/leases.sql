@@ -4,7 +4,8 @@
 -- node. So there a writer also holds its lease's row in the shard, and no run of that shard is taken
 -- back until that row has been deleted.
 
--- On the coordinator, the caller holds the lease's row in `workers`, or `lease` is null.
+-- Locks the lease's row in this shard, adding it if need be. Only the coordinator may add it, and
+-- the caller must then hold the lease's row in `workers`. Does nothing if `lease` is null.
 create function everystep.hold_lease_in(here integer, lease uuid) returns void
 language plpgsql as $$
 begin
@@ -16,7 +17,8 @@ begin
     end loop;
 end $$;
 
--- Whether an ended lease can write no more to this shard.
+-- Deletes an ended lease's row in this shard, so that it can write no more there. Returns false if
+-- an open transaction still holds the row.
 create function everystep.shut_out(here integer, lease uuid) returns boolean
 language plpgsql as $$
 begin

@@ -1,8 +1,9 @@
 -- Deleting runs. Most of their rows are left to sweeping.sql. No call takes more than about
 -- `max_rows` rows or `max_bytes` bytes from one table in a shard.
 
--- Those of these ended runs that must stay, by id. A live 'parent' needs the children in its
--- history, and the holder of a 'unique' value may have unread deliveries to pass on.
+-- Maps the id of each of these ended runs that must not be deleted to the reason: 'parent' if a
+-- live parent's history refers to it, or 'unique' if it holds a unique value, and so may have
+-- unread deliveries to pass on.
 create function everystep.why_kept(ids text[]) returns jsonb
 language plpgsql as $$
 declare

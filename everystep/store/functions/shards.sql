@@ -72,7 +72,8 @@ begin
     end if;
 end $$;
 
--- For a run that was not found. Its start may have been confirmed, with the second phase cut short.
+-- Whether a run that was not found exists after all. On a cluster, its start may have been
+-- confirmed although the second phase of that commit has yet to reach its node.
 create function everystep.turns_up(target text) returns boolean
 language plpgsql as $$
 begin
@@ -100,8 +101,8 @@ begin
     end loop;
 end $$;
 
--- For `commit_on_node`. Each server numbers rows in a range of its own, so only the coordinator may
--- add those whose order matters.
+-- Raises on a node, which makes `commit_on_node` leave the commit to the coordinator. Each server
+-- numbers rows in a range of its own, so only the coordinator may add rows whose order matters.
 create function everystep.need_coordinator() returns void
 language plpgsql as $$
 begin

@@ -1,7 +1,7 @@
 -- Deleting the rows of histories that have ended. No call takes more than about `max_rows` rows or
 -- `max_bytes` bytes from one table.
 
--- Returns whether to call it again.
+-- Deletes some rows in the first shard that has any to delete. Returns whether there may be more.
 --
 -- A run that has used continue_as keeps its newest `kept_values` published values, and its newest
 -- `kept_ids` event ids, asks and delivery ids.
@@ -44,7 +44,7 @@ language sql immutable as $$
     select shard = any (array[other]) and everystep.in_shard(shard, here)
 $$;
 
--- `given` are the histories' runs. Gives the number of rows deleted.
+-- Deletes rows of these histories, whose runs `given` describes. Returns the number deleted.
 create function everystep.sweep_shard(
     here integer, histories uuid[], given jsonb, max_rows integer, max_bytes bigint
 ) returns bigint language plpgsql as $$
@@ -150,7 +150,7 @@ begin
     return deleted;
 end $$;
 
--- These are in no shard.
+-- The same for `deliveries`, a table that is not sharded.
 create function everystep.sweep_deliveries(given jsonb, max_rows integer) returns bigint
 language plpgsql as $$
 declare

@@ -40,8 +40,5 @@ where n.nspname = $1 and l.pid is distinct from pg_backend_pid()
   and (l.mode = 'RowExclusiveLock' and c.relkind = 'r' and l.granted
        or l.mode = 'AccessShareLock' and c.relname = 'encryption_keys');
 
--- name: all_shards
-select everystep.shards();
-
 -- name: runs_after
 select id, history, origin from everystep.runs where shard = $1 and id > $2 order by id limit $3;
