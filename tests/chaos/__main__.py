@@ -31,6 +31,7 @@ def parse() -> argparse.Namespace:
     add("--sagas", type=int, default=Settings.sagas, help="for each seed")
     add("--faults", type=int, default=Settings.faults, help="for each seed")
     add("--nodes", type=int, default=0, help="run on a Citus cluster with this many")
+    add("--lease", type=float, default=Settings.lease, help="raise it if the machine is busy")
     add("--only", nargs="+", choices=WEIGHTS | CITUS_WEIGHTS, default=(), help="these faults")
     add("--sabotage", choices=sabotage.NAMES, help="take this safeguard out of the workers")
     add("--keep", type=Path, metavar="FOLDER", help="keep each seed's ledger and logs in here")
@@ -61,7 +62,8 @@ def show(title: str, verdict: Verdict, seconds: float) -> None:
 
 def run_seed(options: argparse.Namespace, seed: int) -> tuple[int, Verdict, float]:
     """In a process of its own."""
-    chosen = {name: getattr(options, name) for name in ("sagas", "faults", "nodes", "sabotage")}
+    names = "sagas", "faults", "nodes", "lease", "sabotage"
+    chosen = {name: getattr(options, name) for name in names}
     settings = Settings(seed, encrypted=seed % 2 == 0, only=tuple(options.only), **chosen)
 
     async def until_terminated() -> Verdict:

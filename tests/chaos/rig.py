@@ -89,7 +89,7 @@ class Rig:
         async with AsyncExitStack() as stack:
             await _in_thread(lambda: stack.enter_context(self.servers))
             if self.settings.nodes:
-                await distribute_schema(self.url, "everystep", 4 * self.settings.nodes)
+                await distribute_schema(self.url, "everystep", 2 * self.settings.nodes)
             await execute(self.url, bank.TABLES)
             for _ in range(WORKERS + 1):
                 proxy = Proxy(self.url, delay=self.settings.latency)

@@ -23,10 +23,14 @@ _POSTGRES = {
 _SEEK_FOR = 20
 # Citus names a prepared transaction after the server that leads it, and the coordinator is 0.
 _PREPARED = "select gid from pg_prepared_xacts where starts_with(gid, 'citus_0_')"
-_MOVE = """
-select 'moved', citus_move_shard_placement(shardid, nodename, nodeport, nodename, {1}) from (
-    select * from pg_dist_shard join pg_dist_shard_placement using (shardid)
-    where logicalrelid = 'everystep.runs'::regclass and nodeport = {0} limit 1) s
+_SHARDS = """
+pg_dist_shard join pg_dist_shard_placement using (shardid)
+where logicalrelid = 'everystep.runs'::regclass
+"""
+_PLACES = f"select nodeport from {_SHARDS}"
+_MOVE = f"""
+select 'moved', citus_move_shard_placement(shardid, nodename, nodeport, nodename, {{1}})
+from (select * from {_SHARDS} and nodeport = {{0}} limit 1) s
 """
 _RECOVERED = re.compile(r"recovered a prepared transaction.*\n.*(COMMIT|ROLLBACK) PREPARED")
 
@@ -99,9 +103,10 @@ class Distributed(Citus):
         return True
 
     def move(self, blow: Blow) -> bool:
-        """One of the node's shards goes to the next node, as in a rebalance."""
-        source, target = self.nodes[blow.node], self.nodes[(blow.node + 1) % len(self.nodes)]
-        return "moved" in self.coordinator.sql(_MOVE.format(source.port, target.port))
+        """A shard goes from the fullest node to the emptiest, as in a rebalance."""
+        ports = [str(node.port) for node in self.nodes]
+        target, *_, source = sorted(ports, key=self.coordinator.sql(_PLACES).split().count)
+        return "moved" in self.coordinator.sql(_MOVE.format(source, target))
 
     def recoveries(self) -> Counter[str]:
         """How Citus has ended the two-phase commits that crashes cut short, by its own logs."""
