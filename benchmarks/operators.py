@@ -117,7 +117,7 @@ PAGES = {
     "dialog, send": "/confirm?action=send&id=steps",
     "dialog, resume the 1,000 blocked": "/confirm?action=bulk&verb=resume&status=blocked",
     "dialog, cancel the 8,000 queued": "/confirm?action=bulk&verb=cancel&status=queued",
-    "dialog, delete a few hundred": "/confirm?action=bulk&verb=delete&workflow=flow9&status=cancelled",
+    "dialog, delete hundreds": "/confirm?action=bulk&verb=delete&workflow=flow9&status=cancelled",
     "dialog, keys among many": "/confirm?action=rewind&id=steps",
     "dialog, rewind": "/confirm?action=rewind&id=short&key=page%235",
     "dialog, rewind the 1,000 blocked": "/confirm?action=bulk&verb=rewind&status=blocked&key=pay",
