@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from everystep import codec
 from everystep.errors import UndecodableValue, UnstorableValue
+from everystep.model import ids
 from everystep.model.cancelled import Cancelled
 from everystep.model.commands import NewRun
 from everystep.model.records import CANCELLED, DONE, FAILED, ResumePlan
@@ -51,6 +52,8 @@ def ending(
             run = successor.new_run(None, facts.inherited, facts.allowed)
             # The input is about to be replaced, and a run without an id has no fingerprint yet.
             run.fingerprint = fingerprint(facts.workflow.name, facts.input)
+            if ids.is_placed(facts.history):
+                run.origin = ids.in_slot(run.origin, ids.slot_of(facts.id))
             return Continuation(run, delivered)
         if error is None:
             return Finish(DONE, codec.encode(result, facts.allowed))
