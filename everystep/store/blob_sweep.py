@@ -49,7 +49,9 @@ async def _look(run: Run, objects: ObjectStore, grace: float) -> None:
     while due := await run("due_blobs", began, _PAGE, grace):
         ids = [blob["id"] for blob in due]
         # In the order in which references are copied, so that none is missed on its way.
-        found = await run("blobs_of_future_runs", ids) + await run("users_of_blobs", ids)
+        found = await run("blobs_of_future_runs", ids)
+        await run("await_commits")
+        found += await run("users_of_blobs", ids)
         users = {row["id"]: row for row in found}
         if users:
             owners = [row["owner"] for row in users.values()]

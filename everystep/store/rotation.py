@@ -104,6 +104,7 @@ class Rotation:
             await Retention(self._database).sweep()  # what belongs to no run any more
             await (walk := Walk(self._database, connection, self._note_moved)).run()
             await self._outlast_transactions()
+            await self._database.fetch("await_commits")
             left = await walk.count_old() - sum(walk.unreadable.values())
             if left <= 0:
                 return walk.unreadable

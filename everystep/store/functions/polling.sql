@@ -122,7 +122,7 @@ begin
             case when at_least_one then 2 ^ 62 else budget end::bigint, lowest_rank, turns);
         if not at_least_one and cardinality(candidates) < room then
             short_of_bytes := exists (
-                select from everystep.runs r
+                select 1 from everystep.runs r
                 where everystep.in_shards(r.shard, with_runs) and r.ready and r.workflow = any (served)
                   and r.rank >= lowest_rank and r.history_bytes + everystep.bytes_of(r.input) > budget);
         end if;

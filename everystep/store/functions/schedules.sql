@@ -51,8 +51,12 @@ begin
         continue when not found;
         update everystep.schedules s set next_at = t.following where s.name = t.schedule
         returning s.cron, s.tz, s.overlap into moved;
-        is_overlap := t.run is not null and moved.overlap = 'skip' and exists (
-            select from everystep.runs r where r.schedule = t.schedule and r.ended_at is null);
+        is_overlap := t.run is not null and moved.overlap = 'skip';
+        if is_overlap then
+            perform everystep.await_commits(null);
+            perform from everystep.runs r where r.schedule = t.schedule and r.ended_at is null limit 1;
+            is_overlap := found;
+        end if;
         moment := t.run ->> 'scheduled_at';
         -- If the clock has gone back, the tick may have run under other times too.
         if moment is not null and not is_overlap and not exists (

@@ -59,7 +59,8 @@ create function everystep.is_reachable(id text, down integer[]) returns boolean
 language sql immutable as $$ select down = '{}' or everystep.shard_of(id) <> all (down) $$;
 
 -- A two-phase commit shows on one server before another. After this, the shard shows all of each
--- commit that has been seen anywhere, since each of those had been prepared there by then.
+-- commit that has been seen anywhere, since each of those had been prepared there by then. Null
+-- stands for every shard.
 create function everystep.await_commits(here integer) returns void
 language plpgsql as $$
 declare
@@ -68,7 +69,7 @@ begin
     if everystep.is_distributed() then
         patience := nullif(current_setting('lock_timeout'), '0');
         perform everystep.await_prepared(s.shard, patience) from everystep.shards s
-        where s.shard = here;
+        where s.shard = here or here is null;
     end if;
 end $$;
 

@@ -146,7 +146,7 @@ begin
             end if;
         end loop;
         exit when not forced;
-        perform everystep.await_commits(shard) from unnest(everystep.shards()) shard;
+        perform everystep.await_commits(null);
         select array_agg(c.id) into level from everystep.runs c
         where c.parent = any (level) and c.ended_at is null;
         perform everystep.lock_runs(level);

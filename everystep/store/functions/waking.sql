@@ -105,11 +105,23 @@ begin
     end if;
 end $$;
 
--- Deletes wake-ups whose run is gone. One can come for a run that has just been purged.
-create function everystep.sweep_wakeups(here integer) returns void
-language sql as $$
-    delete from everystep.wakeups w
-    using (select * from everystep.wakeups where shard = here order by seq limit 1000) n
-    where w.shard = any (array[n.shard]) and everystep.in_shard(w.shard, here) and w.seq = n.seq
-      and (select 1 from everystep.runs r where r.shard = here and r.id = n.run) is null
+-- Of the oldest wake-ups, those that have no run.
+create function everystep.stray_wakeups(here integer) returns bigint[]
+language sql stable as $$
+    select array_agg(n.seq)
+    from (select * from everystep.wakeups where shard = here order by seq limit 1000) n
+    where (select 1 from everystep.runs r where r.shard = here and r.id = n.run) is null
 $$;
+
+-- A wake-up can come for a run that has just been purged, or for one whose start is half committed.
+create function everystep.sweep_wakeups(here integer) returns void
+language plpgsql as $$
+declare
+    strays bigint[] := everystep.stray_wakeups(here);
+begin
+    if strays is not null then
+        perform everystep.await_commits(here);
+        strays := array(select unnest(strays) intersect select unnest(everystep.stray_wakeups(here)));
+        delete from everystep.wakeups w where w.shard = here and w.seq = any (strays);
+    end if;
+end $$;

@@ -14,6 +14,9 @@ select array_agg(s) from unnest(everystep.shards()) s
 join pg_dist_placement p on p.shardid = get_shard_id_for_distribution_column('everystep.shards', s)
 group by p.groupid;
 
+-- name: await_commits
+select everystep.await_commits(null);
+
 -- name: turns_up
 select everystep.turns_up($1);
 
