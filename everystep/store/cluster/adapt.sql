@@ -4,14 +4,16 @@
 do $$
 declare
     its_schema oid := (select relnamespace from pg_class where oid = 'everystep.runs'::regclass);
+    shards integer[] := everystep.shards();
+    parts text[];
     t record;
     f record;
 begin
     -- A table with a `shard` goes to the nodes, and any other stays on the coordinator.
     for t in
-        select c.oid::regclass as name, exists (
+        select c.oid::regclass as name, n.nspname::text, c.relname::text, exists (
             select from pg_attribute a where a.attrelid = c.oid and a.attname = 'shard') as has_shard
-        from pg_class c
+        from pg_class c join pg_namespace n on n.oid = c.relnamespace
         where c.relnamespace = its_schema and c.relkind = 'r'
           and not relation_is_a_known_shard(c.oid)
           and not exists (select from pg_dist_partition p where p.logicalrelid = c.oid)
@@ -21,6 +23,14 @@ begin
         if t.has_shard then
             perform create_distributed_table(t.name, 'shard', colocate_with => 'everystep.shards');
             perform truncate_local_data_after_distributing_table(t.name);
+            -- Until a shard is first analyzed, its node would take `shard = here` to be rare, and
+            -- read all rows in place of looking each one up.
+            parts := array(select t.relname || '_' || get_shard_id_for_distribution_column(t.name, s)
+                           from unnest(shards) s);
+            perform pg_restore_attribute_stats(
+                'schemaname', t.nspname, 'relname', parts[array_position(shards, s.shard)],
+                'attname', 'shard'::text, 'inherited', false, 'n_distinct', 1::real)
+            from everystep.shards s;
         else
             execute format('create trigger commit_as_one after insert or update or delete on %s
                             execute function everystep.commit_write_as_one()', t.name);

@@ -19,7 +19,7 @@ returns table (n bigint, holds boolean, cancel text) language sql stable as $$
     select g.n, r.cancel_requested is not null, everystep.why_cancel(r.cancel_requested, r.deadline)
     from unnest(ids, fencing_tokens) with ordinality g (id, fencing_token, n) left join lateral (
         select r.cancel_requested, r.deadline from everystep.runs r
-        where everystep.has_key(r.shard, r.id, g.id, here) and r.owner = lease
+        where r.shard = here and r.id = g.id and r.owner = lease
           and r.fencing_token = g.fencing_token and r.ended_at is null
         limit 1) r on true
 $$;
@@ -131,7 +131,7 @@ end $$;
 -- Python a tenth of what arrays do. Returns null if there is nothing to tell.
 create function everystep.commit(
     me uuid, ids text[], fencing_tokens bigint[], entries text, more text,
-    on_node boolean default false
+    on_shard integer default null
 ) returns text
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off
@@ -142,7 +142,7 @@ declare
     -- PL/pgSQL prepares each expression anew in each transaction, so the usual path has few of
     -- them.
     commands jsonb := more::jsonb;
-    here integer := everystep.shard_of_all(ids);
+    here integer := coalesce(on_shard, everystep.shard_of_all(ids));
     lease uuid;
     lost integer[] := '{}';
     cancels jsonb;
@@ -151,7 +151,7 @@ declare
     unread jsonb;
     made_work boolean;
 begin
-    if everystep.is_distributed() and not on_node then
+    if everystep.is_distributed() and on_shard is null then
         perform everystep.pass_settings_on();
     end if;
     -- Lock the runs if the commands could conflict with a forced cancel. On a cluster, lock them
@@ -163,13 +163,13 @@ begin
         where everystep.has_key(r.shard, r.id, g.id, here) and r.owner = me
         order by r.id for no key update;
     end if;
-    if on_node then
+    if on_shard is not null then
         lease := me;
     else
         select w.id into lease from everystep.workers w where w.id = me for key share;
     end if;
     if ids <> '{}' then
-        if everystep.is_distributed() and not on_node then
+        if everystep.is_distributed() and on_shard is null then
             perform everystep.hold_lease_in(here, lease);
         end if;
         select coalesce(array_agg(f.n) filter (where not f.holds), '{}'),
@@ -250,7 +250,7 @@ begin
     if not found then
         return 'coordinator';
     end if;
-    return everystep.commit(me, ids::text[], fencing_tokens::bigint[], entries, more, true);
+    return everystep.commit(me, ids::text[], fencing_tokens::bigint[], entries, more, on_shard);
 exception when undefined_table then
     return 'coordinator';
 end $$;
