@@ -102,6 +102,7 @@ class Connector:
         self._promised: dict[str, str] = {}
         self._own = dict(_OWN_SETTINGS)
         self._has_logged_in = False
+        self._defaults = "", ""  # the role's isolation and synchronous_commit
 
     async def open(self) -> None:
         """Find out what is at the other end, and refuse what would break a guarantee."""
@@ -139,12 +140,19 @@ class Connector:
             raise DatabaseError(f"{self.where} is older than Postgres 15")
         if facts["encoding"] not in ("UTF8", "SQL_ASCII"):
             raise DatabaseError(f"{self.where} must use the UTF8 encoding, not {facts['encoding']}")
-        isolation, commit = facts["isolation"], facts["synchronous_commit"]
-        if self.pooled and (isolation != "read committed" or commit not in _WAITS_FOR_STANDBY):
+        self._defaults = facts["isolation"], facts["synchronous_commit"]
+        if self.pooled:
+            way_out = ". If each client keeps its own server connection, pass pooler=False"
+            self.require_safe_defaults("is behind a pooler", way_out)
+
+    def require_safe_defaults(self, situation: str, way_out: str = "") -> None:
+        """For where the settings of our own sessions do not reach."""
+        isolation, commit = self._defaults
+        if isolation != "read committed" or commit not in _WAITS_FOR_STANDBY:
             raise DatabaseError(
-                f"{self.where} is behind a pooler, so its role must default to read committed and "
-                f"to synchronous_commit = on, not to {isolation} and {commit}. Set them with ALTER "
-                "ROLE. If each client keeps its own server connection, pass pooler=False"
+                f"{self.where} {situation}, so its role must default to read committed and to "
+                f"synchronous_commit = on, not to {isolation} and {commit}. Set them with ALTER "
+                f"ROLE{way_out}"
             )
 
     def _adapt(self, facts: Any) -> None:

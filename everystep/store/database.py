@@ -113,6 +113,10 @@ class Database:
     def last_error(self) -> str:
         return self.health.last_error
 
+    def require_defaults_for_nodes(self) -> None:
+        """Citus opens its own sessions on the nodes, which go by the role's defaults."""
+        self._connector.require_safe_defaults("is a cluster")
+
     async def connect(self, **settings: str) -> Connection:
         """A new connection, outside the pools. Behind a pooler it does not get the settings."""
         return await self._connector.connect(**settings)

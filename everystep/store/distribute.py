@@ -28,6 +28,7 @@ select string_agg(format('%I.%I', schemaname, tablename), ', '
 from pg_tables where schemaname = $1 and tablename <> 'everystep_version'
 """
 _OLDEST_CITUS = 14
+_OLDEST_POSTGRES = 18  # earlier ones plan SQL functions without their arguments, which Citus needs
 
 
 async def distribute(database: Database, shards: int = DEFAULT_SHARDS) -> tuple[bool, int]:
@@ -40,7 +41,7 @@ async def distribute(database: Database, shards: int = DEFAULT_SHARDS) -> tuple[
     try:
         connection = await database.connect()
         try:
-            outcome = await _distribute(connection, database.schema, shards)
+            outcome = await _distribute(database, connection, shards)
         except BaseException:
             terminate(connection)
             raise
@@ -52,9 +53,11 @@ async def distribute(database: Database, shards: int = DEFAULT_SHARDS) -> tuple[
     return outcome
 
 
-async def _distribute(connection: Connection, schema: str, shards: int) -> tuple[bool, int]:
+async def _distribute(database: Database, connection: Connection, shards: int) -> tuple[bool, int]:
+    schema = database.schema
     if lack := await _what_is_missing(connection):
         raise DatabaseError(f"cannot distribute the schema {schema!r}: {lack}")
+    database.require_defaults_for_nodes()
     while not await migrate.begin_change(connection, schema):
         await connection.execute("rollback")
         await asyncio.sleep(0.05)
@@ -82,8 +85,12 @@ async def _what_is_missing(connection: Connection) -> str | None:
         return "Citus is not loaded. Put citus first in shared_preload_libraries, and restart"
     if version is None:
         return "this database does not have Citus. Run CREATE EXTENSION citus"
-    if version < _OLDEST_CITUS:
-        return f"it takes Citus {_OLDEST_CITUS} or later, and this database has Citus {version}"
+    postgres = connection.get_server_version().major
+    if version < _OLDEST_CITUS or postgres < _OLDEST_POSTGRES:
+        return (
+            f"it takes Citus {_OLDEST_CITUS} on Postgres {_OLDEST_POSTGRES}, or later ones, and "
+            f"this is Citus {version} on Postgres {postgres}"
+        )
     is_coordinator, coordinators, nodes = await connection.fetchrow(_NODES)
     if not coordinators:
         return "the cluster has no coordinator. Run SELECT citus_set_coordinator_host('HOST', PORT)"

@@ -87,6 +87,8 @@ async def _migrate(database: Database, apply: bool, timeout: float) -> None:
                 pass
         async with asyncio.timeout(timeout):
             database.shards.adopt(await connection.fetchval(database.sql["shards"]))
+        if database.shards.is_distributed:
+            database.require_defaults_for_nodes()
     except BaseException:
         terminate(connection)  # which rolls back, and waits for no answer
         raise

@@ -12,7 +12,17 @@ from support.distributed import distribute_schema
 from support.sql import connect, execute, fetch, fetchval
 from support.workers import until
 
-from everystep import Engine, Limit, child, context, parallel, receive, step, workflow
+from everystep import (
+    DatabaseError,
+    Engine,
+    Limit,
+    child,
+    context,
+    parallel,
+    receive,
+    step,
+    workflow,
+)
 from everystep.model import ids
 from everystep.store import sql
 from everystep.tools.cli import main
@@ -128,8 +138,11 @@ async def test_workers_and_callers_stay_up_and_an_interrupted_try_changes_nothin
 
 async def test_on_a_distributed_schema(citus, name, monkeypatch):
     """Several things in one test, since it takes seconds to make such a schema."""
-    await distribute_schema(citus.url, name)
+    await distribute_schema(citus.url, name, 4)
     await execute(citus.url, f"create table {name}.orders (id text)")
+    with pytest.raises(DatabaseError, match="is a cluster, so its role must default"):
+        async with Engine(f"{citus.url}?options=-csynchronous_commit%3Doff", schema=name):
+            pass
     async with Engine(citus.url, schema=name, workflows=[]) as client:
         await python_and_sql_agree_on_shards(citus, name)
         await a_start_commits_with_a_table_on_the_coordinator(citus, name, client)

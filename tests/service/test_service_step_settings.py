@@ -70,6 +70,7 @@ async def test_a_forced_cancel_keeps_out_the_writes_of_a_step_with_an_older_snap
     assert await table.rows() == []
 
 
+@pytest.mark.one_server("the run's row is on a node, where the step has no snapshot")
 async def test_a_step_whose_snapshot_a_wake_up_has_outdated_commits_once_at_no_cost(
     table, database_url, schema, open_engine, stack
 ):
