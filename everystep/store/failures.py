@@ -58,7 +58,12 @@ def is_lost_connection(error: BaseException) -> bool:
 
 
 def is_contention(error: BaseException) -> bool:
-    return sqlstate(error).startswith(_CONTENTION)
+    return sqlstate(error).startswith(_CONTENTION) or _waited_for_distribute(error)
+
+
+def _waited_for_distribute(error: BaseException) -> bool:
+    """A function that began before the schema was distributed still has its old settings."""
+    return str(error).startswith("could not create distributed plan")
 
 
 def is_resharded(error: BaseException) -> bool:
