@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.seaweed import BUCKET
-from support.workers import until
 
 from everystep import (
     Retry,
@@ -86,13 +85,6 @@ async def sql(engine, statement):
         return await connection.fetch(statement.replace("everystep.", f"{engine.schema}."))
     finally:
         await connection.close()
-
-
-async def reaches(handle, status):
-    async def is_there():
-        return (await handle.info(max_value=0)).status == status
-
-    await until(is_there)
 
 
 @step

@@ -8,9 +8,10 @@ import threading
 
 import blob_kit as kit
 import pytest
-from blob_kit import both_storages, large, new_key, reaches, sql, sweep
+from blob_kit import both_storages, large, new_key, sql, sweep
 from structlog.testing import capture_logs
 from support.proxy import Proxy
+from support.runs import reaches
 from support.seaweed import KEY_ID, SECRET
 from support.workers import Workers, until
 

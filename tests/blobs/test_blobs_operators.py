@@ -5,8 +5,9 @@ import json
 
 import blob_kit as kit
 import pytest
-from blob_kit import MARK, large, new_key, reaches, sql, sweep
+from blob_kit import MARK, large, new_key, sql, sweep
 from click.testing import CliRunner
+from support.runs import reaches
 from support.workers import until
 
 from everystep import UnreadableValue

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 import blob_kit as kit
 import numpy as np
 import pytest
-from blob_kit import MARK, both_storages, large, new_key, reaches, sql, sweep
+from blob_kit import MARK, both_storages, large, new_key, sql, sweep
+from support.runs import reaches
 from support.workers import until
 
 from everystep import (

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 from support.network import free_port
+from support.runs import reaches
 from support.sql import execute
 
 from everystep import (
@@ -105,12 +106,6 @@ async def engine(database_url, schema, cli, mended):
         yield engine
 
 
-async def reach(handle, status):
-    while (await handle.info()).status != status:
-        await asyncio.sleep(0.01)
-    return handle
-
-
 def assert_mistake(result, code, words):
     assert (result.exit_code, result.stdout) == (code, "")
     assert words in result.stderr
@@ -203,7 +198,7 @@ async def test_list_filters_and_pages(engine, cli, monkeypatch):
     monkeypatch.setattr(options, "_PAGE", 2)
     for number in range(4):
         await engine.run(cli_echo(), id=f"echo-{number}")
-    await reach(await engine.start(cli_fail(), id="bad"), "failed")
+    await reaches(await engine.start(cli_fail(), id="bad"), "failed")
 
     async def ids(*args):
         return (await cli("list", "-q", *args)).stdout.split()
@@ -221,7 +216,7 @@ async def test_list_filters_and_pages(engine, cli, monkeypatch):
 
 
 async def test_show_gathers_branches_under_their_forks(engine, cli):
-    await reach(await engine.start(cli_fork(), id="tree"), "parked")
+    await reaches(await engine.start(cli_fork(), id="tree"), "parked")
     lines = (await cli("show", "tree")).stdout.partition("DETAIL\n")[2].splitlines()
     keys = [
         "outer",
@@ -263,21 +258,21 @@ async def test_show_says_how_to_see_the_rest_of_a_cut_value(engine, cli):
 
 
 async def test_show_totals_a_wide_fork_whatever_rows_it_prints(engine, cli):
-    await reach(await engine.start(cli_wide(), id="wide"), "parked")
+    await reaches(await engine.start(cli_wide(), id="wide"), "parked")
     for flags in [], ["-n10"], ["--unsettled"]:
         shown = await cli("show", "wide", *flags)
         assert "level has 30 keys: 25 done, 5 waiting\n" in shown.stdout
-    await reach(await engine.start(cli_fork(), id="narrow"), "parked")
+    await reaches(await engine.start(cli_fork(), id="narrow"), "parked")
     assert " keys: " not in (await cli("show", "narrow")).stdout
 
 
 async def test_an_event_that_a_parked_run_does_not_wait_for_is_pointed_out(engine, cli):
-    handle = await reach(await engine.start(cli_fork(), id="w"), "parked")
+    handle = await reaches(await engine.start(cli_fork(), id="w"), "parked")
     wrong = await cli("send", "w", "approve")
     assert (wrong.exit_code, wrong.stdout) == (0, "Sent approve to w.\n")
     assert wrong.stderr == "w is waiting for 'approval', not 'approve'. The event is kept.\n"
     assert "Unread      approve (1)\n" in (await cli("show", "w")).stdout
-    await reach(handle, "parked")
+    await reaches(handle, "parked")
     assert (await cli("send", "w", "approval")).stderr == ""
 
 
@@ -297,8 +292,8 @@ async def test_watch_prints_progress_from_a_cursor(engine, cli):
 
 
 async def test_resume_takes_all_that_match_and_reports_refusals(engine, cli, mended):
-    failed = [await reach(await engine.start(cli_fail(), id=id), "failed") for id in "ab"]
-    await reach(await engine.start(cli_doubt(), id="c"), "blocked")
+    failed = [await reaches(await engine.start(cli_fail(), id=id), "failed") for id in "ab"]
+    await reaches(await engine.start(cli_doubt(), id="c"), "blocked")
     mended.append(True)
     dry = await cli("resume", "-s", "failed", "--dry-run", "--json")
     assert json.loads(dry.stdout) == {"matching": ["a", "b"]}
@@ -326,7 +321,7 @@ async def test_workers_and_schedules_are_listed(engine, cli):
 
 async def test_markup_and_terminal_escapes_show_as_text(engine, cli):
     await engine.run(cli_report(NASTY, NASTY), id=NASTY)
-    await reach(await engine.start(cli_fail(NASTY), id="bad"), "failed")
+    await reaches(await engine.start(cli_fail(NASTY), id="bad"), "failed")
     await engine.schedule(NASTY, cli_echo(), cron="0 0 1 1 *")
     for command in (
         ["list"],

@@ -7,11 +7,11 @@ from service.encrypted_flows import (
     OLD,
     WORKFLOWS,
     id_of,
-    reaches,
     sealed_bug,
     sealed_failure,
     sealed_load,
 )
+from support.runs import reaches
 
 from everystep import Engine
 from everystep.dashboard import create_app

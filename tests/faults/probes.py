@@ -12,13 +12,6 @@ from everystep import Engine, Handle
 from everystep.store import sql
 
 
-async def reaches(handle: Handle, status: str) -> None:
-    async def has_status() -> bool:
-        return (await handle.info()).status == status
-
-    await until(has_status)
-
-
 async def results(handles: Iterable[Handle]) -> list:
     return await asyncio.gather(*(handle.result(timeout=90) for handle in handles))
 

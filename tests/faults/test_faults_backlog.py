@@ -6,11 +6,12 @@ EVERYSTEP_TEST_BACKLOG=1000000 gives the full size.
 import os
 
 import pytest
+from support.runs import reaches
 from support.sql import connect, fetchval
 
 from everystep import answering, receive, workflow
 from faults import flows
-from faults.probes import connections_fall_to, named, reaches
+from faults.probes import connections_fall_to, named
 
 BACKLOG = int(os.environ.get("EVERYSTEP_TEST_BACKLOG", 30_000))
 

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 
 import pytest
 from support.proxy import Proxy
+from support.runs import reaches
 
 from everystep import Engine, RunBlocked, RunCancelled, context, once, step, workflow
 from faults import flows
-from faults.probes import ask, reaches
+from faults.probes import ask
 
 PID = os.getpid()
 

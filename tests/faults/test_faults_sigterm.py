@@ -2,10 +2,11 @@
 
 import asyncio
 
+from support.runs import reaches
 from support.workers import until
 
 from faults import flows
-from faults.probes import ask, reaches
+from faults.probes import ask
 
 
 async def terminate(worker) -> None:

@@ -3,11 +3,12 @@
 import asyncio
 
 import pytest
+from support.runs import reaches
 from support.sql import connect
 from support.workers import until
 
 from faults import flows
-from faults.probes import ask, reaches, reap
+from faults.probes import ask, reap
 
 LEASES = "select array_agg(id order by id) from everystep.workers"
 

@@ -3,10 +3,11 @@
 import asyncio
 
 import pytest
+from support.runs import reaches
 
 from everystep import child, context, parallel, step, workflow
 from faults import flows
-from faults.probes import reaches, results
+from faults.probes import results
 
 
 @pytest.mark.parametrize("fault", ["cut", "silence"])

@@ -10,7 +10,7 @@ from faults.probes import reap
 from frozen.thaw import restore
 from frozen.v0_1 import cases
 from frozen.world import World
-from rewinding_kit import settled
+from support.runs import settled
 from support.sql import fetchval
 from support.workers import Workers
 

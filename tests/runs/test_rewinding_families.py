@@ -1,7 +1,7 @@
 """What a rewind does to a run's children, and to those who await it."""
 
 import pytest
-from rewinding_kit import settled
+from support.runs import settled
 
 from everystep import (
     RunConflict,

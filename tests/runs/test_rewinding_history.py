@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from rewinding_kit import DAY, settled
+from support.runs import DAY, settled
 
 from everystep import (
     Client,

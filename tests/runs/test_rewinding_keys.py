@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from rewinding_kit import settled
+from support.runs import settled
 
 from everystep import (
     RunBlocked,

@@ -5,7 +5,6 @@ import base64
 from collections import Counter
 
 from support.sql import connect
-from support.workers import until
 
 from everystep import (
     Limit,
@@ -151,14 +150,6 @@ async def sealed_load(value):
 
 
 WORKFLOWS = [each for name, each in list(globals().items()) if name.startswith("sealed_")]
-
-
-async def reaches(handle, status):
-    async def has_status():
-        return (await handle.info()).status == status
-
-    await until(has_status)
-    return handle
 
 
 async def dump(url, schema):

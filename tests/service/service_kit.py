@@ -1,7 +1,6 @@
 """Waiting on signals, and one face for asyncpg and SQLAlchemy."""
 
 import asyncio
-import inspect
 from collections import Counter
 from contextlib import asynccontextmanager
 
@@ -11,23 +10,6 @@ from sqlalchemy.ext.asyncio import AsyncSession, async_sessionmaker, create_asyn
 from everystep.store.url import connect_options
 
 PATIENCE = 60  # only a test that fails waits this long
-
-
-async def until(condition):
-    """The first true value of `condition()`, which may be awaitable."""
-    async with asyncio.timeout(PATIENCE):
-        while True:
-            value = condition()
-            if value := await value if inspect.isawaitable(value) else value:
-                return value
-            await asyncio.sleep(0.01)
-
-
-async def reaches(handle, status):
-    async def there():
-        return (await handle.info()).status == status
-
-    await until(there)
 
 
 async def results(handles):

@@ -15,8 +15,9 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
-from service_kit import PATIENCE, until
+from service_kit import PATIENCE
 from support.sql import connect, execute
+from support.workers import until
 
 from everystep.tools.lint import findings
 

@@ -4,11 +4,13 @@ import asyncio
 import traceback
 
 import pytest
-from service_kit import PATIENCE, Tally, published, reaches, results, until
+from service_kit import PATIENCE, Tally, published, results
 from support.network import Target
 from support.pgbouncer import pgbouncer
 from support.proxy import Proxy
+from support.runs import reaches
 from support.sql import connect
+from support.workers import until
 
 from everystep import (
     DatabaseError,

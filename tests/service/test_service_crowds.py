@@ -4,7 +4,8 @@ import asyncio
 from collections import Counter
 
 import pytest
-from service_kit import PATIENCE, published, until
+from service_kit import PATIENCE, published
+from support.workers import until
 
 from everystep import RunNotFound, StillRunning, context, receive, workflow
 from everystep.store.database import Database

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sys
 from contextlib import suppress
 
 import psycopg
@@ -22,11 +21,11 @@ from service.encrypted_flows import (
     dump,
     holding,
     id_of,
-    reaches,
     sealed_echo,
     sealed_parent,
     sealed_waiter,
 )
+from support.runs import reaches
 from support.sql import connect, fetchval
 from support.workers import until
 
@@ -34,7 +33,6 @@ from everystep import (
     Client,
     DatabaseError,
     Engine,
-    EverystepError,
     NotAnswering,
     RunBlocked,
     RunCancelled,
@@ -50,11 +48,8 @@ from everystep import (
 )
 from everystep.check import check_live
 from everystep.replay.digests import digest_of
-from everystep.store import cipher
-from everystep.store.keys import keys_from
 from everystep.store.rotation import Rotation
 from everystep.telemetry import OpenTelemetry
-from everystep.testing import Sandbox
 from everystep.tools.presentation.values import plain
 
 WITH_VALUES = "asks attempts events progress records runs schedules state uniques"
@@ -328,21 +323,6 @@ async def test_a_changed_checkpoint_blocks_its_run_and_is_no_failure_of_the_step
         assert await opened.handle("run").outcomes() == {}
 
 
-def test_no_change_of_one_character_goes_unnoticed_and_no_two_ciphertexts_are_alike(monkeypatch):
-    monkeypatch.setattr(cipher, "_USES", 2)
-    sealer, reader = cipher.Cipher(keys_from([OLD])), cipher.Cipher(keys_from([NEW, OLD]))
-    for text, owner in ('"é"', "run a"), ("1", "result a"), (f"@{'0' * 32}{{}}", "run a"):
-        stored = sealer.seal(text, owner, 7)
-        assert reader.open(stored, owner) == (text, "7")
-        assert reader.open(stored, owner + "b") is None
-        for at, was in enumerate(stored):
-            for new in {"", "é", "=", "A", "B", chr(ord(was) + 1)} - {was}:
-                assert reader.open(stored[:at] + new + stored[at + 1 :], owner) is None
-    sealed = [sealer.seal("1", "run a") for _ in range(9)]
-    assert len(set(sealed)) == 9
-    assert len({each[:25] for each in sealed}) > 2, "a derived key is used only so often"
-
-
 def ways_to_store(engine, **tx):
     handle = engine.handle("parked")
     yield lambda: engine.start(sealed_echo(MARK), **tx)
@@ -463,38 +443,3 @@ async def test_only_looking_with_keys_does_not_encrypt_a_schema(engine):
         await looking.start(sealed_echo(3))
         with pytest.raises(DatabaseError, match="has no keys"):
             await keyless.start(sealed_echo(4))
-
-
-async def test_a_sandbox_works_with_keys_through_a_crash(database_url):
-    async with Sandbox(url=database_url, workflows=WORKFLOWS, encryption_keys=[OLD]) as sandbox:
-        handle = await sandbox.start(sealed_waiter(MARK))
-        await sandbox.settle()
-        await handle.send("go", MARK)
-        assert await handle.result() == [MARK, MARK]
-        assert holding(await dump(database_url, sandbox.schema), MARK) == []
-
-
-@pytest.mark.parametrize(
-    ("given", "problem"),
-    [
-        (OLD, "takes a list"),
-        ([None], "key 1 of encryption_keys is a NoneType"),
-        ([OLD, ""], "key 2 of encryption_keys has 0 bytes"),
-        ([OLD[:-4]], "has 30 bytes"),
-        ([f"{OLD},{NEW}"], "is not base64"),
-    ],
-    ids=range(5),
-)
-def test_a_bad_key_is_refused_and_not_quoted(given, problem):
-    with pytest.raises((TypeError, ValueError), match=problem) as raised:
-        Engine("embedded:", encryption_keys=given)
-    assert OLD[:20] not in str(raised.value)
-
-
-def test_keys_come_from_the_environment_and_need_the_extra(monkeypatch):
-    monkeypatch.setenv("EVERYSTEP_ENCRYPTION_KEYS", f"{NEW}, {OLD}\n")
-    assert [key.id for key in keys_from(None)] == [id_of(NEW), id_of(OLD)]
-    monkeypatch.setitem(sys.modules, "cryptography", None)
-    with pytest.raises(EverystepError, match="'encryption' extra"):
-        Engine("embedded:")
-    Engine("embedded:", encryption_keys=[])

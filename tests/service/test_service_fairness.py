@@ -4,7 +4,8 @@ import asyncio
 from collections import Counter
 
 import pytest
-from service_kit import results, until
+from service_kit import results
+from support.workers import until
 
 from everystep import (
     DefinitionError,

@@ -3,9 +3,10 @@
 import asyncio
 
 import pytest
-from service_kit import PATIENCE, until
+from service_kit import PATIENCE
 from structlog.testing import capture_logs
 from support.sql import connect, execute
+from support.workers import until
 
 from everystep import DatabaseError, DatabaseUnavailable, receive, step, workflow
 from everystep.store.database import Database

@@ -15,11 +15,11 @@ from service.encrypted_flows import (
     dump,
     holding,
     id_of,
-    reaches,
     sealed_echo,
     sealed_load,
     sealed_waiter,
 )
+from support.runs import reaches
 from support.sql import connect, fetchval
 from support.workers import Workers, until
 

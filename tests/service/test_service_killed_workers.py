@@ -7,8 +7,9 @@ import sys
 
 import service_counter
 from service_counter import count
-from service_kit import results, until
+from service_kit import results
 from support.sql import connect
+from support.workers import until
 
 
 async def test_a_thousand_increments_total_a_thousand_while_workers_are_killed(

@@ -4,7 +4,9 @@ import asyncio
 from collections import defaultdict
 
 import pytest
-from service_kit import PATIENCE, Gauge, reaches, results, statuses, until
+from service_kit import PATIENCE, Gauge, results, statuses
+from support.runs import reaches
+from support.workers import until
 
 from everystep import (
     Limit,

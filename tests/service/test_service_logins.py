@@ -8,10 +8,11 @@ import pydantic
 import pytest
 import sqlalchemy
 import structlog
-from service_kit import PATIENCE, until
+from service_kit import PATIENCE
 from support.network import Target
 from support.pgbouncer import pgbouncer
 from support.sql import execute, fetchval
+from support.workers import until
 
 from everystep import DatabaseError, Engine, context, step, workflow
 from everystep.store.database import Database

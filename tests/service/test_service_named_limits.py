@@ -7,9 +7,9 @@ from itertools import accumulate, permutations
 
 import pytest
 from service_capacity import WIDE
-from service_kit import Gauge, results, statuses, until
+from service_kit import Gauge, results, statuses
 from support.ledger import Ledger
-from support.workers import Workers
+from support.workers import Workers, until
 
 from everystep import DefinitionError, Limit, receive, step, workflow
 

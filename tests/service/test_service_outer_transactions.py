@@ -4,9 +4,11 @@ import asyncio
 from contextlib import asynccontextmanager, suppress
 
 import pytest
-from service_kit import PATIENCE, reaches, run_sql, sessions, until
+from service_kit import PATIENCE, run_sql, sessions
 from sqlalchemy.ext.asyncio import async_scoped_session
+from support.runs import reaches
 from support.sql import connect, fetchval
+from support.workers import until
 
 from everystep import RunConflict, RunFinished, RunNotFound, child, receive, workflow
 from everystep.worker import poller

@@ -4,7 +4,8 @@ import asyncio
 import threading
 
 import pytest
-from service_kit import Tally, published, reaches
+from service_kit import Tally, published
+from support.runs import reaches
 
 from everystep import (
     Retry,

@@ -1,8 +1,9 @@
 """`@workflow(queue=...)` and `Engine(queues=...)`. Each engine's `resources` is its name."""
 
 import pytest
-from service_kit import reaches, results
+from service_kit import results
 from structlog.testing import capture_logs
+from support.runs import reaches
 
 from everystep import Engine, child, context, continue_as, receive, step, workflow
 from everystep.testing import Sandbox

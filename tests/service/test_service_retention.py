@@ -4,8 +4,9 @@ import asyncio
 from datetime import timedelta
 
 import pytest
-from service_kit import results, until
+from service_kit import results
 from support.sql import connect, fetchval
+from support.workers import until
 
 from everystep import RunNotFound, child, context, parallel, receive, sleep, step, workflow
 from everystep.store import retention

@@ -9,11 +9,11 @@ import pytest
 from frozen.thaw import restore
 from frozen.v0_1 import cases
 from service_capacity import tick
-from service_kit import results, statuses, until
+from service_kit import results, statuses
 from structlog.testing import capture_logs
 from support.ledger import Ledger
 from support.sql import execute, fetchval
-from support.workers import Workers
+from support.workers import Workers, until
 from test_service_schedules import PARIS, at, go_to, report, skip_to, ticks
 
 from everystep import Engine, Limit, ScheduleNotFound, context, continue_as, receive, step, workflow

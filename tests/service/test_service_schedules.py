@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from cronsim import CronSim
-from service_kit import until
 from structlog.testing import capture_logs
 from support.proxy import Proxy
 from support.sql import execute
+from support.workers import until
 
 from everystep import Engine, Limit, receive, workflow
 from everystep.model import cron as crontab

@@ -3,10 +3,11 @@
 import asyncio
 
 import pytest
-from service_kit import PATIENCE, Tally, until
+from service_kit import PATIENCE, Tally
 from structlog.testing import capture_logs
 from support.proxy import Proxy
 from support.tls import TlsFront
+from support.workers import until
 
 from everystep import DatabaseError, step, workflow
 
