@@ -208,6 +208,7 @@ async def test_every_rule_holds_on_several_workers_through_a_crash_and_a_clock_c
     }  # fmt: skip
 
 
+@pytest.mark.one_server("it restores a schema of its own")
 async def test_a_tick_that_release_0_1_ran_is_not_backfilled(database_url, schema, open_engine):
     await restore(cases, database_url, schema)
     client = await open_engine()
