@@ -118,7 +118,9 @@ class Start:
         link.journal.withdraw(self)
         database = link.store.database
         cause = "an open transaction may be starting a run with the same id"
-        if not database.healthy:
+        if database.shards.is_down(self._run.id):
+            cause = "the node with its shard does not answer"
+        elif not database.healthy:
             cause = database.last_error
         error = DatabaseError if database.needs_mending else DatabaseUnavailable
         self.end(

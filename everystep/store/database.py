@@ -98,7 +98,7 @@ class Database:
     @property
     def healthy(self) -> bool:
         """False during an outage, and for as long as any statement keeps failing."""
-        return self.health.is_good
+        return self.health.is_good and len(self.shards.down) < len(self.shards.all)
 
     @property
     def needs_mending(self) -> bool:

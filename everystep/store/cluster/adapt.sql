@@ -12,7 +12,8 @@ begin
     -- A table with a `shard` goes to the nodes, and any other stays on the coordinator.
     for t in
         select c.oid::regclass as name, n.nspname::text, c.relname::text, exists (
-            select from pg_attribute a where a.attrelid = c.oid and a.attname = 'shard') as has_shard
+            select from pg_attribute a where a.attrelid = c.oid and a.attname = 'shard'
+        ) as has_shard
         from pg_class c join pg_namespace n on n.oid = c.relnamespace
         where c.relnamespace = its_schema and c.relkind = 'r'
           and not relation_is_a_known_shard(c.oid)
@@ -25,8 +26,9 @@ begin
             perform truncate_local_data_after_distributing_table(t.name);
             -- Until a shard is first analyzed, its node would take `shard = here` to be rare, and
             -- read all rows in place of looking each one up.
-            parts := array(select t.relname || '_' || get_shard_id_for_distribution_column(t.name, s)
-                           from unnest(shards) s);
+            parts := array(
+                select t.relname || '_' || get_shard_id_for_distribution_column(t.name, s)
+                from unnest(shards) s);
             perform pg_restore_attribute_stats(
                 'schemaname', t.nspname, 'relname', parts[array_position(shards, s.shard)],
                 'attname', 'shard'::text, 'inherited', false, 'n_distinct', 1::real)
@@ -42,7 +44,8 @@ begin
                'plan_cache_mode=force_generic_plan' = any (p.proconfig) as has_generic_plans,
                p.provolatile = 's' and p.prosrc ~ '"\.\w+\s' as is_read,  -- it names a table
                o.objid is not null as is_on_nodes, o.distribution_argument_index
-        from pg_proc p left join pg_dist_object o on o.classid = 'pg_proc'::regclass and o.objid = p.oid
+        from pg_proc p
+        left join pg_dist_object o on o.classid = 'pg_proc'::regclass and o.objid = p.oid
         where p.pronamespace = its_schema
     loop
         -- Citus finds a statement's shard from the values of its parameters.

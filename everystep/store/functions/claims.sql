@@ -18,7 +18,8 @@ end $$;
 
 create function everystep.sizes_in(here integer, ids text[]) returns table (id text, size bigint)
 language sql stable as $$
-    select r.id, r.history_bytes + everystep.bytes_of(r.input) from unnest(ids) g (id), everystep.runs r
+    select r.id, r.history_bytes + everystep.bytes_of(r.input)
+    from unnest(ids) g (id), everystep.runs r
     where everystep.has_key(r.shard, r.id, g.id, here)
 $$;
 
@@ -39,7 +40,8 @@ begin
         order by r.workflow, r.priority desc, r.fair limit 1)
     then
         select * into turns, ids from everystep.lock_in_turn(shards, served, room, largest, turns);
-        select array_agg(r.size order by array_position(ids, r.id)), lowest_rank into sizes, first_rank
+        select array_agg(r.size order by array_position(ids, r.id)), lowest_rank
+        into sizes, first_rank
         from everystep.by_shard(ids) lot (shard, runs), everystep.sizes_in(lot.shard, lot.runs) r;
     else
         select coalesce(array_agg(c.id), '{}'), array_agg(c.size), min(c.rank)

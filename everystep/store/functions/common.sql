@@ -19,7 +19,8 @@ $$;
 
 create function everystep.origin_of(target text) returns uuid
 language sql stable as $$
-    select r.origin from everystep.runs r where r.shard = everystep.shard_of(target) and r.id = target
+    select r.origin from everystep.runs r
+    where r.shard = everystep.shard_of(target) and r.id = target
 $$;
 
 -- What a parent is told of a run's end.

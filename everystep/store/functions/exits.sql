@@ -104,7 +104,8 @@ begin
                 where l.status <> 'queued' and r.wakeups = l.wakeups),
             (measured_seq, history_bytes) = (
                 select coalesce(max(h.seq), r.measured_seq),
-                       r.history_bytes + coalesce(sum(everystep.record_bytes(h.key, h.name, h.value)), 0)
+                       r.history_bytes
+                       + coalesce(sum(everystep.record_bytes(h.key, h.name, h.value)), 0)
                 from everystep.records h
                 where h.shard = here and h.history = r.history and h.seq > r.measured_seq),
             owner = null, since = moment, crashes = 0, quarantine_crashes = 0,

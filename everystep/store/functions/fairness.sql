@@ -63,7 +63,8 @@ begin
     end if;
 end $$;
 
--- For each workflow, up to `most` values with ready runs in a shard, from above `after` up to `last`.
+-- For each workflow, up to `most` values with ready runs in a shard, above `after` and up to
+-- `last`.
 create function everystep.values_in(
     here integer, flows text[], level integer, after bigint, last bigint, most integer
 ) returns table (fair bigint) language sql stable as $$
@@ -116,7 +117,8 @@ begin
         order by c.rank, c.created_at limit room) c;
 end $$;
 
--- Locks up to `apiece` runs of each value and workflow in a shard. `place` is the value's in `batch`.
+-- Locks up to `apiece` runs of each value and workflow in a shard. `place` is the value's
+-- position in `batch`.
 create function everystep.lock_values_in(
     here integer, flows text[], level integer, batch bigint[], apiece integer, largest bigint,
     taken text[]
@@ -133,7 +135,8 @@ begin
         order by r.rank, r.created_at limit apiece for no key update skip locked) c;
 end $$;
 
--- On a cluster a value may have a run in `first` in each shard. Only its oldest run of all may stay.
+-- On a cluster a value may have a run in `first` in each shard. Only its oldest run of all
+-- may stay there.
 create function everystep.thin_out_firsts(
     shards integer[], flows text[], level integer, room integer, largest bigint
 ) returns void language plpgsql as $$
@@ -209,7 +212,8 @@ begin
     end loop;
 end $$;
 
--- For each workflow, the highest priority under `above` of a fair run in a shard, and of a plain one.
+-- For each workflow, the highest priority under `above` of a fair run in a shard, and of a
+-- plain one.
 create function everystep.levels_in(here integer, served text[], above bigint)
 returns table (workflow text, priority integer, is_fair boolean) language sql stable as $$
     select w.name, p.* from unnest(served) w (name) cross join lateral (
@@ -273,7 +277,8 @@ begin
         if newcomer is not null and (after is null or newcomer = (
             everystep.values_between(
                 top.fair_shards, top.fair_flows, top.level, after, (2 ^ 62)::bigint, 1)
-            || everystep.values_between(top.fair_shards, top.fair_flows, top.level, 0, after, 1))[1])
+            || everystep.values_between(
+                top.fair_shards, top.fair_flows, top.level, 0, after, 1))[1])
         then
             after := newcomer;  -- otherwise that value would have two turns in a row
         end if;
@@ -284,7 +289,8 @@ begin
             next_gate := coalesce(gate, everystep.now());
         else
             plain := (everystep.lock_line(
-                top.plain_shards, top.plain_flows, 'plain', top.level, 'infinity', room, largest)).ids;
+                top.plain_shards, top.plain_flows, 'plain', top.level, 'infinity', room,
+                largest)).ids;
             select * into after, round from everystep.lock_round(
                 top.fair_shards, top.fair_flows, top.level,
                 room - least(cardinality(plain), (room + plain_first::integer) / 2), largest, firsts,

@@ -2,7 +2,9 @@
 -- has nothing to do. It counts only for a run that was created by its `held_until`.
 
 create function everystep.came_in_time(created_at timestamptz, held_until timestamptz)
-returns boolean language sql immutable as $$ select held_until is null or created_at <= held_until $$;
+returns boolean language sql immutable as $$
+    select held_until is null or created_at <= held_until
+$$;
 
 create function everystep.send_or_hold(
     target text, event text, payload text, event_id text, hold float8
@@ -55,8 +57,8 @@ begin
     where r.shard = hold.shard and r.id = target
       and everystep.came_in_time(r.created_at, hold.held_until);
     if found then
-        insert into everystep.event_ids (shard, origin, id) values (hold.shard, its_origin, event_id)
-        on conflict do nothing;
+        insert into everystep.event_ids (shard, origin, id)
+        values (hold.shard, its_origin, event_id) on conflict do nothing;
     else
         delete from everystep.events e
         where e.shard = hold.shard and e.run = target and e.name = hold.name and e.seq = hold.seq;

@@ -211,8 +211,8 @@ begin
         from jsonb_to_recordset(commands -> 'starts')
             s (n integer, history uuid, seq integer, origin text, conflict text)
         where verdicts ->> s.origin = 'conflict' and s.conflict is not null
-          and h.shard = any (array[everystep.shard_of(ids[s.n])]) and everystep.in_shard(h.shard, here)
-          and h.history = s.history and h.seq = s.seq;
+          and h.shard = any (array[everystep.shard_of(ids[s.n])])
+          and everystep.in_shard(h.shard, here) and h.history = s.history and h.seq = s.seq;
         made_work := true;
     end if;
     if commands - '{requests,starts,endings}'::text[] <> '{}' then

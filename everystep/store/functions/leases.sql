@@ -1,8 +1,8 @@
 -- Ending leases, and taking their runs back.
 --
 -- On a cluster, a lock on the coordinator may be gone while its transaction is still open on a
--- node. So there a writer also holds its lease's row in the shard, and no run of that shard is taken
--- back until that row has been deleted.
+-- node. So there a writer also holds its lease's row in the shard, and no run of that shard is
+-- taken back until that row has been deleted.
 
 -- Locks the lease's row in this shard, adding it if need be. Only the coordinator may add it, and
 -- the caller must then hold the lease's row in `workers`. Does nothing if `lease` is null.
@@ -59,7 +59,8 @@ begin
         crashed_after = extract(epoch from expired_at - r.since),
         (measured_seq, history_bytes) = (
             select coalesce(max(h.seq), r.measured_seq),
-                   r.history_bytes + coalesce(sum(everystep.record_bytes(h.key, h.name, h.value)), 0)
+                   r.history_bytes
+                   + coalesce(sum(everystep.record_bytes(h.key, h.name, h.value)), 0)
             from everystep.records h
             where h.shard = here and h.history = r.history and h.seq > r.measured_seq)
     where r.shard = here and r.id = target;

@@ -77,6 +77,7 @@ begin
     delete from everystep.events e
     where e.shard = here and e.run = target and e.name = '' and e.token = any (tokens);
     select array_agg(h.seq) into seqs from everystep.records h
-    where h.shard = here and h.history = its_history and (h.token in (select unnest(tokens))) is true;
+    where h.shard = here and h.history = its_history
+      and (h.token in (select unnest(tokens))) is true;
     perform everystep.set_aside(here, its_history, seqs, 'block');
 end $$;

@@ -123,8 +123,9 @@ begin
         if not at_least_one and cardinality(candidates) < room then
             short_of_bytes := exists (
                 select 1 from everystep.runs r
-                where everystep.in_shards(r.shard, with_runs) and r.ready and r.workflow = any (served)
-                  and r.rank >= lowest_rank and r.history_bytes + everystep.bytes_of(r.input) > budget);
+                where everystep.in_shards(r.shard, with_runs) and r.ready
+                  and r.workflow = any (served) and r.rank >= lowest_rank
+                  and r.history_bytes + everystep.bytes_of(r.input) > budget);
         end if;
         for n in 1 .. cardinality(candidates) loop
             if sizes[n] <= budget or n = 1 and at_least_one then
@@ -147,7 +148,8 @@ begin
         select min(r.wake_at) into next_at from everystep.runs r
         where everystep.in_shards(r.shard, reachable) and r.wake_at >= earliest;
     end if;
-    next_at := least(next_at, (select min(c.at) from everystep.bucket_changes c where c.at >= earliest));
+    next_at := least(
+        next_at, (select min(c.at) from everystep.bucket_changes c where c.at >= earliest));
     return json_build_object(
         'claimed', coalesce(claimed, '[]'), 'woken', woken, 'more', more or any_cancelled,
         -- It has locked up to `room` runs in each shard, which others may have skipped meanwhile.

@@ -54,7 +54,8 @@ begin
         is_overlap := t.run is not null and moved.overlap = 'skip';
         if is_overlap then
             perform everystep.await_commits(null);
-            perform from everystep.runs r where r.schedule = t.schedule and r.ended_at is null limit 1;
+            perform from everystep.runs r
+            where r.schedule = t.schedule and r.ended_at is null limit 1;
             is_overlap := found;
         end if;
         moment := t.run ->> 'scheduled_at';

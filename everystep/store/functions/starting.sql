@@ -67,7 +67,8 @@ declare
 begin
     if given @? '$[*].parent' then
         parents := array(select distinct jsonb_path_query(given, '$[*].parent') #>> '{}');
-        select jsonb_object_agg(p.id, p.rank) into ranks from unnest(parents) g (id), everystep.runs p
+        select jsonb_object_agg(p.id, p.rank) into ranks
+        from unnest(parents) g (id), everystep.runs p
         where everystep.has_key(p.shard, p.id, g.id, everystep.shard_of(parents[1]));
     end if;
     if everystep.is_distributed() then

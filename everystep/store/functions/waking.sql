@@ -36,8 +36,8 @@ begin
     end if;
 end $$;
 
--- Locks the runs of up to `most` wake-ups, and gives those wake-ups. A running run's are left for its
--- owner, which alone can act on them.
+-- Locks the runs of up to `most` wake-ups, and gives those wake-ups. A running run's are left for
+-- its owner, which alone can act on them.
 create function everystep.lock_wakeups(
     here integer, me uuid, leases uuid[], lowest_seq bigint, most integer
 ) returns bigint[] language plpgsql as $$
@@ -121,7 +121,8 @@ declare
 begin
     if strays is not null then
         perform everystep.await_commits(here);
-        strays := array(select unnest(strays) intersect select unnest(everystep.stray_wakeups(here)));
+        strays := array(
+            select unnest(strays) intersect select unnest(everystep.stray_wakeups(here)));
         delete from everystep.wakeups w where w.shard = here and w.seq = any (strays);
     end if;
 end $$;
