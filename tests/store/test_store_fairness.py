@@ -123,3 +123,13 @@ async def test_values_take_turns_for_a_limit(bench):
             order += claim.id[0]
             await bench.write(claim, exit=Ending(claim.id, "done", "null"))
     assert order == "ab" + "ac" + "bc" + "ab" + "ab" + "aa"
+
+
+async def test_runs_that_fall_due_together_get_a_limit_in_the_order_of_their_starts(bench):
+    await bench.queue(*runs("-", 12, permits=[Permit("one", 1, None)]))
+    order = []
+    for _ in range(12):
+        [claim] = await bench.claim()
+        order.append(claim.id)
+        await bench.write(claim, exit=Ending(claim.id, "done", "null"))
+    assert order == [f"-{n}" for n in range(12)]

@@ -1,23 +1,28 @@
 -- Limits. A run that asks for permits or gives them back notes that in `bucket_changes`, and so
 -- waits for no other run. Those changes are applied in granting.sql.
 
--- Files requests for permits, for runs of one shard.
+create function everystep.priorities_in(here integer, ids text[])
+returns table (id text, priority integer, fair bigint) language sql stable as $$
+    select r.* from unnest(ids) g (id), lateral (
+        select r.id, r.priority, r.fair from everystep.runs r
+        where r.shard = here and r.id = g.id limit 1) r
+$$;
+
+-- Files requests for permits, in the order given.
 create function everystep.request_permits(runs text[], tokens text[], needs jsonb[]) returns void
 language plpgsql strict as $$
 declare
-    here integer := everystep.shard_of(runs[1]);
-    priorities integer[];
-    fairs bigint[];
+    priorities jsonb;
+    fairs jsonb;
 begin
-    select array_agg(r.priority order by g.n), array_agg(r.fair order by g.n) into priorities, fairs
-    from unnest(runs) with ordinality g (run, n), lateral (
-        select r.priority, r.fair from everystep.runs r
-        where everystep.has_key(r.shard, r.id, g.run, here) limit 1) r;
+    select jsonb_object_agg(r.id, r.priority), jsonb_object_agg(r.id, r.fair) into priorities, fairs
+    from everystep.by_shard(runs) lot, everystep.priorities_in(lot.here, lot.ids) r;
     with filed as (
         insert into everystep.permit_requests (run, token, lane, is_fair, place, permits)
-        select g.run, g.token, md5(concat(g.permits, g.fair || '/' || g.priority))::uuid,
-               g.fair is not null, nextval('everystep.permit_places') - 1e19 * g.priority, g.permits
-        from unnest(runs, tokens, needs, priorities, fairs) g (run, token, permits, priority, fair)
+        select g.run, g.token, md5(concat(g.permits, r.fair || '/' || r.priority))::uuid,
+               r.fair is not null, nextval('everystep.permit_places') - 1e19 * r.priority, g.permits
+        from unnest(runs, tokens, needs) g (run, token, permits),
+             lateral (select (priorities -> g.run)::integer, fairs ->> g.run) r (priority, fair)
         on conflict do nothing
         returning lane, place, permits -> 0 ->> 'bucket' as bucket
     )

@@ -50,7 +50,7 @@ declare
     lowest_rank timestamptz := coalesce(bookmark ->> 'rank', '-infinity');
     lowest_seq bigint := coalesce(bookmark ->> 'wakeup', '0');
     reachable integer[] := everystep.shards_but(down);
-    with_timers integer[] := reachable;
+    with_timers integer[] := '{}';
     with_wakeups integer[] := reachable;
     with_runs integer[] := reachable;
     here integer;
@@ -83,18 +83,16 @@ begin
         perform everystep.pass_settings_on();
         select * into with_timers, with_wakeups, with_runs, next_at
         from everystep.survey(reachable, served, versions is not null, moment);
+    elsif exists (select from everystep.runs r where r.wake_at between earliest and moment) then
+        with_timers := reachable;
     end if;
 
-    foreach here in array with_timers loop
-        continue when not exists (
-            select from everystep.runs r
-            where everystep.in_shard(r.shard, here) and r.wake_at between earliest and moment);
-        done := everystep.fire_timers(here, earliest, batch);
-        lowest_rank := least(lowest_rank, done.first_rank);
-        readied := readied + done.fired;
-        more := more or done.fired = batch;
-        with_runs := array_remove(with_runs, here) || here;
-    end loop;
+    if with_timers <> '{}' then
+        select * into readied, first_rank from everystep.fire_timers(with_timers, earliest, batch);
+        lowest_rank := least(lowest_rank, first_rank);
+        more := readied >= batch;
+        with_runs := array(select distinct unnest(with_runs || with_timers));
+    end if;
     if exists (select from everystep.bucket_changes c where c.at between earliest and moment) then
         granted := everystep.grant_permits(earliest, down);
         if granted and everystep.is_distributed() then
@@ -144,7 +142,7 @@ begin
                         else everystep.claim(0, me, chosen) end;
     end if;
 
-    if with_timers <> '{}' then
+    if with_timers <> '{}' or not everystep.is_distributed() then  -- else the survey's will do
         select min(r.wake_at) into next_at from everystep.runs r
         where everystep.in_shards(r.shard, reachable) and r.wake_at >= earliest;
     end if;

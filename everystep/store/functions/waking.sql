@@ -1,38 +1,47 @@
 -- Putting waiting runs back in the queue. `poll` calls these. `first_rank` is the lowest rank of a
 -- run that they made ready.
 
+-- Fires up to `most` timers in each shard.
 create function everystep.fire_timers(
-    here integer, earliest timestamptz, most integer, out fired integer, out first_rank timestamptz
+    shards integer[], earliest timestamptz, most integer,
+    out fired integer, out first_rank timestamptz
 ) language plpgsql as $$
 declare
     moment timestamptz := everystep.now();
-    runs text[];
+    here integer;
+    asking text[];
     needs jsonb[];
+    times timestamptz[];
     arrivals text[];
 begin
-    with due as (
-        update everystep.runs r
-        set status = 'queued', since = r.wake_at, wake_at = null, reason = null, block = null,
-            resume_plan = case when r.status <> 'blocked' then r.resume_plan end,
-            ready = r.permits is null or r.admitted, limited = r.limited or r.permits is not null
-        from unnest(array(
-            select d.id from everystep.runs d
-            where everystep.in_shard(d.shard, here) and d.wake_at between earliest and moment
-            order by d.wake_at limit most for no key update skip locked)) g (id)
-        where everystep.has_key(r.shard, r.id, g.id, here)
-        returning r.id, r.ready, r.permits, r.since, r.rank, r.fair
-    )
-    select count(*), min(rank) filter (where ready),
-           array_agg(id order by since) filter (where not ready),
-           array_agg(permits order by since) filter (where not ready),
-           array_agg(id) filter (where ready and fair is not null)
-    into fired, first_rank, runs, needs, arrivals from due;
-    if arrivals is not null then
-        perform everystep.note_arrivals(arrivals);
-    end if;
-    if runs is not null then
+    foreach here in array shards loop
+        with due as (
+            update everystep.runs r
+            set status = 'queued', since = r.wake_at, wake_at = null, reason = null, block = null,
+                resume_plan = case when r.status <> 'blocked' then r.resume_plan end,
+                ready = r.permits is null or r.admitted,
+                limited = r.limited or r.permits is not null
+            from unnest(array(
+                select d.id from everystep.runs d
+                where everystep.in_shard(d.shard, here) and d.wake_at between earliest and moment
+                order by d.wake_at limit most for no key update skip locked)) g (id)
+            where everystep.has_key(r.shard, r.id, g.id, here)
+            returning r.id, r.ready, r.permits, r.since, r.rank, r.fair
+        )
+        select coalesce(fired, 0) + count(*), least(first_rank, min(rank) filter (where ready)),
+               asking || array_agg(id) filter (where not ready),
+               needs || array_agg(permits) filter (where not ready),
+               times || array_agg(since) filter (where not ready),
+               array_agg(id) filter (where ready and fair is not null)
+        into fired, first_rank, asking, needs, times, arrivals from due;
+        if arrivals is not null then
+            perform everystep.note_arrivals(arrivals);
+        end if;
+    end loop;
+    if asking is not null then
         perform everystep.request_permits(
-            runs, array_fill(''::text, array[cardinality(runs)]), needs);
+            array_agg(run order by at), array_agg(''::text), array_agg(need order by at))
+        from unnest(asking, needs, times) g (run, need, at);
     end if;
 end $$;
 
