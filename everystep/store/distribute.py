@@ -67,8 +67,10 @@ async def _distribute(database: Database, connection: Connection, shards: int) -
     await migrate.run_when_unlocked(connection, schema, f"lock table {tables}")
     await connection.execute(
         f"set local citus.shard_count = {shards}; set local lock_timeout = 0;"
-        "set local enable_seqscan = on;" + sql.cluster_script("spread", schema)
+        "set local enable_seqscan = on;"
+        "set local client_connection_check_interval = '1s'"  # if we die, the locks go at once
     )
+    await connection.execute(sql.cluster_script("spread", schema))
     await connection.execute(sql.cluster_script("adapt", schema))
     await connection.execute("commit")
     return True, shards

@@ -52,6 +52,12 @@ def is_outage(error: BaseException) -> bool:
     return isinstance(error, DRIVER_ERRORS) and not isinstance(error, ValueError)
 
 
+def is_about_a_node(error: BaseException) -> bool:
+    """Has the server itself reported that it cannot reach another? Only a coordinator does."""
+    is_reported = getattr(error, "server_source_filename", None) is not None
+    return is_reported and is_outage(error) and sqlstate(error) in ("08006", _INTERNAL)
+
+
 def is_lost_connection(error: BaseException) -> bool:
     """Did an outage only break a connection that had been made?"""
     return not (isinstance(error, CannotConnect | TimeoutError) or sqlstate(error) == _READ_ONLY)

@@ -15,7 +15,13 @@ from everystep.logs import log
 from everystep.model import ids
 from everystep.model.commands import NewRun
 from everystep.store.connector import Connection, terminate
-from everystep.store.failures import DRIVER_ERRORS, is_outage, is_resharded, one_line
+from everystep.store.failures import (
+    DRIVER_ERRORS,
+    is_about_a_node,
+    is_outage,
+    is_resharded,
+    one_line,
+)
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -128,7 +134,7 @@ class Shards:
         return await call()
 
     def may_be_down(self, error: BaseException) -> bool:
-        return self.is_distributed and is_outage(error)
+        return is_outage(error) if self.is_distributed else is_about_a_node(error)
 
     def doubt(self, error: BaseException) -> None:
         """Have `watch` probe the shards if this error may concern them. Safe in any thread."""
