@@ -146,7 +146,7 @@ class Connector:
             self.require_safe_defaults("is behind a pooler", way_out)
 
     def require_safe_defaults(self, situation: str, way_out: str = "") -> None:
-        """For where the settings of our own sessions do not reach."""
+        """Refuse unsafe defaults of the role, where our own session settings would not apply."""
         isolation, commit = self._defaults
         if isolation != "read committed" or commit not in _WAITS_FOR_STANDBY:
             raise DatabaseError(

@@ -114,7 +114,7 @@ class Database:
         return self.health.last_error
 
     def require_defaults_for_nodes(self) -> None:
-        """Citus opens its own sessions on the nodes, which go by the role's defaults."""
+        """Check the role's defaults, which apply to the sessions that Citus opens on the nodes."""
         self._connector.require_safe_defaults("is a cluster")
 
     async def connect(self, **settings: str) -> Connection:

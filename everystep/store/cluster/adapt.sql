@@ -48,7 +48,8 @@ begin
         left join pg_dist_object o on o.classid = 'pg_proc'::regclass and o.objid = p.oid
         where p.pronamespace = its_schema
     loop
-        -- Citus finds a statement's shard from the values of its parameters.
+        -- Citus finds a statement's shard from the values of its parameters, which a generic plan
+        -- does not have.
         if f.has_generic_plans then
             execute format('alter function %s set plan_cache_mode = auto', f.name);
         end if;

@@ -1,7 +1,7 @@
 -- Gives every row its shard, once. The tables are locked, and `citus.shard_count` is set.
 -- adapt.sql follows in the same transaction, and moves the rows to the nodes.
 
--- Citus files a row under a hash of its `shard`. These values fall one in each of its ranges.
+-- Citus places a row by a hash of its `shard`. Choose one value for each of its hash ranges.
 delete from everystep.shards;
 insert into everystep.shards
 select min(n) from generate_series(0, 99999) n
@@ -62,7 +62,8 @@ end $$;
 insert into everystep.shard_leases
 select distinct shard, owner from everystep.runs where status = 'running';
 
--- An end that was handed over in memory is looked for only in the parent's shard.
+-- A parent looks for the end of a child that was handed over in memory only in its own shard. For
+-- such a child that is now in another shard, store the end as an event.
 with told as (
     insert into everystep.events (shard, run, name, token, kind, value)
     select p.shard, p.id, '', w.token, c.status, coalesce(c.result, '"' || c.reason || '"')

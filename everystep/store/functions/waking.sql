@@ -114,7 +114,7 @@ begin
     end if;
 end $$;
 
--- Of the oldest wake-ups, those that have no run.
+-- Those of the shard's oldest 1,000 wake-ups whose run does not exist.
 create function everystep.stray_wakeups(here integer) returns bigint[]
 language sql stable as $$
     select array_agg(n.seq)
@@ -122,7 +122,8 @@ language sql stable as $$
     where (select 1 from everystep.runs r where r.shard = here and r.id = n.run) is null
 $$;
 
--- A wake-up can come for a run that has just been purged, or for one whose start is half committed.
+-- Deletes the wake-ups of purged runs. A run whose two-phase start is half committed also seems not
+-- to exist, so this waits for such commits and looks again.
 create function everystep.sweep_wakeups(here integer) returns void
 language plpgsql as $$
 declare

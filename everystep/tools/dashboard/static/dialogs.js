@@ -7,10 +7,10 @@ import { ask, tell } from "./requests.js";
 const dialog = document.querySelector("dialog");
 const notice = document.getElementById("notice");
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
-// Not checkboxes: what makes an action more drastic is chosen anew each time.
+// The fields that a draft keeps. Checkboxes make an action more drastic, so they are never kept.
 const boxes = (form) => [...form.querySelectorAll("input:not([type]), textarea, select")];
 
-let draft; // where the open dialog's typing is kept, over a close, a reload or a new login
+let draft; // the sessionStorage key that keeps what was typed through a close, reload or login
 let busy = false;
 let stopped = false; // Back or Escape was pressed while batches were being sent
 
@@ -23,7 +23,7 @@ async function open(address) {
       box.value = typed[box.name];
       box.closest("details")?.setAttribute("open", "");
     }
-    // Sending again after a lost reply is a repeat, also from a dialog that was opened anew.
+    // If the last reply was lost, reuse that request's token, so that the action happens only once.
     const action = new URL(form.getAttribute("action"), location);
     const unanswered = sessionStorage.getItem(`${draft} once`);
     if (unanswered && !action.searchParams.has("bound")) {
@@ -41,7 +41,7 @@ async function open(address) {
     refresh();
   }
   if (!dialog.open) dialog.showModal();
-  // Never the action's own button, which a held Enter would press.
+  // Never focus the action's own button, which an Enter key that is still held would press.
   const first = dialog.querySelector(".dialog > label > :is(input:not([type]), textarea, select)");
   (first ?? dialog.querySelector("footer > *")).focus();
   dialog.scrollTop = 0;
@@ -116,6 +116,7 @@ function showNotice() {
   }
 }
 
+// Runs `work` unless other work is still under way.
 async function alone(work) {
   if (busy) return;
   document.body.ariaBusy = busy = true;
@@ -130,7 +131,7 @@ async function alone(work) {
 document.addEventListener("click", (event) => {
   const control = event.target.closest("a, button, .check");
   if (!control) return;
-  // The second click of a pair lands on whatever the first has put under the pointer.
+  // Ignore a double click's second click, which lands on whatever the first put under the pointer.
   if (event.detail > 1 && control.closest(".dialog, [aria-haspopup]")) return event.preventDefault();
   if (control.matches("[aria-haspopup]")) {
     event.preventDefault();

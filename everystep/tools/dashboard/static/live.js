@@ -49,7 +49,7 @@ export async function refresh() {
   if (!Number(main.dataset.refresh)) return;
   const turn = ++latest;
   const address = new URL(location.href);
-  address.searchParams.delete("go"); // a search must not leave for a run on its own
+  address.searchParams.delete("go"); // or a search would jump to a run by itself
   try {
     const page = await ask(address, { headers: { "x-refresh": "1" } }, 10);
     if (turn !== latest) return;

@@ -1,4 +1,4 @@
-// Asks the dashboard, and names the real cause when the answer is not its own.
+// Sends requests to the dashboard, and explains a reply that came from a proxy or a login instead.
 
 export class Problem extends Error {
   // `unsure`: a POST may or may not have been done.
@@ -39,7 +39,7 @@ export async function ask(address, options = {}, seconds = 60) {
 
 const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
 
-// In another tab, so that nothing typed in this one is lost.
+// Shows a problem in `place`. The link to sign in opens another tab, so that nothing typed is lost.
 export function tell(place, problem, before = "", after = "") {
   place.replaceChildren(`${before}${problem.message}${after} `);
   if (problem.login) {
