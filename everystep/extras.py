@@ -25,6 +25,7 @@ def _advice(name: str) -> str:
 
     url = origin["url"]
     if vcs := origin.get("vcs_info"):
+        url = url.replace("file:///", "file://localhost/")  # Python 3.11's pip insists on a host
         target = f"everystep[{name}] @ {vcs['vcs']}+{url}@{vcs['commit_id']}"
     elif url.startswith("file:"):
         target = f"{url2pathname(urlsplit(url).path)}[{name}]"

@@ -16,6 +16,10 @@ from everystep.extras import missing_extra
             {"url": "https://example.com/e", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
             "pip install 'everystep[otel] @ git+https://example.com/e@abc'",
         ),
+        (
+            {"url": "file:///src", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
+            "pip install 'everystep[otel] @ git+file://localhost/src@abc'",
+        ),
     ],
 )
 def test_the_command_installs_from_where_everystep_came(origin, command, tmp_path, monkeypatch):
