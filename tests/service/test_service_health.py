@@ -23,13 +23,10 @@ async def listen():
 
 
 async def break_table(url, schema, table, condition):
-    await execute(
-        url,
-        f"""create function {schema}.broken() returns trigger language plpgsql
-            as 'begin raise {condition}; end';
-            create trigger broken before insert on {schema}.{table}
-            for each row execute function {schema}.broken()""",
-    )
+    body, broken = f"'begin raise {condition}; end'", f"{schema}.broken()"
+    await execute(url, f"create function {broken} returns trigger language plpgsql as {body}")
+    when = f"before insert on {schema}.{table} for each row"
+    await execute(url, f"create trigger broken {when} execute function {broken}")
 
 
 async def mend(url, schema):
