@@ -57,6 +57,26 @@ async def test_workers_delete_the_blobs_of_a_run_that_a_bare_client_deleted(
         await until(lambda: not storage.names())
 
 
+async def test_a_blob_whose_run_is_deleted_during_a_look_is_checked_again_soon(new_engine, storage):
+    async with new_engine() as engine:
+        await engine.run(kit.echo(large()), id="one")
+    async with new_engine(workflows=[]) as client, new_engine(workflows=[], blobs="") as bare:
+        database = client.store.database
+
+        async def delete_before_noting(name, *args):
+            if name == "note_used_blobs":
+                await bare.handle("one").delete()
+            return await database.fetch(name, *args)
+
+        await kit.sql(client, "update everystep.blobs set check_at = now()")
+        await blob_sweep._look(delete_before_noting, database.objects, 0)
+        assert storage.names()
+        for _ in range(2):
+            await kit.sql(client, "update everystep.blobs set check_at = check_at - interval '1 m'")
+            await blob_sweep._look(database.fetch, database.objects, 0)
+    assert not storage.names()
+
+
 async def test_start_prints_a_whole_result_however_large(engine, storage, monkeypatch):
     monkeypatch.setattr(following, "MAX_PRINTED", 1000)
     await engine.run(kit.echo("x" * 300_000), id="one")

@@ -68,10 +68,13 @@ select distinct on (id) * from (
     from everystep.events where everystep.blob_of(value) = any ($1::text[])
 ) found order by id, is_lasting desc;
 
+-- An owner may have been deleted since it was found, and this would hide that for its whole delay.
+-- So only one that is still noted from the last look gets it.
 -- name: note_used_blobs
 update everystep.blobs b
 set owner = g.owner, unused_since = null, transaction = null,
-    check_at = statement_timestamp() + make_interval(secs => g.delay)
+    check_at = statement_timestamp() + make_interval(
+        secs => case when b.owner = g.owner then g.delay else least(g.delay, 60) end)
 from unnest($1::text[], $2::uuid[], $3::float8[]) g (id, owner, delay)
 where b.id = g.id and b.id = any ($1::text[]);
 
