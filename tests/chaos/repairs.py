@@ -3,13 +3,14 @@
 import asyncio
 import random
 import secrets
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from support.conversations import insist
-from support.sql import fetch
+from support.sql import execute, fetch
 
 from everystep import Engine, Handle, RunConflict, RunNotFound, context, receive, step, workflow
 from everystep.store.blob_sweep import sweep_blobs
@@ -114,18 +115,24 @@ def _blobs(engine: Engine) -> set[str]:
     return {path.name.partition(".")[0] for path in engine.resources.rglob("*") if path.is_file()}
 
 
-async def stray_blobs(engine: Engine, url: str) -> set[str]:
-    """Once every repair is over, only an upload that a fault cut short may still be held."""
+async def stray_blobs(engine: Engine, url: str) -> tuple[int, set[str]]:
+    """Once every repair is over, only an upload that a fault cut short may still be held.
+
+    A deletion that met a fault or another sweep leaves its blobs to a later check, which this
+    brings forward. Gives how many those were, and the blobs that outlast it too.
+    """
 
     async def strays() -> set[str]:
         await sweep_blobs(engine.store.database, at_once=True)
         return _blobs(engine) - {id for (id,) in await fetch(url, _HELD)}
 
-    with suppress(TimeoutError):
-        async with asyncio.timeout(60):
-            while await strays():
-                await asyncio.sleep(0.2)
-    return await strays()
+    late = left = await strays()
+    deadline = time.monotonic() + 60  # for the leases of killed workers to end
+    while left and time.monotonic() < deadline:
+        await asyncio.sleep(0.2)
+        await execute(url, "update everystep.blobs set check_at = now()")
+        left = await strays()
+    return len(late), left
 
 
 def check(before: Statement, after: Statement, copied: Statement, size: int) -> Iterator:

@@ -37,8 +37,10 @@ async def run(settings: Settings, keep: Path | None = None) -> Verdict:
             ) as engine:
                 work = _drive(settings, rig, engine, ledger, own)
                 finished = await _until_stalled(work, rig, ledger)
-                if finished and (strays := await stray_blobs(engine, rig.url)):
-                    own.violations["blob"].append(f"{strays} have outlived their runs")
+                if finished:
+                    own.errands["blob deleted late"], strays = await stray_blobs(engine, rig.url)
+                    if strays:
+                        own.violations["blob"].append(f"{strays} have outlived their runs")
                 payloads = engine.store.database.payloads
             troubles = rig.stop_workers()
             evidence = Evidence(ledger.read())

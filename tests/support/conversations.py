@@ -104,15 +104,24 @@ class Conversation:
         async with asyncio.TaskGroup() as tasks:
             for turn in range(self._turns):
                 await self._take_turn(turn, tasks)
-        live = "queued", "running", "parked"
-        while await insist(lambda: engine.list(tags=self._tags, status=live)):
-            await asyncio.sleep(0.05)
+        await self._runs_at_rest()
         await insist(lambda: auditor.send("item", "", id="end"))
         audited = await insist(auditor.result)
-        runs = await insist(lambda: engine.list(tags=self._tags, limit=1000))
+        runs = await self._runs_at_rest()
         infos = [await insist(engine.handle(run.id).info) for run in reversed(runs)]
         self.counts.update(f"{each.workflow} {each.status}" for each in infos)
         return [(rule, f"{self._name}: {how}") for rule, how in self._check(infos, audited)]
+
+    async def _runs_at_rest(self) -> list:
+        """On a cluster a list is no snapshot. It may have a run's end, and lack its successor."""
+        engine, live = self._engine, ("queued", "running", "parked")
+        while True:
+            first = await insist(lambda: engine.list(tags=self._tags, limit=1000))
+            if not any(run.status in live for run in first):
+                await insist(lambda: engine.store.database.fetch("await_commits"))
+                if first == await insist(lambda: engine.list(tags=self._tags, limit=1000)):
+                    return first
+            await asyncio.sleep(0.05)
 
     async def _take_turn(self, turn: int, tasks: asyncio.TaskGroup) -> None:
         engine, name, dice, item = self._engine, self._name, self._dice, f"note-{turn}"
