@@ -3,14 +3,18 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from itertools import pairwise
 
 from support.conversations import insist
+from support.sql import fetchval
 
 from everystep import Engine, Limit, now, workflow
+from everystep.store.failures import DRIVER_ERRORS
 
 QUEUE = "aaaaabb"
+_IN_LINE = "select count(*) from everystep.permit_requests where run = any ($1)"
 
 
 @workflow(
@@ -37,12 +41,19 @@ class Turns:
         for place, tenant in enumerate(QUEUE):
             call, id = visit(desk, tenant), f"visit-{desk}-{place}"
             handles.append(await insist(lambda c=call, id=id: engine.start(c, id=id)))
-        await asyncio.sleep(0.1)
+        # A run joins the line at a worker's next poll, and turns are among those in the line.
+        while await self._count_in_line([handle.id for handle in handles]) < len(QUEUE):
+            await asyncio.sleep(0.2)
         opened = datetime.now().astimezone()
         await insist(lambda: engine.set_limit("desk", None, key=desk))
         visits = sorted([await insist(handle.result) for handle in handles])
         self.counts["turns taken"] += len(visits)
         return [(rule, f"{desk}: {how}") for rule, how in check(visits, opened)]
+
+    async def _count_in_line(self, ids: list[str]) -> int:
+        with suppress(*DRIVER_ERRORS):
+            return await fetchval(self._engine.url, _IN_LINE, ids)
+        return 0
 
 
 def check(visits: list[tuple], opened) -> Iterator[tuple[str, str]]:
