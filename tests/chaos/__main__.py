@@ -1,4 +1,4 @@
-"""`make chaos ARGS="--seeds 40 --jobs 3 --sagas 25000 --faults 50"`"""
+"""`make chaos ARGS="--seeds 40 --jobs 5 --lease 3 --sagas 25000 --faults 50"`"""
 
 import argparse
 import asyncio
