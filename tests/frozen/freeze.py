@@ -21,7 +21,7 @@ import asyncpg
 
 from everystep import Engine
 from frozen.script import play
-from frozen.thaw import SCHEMA, thaw
+from frozen.thaw import SCHEMA, schema_of, thaw
 from frozen.world import World
 
 HERE = Path(__file__).parent
@@ -38,24 +38,26 @@ def check_out(release):
         subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
         shutil.copytree(HERE, Path(folder, "frozen"))
         subprocess.run(command("freeze"), cwd=folder, check=True)
-        for name in "dump.sql", "expected.json":
-            shutil.copy(Path(folder, "frozen", sys.argv[1], name), HERE / sys.argv[1])
+        for name in "dump.sql", "expected.json", "blobs.zip":
+            if (made := Path(folder, "frozen", sys.argv[1], name)).exists():
+                shutil.copy(made, HERE / sys.argv[1])
 
 
-async def work(release, url, folder, deploy):
+async def work(release, url, folder, stage):
     world = World(Path(folder), mended=False)
-    options = {"workflows": getattr(release, deploy), "resources": world, "lease": 2}
+    options = {"workflows": getattr(release, stage.upper()), "resources": world, "lease": 4}
+    options |= schema_of(release).options(stage, Path(folder))
     async with Engine(url, schema=SCHEMA, **options) as engine:
         await engine.wait_closed()
 
 
 @asynccontextmanager
-async def worker(url, folder, deploy):
+async def worker(url, folder, stage):
     """Start a worker, again whenever it dies, and kill it at the end."""
 
     async def supervise():
         while True:
-            process = await asyncio.create_subprocess_exec(*command("work", url, folder, deploy))
+            process = await asyncio.create_subprocess_exec(*command("work", url, folder, stage))
             try:
                 await process.wait()
             except asyncio.CancelledError:
@@ -72,16 +74,21 @@ async def worker(url, folder, deploy):
 
 
 async def fill(release, engine, folder):
-    world = World(folder, mended=False)
+    world, whole = World(folder, mended=False), schema_of(release)
+
+    def client(stage):
+        return Engine(engine.url, schema=SCHEMA, workflows=[], **whole.options(stage, folder))
+
     database = await asyncpg.connect(engine.url)
-    await release.before_filling(engine, database)
-    async with worker(engine.url, folder, "FIRST"):
-        await play(engine, world, release.DEADLY, "first", timeout=200)
-        await play(engine, world, release.OTHERS, "first")
-    async with worker(engine.url, folder, "SECOND"):
-        await play(engine, world, release.CASES, "second")
-    await play(engine, world, release.CASES, "last")
-    await release.before_dumping(database)
+    await whole.before_filling(engine, database)
+    async with client("first") as first, worker(engine.url, folder, "first"):
+        await play(first, world, release.DEADLY, "first")
+        await play(first, world, release.OTHERS, "first")
+    async with client("second") as second, worker(engine.url, folder, "second"):
+        await play(second, world, release.CASES, "second")
+    async with client("last") as last:
+        await play(last, world, release.CASES, "last")
+    await whole.before_dumping(database)
     await database.close()
     return world.work()
 
@@ -104,6 +111,8 @@ async def freeze(release):
     async with Engine("embedded:", schema=SCHEMA, workflows=[]) as engine:
         before = await fill(release, engine, scratch[0])
         (folder / "dump.sql").write_text(dump(engine.url), encoding="utf-8")
+        if (scratch[0] / "blobs").exists():
+            shutil.make_archive(folder / "blobs", "zip", scratch[0] / "blobs")
         seen = await thaw(release, engine.url, "first_thaw", scratch[1])
         again = await thaw(release, engine.url, "second_thaw", scratch[2])
     assert seen["ends"] == again["ends"], "a case ends differently from one time to the next"

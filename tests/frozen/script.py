@@ -36,14 +36,14 @@ class Case:
     optional: Sequence[str] = ()  # work that a later release may rightly add
 
 
-async def play(engine, world, cases, stage, *, timeout=40):
+async def play(engine, world, cases, stage):
     """Take all cases through one stage, side by side."""
 
     async def one(case):
         subject = Subject(engine, world, case.id)
         ending = [until(*ENDED)] if stage == "finish" else []
         try:
-            async with asyncio.timeout(timeout):
+            async with asyncio.timeout(40 if stage == "finish" else 200):
                 for action in [*getattr(case, stage), *ending]:
                     await action(subject)
         except Exception as error:

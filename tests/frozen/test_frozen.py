@@ -57,6 +57,7 @@ def test_all_that_was_stored_reads_as_it_did(thawed):
     for id, stored in expected["stored"].items():
         assert seen["stored"][id] == stored, id
     assert seen["schedules"] == expected["schedules"]
+    assert seen.get("others") == expected.get("others")
     for case in thawed.cases:
         assert seen["stored"][case.id]["status"] == case.frozen, case.id
 

@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 from ast import literal_eval
+from importlib import import_module
 from importlib.resources import files
 
 import asyncpg
@@ -23,18 +25,36 @@ async def restore(release, url, schema):
         await connection.close()
 
 
+def schema_of(release):
+    return import_module(f"{release.__package__}.schema")
+
+
+def restore_blobs(release, folder):
+    if (archive := files(release.__package__) / "blobs.zip").is_file():
+        shutil.unpack_archive(archive, folder / "blobs")
+
+
+async def read(release, client):
+    """Each run as it is stored, and what the schema has beside its runs."""
+    more = schema_of(release)
+    stored = {run.id: await _stored(client.handle(run.id), more) for run in await _runs(client)}
+    schedules = [fields(each, "name workflow cron tz next_at") for each in await client.schedules()]
+    seen = {"stored": stored, "schedules": schedules}
+    if others := await more.more_of_the_schema(client):
+        seen["others"] = others
+    return json.loads(json.dumps(seen, default=str))
+
+
 async def thaw(release, url, schema, folder, prepare=None):
     await restore(release, url, schema)
     if prepare:
         await prepare(url, schema)
-    async with Engine(url, schema=schema, workflows=[]) as client:
-        stored = {run.id: await _stored(client.handle(run.id)) for run in await _runs(client)}
-        schedules = [
-            _fields(each, "name workflow cron tz next_at") for each in await client.schedules()
-        ]
-    world = World(folder, mended=True)
-    options = {"workflows": release.TODAY, "resources": world, "lease": 3}
-    async with Engine(url, schema=schema, **options) as engine:
+    restore_blobs(release, folder)
+    options = {"schema": schema, **schema_of(release).options("finish", folder)}
+    async with Engine(url, workflows=[], **options) as client:
+        seen = await read(release, client)
+    stored, world = seen["stored"], World(folder, mended=True)
+    async with Engine(url, workflows=release.TODAY, resources=world, lease=3, **options) as engine:
         await play(engine, world, release.CASES, "finish")
         ends = {id: await _end(engine.handle(id)) for id in stored}
     # A run that did not exist has promised nobody its id or its idempotency keys.
@@ -42,19 +62,18 @@ async def thaw(release, url, schema, folder, prepare=None):
         each if each.run in stored else each._replace(run="a new run", idempotency_key=None)
         for each in world.work()
     ]
-    seen = {"stored": stored, "schedules": schedules, "ends": ends, "work": work}
-    return json.loads(json.dumps(seen, default=str))
+    return seen | json.loads(json.dumps({"ends": ends, "work": work}, default=str))
 
 
 async def _runs(engine):
     return sorted(await engine.list(limit=1000), key=lambda run: run.id)
 
 
-def _fields(record, names):
+def fields(record, names):
     return {name: value for name in names.split() if (value := getattr(record, name))}
 
 
-def _shown(value):
+def shown(value):
     """Its repr, as Python 3.11 spells it."""
     ordered = r"(?<=OrderedDict\()\{.*?\}"
     return re.sub(ordered, lambda found: ascii([*literal_eval(found[0]).items()]), ascii(value))
@@ -66,28 +85,29 @@ def _error(error):
 
 async def _outcomes(handle):
     return {
-        key: _error(outcome["error"]) or _shown(outcome["result"])
+        key: _error(outcome["error"]) or shown(outcome["result"])
         for key, outcome in (await handle.outcomes()).items()
     }
 
 
-async def _stored(handle):
+async def _stored(handle, more):
     info = await handle.info()
     plain = "workflow status priority parent created_at ended_at wake_at deadline"
-    return _fields(info, f"{plain} waiting_on children cancelling resumable unread progress") | {
-        "input": _shown((info.args, info.kwargs)),
-        "result": _error(info.error) or _shown(info.result),
+    return fields(info, f"{plain} waiting_on children cancelling resumable unread progress") | {
+        "input": shown((info.args, info.kwargs)),
+        "result": _error(info.error) or shown(info.result),
         "outcomes": await _outcomes(handle),
         "timeline": [
             f"{entry.key}: {entry.operation} {entry.status}, {len(entry.attempts)} attempts"
             for entry in (await handle.timeline()).entries
         ],
+        **await more.more_of_a_run(handle, info),
     }
 
 
 async def _end(handle):
     try:
-        result = _shown(await handle.result(timeout=30))
+        result = shown(await handle.result(timeout=30))
     except RunCancelled:
         result = "cancelled"
     except Exception as error:

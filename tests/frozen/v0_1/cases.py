@@ -20,7 +20,6 @@ from frozen.script import (
     still,
     until,
 )
-from frozen.thaw import SCHEMA
 from frozen.v0_1 import deploys, flows
 from frozen.v0_1.shorthand import BLOCKED, DONE, FAILED, GO, PARKED, cut_off, parked
 from frozen.v0_1.steps import AGES, DAY
@@ -34,34 +33,6 @@ TODAY = flows.ALL + deploys.TODAY
 
 FIRST_TICK = "yearly@2020-01-01T00:00:00Z"
 ORDER = {"id": 7, "due": "2020-02-29"}
-
-
-async def set_clock(database, now):
-    await database.execute(
-        f"create or replace function {SCHEMA}.now() returns timestamptz "
-        f"language sql stable as $$select {now}$$"
-    )
-
-
-async def before_filling(engine, database):
-    """The schema is filled in 2020, so that what is due does not depend on when it is opened."""
-    behind = datetime.now(UTC) - datetime(2020, 1, 1, 12, tzinfo=UTC)
-    now = f"statement_timestamp() - interval '{behind.total_seconds()} seconds'"
-    await set_clock(database, f"{now} - interval '1 day'")
-    await engine.schedule("yearly", flows.plain("tick"), cron="@yearly")
-    await set_clock(database, now)
-    await database.execute(
-        f"alter table {SCHEMA}.records add constraint no check (key <> 'refused')"
-    )
-
-
-async def before_dumping(database):
-    await set_clock(database, "statement_timestamp()")
-    await database.execute(
-        f"""alter table {SCHEMA}.records drop constraint no;
-        update {SCHEMA}.workers set host = 'worker', pid = 1,
-            started_at = '2020-01-01 12:00Z', expires_at = '2020-01-01 12:10Z'"""
-    )
 
 
 @eventually
