@@ -124,8 +124,8 @@ def test_the_examples_do_what_the_page_shows(page, tmp_path, environment):
 
 
 def test_the_readme_saga_undoes_and_then_raises(tmp_path, environment):
-    [file] = write_python(ROOT / "README.md", tmp_path)
-    status, output = run([sys.executable, "-u", file], tmp_path, environment)
+    write_python(ROOT / "README.md", tmp_path)
+    status, output = run([sys.executable, "-u", "trip.py"], tmp_path, environment)
     assert status == 1
     assert fits("cancelled flight-42\n...LookupError: no rooms\n...", output), output
 
@@ -236,9 +236,11 @@ def test_the_cli_page_has_every_command_option_and_code():
 
 def test_the_architecture_page_has_every_table():
     page = prose(ROOT / "docs/architecture.md")
-    schema = "".join(map(Path.read_text, (ROOT / "everystep/store/migrations").rglob("*.sql")))
+    schema = "".join(map(Path.read_text, (ROOT / "everystep/store/schema").glob("*.sql")))
     tables = re.findall(r"create table everystep\.(\w+)", schema)
-    assert [table for table in tables if f"| `{table}` |" not in page] == []
+    rows = " ".join(re.findall(r"^\| ([^|]+) \|", page, re.MULTILINE))
+    assert "runs" in tables
+    assert [table for table in tables if f"`{table}`" not in rows] == []
 
 
 async def run_script(path):
