@@ -210,7 +210,7 @@ ZONED = [
 ]
 
 
-@pytest.mark.parametrize("value", ZONED, ids=repr)
+@pytest.mark.parametrize("value", ZONED)
 def test_a_datetime_keeps_its_zone_and_its_fold(value):
     back = again(value)
     assert type(back.tzinfo) is type(value.tzinfo)
