@@ -2,6 +2,9 @@ PYTHON ?= python3
 # How the environments' names begin. Each Python needs its own.
 VENV = .venv
 
+# The tests start hundreds of processes, which must not each compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench chaos
 
 demo: $(VENV)-embedded/ready

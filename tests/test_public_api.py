@@ -1,5 +1,4 @@
 import ast
-import inspect
 import re
 from pathlib import Path
 
@@ -24,7 +23,7 @@ def public_things():
     classes = everystep.Engine, everystep.Handle, everystep.context.Context, testing.Sandbox
     for cls in (AsyncClient, *classes, everystep.Saga):
         for name, member in vars(cls).items():
-            if not name.startswith("_") and not inspect.ismemberdescriptor(member):
+            if not name.startswith("_") and (callable(member) or isinstance(member, property)):
                 things.setdefault(f"method.{name}", member)
     return things
 

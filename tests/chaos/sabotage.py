@@ -22,7 +22,7 @@ def _edit_functions(edits: dict[str, str]) -> None:
 
 def fence() -> None:
     """No run of a batch is ever found to be lost, so every write lands."""
-    _edit_functions({"filter (where f.fencing_token is null)": "filter (where false)"})
+    _edit_functions({"filter (where not f.holds)": "filter (where false)"})
 
 
 def wake_up_guard() -> None:

@@ -141,7 +141,8 @@ async def test_on_a_distributed_schema(citus, name, monkeypatch):
     await distribute_schema(citus.url, name, 4)
     await execute(citus.url, f"create table {name}.orders (id text)")
     with pytest.raises(DatabaseError, match="is a cluster, so its role must default"):
-        async with Engine(f"{citus.url}?options=-csynchronous_commit%3Doff", schema=name):
+        unsafe = f"{citus.url}?options=-csynchronous_commit%3Doff"
+        async with Engine(unsafe, schema=name, workflows=[]):
             pass
     async with Engine(citus.url, schema=name, workflows=[]) as client:
         await python_and_sql_agree_on_shards(citus, name)

@@ -167,7 +167,7 @@ async def test_failures_and_the_parent_of_a_blocked_child_need_a_person(page, si
     await expect(page.locator("#attention")).to_contain_text("ConnectionError: no stock")
     await follow(page, page.locator("#attention").get_by_role("link", name="the-parent"))
     await expect(page.locator("#why h2")).to_have_text("Held up by a blocked run")
-    await expect(page.locator(".move a")).to_have_text("the-child")
+    await expect(page.locator(".move a.id")).to_have_text("the-child")
 
 
 async def test_runs_are_found_by_when_they_ended_and_a_tile_opens_what_it_counted(page, site):

@@ -76,8 +76,9 @@ async def test_a_bad_certificate_is_an_outage_that_repeats_no_step(front, open_e
         await until(lambda: not engine.healthy)
         await asyncio.sleep(0.5)
         assert not engine.healthy
+        await until(lambda: "certificate verify failed" in engine.store.database.last_error)
         front.show()
         second, _ = await calls
         assert [await handle.result(PATIENCE), await second.result(PATIENCE)] == [1, 2]
     assert {log["event"] for log in logs} <= {"database.unavailable", "database.recovered"}
-    assert "certificate verify failed" in logs[0]["error"]
+    assert logs[0]["event"] == "database.unavailable"
