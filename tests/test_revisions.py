@@ -140,7 +140,7 @@ async def test_the_overview_counts_what_no_worker_is_seeing_to(sandbox):
         sandbox.url,
         f"""update {sandbox.schema}.runs set ready = false,
             status = case id when '0' then 'parked' else 'running' end,
-            owner = case id when '1' then gen_random_uuid() end where id < '2'""",
+            owner = case id when '1' then origin end where id < '2'""",
     )
     [stalled] = (await sandbox.overview()).stalled
     assert (stalled.workflow, stalled.served) == ("defined_nowhere", False)

@@ -17,6 +17,8 @@ from support.workers import until
 from everystep import DatabaseError, Engine, context, step, workflow
 from everystep.store.database import Database
 
+pytestmark = pytest.mark.one_server("a cluster refuses these roles, or lacks their passwords")
+
 
 @step(transaction=True)
 async def settings(*names):

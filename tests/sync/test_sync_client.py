@@ -152,6 +152,7 @@ def test_a_dropped_client_leaves_no_thread(database_url, schema):
     assert not thread.is_alive()
 
 
+@pytest.mark.one_server("it needs a schema that has not been set up")
 def test_a_client_that_could_not_open_tries_again(client):
     with Client(client.url, schema=client.schema, migrate=False) as early:
         with pytest.raises(DatabaseError, match="migrate"):
