@@ -2,8 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterable
-from itertools import islice, product
+from collections.abc import Iterable, Iterator
+from itertools import count, islice, product, repeat
 from string import Formatter
 from typing import NamedTuple
 
@@ -65,14 +65,16 @@ def _computed(node: ast.AST, frame: Frame, seen: tuple[ast.AST, ...]) -> list[Pa
         spread = any(isinstance(argument, ast.Starred) for argument in call.args)
         given = {} if spread else {str(index): value for index, value in enumerate(call.args)}
         given |= {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
-        parts = []
+        parts: list[list[Pattern]] = []
+        positions: Iterator[str] = map(str, count())
         try:
-            for index, (literal, name, spec, conversion) in enumerate(Formatter().parse(template)):
+            for literal, name, spec, conversion in Formatter().parse(template):
                 parts.append([Pattern((literal,))])
                 if name is not None:
-                    parts.append(
-                        text(None if spec or conversion else given.get(name or str(index)))
-                    )
+                    field = given.get(name or next(positions))
+                    parts.append(text(None if spec or conversion else field))
+                if (name or "").startswith((".", "[")) or "{" in (spec or ""):
+                    positions = repeat("")  # these take positions too, so the rest are not known
         except ValueError:
             return []
         return _joined(parts)

@@ -106,6 +106,19 @@ def test_a_pattern_vouches_only_for_its_own_function(read, name, call):
     assert not found.has_name("page 3", "")
 
 
+@pytest.mark.parametrize("template", ["{{{}}} {}", "{{{0}}} {1}"])
+def test_a_literal_brace_is_no_field_of_a_format(read, template):
+    found, charge = read(f"await step({template!r}.format('a', 'b'), charge)")
+    assert found.has_name("{a} b", charge)
+    assert not found.has_name("{b} c", charge)
+
+
+@pytest.mark.parametrize("name", ["'{:>{}} {}'.format(x, '1', 'b')", "'{.real} {}'.format(x, 'b')"])
+def test_a_format_with_a_nested_or_dotted_field_fits_its_name(read, name):
+    found, charge = read(f"await step({name}, charge)")
+    assert found.has_name("3 b", charge)
+
+
 def test_a_pattern_needs_a_known_function_or_some_text(read):
     found, charge = read("await step(x, charge); await step(f'{x}-{x}', x)")
     assert found.has_name("anything", charge)
