@@ -100,6 +100,15 @@ async def test_a_bug_can_be_resumed_or_undone(shown):
     assert all(words in advice for words in ("Deploy a fix", "resume r", "cancel r"))
 
 
+async def test_a_run_with_an_unreadable_value_is_told_to_restore_it(sandbox, shown, cli):
+    await shown(advised_approval())
+    await execute(sandbox.url, f"update {sandbox.schema}.runs set input = '~0badc0de'")
+    await sandbox.handle("r").send("approval", Approval(1))
+    await sandbox.settle()
+    advice = (await cli("show", "r")).stdout.partition("Next:")[2]
+    assert "Restore the value" in advice and "resume r" in advice
+
+
 async def test_a_failed_run_names_its_key_and_why_it_cannot_be_resumed(shown):
     text = await shown(advised_saga(True))
     assert "At          divide\n" in text

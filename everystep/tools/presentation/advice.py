@@ -16,7 +16,7 @@ _BLOCKS = {
     "doubt": "a step may or may not have had its effect",
     "undo": "an undo keeps failing",
     "crashes": "it keeps killing its worker",
-    "storage": "its progress could not be stored",
+    "storage": "a value could not be read or stored",
 }
 _CANCELS = {
     "cancel": ("Cancelled", "Someone cancelled it, or a run that awaited it."),
@@ -30,7 +30,10 @@ _BEFORE_RESUMING = {
     "arguments": f"{_DEPLOY} To accept the recorded result instead:",
     "undo": "To try the undo again:",
     "crashes": "Fix the step that kills its process. Then:",
-    "storage": "The workers' log event run.faulted has the cause. Once that is mended:",
+    "storage": (
+        "Restore the value that it cannot read. For any other cause, see the workers' log event "
+        "run.faulted. Once that is mended:"
+    ),
 }
 
 
