@@ -202,7 +202,10 @@ class Rewinds:
             "history": source.history,
             "run": msgspec.json.decode(source.options) | own,
             "records": kept,
-            "state": {name: await moved(value) for name, value in state},
+            "state": [
+                {"name": name, "value": await moved(value), "position": position}
+                for name, value, position in state
+            ],
             "accepted": min(source.accepted, kept[-1].seq if kept else 0),
         }
         plan = _json(await self._sealed(changes, into) | copied)

@@ -102,6 +102,22 @@ async def test_state_goes_back_with_the_run(sandbox, note, code, into):
     assert (await again.info()).state == {"status": "new", "by step": 1}
 
 
+async def test_a_copy_that_is_rewound_loses_the_state_from_after_that_key(sandbox, note, code):
+    @workflow
+    async def flow():
+        context.current().set("early", 1)
+        await step("first", note, "first")
+        if code["price"] == 1:
+            context.current().set("late", 1)
+        await step("second", note, "second")
+
+    copy = await (await settled(sandbox, flow())).rewind("second", into="copy")
+    await copy.result()
+    code["price"] = 2
+    await (await copy.rewind("first")).result()
+    assert (await copy.info()).state == {"early": 1}
+
+
 async def test_what_the_rerun_publishes_follows_what_the_first_did(sandbox, price, code):
     @workflow
     async def flow():

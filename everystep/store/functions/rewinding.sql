@@ -404,8 +404,10 @@ begin
         unnest(payloads)) g
     where s.shard = here;
     perform everystep.note_action(target, act, plan -> 'action', null);
-    insert into everystep.state (shard, origin, name, value)
-    select here, its_history, s.key, s.value from jsonb_each_text(plan -> 'state') s;
+    insert into everystep.state (shard, origin, history, position, name, value)
+    select here, its_history, case when s.position is not null then its_history end, s.position,
+           s.name, s.value
+    from jsonb_to_recordset(plan -> 'state') s (position integer, name text, value text);
     perform everystep.read_again(target, plan);
     for awaited in select jsonb_array_elements(plan -> 'awaited') loop
         perform everystep.await_again(target, awaited);

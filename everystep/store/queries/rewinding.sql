@@ -56,8 +56,10 @@ order by seq;
 -- name: input_to_copy
 select input from everystep.runs where shard = everystep.shard_of($1) and id = $1;
 
+-- A name that was first set before the last continue_as has no position.
 -- name: state_to_copy
-select s.name, s.value from everystep.runs r, everystep.state s
+select s.name, s.value, case when s.history = r.history then s.position end
+from everystep.runs r, everystep.state s
 where r.shard = everystep.shard_of($1) and r.id = $1 and s.shard = r.shard and s.origin = r.origin
   and (s.history = r.history and s.position >= $2) is not true;
 
