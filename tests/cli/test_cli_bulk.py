@@ -219,6 +219,20 @@ async def test_a_repeated_resume_of_one_selection_tries_each_run_once(sandbox):
     assert len((await handle.timeline()).entries[-1].attempts) == 2
 
 
+async def test_a_run_that_was_cancelled_after_the_count_is_not_called_resumed(sandbox):
+    @workflow
+    async def blocks():
+        async with saga() as legs:
+            await legs.run("book", effect("book"), undo=effect("refund"))
+            raise KeyError("typo")
+
+    [handle] = await start(sandbox, blocks, "a")
+    runs = await Resume.select(sandbox, {})
+    await handle.cancel(force=True)
+    await Resume().apply(sandbox, *Resume.batches(runs), report := Report())
+    assert (report.done, list(report.refused)) == ([], ["a"])
+
+
 async def test_delete_takes_ended_matches_and_reports_what_is_still_needed(
     sandbox, cli, monkeypatch
 ):

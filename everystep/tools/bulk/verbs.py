@@ -48,7 +48,8 @@ class Resume(OneByOne):
             await handle.resume(if_revision=revision)
         except RunConflict:
             # It may have gone on along with its parent.
-            if (await handle.info(max_value=0, children=False)).status in self.statuses:
+            info = await handle.info(max_value=0, children=False)
+            if info.status in (*self.statuses, "cancelled") or info.cancelling:
                 raise
 
 
