@@ -233,6 +233,13 @@ async def test_a_run_that_was_cancelled_after_the_count_is_not_called_resumed(sa
     assert (report.done, list(report.refused)) == ([], ["a"])
 
 
+@pytest.mark.parametrize("args", [[""], ["run", "--rewound-before", "3000000d"]], ids=str)
+async def test_a_bad_rewind_is_refused_before_any_run_is_counted(sandbox, cli, args):
+    await start(sandbox, bulk_ends, "a")
+    refused = await cli("rewind", *args, "--all", "--yes")
+    assert refused.exit_code == 2 and "to rewind" not in refused.stderr
+
+
 async def test_delete_takes_ended_matches_and_reports_what_is_still_needed(
     sandbox, cli, monkeypatch
 ):

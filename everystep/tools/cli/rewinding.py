@@ -7,6 +7,7 @@ import click
 
 from everystep import Engine
 from everystep.client.rewinds import NoSuchKey
+from everystep.model.policies import seconds
 from everystep.tools.bulk.verbs import Rewind
 from everystep.tools.cli.bulk import FILTERS_HELP, Target, with_target
 from everystep.tools.cli.exits import Exit, Problem
@@ -54,6 +55,10 @@ def rewind(
       everystep rewind order-7 price
       everystep rewind price --workflow order --ended-within 2h --dry-run
     """
+    if not key:
+        raise click.UsageError("KEY must not be empty")
+    if isinstance(rewound_before, float | int):
+        rewound_before = seconds(rewound_before, "--rewound-before")
     if target.id is not None:
         if rewound_before is not None:
             raise click.UsageError("--rewound-before goes with --all or filters, and not an ID")
