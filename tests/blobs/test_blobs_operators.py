@@ -110,6 +110,28 @@ async def test_reencrypt_rewrites_clear_blobs_and_no_others(new_engine, storage)
             assert await engine.handle(id).result() == result
 
 
+async def test_a_debounced_run_with_a_large_input_stays_readable(new_engine):
+    old, new = new_key(), new_key()
+    async with new_engine(workflows=[], encryption_keys=[old]) as client:
+        for label in "first", "second":
+            handle = await client.start(kit.echo(large(label)), unique="a", debounce=3600)
+        await client.start(kit.echo(large("second")), id=handle.id)
+    async with new_engine(workflows=[], encryption_keys=[new, old]) as client:
+        assert (await Rotation(client.store.database).run()).unreadable == {}
+
+
+async def test_an_actors_next_run_with_a_large_input_stays_readable(new_engine):
+    old, new = new_key(), new_key()
+    async with new_engine(workflows=[], encryption_keys=[old]) as client:
+        first = await client.deliver(kit.echo(large()), "unread", unique="a")
+        await first.cancel(force=True)
+        second = await client.deliver(kit.echo(large()), "unread", unique="a")
+        assert second.id != first.id
+        await client.start(kit.echo(large()), id=second.id)
+    async with new_engine(workflows=[], encryption_keys=[new, old]) as client:
+        assert (await Rotation(client.store.database).run()).unreadable == {}
+
+
 @pytest.mark.parametrize("options", [[], ["--json"], ["make"]], ids=str)
 async def test_show_gives_the_size_of_a_huge_value_without_fetching_it(
     engine, storage, monkeypatch, options
