@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from everystep.errors import UnreadableValue
 from everystep.model.claims import Claim
 from everystep.store.blobs import Blobs
 from everystep.store.database import Database
@@ -19,11 +20,17 @@ class Checkpoints:
         self._database = database
 
     async def read(self, claim: Claim, key: str) -> StoredCheckpoint | None:
-        rows = await self._database.retry("checkpoint", claim.id, claim.history, key)
-        if not rows:
-            return None
-        name, digest, stored = rows[0]
-        value, hidden = await self._database.payloads.fetch_with_digest(stored, claim.id)
-        value = await Blobs(self._database).fetch(value, for_worker=True)
-        digest = int(hidden) if hidden else None if digest == HIDDEN_DIGEST else digest
-        return StoredCheckpoint(name, digest, value)
+        missed = None
+        while rows := await self._database.retry("checkpoint", claim.id, claim.history, key):
+            name, digest, stored = rows[0]
+            value, hidden = await self._database.payloads.fetch_with_digest(stored, claim.id)
+            try:
+                value = await Blobs(self._database).fetch(value, for_worker=True)
+            except UnreadableValue:
+                if stored == missed:
+                    raise
+                missed = stored  # its blob goes once `reencrypt` has replaced it
+                continue
+            digest = int(hidden) if hidden else None if digest == HIDDEN_DIGEST else digest
+            return StoredCheckpoint(name, digest, value)
+        return None

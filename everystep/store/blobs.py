@@ -46,6 +46,11 @@ def has_references(stored: StoredHistory) -> bool:
     return is_reference(stored.input) or bool(_referring(stored.records))
 
 
+def references_in(stored: StoredHistory) -> list[str]:
+    values = [record.value for record in _referring(stored.records)]
+    return [stored.input, *values] if is_reference(stored.input) else values
+
+
 def _referring(records: Sequence[Record]) -> list[Record]:
     """The records whose values are in blobs, and which a replay will read."""
     return [r for r in records if r.value[:1] == BLOB and r.kind in (DONE, RESOLVED)]

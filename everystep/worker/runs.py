@@ -15,7 +15,7 @@ from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.interpreter import Interpreter
 from everystep.store.batch import Batch, Verdict
 from everystep.store.blob_format import is_reference
-from everystep.store.blobs import has_references
+from everystep.store.blobs import has_references, references_in
 from everystep.store.histories import StoredHistory
 from everystep.worker.catalog import Catalog
 from everystep.worker.facilities import Facilities
@@ -109,12 +109,24 @@ class Runs:
     async def _fetch_and_begin(self, run: Pass, stored: StoredHistory) -> None:
         """On the side, since blob storage may be slow or down."""
         try:
-            await self._shared.store.blobs.fetch_history(stored, for_worker=True)
+            stored = await self._with_blobs(run.claim, stored)
         except Exception as error:
             if run.machine.is_live:
                 run.fail(error)
         else:
             run.begin(stored.input, stored.records)
+
+    async def _with_blobs(self, claim: Claim, stored: StoredHistory) -> StoredHistory:
+        """A blob that is gone may have been replaced by `reencrypt` since the history was read."""
+        store, wanted = self._shared.store, references_in(stored)
+        try:
+            await store.blobs.fetch_history(stored, for_worker=True)
+        except UnreadableValue:
+            [again] = [each async for _, each in store.histories.load([claim])]
+            if not isinstance(again, StoredHistory) or references_in(again) == wanted:
+                raise
+            return await self._with_blobs(claim, again)
+        return stored
 
     def prepare(self, spec: WorkflowSpec, run: NewRun, parent: Claim) -> None:
         self._catalog.meet(spec)

@@ -110,6 +110,40 @@ async def test_reencrypt_rewrites_clear_blobs_and_no_others(new_engine, storage)
             assert await engine.handle(id).result() == result
 
 
+def before_the_next_read(monkeypatch, interfere):
+    get = ObjectStore.get
+
+    async def get_late(*args):
+        monkeypatch.setattr(ObjectStore, "get", get)
+        await interfere()
+        return await get(*args)
+
+    monkeypatch.setattr(ObjectStore, "get", get_late)
+
+
+async def test_a_worker_whose_history_is_reencrypted_under_it_goes_on(new_engine, monkeypatch):
+    keys = [new_key()]
+    async with new_engine() as engine:
+        await reaches(await engine.start(kit.keeps(), id="one"), "parked")
+    async with new_engine(workflows=[], encryption_keys=keys) as client:
+        await (handle := client.handle("one")).send("go")
+        before_the_next_read(monkeypatch, Rotation(client.store.database).run)
+        async with new_engine(encryption_keys=keys):
+            assert await handle.result() is True
+
+
+async def test_a_step_whose_checkpoint_is_reencrypted_under_it_goes_on(new_engine, monkeypatch):
+    keys = [new_key()]
+    async with new_engine(drain_timeout=0) as engine:
+        await engine.start(kit.checkpointed(), id="one")
+        saved = "select from everystep.attempts where checkpoint is not null"
+        await until(lambda: sql(engine, saved))
+    async with new_engine(workflows=[], encryption_keys=keys) as client:
+        before_the_next_read(monkeypatch, Rotation(client.store.database).run)
+        async with new_engine(encryption_keys=keys):
+            assert await client.handle("one").result() == large("checkpoint")
+
+
 async def test_a_debounced_run_with_a_large_input_stays_readable(new_engine):
     old, new = new_key(), new_key()
     async with new_engine(workflows=[], encryption_keys=[old]) as client:
