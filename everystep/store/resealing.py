@@ -6,11 +6,12 @@ from typing import Any
 import asyncpg
 import msgspec
 
+from everystep.errors import UnreadableValue
 from everystep.store import envelopes, owners, pages, sql
 from everystep.store import payload_columns as columns
 from everystep.store.attaching import is_clear_fingerprint
 from everystep.store.backoff import Backoff
-from everystep.store.blob_format import is_in_clear
+from everystep.store.blob_format import Reference, is_in_clear
 from everystep.store.blobs import Blobs, Writing
 from everystep.store.connector import Connection
 from everystep.store.database import Database
@@ -115,10 +116,19 @@ class Walk:
         elif column is columns.FINGERPRINT:
             text = msgspec.json.encode(text).decode()
         if is_in_clear(text):  # any other blob has a key of its own, which is in its reference
-            text = await writing.text(await self._blobs.fetch(text))
+            try:
+                text = await writing.text(await self._blobs.fetch(text))
+            except UnreadableValue as error:
+                if await self._is_in_use(Reference.parse(text).id):
+                    raise UnreadableValue(f"cannot encrypt a value of {owner}: {error}") from None
+                # Its row has been deleted or changed since it was read, so the update does nothing.
         if not digest and row["digest"] not in (None, envelopes.HIDDEN_DIGEST):
             digest = str(row["digest"])
         return self._cipher.seal(text, owner, digest)
+
+    async def _is_in_use(self, blob: str) -> bool:
+        fetch, ids = self._database.fetch, [blob]
+        return bool(await fetch("blobs_of_future_runs", ids) or await fetch("users_of_blobs", ids))
 
     async def _flush(self, column: Column) -> None:
         updates, self._updates, self._bytes = self._updates, [], 0

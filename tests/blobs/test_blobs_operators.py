@@ -144,6 +144,23 @@ async def test_a_step_whose_checkpoint_is_reencrypted_under_it_goes_on(new_engin
             assert await client.handle("one").result() == large("checkpoint")
 
 
+async def test_reencrypt_passes_over_a_run_that_is_deleted_under_it(new_engine, monkeypatch):
+    async with new_engine() as engine:
+        await engine.run(kit.echo(large()), id="one")
+    async with new_engine(workflows=[], encryption_keys=[new_key()]) as client:
+        before_the_next_read(monkeypatch, client.handle("one").delete)
+        assert (await Rotation(client.store.database).run()).unreadable == {}
+
+
+async def test_reencrypt_names_the_run_whose_blob_is_missing(new_engine, storage):
+    async with new_engine(workflows=[]) as client:
+        await client.start(kit.echo(large()), id="one")
+    storage.delete(*storage.names())
+    async with new_engine(workflows=[], encryption_keys=[new_key()]) as client:
+        with pytest.raises(UnreadableValue, match=r"run one: the blob .* is missing"):
+            await Rotation(client.store.database).run()
+
+
 async def test_a_debounced_run_with_a_large_input_stays_readable(new_engine):
     old, new = new_key(), new_key()
     async with new_engine(workflows=[], encryption_keys=[old]) as client:
