@@ -55,7 +55,7 @@ async def _look(run: Run, objects: ObjectStore, grace: float) -> None:
         users = {row["id"]: row for row in found}
         if users:
             owners = [row["owner"] for row in users.values()]
-            delays = [_RECHECK[row["is_lasting"]] for row in users.values()]
+            delays = [str(_RECHECK[row["is_lasting"]]) for row in users.values()]
             await run("note_used_blobs", list(users), owners, delays)
         if unused := [blob for blob in due if blob["id"] not in users]:
             await run("note_unused_blobs", [blob["id"] for blob in unused], GRACE)

@@ -155,7 +155,7 @@ class Claims:
         while True:
             with suppress(Resharded):
                 for lot in database.shards.lots(runs, attrgetter("id")):
-                    fenced = [run.id for run in lot], [run.fencing_token for run in lot]
+                    fenced = [run.id for run in lot], [str(run.fencing_token) for run in lot]
                     update = partial(database.retry, statement, lease, *fenced, *args)
                     await database.shards.if_up(lot[0].id, update)
                 return

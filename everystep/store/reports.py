@@ -286,7 +286,7 @@ class Reports:
 
     async def progress(self, cursors: Sequence[tuple[str, int]]) -> dict[int, ProgressPage | None]:
         """By the place of each run's id and cursor, a page, or None if there is no such run."""
-        ids, afters = [id for id, _ in cursors], [after for _, after in cursors]
+        ids, afters = [id for id, _ in cursors], [str(after) for _, after in cursors]
         bounds = _PROGRESS_PAGE, _PROGRESS_BYTES
         pages: dict[int, ProgressPage | None] = {}
         answers = await self._database.fetch_by_shard("progress_after", [ids, afters], *bounds)

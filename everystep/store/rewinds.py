@@ -127,7 +127,7 @@ class Rewinds:
         lacking = {row.seq: row for row in rows if not row.value}
         seqs, found = sorted(lacking), list[Record]()
         while wanted := seqs[len(found) : len(found) + pages.ROWS]:
-            place = source.id, source.history, wanted[0], wanted[-1], wanted
+            place = source.id, source.history, wanted[0], wanted[-1], list(map(str, wanted))
             page = await self._database.fetch("values_in_history", *place, pages.BYTES)
             if [row[0] for row in page] != wanted[: len(page) or 1]:
                 raise missing(source.id)  # it has been deleted, or has used continue_as

@@ -215,3 +215,16 @@ async def test_a_plan_is_not_applied_by_a_cancel_or_if_its_child_cannot_be_resum
     assert [claim.id for claim in await bench.claim("new") + await bench.claim()] == ["parent"]
     marks = ["action"] * (action == "resume")
     assert [each.kind for each in await bench.history(parent)] == [DONE, FAILED, *marks]
+
+
+async def test_no_statement_has_a_type_that_the_driver_must_look_up(sandbox):
+    """On a cluster that query can outlast the timeout, on each new connection."""
+    database, looked_up = sandbox.store.database, {}
+    async with connect(sandbox.url) as connection:
+        for name, statement in database.sql.items():
+            if "pg_dist_" not in statement:
+                prepared = await connection.prepare(statement)
+                types = *prepared.get_parameters(), *(a.type for a in prepared.get_attributes())
+                if unknown := {t.name for t in types if t.kind != "scalar"} - {"text[]", "oid[]"}:
+                    looked_up[name] = unknown
+    assert looked_up == {}

@@ -49,7 +49,7 @@ from everystep.schedules where everystep.blob_of(input) = any ($1::text[]);
 
 -- One row that refers to each blob, if there is any. One statement, since rows move between tables.
 -- name: users_of_blobs
-select distinct on (id) * from (
+select distinct on (id) id, owner::text, is_lasting from (
     select everystep.blob_of(value) as id, history as owner, true as is_lasting
     from everystep.records where everystep.blob_of(value) = any ($1::text[])
     union all select everystep.blob_of(input), history, ended_at is not null or fencing_token > 0
@@ -75,7 +75,7 @@ update everystep.blobs b
 set owner = g.owner, unused_since = null, transaction = null,
     check_at = statement_timestamp() + make_interval(
         secs => case when b.owner = g.owner then g.delay else least(g.delay, 60) end)
-from unnest($1::text[], $2::uuid[], $3::float8[]) g (id, owner, delay)
+from unnest($1::text[], $2::text[]::uuid[], $3::text[]::float8[]) g (id, owner, delay)
 where b.id = g.id and b.id = any ($1::text[]);
 
 -- name: note_unused_blobs
@@ -91,8 +91,9 @@ delete from everystep.blobs where id = any ($1::text[]);
 select true from everystep.blobs limit 1;
 
 -- name: leftover_owners
-select history, origin from everystep.leftovers order by shard, history limit 2000;
+select l.history::text, l.origin::text from everystep.leftovers l
+order by l.shard, l.history limit 2000;
 
 -- name: recheck_blobs
 update everystep.blobs set owner = null, check_at = statement_timestamp()
-where owner = any ($1::uuid[]);
+where owner = any ($1::text[]::uuid[]);

@@ -10,13 +10,13 @@ where everystep.in_shards(shard, everystep.shards_but($2::oid[]::integer[]))
 
 -- name: release_if_still_owned
 update everystep.runs r set status = 'queued', ready = true, owner = null
-from unnest($2::text[], $3::bigint[]) g (id, fencing_token)
+from unnest($2::text[], $3::text[]::bigint[]) g (id, fencing_token)
 where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of_all($2))
   and r.fencing_token = g.fencing_token and r.owner = $1 and r.ended_at is null;
 
 -- name: set_quarantine_crashes_if_still_owned
 update everystep.runs r set quarantine_crashes = $4, since = everystep.now()
-from unnest($2::text[], $3::bigint[]) g (id, fencing_token)
+from unnest($2::text[], $3::text[]::bigint[]) g (id, fencing_token)
 where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of_all($2))
   and r.fencing_token = g.fencing_token and r.owner = $1 and r.ended_at is null;
 

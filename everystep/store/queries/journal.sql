@@ -1,7 +1,7 @@
 -- Statements by name. The schema's name stands for whichever one the engine was given.
 --
--- In those that every engine runs, arrays travel as text[] or oid[]. The driver knows these two, and
--- looks any other up on each new connection, which takes longer than connecting.
+-- Arrays travel as text[] or oid[]. The driver knows these two, and looks any other up on each new
+-- connection. That takes longer than connecting, and on a cluster can outlast every timeout.
 
 -- name: now
 select everystep.now();

@@ -1,7 +1,6 @@
 -- The runs of one statement are all of one shard.
 --
 -- Each page ends after a number of rows, or with the row that passes a number of bytes.
--- Arrays come as text[]: for any other type, the driver looks it up on each new connection.
 -- `octet_length` reads only a value's header, so the values beyond are never fetched.
 
 -- name: load

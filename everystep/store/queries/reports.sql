@@ -18,7 +18,7 @@ from (
 -- name: progress_after
 select c.place, r.ended_at is not null as ended, p.seq, p.value, p.step_id, p.attempt, p.has_more,
        p.execution, p.kind = 'end' as is_end, p.ended_by, r.newest
-from unnest((select $1::text[]), (select $2::bigint[])) with ordinality c (id, after, place)
+from unnest((select $1::text[]), (select $2::text[]::bigint[])) with ordinality c (id, after, place)
 cross join lateral (
     select r.shard, r.origin, r.ended_at, (
         select p.seq from everystep.progress p

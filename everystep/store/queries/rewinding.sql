@@ -29,7 +29,7 @@ select seq, key, kind, name, digest, value from (
         select h.seq, h.key, h.kind, h.name, h.digest, h.value, octet_length(h.value) as size
         from everystep.records h
         where h.shard = everystep.shard_of($1) and h.history = $2 and h.seq between $3 and $4
-          and (h.seq in (select unnest($5::integer[]))) is true
+          and (h.seq in (select unnest($5::text[]::integer[]))) is true
         order by h.seq) h) h
 where before < $6::bigint order by seq;
 
