@@ -30,12 +30,12 @@ class Comparison:
 
 COMPARISONS = {
     "floor": Comparison(
-        (OURS, "floor"), ("floor",), {"many": 0.40, "chain": 0.70, "request": 1.4, "replay": 0.40}
+        (OURS, "floor"), ("floor",), {"many": 0.80, "chain": 0.85, "request": 1.4, "replay": 0.40}
     ),
     "peers": Comparison(
         (OURS, "dbos", "absurd", "floor"),
         ("dbos", "absurd"),
-        {"many": 25, "chain": 3.5, "request": 0.4, "fanout": 35, "replay": 3, "transactions": 2},
+        {"many": 25, "chain": 2, "request": 0.4, "fanout": 35, "replay": 3, "transactions": 2},
     ),
     "encryption": Comparison(
         ("encrypted", OURS), (OURS,), dict.fromkeys(UNITS) | {"many": 0.85}, ours="encrypted"
