@@ -123,6 +123,36 @@ begin
       and k.holder is null;
 end $$;
 
+-- Frees the keys of those ended runs of one shard that have no run behind them and no unread
+-- deliveries. That is the usual case, and needs no `pass_on` for each. Gives the other runs.
+create function everystep.free_plain_keys(ids text[]) returns text[]
+language plpgsql as $$
+declare
+    here integer := everystep.shard_of(ids[1]);
+    held jsonb;
+begin
+    select jsonb_agg(jsonb_build_object(
+        'id', r.id, 'workflow', r.unique_key[1], 'value', r.unique_key[2]))
+    into held from unnest(ids) g (id), everystep.runs r
+    where everystep.has_key(r.shard, r.id, g.id, here) and (r.ended_at is null) is false;
+    select jsonb_agg(to_jsonb(g)) into held
+    from jsonb_to_recordset(held) g (id text, workflow text, value text), lateral (
+        select from everystep.uniques k
+        where k.workflow = g.workflow and k.value = g.value and k.holder = g.id and k.behind is null
+        for update skip locked) k;
+    if held is null then
+        return ids;
+    end if;
+    perform everystep.await_commits(here);  -- the last to have a lock may have delivered there
+    select jsonb_agg(jsonb_build_object('id', g.id, 'workflow', g.workflow, 'value', g.value))
+    into held from jsonb_to_recordset(held) g (id text, workflow text, value text) where not exists (
+        select from everystep.events e
+        where e.shard = here and e.run = g.id and e.kind = 'delivered' offset 0);
+    delete from everystep.uniques k using jsonb_to_recordset(held) g (workflow text, value text)
+    where k.workflow = any (array[g.workflow]) and k.value = g.value;
+    return array(select unnest(ids) except select g ->> 'id' from jsonb_array_elements(held) g);
+end $$;
+
 -- Frees or passes on the keys of ended runs of one shard. Returns whether `poll` now has work.
 create function everystep.release_keys(ids text[]) returns boolean
 language plpgsql as $$
@@ -131,6 +161,10 @@ declare
     u record;
     made_work boolean := false;
 begin
+    ids := everystep.free_plain_keys(ids);
+    if ids = '{}' then
+        return false;
+    end if;
     for run in
         select r.shard, r.id, r.unique_key as key from unnest(ids) g (id), everystep.runs r
         where everystep.has_key(r.shard, r.id, g.id, everystep.shard_of(ids[1]))
