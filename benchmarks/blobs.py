@@ -1,6 +1,7 @@
 """A huge value through a step and a replay: `python -m benchmarks.blobs [MEGABYTES [BLOBS]]`.
 
-BLOBS is a URL, by default that of a temporary folder.
+BLOBS is a URL, by default that of a temporary folder. That shares the database's disk, so a bare
+commit is timed beside the small runs.
 """
 
 import asyncio
@@ -9,6 +10,7 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -17,6 +19,7 @@ import numpy as np
 import psutil
 
 from benchmarks import harness
+from benchmarks.database import connect
 from everystep import Engine, UnstorableValue, receive, step, workflow
 from everystep.tools.bench.scratch import scratch_engine
 
@@ -63,22 +66,27 @@ async def through_a_replay(client: Engine, kind: str) -> tuple[float, float]:
 
 async def measure(url: str, blobs: str, kind: str, keys: str) -> None:
     os.environ.update(EVERYSTEP_BLOBS=blobs, EVERYSTEP_ENCRYPTION_KEYS=keys)
-    flows, delays = [crunch, small, too_large], []
+    flows, delays, commits = [crunch, small, too_large], [], []
     async with (
         scratch_engine(url, [], blobs=blobs) as client,
         harness.worker_process(client, flows) as pid,
+        connect(url) as bare,
     ):
         await client.run(small())
+        await bare.execute(f"create table {client.schema}.bare (n integer)")
         worker = psutil.Process(pid)
         idle = peak = worker.memory_info().rss
         work = asyncio.create_task(through_a_replay(client, kind))
 
-        async def small_runs() -> None:
+        async def repeat(call: Callable[[], Awaitable[Any]], timings: list[float]) -> None:
             while not work.done():
-                delays.append(await harness.timed(client.run(small())))
+                timings.append(await harness.timed(call()))
                 await asyncio.sleep(0.005)
 
-        beside = asyncio.create_task(small_runs())
+        beside = asyncio.gather(
+            repeat(lambda: client.run(small()), delays),
+            repeat(lambda: bare.execute(f"insert into {client.schema}.bare values (1)"), commits),
+        )
         while not beside.done():
             peak = max(peak, worker.memory_info().rss)
             await asyncio.sleep(0.002)
@@ -93,7 +101,8 @@ async def measure(url: str, blobs: str, kind: str, keys: str) -> None:
         f"{kind}, {'encrypted' if keys else 'in clear'}: stored in {there:.1f} s, replayed in "
         f"{back:.1f} s, peak {peak / SIZE:.2f} times its size with the idle {idle / 1e6:.0f} MB "
         f"(goal 3); {len(delays)} small runs, median {median(delays) * 1e3:.0f} ms, at worst "
-        f"{max(delays) * 1e3:.0f} ms (goal 100); past 1 GiB refused in {refused}"
+        f"{max(delays) * 1e3:.0f} ms (goal 100); a bare commit, at worst "
+        f"{max(commits) * 1e3:.0f} ms; past 1 GiB refused in {refused}"
     )
 
 

@@ -259,7 +259,7 @@ async def _report(runs: int, outcomes: int, rounds: int, queued: int) -> bool:
 
 
 @click.command()
-@click.option("--runs", type=click.IntRange(1000), default=1_000_000, show_default=True)
+@click.option("--runs", type=click.IntRange(100_000), default=1_000_000, show_default=True)
 @click.option("--outcomes", type=click.IntRange(10), default=50_000, show_default=True)
 @click.option("--rounds", type=click.IntRange(1), default=15, show_default=True)
 @click.option("--queued", type=click.IntRange(0), default=100_000, show_default=True)
