@@ -38,7 +38,7 @@ from frozen.v0_2.actions import (
 )
 from frozen.v0_2.values import Samples, every_value, scan
 
-COMMIT = "HEAD"
+COMMIT = "b07eba2"
 FIRST = SECOND = TODAY = [*flows.ALL, agents.supports]
 
 LATER = of("tasks cut off", DONE)  # by then the worker has seen to what was due
