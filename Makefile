@@ -11,7 +11,7 @@ demo: $(VENV)-embedded/ready
 	$(VENV)-embedded/bin/everystep demo
 
 test: $(VENV)-dev/ready
-	$(VENV)-dev/bin/pytest -n 2 $(ARGS)
+	$(VENV)-dev/bin/pytest -n 3 $(ARGS)
 
 lint: $(VENV)-dev/ready
 	$(VENV)-dev/bin/ruff check .
