@@ -122,7 +122,10 @@ async def test_a_run_that_timed_out_says_so(shown):
 
 async def test_tasks_are_gathered_where_they_began(shown):
     rows = (await shown(advised_tasks())).partition("DETAIL\n")[2].split("\n\n")[0].splitlines()
-    assert [row.split()[0] for row in rows] == [
+    keys = [row.split()[0] for row in rows]
+    for pair in slice(1, 3), slice(5, 7):  # either of two tasks may be recorded first
+        keys[pair] = sorted(keys[pair])
+    assert keys == [
         *("~task", "~task.1.work", "~task.2.work", "first"),
         *("~task", "~task.3.work", "~task.4.work", "second", "~sleep"),
     ]
