@@ -42,10 +42,6 @@ async def together(requests: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
             task.cancel()
 
 
-def has_references(stored: StoredHistory) -> bool:
-    return is_reference(stored.input) or bool(_referring(stored.records))
-
-
 def references_in(stored: StoredHistory) -> list[str]:
     values = [record.value for record in _referring(stored.records)]
     return [stored.input, *values] if is_reference(stored.input) else values

@@ -15,7 +15,7 @@ from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.interpreter import Interpreter
 from everystep.store.batch import Batch, Verdict
 from everystep.store.blob_format import is_reference
-from everystep.store.blobs import has_references, references_in
+from everystep.store.blobs import references_in
 from everystep.store.histories import StoredHistory
 from everystep.worker.catalog import Catalog
 from everystep.worker.facilities import Facilities
@@ -100,7 +100,7 @@ class Runs:
                     by_id.pop(claim.id).lose()
                 elif isinstance(stored, UnreadableValue):
                     by_id.pop(claim.id).fail(stored)
-                elif has_references(stored):
+                elif references_in(stored):
                     fetch = partial(self._fetch_and_begin, by_id.pop(claim.id), stored)
                     self._shared.supervisor.start_service(fetch)
                 else:
