@@ -54,8 +54,6 @@ class Claims:
     An old open transaction keeps dead rows at the head of every queue, and each poll must step over
     them. While there is one, most polls skip ahead to a bookmark, and full polls get only a tenth
     of the time.
-
-    While there is one, most polls begin at a bookmark, and whole ones get a tenth of the time.
     """
 
     def __init__(self, database: Database) -> None:

@@ -46,9 +46,8 @@ _OWN_SETTINGS = {
 class _BehindPooler(asyncpg.Connection):
     """A connection through a pooler, which retries a statement that hit `statement_timeout`.
 
-    The session is shared, so the role's limit can be lifted only inside a transaction.
-
-    That costs two more round trips, so it is done only after the limit has been hit.
+    The session is shared, so the role's limit can be lifted only inside a transaction. That costs
+    two more round trips, so it is done only after the limit has been hit.
     """
 
     __slots__ = ()

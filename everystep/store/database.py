@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 from weakref import WeakValueDictionary
@@ -14,6 +14,7 @@ from everystep.store.backoff import Backoff
 from everystep.store.connector import Connection, Connector, terminate
 from everystep.store.failures import (
     DRIVER_ERRORS,
+    committing_everywhere,
     is_bad_data,
     is_contention,
     is_passing,
@@ -35,6 +36,7 @@ _CALLS_PER_RUN = 2
 # A caller whose statement waits this long for a lock frees its connection for others, and tries
 # again later.
 _CALLERS_LOCK_TIMEOUT = "250ms"
+_ONE_SERVER = nullcontext()
 
 
 class Database:
@@ -191,7 +193,8 @@ class Database:
         connection = None
         try:
             connection = await pool.acquire()
-            rows: list[Any] = await connection.fetch(self.sql[name], *args, timeout=timeout)
+            with committing_everywhere(connection) if self.shards.is_distributed else _ONE_SERVER:
+                rows: list[Any] = await connection.fetch(self.sql[name], *args, timeout=timeout)
         except BaseException as error:
             if connection is not None and spoils_connection(error):
                 terminate(connection)

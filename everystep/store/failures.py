@@ -1,5 +1,9 @@
 """What the driver's errors say about their cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
 import asyncpg
 
 from everystep.logs import masked
@@ -35,6 +39,33 @@ class CannotConnect(ConnectionError):
 
 class LoginRefused(CannotConnect):
     """The server or the driver turned down the login or its settings, and would do so again."""
+
+
+class HalfCommitted(ConnectionError):
+    """A cluster has confirmed a commit that has yet to show on one of its nodes."""
+
+
+@contextmanager
+def committing_everywhere(connection: Any) -> Iterator[None]:
+    """Have a statement on a cluster count as unanswered if its commit did not reach every node.
+
+    Citus only warns of that, and finishes the commit later. Until then the node shows the rows as
+    they were: a consumed event would be read again. A repeat waits for their locks.
+    """
+    warnings: list[str] = []
+
+    def listen(_: object, message: Any) -> None:
+        if message.server_source_filename in _CITUS_LINKS:
+            warnings.append(message.message)
+
+    connection.add_log_listener(listen)
+    try:
+        yield
+    finally:
+        with suppress(asyncpg.InterfaceError):  # it has died, and gone back to its pool
+            connection.remove_log_listener(listen)
+    if warnings:
+        raise HalfCommitted(warnings[-1])
 
 
 def sqlstate(error: BaseException) -> str:
@@ -92,9 +123,8 @@ def is_bad_data(error: BaseException) -> bool:
 def spoils_connection(error: BaseException) -> bool:
     """Must the connection be dropped after this error?
 
-    After a timeout or a cancel, asyncpg would wait without limit for the server to confirm it.
-
-    A read-only server may have been replaced, so that too calls for a new connection.
+    After a timeout or a cancel, asyncpg would wait without limit for the server to confirm it. A
+    read-only server may have been replaced, so that too calls for a new connection.
     """
     return not isinstance(error, asyncpg.PostgresError) or is_outage(error)
 

@@ -93,7 +93,7 @@ class Inboxes:
         """Read in pages. Wake-ups are counted in the first, so no count is ahead of the events."""
         database, first = self._database, queries[0].run
         requests = [request for query in queries for request in _requests(query)]
-        taken = [str(seq) for query in queries for seq in query.taken]
+        taken = [f"{seq} {query.run}" for query in queries for seq in query.taken]
         inboxes: dict[str, Inbox | None] = dict.fromkeys(query.run for query in queries)
         ids, max_rows = list(inboxes), pages.ROWS
         for_asks = {query.run for query in queries if query.asks}

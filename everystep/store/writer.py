@@ -8,7 +8,7 @@ import asyncpg
 
 from everystep.store.connector import Connection, terminate
 from everystep.store.database import Database
-from everystep.store.failures import is_contention, is_passing
+from everystep.store.failures import committing_everywhere, is_contention, is_passing
 from everystep.store.wire import Commit
 
 # What the `commit` function sets for itself, and a plain statement cannot.
@@ -49,17 +49,12 @@ class Writer:
             self._deadline = self._loop.time() + timeout
             if self._timer is None:
                 self._timer = self._loop.call_at(self._deadline, self._check)
-            if self._is_for_cluster and commit.suits_a_node:
-                statement, shard = self._database.sql["commit_on_node"], shards.of(commit.first_id)
-                reply = await self._connection.fetchval(statement, shard, *commit.arguments)
-                if reply != "coordinator":
-                    return reply
-            elif (
-                self._is_calm and (args := commit.records_only) and await self._commit_records(args)
-            ):
+            if self._is_for_cluster:
+                return await self._commit_on_cluster(commit)
+            if self._is_calm and (args := commit.records_only) and await self._commit_records(args):
                 return None
             reply = await self._fetchval(*commit.arguments)
-            self._is_calm = reply is None and not (self._database.pooled or self._is_for_cluster)
+            self._is_calm = reply is None and not self._database.pooled
             return reply
         except BaseException as error:
             timed_out = self._timed_out
@@ -70,6 +65,16 @@ class Writer:
             raise
         finally:
             self._deadline = math.inf
+
+    async def _commit_on_cluster(self, commit: Commit) -> Any:
+        if commit.suits_a_node:
+            database = self._database
+            statement, shard = database.sql["commit_on_node"], database.shards.of(commit.first_id)
+            reply = await self._connection.fetchval(statement, shard, *commit.arguments)
+            if reply != "coordinator":
+                return reply
+        with committing_everywhere(self._connection):
+            return await self._fetchval(*commit.arguments)
 
     async def _commit_records(self, args: tuple[Any, ...]) -> bool:
         """A shortcut for the `commit` function, for records alone: one plain INSERT.

@@ -173,6 +173,10 @@ class Pass:
         self.machine.drop(self.machine.queued())
 
     @property
+    def is_sending(self) -> bool:
+        return self._is_sending
+
+    @property
     def running_steps(self) -> list[str]:
         return [request.key for request in self._attempts.running]
 

@@ -174,13 +174,15 @@ class Poller:
         starting = set(runs.starting.values())
         owned, down = await claims.owned(lease.id)
         starting.update(runs.starting.values())
+        # If one of these were released, its next pass might load its history before that commit.
+        committing = runs.still_committing()
         strays = []
         for row in owned:
             run = before.pop(row.id, None) or runs.find(row.id)
             if run is None or run.claim.fencing_token < row.fencing_token:
                 if run and run.machine.is_live:  # a rewind has fenced it off
                     run.lose()
-                if row.id not in starting:
+                if row.id not in starting and row.id not in committing:
                     strays.append(row)
             elif row.wakeups != run.machine.wakeups or (row.cancel and not run.machine.cancel):
                 run.wake()

@@ -46,6 +46,7 @@ class Runs:
         self._keeper = keeper
         self._link = link
         self._poll_wanted = poll_wanted
+        self._dropped: list[Pass] = []  # while a batch of theirs was under way
 
     @property
     def lease_id(self) -> str:
@@ -56,6 +57,11 @@ class Runs:
 
     def find(self, id: str) -> Pass | None:
         return self.passes.get(id)
+
+    def still_committing(self) -> set[str]:
+        """The runs whose pass was dropped, but may yet have a batch committed."""
+        self._dropped = [run for run in self._dropped if run.is_sending]
+        return {run.claim.id for run in self._dropped}
 
     def wake(self, id: str) -> None:
         if run := self.passes.get(id):
@@ -197,6 +203,8 @@ class Runs:
         if isinstance(exit, Ending):
             self._report_end(claim, exit, run.handed_over)
         elif exit is None:
+            if run.is_sending:
+                self._dropped.append(run)
             self._link.run_changed(claim.id)
         elif isinstance(exit, Leave) and exit.block:
             reason = exit.block.reason

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from pathlib import Path
 
 from msgspec import Struct, json
 from support.sql import connect
@@ -23,6 +24,19 @@ where key = 'receipt' and kind = 'started' group by history
 """
 _CHECKPOINTS = "select history, key from everystep.attempts"
 _TAGS = "select run, name, value from everystep.tags"
+_LIVE = "select {} from everystep.runs where ended_at is null"
+_UNFINISHED = [
+    _LIVE.format("*"),
+    f"select * from everystep.records where history in ({_LIVE.format('history')})",
+    f"select * from everystep.events where run in ({_LIVE.format('id')})",
+    "table everystep.wakeups",
+    "table everystep.permit_requests",
+    "table everystep.permits",
+    "table everystep.lanes",
+    "table everystep.buckets",
+    "table everystep.bucket_changes",
+    "table everystep.workers",
+]
 _TABLES = "select tablename from pg_tables where schemaname = 'everystep'"
 
 
@@ -115,3 +129,12 @@ async def tables_with_tokens(url: str) -> list[str]:
         any_row = "select 1 from everystep.{} t where t::text ~ $1 limit 1"
         tables = [name for (name,) in await db.fetch(_TABLES)]
         return [name for name in tables if await db.fetchval(any_row.format(name), TOKEN)]
+
+
+async def save_unfinished(url: str, file: Path) -> None:
+    """Write out the runs that have not ended, and all that they may be waiting for."""
+    lines = []
+    async with connect(url, command_timeout=60) as db:
+        for query in _UNFINISHED:
+            lines += query, *(f"  {dict(row)}" for row in await db.fetch(query))
+    file.write_text("\n".join(lines))

@@ -13,7 +13,7 @@ from support.ledger import Ledger
 from chaos import schedule
 from chaos.checker import Checker, Verdict
 from chaos.entries import Entry
-from chaos.evidence import Evidence, tables_with_tokens
+from chaos.evidence import Evidence, save_unfinished, tables_with_tokens
 from chaos.load import Load
 from chaos.repairs import Repair, stray_blobs
 from chaos.rig import Rig
@@ -26,7 +26,7 @@ ERRANDS = Conversation, Repair, Turns
 
 
 async def run(settings: Settings, keep: Path | None = None) -> Verdict:
-    """With `keep`, the ledger and the workers' logs stay in that new folder."""
+    """With `keep`, the ledger, the logs and the rows at a stall stay in that new folder."""
     with tempfile.TemporaryDirectory(prefix="everystep-chaos-") as scratch:
         folder = keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=not keep)
@@ -37,7 +37,9 @@ async def run(settings: Settings, keep: Path | None = None) -> Verdict:
             ) as engine:
                 work = _drive(settings, rig, engine, ledger, own)
                 finished = await _until_stalled(work, rig, ledger)
-                if finished:
+                if not finished:
+                    await save_unfinished(rig.url, folder / "stalled.txt")
+                else:
                     own.errands["blob deleted late"], strays = await stray_blobs(engine, rig.url)
                     if strays:
                         own.violations["blob"].append(f"{strays} have outlived their runs")

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 from support.citus import Citus, require_citus
@@ -11,11 +12,18 @@ from support.sql import execute, fetch, fetchval
 from support.workers import until
 
 from everystep import Engine, child, context, receive, sleep, step, workflow
+from everystep.model.commands import UsePermits
+from everystep.store import wire
 
 _PORTS = """
 select id, (select nodeport from pg_dist_shard_placement where shardid = shard) from (
     select id, get_shard_id_for_distribution_column('everystep.runs', everystep.shard_of(id))
     from unnest($1::text[]) id) s (id, shard)
+"""
+_HELD = "select count(*) from pg_stat_activity where wait_event = 'SyncRep'"
+_CUT = """
+select pg_terminate_backend(pid, 5000) from pg_stat_activity
+where state = 'idle' and query like 'PREPARE TRANSACTION%'
 """
 
 
@@ -44,6 +52,19 @@ async def shipment():
     await sleep("rest", 0.01)
     await book()
     return await child("parcel", parcel()), await note(address)
+
+
+@step
+async def pause():
+    ended, go_on = context.current().resources
+    ended.set()
+    await go_on.wait()
+
+
+@workflow
+async def reader():
+    await pause()
+    return [await receive("letter", str) for _ in range(3)]
 
 
 @pytest.fixture
@@ -93,6 +114,67 @@ async def test_while_one_node_is_down_the_runs_on_the_other_go_on(citus):
         await asyncio.to_thread(citus.nodes[0].start)
         await held_up
     await assert_each_was_done_once(citus, executed, lost + kept)
+
+
+async def configure(server, name, value):
+    await execute(server.url, f"alter system set {name} = '{value}'")
+    await execute(server.url, "select pg_reload_conf()")
+
+
+async def cut_between_the_phases(citus, write):
+    """Run `write` in a task, and let its commit happen on the coordinator but not on the node."""
+    [node], coordinator = citus.nodes, citus.coordinator
+    await configure(coordinator, "citus.recover_2pc_interval", "-1")
+    await configure(coordinator, "synchronous_standby_names", "absent")  # it holds every commit
+
+    async def is_holding_commits():
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0.5):
+                return await execute(citus.url, "insert into bookings values ('probe')")
+        return await fetchval(citus.url, _HELD)
+
+    await until(is_holding_commits)
+    writing = asyncio.create_task(write)
+    await until(lambda: fetchval(node.url, "select count(*) from pg_prepared_xacts"))
+    await until(lambda: fetch(node.url, _CUT))
+    await configure(coordinator, "synchronous_standby_names", "")
+    return writing
+
+
+@pytest.mark.parametrize("nodes", [1])
+async def test_a_call_returns_only_once_its_commit_has_reached_the_node(citus):
+    async with Engine(citus.url, workflows=[]) as engine:
+        starting = await cut_between_the_phases(citus, engine.start(parcel(), unique="u"))
+        assert not (await asyncio.wait([starting], timeout=1))[0]
+        await execute(citus.url, "select recover_prepared_transactions()")
+        assert [run.id for run in await engine.list()] == [(await starting).id]
+
+
+@pytest.mark.parametrize("nodes", [1])
+async def test_an_event_is_not_read_again_while_its_commit_is_half_done(citus, monkeypatch):
+    def add_with_permits(more, n, *rest):
+        """As if another run used a permit in the same commit, which then takes two phases."""
+        add(more, n, *rest)
+        if "consumed" in more:
+            add(more, n, "", UsePermits("none"), 0)
+
+    add = wire._add
+    monkeypatch.setattr(wire, "_add", add_with_permits)
+    ended, go_on = asyncio.Event(), asyncio.Event()
+    async with Engine(citus.url, workflows=[reader], resources=(ended, go_on), lease=600) as engine:
+        handle = await engine.start(reader())
+        for letter in "abc":
+            await handle.send("letter", letter)
+        await ended.wait()
+
+        async def read_on():
+            go_on.set()
+            return await handle.result()
+
+        reading = await cut_between_the_phases(citus, read_on())
+        await asyncio.sleep(1)
+        await execute(citus.url, "select recover_prepared_transactions()")
+        assert await reading == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize("nodes", [1])

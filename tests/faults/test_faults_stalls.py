@@ -4,13 +4,25 @@ import asyncio
 
 import pytest
 from support.runs import reaches
-from support.sql import connect
+from support.sql import connect, execute, fetchval
 from support.workers import until
 
+from everystep.worker import poller
 from faults import flows
 from faults.probes import ask, reap
 
 LEASES = "select array_agg(id order by id) from everystep.workers"
+_SLOW_RECORDS = """
+create table {0}.gate ();
+create function {0}.wait_at_gate() returns trigger language plpgsql as $$
+begin
+    while not exists (select from {0}.gate) loop
+        perform pg_sleep(0.02);
+    end loop;
+    return null;
+end $$;
+create trigger slow after insert on {0}.records for each row execute function {0}.wait_at_gate();
+"""
 
 
 async def outlive_a_lease(client, seconds: float) -> None:
@@ -95,3 +107,21 @@ async def test_a_lock_on_the_records_holds_up_no_start(engine_at, client, databa
             for starter in engine, client:
                 await asyncio.wait_for(starter.start(flows.quick(), delay=60), 8)
         await handle.result(timeout=60)
+
+
+@pytest.mark.one_server("it puts a trigger on a table")
+async def test_a_dropped_run_is_not_taken_up_again_before_its_last_commit_has_landed(
+    engine_at, client, database_url, schema, scene, monkeypatch
+):
+    """Its next pass would miss that record, run the step again, and give out its seq twice."""
+    monkeypatch.setattr(poller, "REVIEW_EVERY", 0.05)
+    await execute(database_url, _SLOW_RECORDS.format(schema))
+    async with engine_at(database_url) as engine:
+        handle = await engine.start(flows.quick())
+        is_held = "select count(*) > 0 from pg_stat_activity where wait_event = 'PgSleep'"
+        await until(lambda: fetchval(database_url, is_held))
+        engine._worker.runs.find(handle.id).lose()
+        await asyncio.sleep(1.2)  # two polls, each with a review
+        await execute(database_url, f"insert into {schema}.gate default values")
+        await handle.result()
+    assert len(scene.ran()) == 1

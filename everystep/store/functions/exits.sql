@@ -34,10 +34,6 @@ end $$;
 -- ending may have a `parent`: the place in this commit of a locked run. Unless that run is `lost`,
 -- it is told in memory and gets no event. If its pass is cut short, the next one reads the child's
 -- row, and the lock keeps that pass from beginning before this commit.
---
--- An ending with a `parent`, the place in the commit of a run that is locked and not `lost`, is
--- handed to that run in memory, and leaves it no event. Should the pass be cut short, the next one
--- reads the child's row: it cannot begin before this commit, because of that lock.
 create function everystep.end_runs(
     here integer, endings jsonb, lost integer[], out made_work boolean, out unread jsonb
 ) language plpgsql as $$

@@ -16,8 +16,9 @@ select * from everystep.history_rows($1, $2::text[]::uuid[], $3, $4);
 -- Gives a row with n = 0 for each run in $1. Then come the rows for the n-th request in $2, which
 -- is for one of three things: up to `count` events of a name, each label's oldest ask, or (with seq
 -- 0) the end of a child that was handed over without an event. A child's end is told by its status,
--- since testing `ended_at` would tempt the planner to that index. $6 is the id of any one of the
--- runs.
+-- since testing `ended_at` would tempt the planner to that index. $3 has the events to leave out,
+-- each with its run, since a coordinator that has crashed may give out a seq again. $6 is the id of
+-- any one of the runs.
 -- name: inbox
 select 0::bigint as n, r.id as name, r.wakeups as seq, r.status as kind,
        case when r.is_asked then 'asked' end as value,
@@ -41,7 +42,7 @@ select n, name, seq, kind, value, token, at, size from (
                and (e.held_until is null or everystep.came_in_time(
                     (select r.created_at from everystep.runs r
                      where r.shard = everystep.shard_of($6) and r.id = g.run), e.held_until))
-               and e.seq not in (select unnest($3::text[]::bigint[]))
+               and e.seq || ' ' || e.run not in (select unnest($3::text[]))
              order by e.seq limit g.count)
             union all
             (select '', 0, c.status, everystep.ending(c.result, c.reason),
