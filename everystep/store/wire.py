@@ -45,6 +45,7 @@ from everystep.model.records import (
 from everystep.store.batch import ALL_WELL, Batch, Receipt, Verdict
 from everystep.store.sealing import Sealer
 
+Shortcut = tuple[str, tuple[Any, ...]]  # a statement's name, and its arguments
 _EXCERPT = 400  # characters of an error, for a timeline with too many to give them whole
 
 
@@ -118,8 +119,12 @@ class Commit:
         self.arguments = lease, ids, f"{{{_encode(tokens).decode()[1:-1]}}}", entries, commands
         # Whether a cluster's node can probably commit this alone, through `commit_on_node`.
         self.suits_a_node = lease is not None and _OF_ONE_SHARD.issuperset(more)
-        # The arguments for the `commit_records` shortcut, if there is nothing but records.
-        self.records_only = None if more else self.arguments[:-1]
+        # A plain statement that may do in place of `commit`, and its arguments.
+        self.shortcut: Shortcut | None = None
+        if not more:
+            self.shortcut = "commit_records", self.arguments[:-1]
+        elif len(batches) == 1 and not (rows or sealer):
+            self.shortcut = _shortcut_for(lease, batches[0])
 
     def read(self, text: str | None) -> tuple[list[Receipt], bool]:
         """A receipt for each batch, and whether the commit has made work for some worker."""
@@ -138,6 +143,18 @@ class Commit:
                 Receipt(lost, cancel, handed and not lost, reply.verdicts, usual, unread)
             )
         return receipts, reply.made_work
+
+
+def _shortcut_for(lease: str | None, batch: Batch) -> Shortcut | None:
+    """For a batch without records: if it is one plain start, or one result."""
+    match batch.commands, batch.exit:
+        case [NewRun() as run], None:
+            id, workflow, input, trace = run.id, run.workflow, run.input, run.trace
+            if run == NewRun(id, id, workflow, input, trace=trace, local=run.local):
+                return "commit_start", (lease, run.local, id, workflow, input, trace)
+        case [], Ending() as ending if ending.status == DONE and not batch.parent:
+            return "commit_result", (lease, batch.id, batch.fencing_token, ending.result)
+    return None
 
 
 def _control_columns(record: Record) -> tuple[str | None, ...]:

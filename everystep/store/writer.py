@@ -31,7 +31,7 @@ class Writer:
         self._loop = asyncio.get_running_loop()
         self._connection: Connection = None
         self._fetchval: Any = None
-        self._records: Any = None
+        self._shortcuts: dict[str, Any] = {}  # prepared statements, by name
         self._is_calm = False  # the last commit had an empty reply, so the next may well too
         self._is_for_cluster = False
         self._deadline = math.inf
@@ -51,7 +51,7 @@ class Writer:
                 self._timer = self._loop.call_at(self._deadline, self._check)
             if self._is_for_cluster:
                 return await self._commit_on_cluster(commit)
-            if self._is_calm and (args := commit.records_only) and await self._commit_records(args):
+            if self._is_calm and commit.shortcut and await self._try_shortcut(*commit.shortcut):
                 return None
             reply = await self._fetchval(*commit.arguments)
             self._is_calm = reply is None and not self._database.pooled
@@ -76,18 +76,16 @@ class Writer:
         with committing_everywhere(self._connection):
             return await self._fetchval(*commit.arguments)
 
-    async def _commit_records(self, args: tuple[Any, ...]) -> bool:
-        """A shortcut for the `commit` function, for records alone: one plain INSERT.
-
-        It writes nothing, and gives False, if `commit` would have had anything to report.
-        """
+    async def _try_shortcut(self, name: str, args: tuple[Any, ...]) -> bool:
+        """Commit by one plain statement. False, with nothing written, if it takes `commit`."""
         try:
-            if self._records is None:
-                self._records = await self._connection.prepare(self._database.sql["commit_records"])
-            await self._records.fetch(*args)
+            if (statement := self._shortcuts.get(name)) is None:
+                statement = await self._connection.prepare(self._database.sql[name])
+                self._shortcuts[name] = statement
+            await statement.fetch(*args)
         except (asyncpg.UniqueViolationError, asyncpg.FeatureNotSupportedError):
             return False  # the latter if the schema has just been distributed
-        return bool(self._records.get_statusmsg() != "INSERT 0 0")
+        return not statement.get_statusmsg().endswith(" 0")
 
     def _is_spoilt(self, error: Exception) -> bool:
         return self._fetchval is None or (is_passing(error) and not is_contention(error))
@@ -123,5 +121,6 @@ class Writer:
             self._timer.cancel()
         if self._connection is not None:
             terminate(self._connection)
-        self._connection = self._fetchval = self._records = self._timer = None
+        self._connection = self._fetchval = self._timer = None
+        self._shortcuts = {}
         self._timed_out = self._is_calm = False

@@ -24,7 +24,13 @@ from everystep import (
     workflow,
 )
 from everystep.model import ids
+from everystep.model.claims import Offer
+from everystep.model.commands import NewRun
+from everystep.model.exits import Ending
 from everystep.store import sql
+from everystep.store.batch import Batch
+from everystep.store.wire import Commit
+from everystep.store.writer import Writer
 from everystep.tools.cli import main
 
 
@@ -134,6 +140,32 @@ async def test_workers_and_callers_stay_up_and_an_interrupted_try_changes_nothin
     assert len(executed) == 3 * (len(ended) + 8) and set(executed.values()) == {1}
     spread = f"select count(distinct shard), bool_and(shard = {name}.shard_of(id)) from {name}.runs"
     assert tuple((await fetch(citus.url, spread))[0]) == (4, True)
+
+
+async def test_a_writer_that_has_yet_to_hear_of_the_shards_takes_no_shortcut(citus, name):
+    async with Engine(citus.url, schema=name, workflows=[]) as client:
+        database, lease = client.store.database, ids.new_id()
+        await client.store.leases.take(lease, Offer(["flow"]), 600)
+        writer, runs = Writer(database), [ids.new_id() for _ in range(4)]
+
+        async def start(id):
+            batch = Batch(id, 0, "", commands=[NewRun(id, id, "flow", "[[],{}]", local=True)])
+            assert await writer.commit(Commit(lease, [batch]), 30) is None
+
+        async def end(id):
+            batch = Batch(id, 1, id, exit=Ending(id, "done", "1"))
+            assert await writer.commit(Commit(lease, [batch]), 30) is None
+
+        for id in runs[:3]:
+            await start(id)
+        await end(runs[0])
+        assert (await distribute(citus.url, name, "--shards", "4")).exit_code == 0
+        assert not database.shards.is_distributed
+        await start(runs[3])
+        for id in runs[1:]:
+            await end(id)
+        writer.drop()
+        assert [await client.handle(id).result() for id in runs] == [1] * 4
 
 
 async def test_on_a_distributed_schema(citus, name, monkeypatch):

@@ -78,7 +78,7 @@ def losing_reply(proxy: Proxy, request: bytes) -> Iterator[None]:
 
 
 @pytest.mark.parametrize(
-    "write", [b'"starts"', b"held", b'"endings"'], ids=["start", "record", "end"]
+    "write", [b'"starts"', b"held", f"[{PID},".encode()], ids=["start", "record", "end"]
 )
 async def test_a_run_whose_reply_is_lost_runs_each_step_once(engine, proxy, scene, write):
     scene.open("all")
@@ -88,10 +88,13 @@ async def test_a_run_whose_reply_is_lost_runs_each_step_once(engine, proxy, scen
     assert await ask(engine, "select count(*) from everystep.records") == 3
 
 
-async def test_a_clients_start_whose_reply_is_lost_makes_one_run(caller, proxy):
-    with losing_reply(proxy, b'"starts"'):
+@pytest.mark.parametrize("earlier", [0, 1], ids=["first", "by the shortcut"])
+async def test_a_clients_start_whose_reply_is_lost_makes_one_run(caller, proxy, earlier):
+    for _ in range(earlier):
+        await caller.start(flows.gated())
+    with losing_reply(proxy, b"quick"):
         handle = await caller.start(flows.quick())
-    assert [run.id for run in await caller.list()] == [handle.id]
+    assert [run.id for run in await caller.list(workflow="quick")] == [handle.id]
 
 
 async def test_a_childs_start_whose_reply_is_lost_makes_one_child(engine, proxy, scene):

@@ -6,11 +6,21 @@ from support.sql import connect
 
 from everystep import Engine, workflow
 from everystep.model import ids
-from everystep.model.exits import Leave
+from everystep.model.commands import NewRun
+from everystep.model.exits import Ending, Leave
+from everystep.store.batch import Batch
 from everystep.store.inbox import InboxQuery
 from everystep.store.steering import WOKEN
+from everystep.store.wire import Commit
 
 UNAPPLIED = "select count(*) from everystep.wakeups"
+# A run's row without its names, and with only whether each time is set.
+ROW = """
+select jsonb_object_agg(key, case when key ~ '_at$|^since|^rank' then to_jsonb(value = 'null')
+                                  else value end)::text
+from everystep.runs r, jsonb_each(to_jsonb(r) - '{id,origin,history}'::text[]) where r.id = $1
+"""
+plain = pytest.mark.one_server("a cluster takes none of these shortcuts")
 
 
 async def send(bench, lease):
@@ -87,3 +97,69 @@ async def test_a_worker_opens_with_its_writer_ready_and_has_written_nothing(data
         assert await connection.fetchval(commits, f'%"{schema}".commit%') == 1
         assert await connection.fetchval(f'select count(*) from "{schema}".records') == 0
         assert await engine.count() == 0
+
+
+def start_of(**fields):
+    id = ids.new_id()
+    return Batch(id, 0, "", commands=[NewRun(id, id, "flow", "[[],{}]", **fields)])
+
+
+def result_of(id):
+    return Batch(id, 1, id, exit=Ending(id, "done", "42"))
+
+
+async def take_shortcut(bench, lease, batch):
+    """Whether it wrote anything."""
+    name, args = Commit(lease, [batch]).shortcut
+    async with connect(bench.url) as connection:
+        return (await connection.execute(bench.store.database.sql[name], *args))[-2:] != " 0"
+
+
+@plain
+@pytest.mark.parametrize("local", [False, True])
+async def test_a_shortcut_leaves_a_run_as_the_commit_function_does(bench, local):
+    short, long = (start_of(local=local, trace="parent") for _ in range(2))
+    assert await take_shortcut(bench, bench.lease, short)
+    await bench.commit(long)
+    assert await bench.ask(ROW, short.id) == await bench.ask(ROW, long.id)
+
+    await bench.claim()
+    assert await take_shortcut(bench, bench.lease, result_of(short.id))
+    await bench.commit(result_of(long.id))
+    assert await bench.ask(ROW, short.id) == await bench.ask(ROW, long.id)
+    assert await bench.status(short.id) == "done"
+
+
+@pytest.mark.parametrize("option", [{"priority": 1}, {"delay": 1}, {"tags": {"a": "b"}}])
+def test_a_start_with_an_option_has_no_shortcut(option):
+    assert Commit(None, [start_of(**option)]).shortcut is None
+
+
+@plain
+async def test_a_start_takes_no_shortcut_past_an_ended_lease_or_encryption(bench):
+    assert not await take_shortcut(bench, ids.new_id(), start_of(local=True))
+    assert await take_shortcut(bench, None, start_of())
+    await bench.ask("insert into everystep.encryption_keys (id) values ('abcdefgh')")
+    assert not await take_shortcut(bench, None, start_of())
+
+
+@plain
+@pytest.mark.parametrize(
+    "change",
+    [
+        "delete from everystep.workers",
+        "update everystep.runs set fencing_token = 2",
+        "update everystep.runs set owner = origin",
+        "update everystep.runs set status = 'cancelled', reason = 'force', ended_at = now()",
+        "update everystep.runs set parent = 'another'",
+        "update everystep.runs set joined = true",
+        "update everystep.runs set limited = true",
+        "update everystep.runs set unique_key = '{flow,value}'",
+        "insert into everystep.events (shard, run, name, kind, value)"
+        " select 0, id, 'unread', 'done', '1' from everystep.runs",
+    ],
+)
+async def test_a_result_takes_no_shortcut_if_the_run_is_lost_or_there_is_more_to_do(bench, change):
+    await bench.commit(start := start_of(local=True))
+    await bench.ask(change)
+    assert not await take_shortcut(bench, bench.lease, result_of(start.id))

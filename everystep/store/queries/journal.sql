@@ -35,9 +35,11 @@ select everystep.commit_on_node($1, $2, $3, $4, $5, $6);
 -- name: commit_step
 select everystep.commit_step($1, $2::text::text[], $3::text::bigint[], $4, $5, $6);
 
--- A shortcut for `commit` in the usual case: new records alone, and nothing to report. It writes
--- all of them or none. It needs a direct connection to a schema that is not distributed, with
--- settings that keep its plan to the index.
+-- The next three are shortcuts for `commit`, each for a usual case in which it would have nothing
+-- to report. In any other case they write nothing. They need a direct connection to a schema that
+-- is not distributed, with settings that keep their plans to the indexes.
+
+-- New records alone.
 -- name: commit_records
 insert into everystep.records
 select 0, history, seq, at, digest, attempt, seconds, key, kind, name, value, token, child, excerpt
@@ -46,6 +48,30 @@ where not everystep.is_distributed()
   and (select true from everystep.workers w where w.id = $1 for key share)
   and (select bool_and(f.holds and f.cancel is null)
        from everystep.fence(0, $1, $2::text::text[], $3::text::bigint[]) f);
+
+-- One new run with no options, in clear. With $2 it is the lease's own.
+-- name: commit_start
+insert into everystep.runs (
+    shard, format, id, origin, history, workflow, input, trace, created_at, since, rank,
+    status, ready, owner, fencing_token)
+select 0, everystep.run_format(), $3::text, $3::text::uuid, $3::text::uuid, $4, $5, $6,
+       everystep.now(), everystep.now(), everystep.now(),
+       case when $2 then 'running' else 'queued' end, not $2, case when $2 then $1::uuid end,
+       $2::integer
+where not everystep.is_distributed()
+  and case when $1 is null then not exists (select from everystep.encryption_keys)
+           else (select true from everystep.workers w where w.id = $1 for key share) end;
+
+-- The result of one run that no other run awaits, and that leaves nothing to release or pass on.
+-- name: commit_result
+update everystep.runs r
+set status = 'done', result = $4, ended_at = everystep.now(), since = everystep.now(),
+    owner = null, tried = null, resume_plan = null
+where not everystep.is_distributed()
+  and (select true from everystep.workers w where w.id = $1 for key share)
+  and r.shard = 0 and r.id = $2 and r.owner = $1 and r.fencing_token = $3
+  and coalesce(r.parent, r.reason) is null and r.unique_key is null and not (r.joined or r.limited)
+  and not exists (select from everystep.events v where v.shard = 0 and v.run = $2 and v.name > '');
 
 -- name: kind_of_record
 select kind from everystep.records
