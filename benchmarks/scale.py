@@ -59,7 +59,7 @@ async def measure(servers: list[Cluster], callers: int, seconds: float) -> Costs
             done += size
 
         done = 0
-        await harness.runs_per_second(run, callers, seconds / 2)  # connections, and their plans
+        await harness.runs_per_second(run, callers, seconds)  # connections, and their plans
         done, before = 0, clocks()
         rate = await harness.runs_per_second(run, callers, seconds)
         worker, *used = [1e6 * (b - a) / done for a, b in zip(before, clocks(), strict=True)]
@@ -83,7 +83,7 @@ def report(costs: dict[int, list[Costs]]) -> None:
 @click.command()
 @click.option("--callers", default=workloads.CALLERS)
 @click.option("--shards", default=DEFAULT_SHARDS)
-@click.option("--seconds", default=4.0, help="For each measurement.")
+@click.option("--seconds", default=8.0, help="For each measurement: a turn for each of 16 shards.")
 @click.option("--rounds", default=3)
 @click.option("--nodes", multiple=True, type=int, default=NODES)
 def main(callers: int, shards: int, seconds: float, rounds: int, nodes: list[int]) -> None:

@@ -56,6 +56,8 @@ class AsyncClient(ABC):
     async def _new_run(self, call: Run[Any], id: str | None, what: str) -> NewRun:
         flow = workflows.workflow_call(call, what)
         self._meet(flow.spec)
+        if not self._allowed.large:
+            return flow.new_run(id, None, self._allowed)
         return await starts.encoded(
             partial(flow.new_run, id), (flow.args, flow.kwargs), self._allowed
         )
@@ -214,9 +216,8 @@ class AsyncClient(ABC):
         run = self._complete(await self._new_run(call, id, "engine.run"), None, priority, tags)
         wait_for = None if timeout is None else seconds(timeout, "timeout")
         link = self._open_link()
-        handle: Handle[R] = Handle(self._open_link, run.id)
         if type(run.input) is codec.LargeValue:
-            await self._insert(run, None, None)
+            handle: Handle[R] = await self._insert(run, None, None)
             del run  # the worker fetches a copy of its own
             return await handle.result(wait_for)
         result = link.loop.create_future()
@@ -232,6 +233,7 @@ class AsyncClient(ABC):
             link.waiters.remove(run.id, result)
             raise
         await starts.raise_unless_same(link.store, run)
+        handle = self.handle(run.id)
         return await handle.result(wait_for)
 
     def handle(self, id: str) -> Handle[Any]:

@@ -72,7 +72,7 @@ class _Split(NamedTuple):
 
 def encode(value: Any, allowed: Allowed = USUAL) -> str:
     """Return JSON text that decodes to an equal value, or raise `UnstorableValue`."""
-    if type(value) is dict and _is_small_and_flat(value):
+    if _is_small_and_flat(value) if type(value) is dict else _is_small_scalar(value):
         return _write(value).decode()
     try:
         return _encode_whole(value, allowed)
@@ -80,11 +80,18 @@ def encode(value: Any, allowed: Allowed = USUAL) -> str:
         raise refusal.error("value") from refusal.__cause__
 
 
-def _is_small_and_flat(value: dict[Any, Any]) -> bool:
-    """A shortcut test for `_walk`: is this a small dict that is already plain JSON?
+def _is_small_scalar(value: Any) -> bool:
+    """A shortcut test for `_walk`: is this value plain JSON already, and far below any limit?
 
-    Most results are, and walking them would treble their cost.
+    Most inputs and results are made of such, and walking them would treble their cost.
     """
+    if type(value) is str:
+        return len(value) <= 1000 and value.isascii()
+    return value.bit_length() <= 63 if type(value) is int else value is None
+
+
+def _is_small_and_flat(value: dict[Any, Any]) -> bool:
+    """The same for a dict, with the test of its items written out."""
     for key, item in value.items():
         if type(key) is not str or not key.isascii() or len(key) > 100:
             return False
@@ -112,6 +119,8 @@ def encode_input(
     `names` are those of the positional parameters, as far as they are known.
     """
     input = [list(args), dict(kwargs)]
+    if not kwargs and len(args) <= 32 and all(map(_is_small_scalar, args)):
+        return _write(input).decode()
     try:
         return _encode_whole(input, allowed)
     except Refusal:

@@ -35,6 +35,10 @@ class StepSpec(Struct, eq=False):
     entry: object = None  # what `@step` returned
     kind: str = "step"
     wraps: "StepSpec | None" = None  # the step that `function` calls, and stands in for
+    is_simple: bool = False  # an attempt is only a call, with no timer or permit
+
+    def __post_init__(self) -> None:
+        self.is_simple = not (self.timeout or self.heartbeat or self.limits)
 
     @property
     def has_options(self) -> bool:

@@ -16,8 +16,8 @@ from everystep.store.failures import DRIVER_ERRORS
 _TAGS_PER_NOTIFY = 600  # a payload must stay under 8,000 bytes
 _MAX_TAGS = 100_000
 # Each NOTIFY makes every worker poll, so the more hints the last one stood for, the longer the next
-# is put off. That begins at 2,000 hints a second.
-_PAUSE_PER_HINT, _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.0005, 0.002, 0.01
+# is put off. That begins at 1,000 hints a second.
+_PAUSE_PER_HINT, _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.002, 0.01
 
 
 class Hint(Struct, omit_defaults=True):

@@ -66,9 +66,6 @@ class _StandIn:
     wanted = True
     answer: Receipt | BaseException
 
-    def __init__(self, lease: str | None) -> None:
-        self.lease = lease
-
     def committed(self, batch: Batch, receipt: Receipt) -> None:
         self.answer = receipt
 
@@ -77,31 +74,25 @@ class _StandIn:
 
 
 class _Group:
-    """Batches that are committed together."""
+    """Batches that are committed together, under one lease."""
 
-    def __init__(self) -> None:
-        self.lease: str | None = None
+    def __init__(self, lease: str | None) -> None:
+        self.lease = lease
         self.senders: list[Sender | _StandIn] = []
         self.batches: list[Batch] = []
-        self.weight = 0
 
-    def admits(self, lease: str | None) -> bool:
-        return self.weight < MAX_WEIGHT and (lease is None or self.lease in (None, lease))
-
-    def add(self, lease: str | None, sender: Sender | _StandIn, batch: Batch) -> None:
-        self.lease = self.lease or lease
+    def add(self, sender: Sender | _StandIn, batch: Batch) -> None:
         self.senders.append(sender)
         self.batches.append(batch)
-        self.weight += batch.weight
 
     def by_shard(self, shards: Shards) -> list["_Group"]:
         parts = []
         for lot in shards.lots(zip(self.senders, self.batches, strict=True), lambda e: e[1].id):
-            parts.append(part := _Group())
+            parts.append(part := _Group(self.lease))
             for sender, batch in lot:
                 if batch.parent and shards.of(batch.parent[0]) != shards.of(batch.id):
                     batch.parent = None  # an end is handed over only within a shard
-                part.add(self.lease, sender, batch)
+                part.add(sender, batch)
         return parts
 
     def split(self) -> list["_Group"]:
@@ -109,9 +100,9 @@ class _Group:
         sides = [_names_a_run(batch) for batch in self.batches]
         if len(set(sides)) == 1:
             sides = [2 * at >= len(sides) for at in range(len(sides))]
-        parts = _Group(), _Group()
+        parts = _Group(self.lease), _Group(self.lease)
         for side, sender, batch in zip(sides, self.senders, self.batches, strict=True):
-            parts[side].add(self.lease, sender, batch)
+            parts[side].add(sender, batch)
         return list(parts)
 
 
@@ -203,13 +194,15 @@ class Journal:
                 writing.start_soon(write, writer)
 
     def _gather(self, answered: int) -> _Group:
-        queue, group = self._queue, _Group()
+        queue = self._queue
         # With everything in one commit, Python and Postgres take turns to sit idle. Two halves keep
         # both busy, which pays once Python's share outweighs a second round trip.
         active = len(queue) + answered
         most = (active + 1) // 2 if active * _PYTHON_PER_BATCH > self._round_trip else active
+        group, weight = _Group(lease := queue[0].lease), 0
+        senders, batches = group.senders, group.batches
         for _ in range(min(most, len(queue))):
-            if not group.admits(lease := queue[0].lease):
+            if queue[0].lease != lease or weight >= MAX_WEIGHT:
                 break
             sender = queue.popleft()
             batch = sender.pack()
@@ -217,7 +210,9 @@ class Journal:
                 self._bulky.append((lease, sender, batch))
                 self._has_bulky.set()
             else:
-                group.add(lease, sender, batch)
+                senders.append(sender)
+                batches.append(batch)
+                weight += batch.weight
         return group
 
     async def _write(self, tasks: TaskGroup, group: _Group, writer: Writer) -> int:
@@ -268,15 +263,16 @@ class Journal:
                 await self._write_bulky(tasks)
 
     async def _write_bulky(self, tasks: TaskGroup) -> None:
-        group = _Group()
-        while self._bulky and group.admits(self._bulky[0][0]):
-            lease, sender, batch = self._bulky.popleft()
+        group, weight = _Group(lease := self._bulky[0][0]), 0
+        while self._bulky and self._bulky[0][0] == lease and weight < MAX_WEIGHT:
+            _, sender, batch = self._bulky.popleft()
             if not sender.wanted:
                 sender.refused(batch, TimeoutError())
             elif self._database.objects and has_large_value(batch):
                 tasks.start_soon(self._write_large, tasks, lease, sender, batch)
             else:
-                group.add(lease, sender, batch)
+                group.add(sender, batch)
+                weight += batch.weight
         for part in group.by_shard(self._shards):
             if self._shards.is_down(part.batches[0].id):
                 tasks.start_soon(self._try_part, tasks, part)
@@ -287,10 +283,10 @@ class Journal:
         self, tasks: TaskGroup, lease: str | None, sender: Sender, batch: Batch
     ) -> None:
         """Its blobs first. It is alone, since the storage may be slow or down."""
-        group, stand_in = _Group(), _StandIn(lease)
+        group, stand_in = _Group(lease), _StandIn()
         try:
             async with Blobs(self._database).writing(lease=lease) as writing:
-                group.add(lease, stand_in, await with_references(batch, writing))
+                group.add(stand_in, await with_references(batch, writing))
                 await self._try_part(tasks, group)
         except Exception as error:
             stand_in.answer = error

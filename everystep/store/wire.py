@@ -5,6 +5,8 @@ This is where control data is taken out of values and put in columns, since SQL 
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count, filterfalse
+from operator import attrgetter
 from typing import Any, assert_never
 
 import msgspec
@@ -67,6 +69,7 @@ _OF_ONE_SHARD = frozenset(
     ("starts", "endings", "leaves", "consumed", "progress", "state", "attempts", "attempt_ends")
 )
 _HANDED_OVER = Receipt(handed_over=True)
+_id, _fencing_token = attrgetter("id"), attrgetter("fencing_token")
 _encode = msgspec.json.Encoder().encode
 _decode_reply = msgspec.json.Decoder(_Reply).decode
 _decode_awaited = msgspec.json.Decoder(Awaited | None).decode
@@ -93,30 +96,39 @@ class Commit:
     ) -> None:
         self._batches = batches
         self.first_id = batches[0].id
-        self._places: dict[tuple[str, int], int] = {}  # of the fenced runs, counted from 1
-        places = self._places
+        # The statement fences a list of runs, and names each by its place there, counted from 1.
+        # First come the runs that write, and then the parents that are to be told of an end.
+        writers = list(filter(_fencing_token, batches))
+        ids, tokens = list(map(_id, writers)), list(map(_fencing_token, writers))
+        self._parents: dict[tuple[str, int], int] = {}
         rows: list[tuple[Any, ...]] = []
         more: dict[str, Any] = defaultdict(list)
-        for batch in batches:
-            run, history = (batch.id, batch.fencing_token), batch.history
-            n = batch.fencing_token and places.setdefault(run, len(places) + 1)
+        for batch in filterfalse(_fencing_token, batches):
+            for command in batch.commands:
+                _add(more, 0, batch.history, command, 0)
+        for n, batch in enumerate(writers, 1):
+            history = batch.history
             for r in batch.records:
                 micros = int(r.seconds * 1e6)
                 row = n, history, r.seq, r.key, r.kind, r.name, r.digest, r.attempt, micros, r.value
                 rows.append(row if r.kind == DONE else row + _control_columns(r))
                 if r.command is not None:
                     _add(more, n, history, r.command, r.seq)
+            if batch.is_lone_record:
+                continue
             for command in batch.commands:
                 _add(more, n, history, command, 0)
+            if batch.parent and batch.parent not in self._parents:
+                ids.append(batch.parent[0])
+                tokens.append(batch.parent[1])
+                self._parents[batch.parent] = len(ids)
             if batch.exit is not None:
-                parent = batch.parent and places.setdefault(batch.parent, len(places) + 1)
-                _add_exit(more, n, batch.exit, parent)
+                _add_exit(more, n, batch.exit, batch.parent and self._parents[batch.parent])
         if sealer:
-            rows = sealer.commit([id for id, _ in places], rows, more)
-        ids, tokens = text_array([id for id, _ in places]), [token for _, token in places]
+            rows = sealer.commit(ids, rows, more)
+        fenced = text_array(ids), f"{{{_encode(tokens).decode()[1:-1]}}}"
         entries = _encode(rows).decode() if rows else None
-        commands = _encode(more).decode() if more else None
-        self.arguments = lease, ids, f"{{{_encode(tokens).decode()[1:-1]}}}", entries, commands
+        self.arguments = lease, *fenced, entries, _encode(more).decode() if more else None
         # Whether a cluster's node can probably commit this alone, through `commit_on_node`.
         self.suits_a_node = lease is not None and _OF_ONE_SHARD.issuperset(more)
         # A plain statement that may do in place of `commit`, and its arguments.
@@ -129,14 +141,16 @@ class Commit:
     def read(self, text: str | None) -> tuple[list[Receipt], bool]:
         """A receipt for each batch, and whether the commit has made work for some worker."""
         if text is None:
+            if not self._parents:
+                return [ALL_WELL] * len(self._batches), False
             return [_HANDED_OVER if each.parent else ALL_WELL for each in self._batches], False
         reply = _decode_reply(text)
         usual: Verdict = "created" if reply.leased else "attached"
-        receipts = []
+        receipts, places = [], count(1)
         for batch in self._batches:
-            n = self._places.get((batch.id, batch.fencing_token), 0)
+            n = next(places) if batch.fencing_token else 0
             lost = n in reply.lost
-            handed = batch.parent is not None and self._places[batch.parent] not in reply.lost
+            handed = batch.parent is not None and self._parents[batch.parent] not in reply.lost
             cancel = reply.cancels.get(n)
             unread = reply.unread.get(batch.id) if batch.exit else None
             receipts.append(

@@ -121,12 +121,13 @@ class Execution(Struct, eq=False):
         spec, attempt = self.spec, self.attempt
         # Shortcut: for an `async def` step without options, the first branch below is all that
         # `_call_with_options` would do.
-        is_bare = (
-            spec.is_async
+        if (
+            spec.is_simple
+            and spec.is_async
             and type(attempt.kwargs) is dict
-            and not (spec.timeout or spec.heartbeat or self.request.permit or self.shared.observers)
-        )
-        if is_bare and not self.interrupted and (began := monotonic()) <= self.lease.good_until:
+            and not (self.interrupted or self.shared.observers)
+            and (began := monotonic()) <= self.lease.good_until
+        ):
             args, kwargs = attempt.arguments()
             self.began = began
             try:

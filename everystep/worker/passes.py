@@ -342,13 +342,13 @@ class Pass:
         if not self._is_sending and self._outbox.has_unsent:
             self._is_sending = True
             shared.journal.enqueue(self)
-        if isinstance(write, Record):
+        if type(write) is Record:
             self._size += (size := len(write.value) + PER_RECORD)
             shared.memory.used += size
             if self.recovery:
                 self.recovery.note_record(write)
         else:
-            size = 0 if write is None else size_of(write)
+            size = 0 if write is None else size_of(write)  # type: ignore[arg-type]
         if size > SMALL:
             self._outgoing += size
             self._outgoing_through = self._outbox.seq
@@ -362,7 +362,10 @@ class Pass:
 
     def pack(self) -> Batch:
         outbox = self._outbox
-        batch = outbox.pack_lone_record() or outbox.pack(self._owner.reserve)
+        if batch := outbox.pack_lone_record():
+            self._is_part = False
+            return batch
+        batch = outbox.pack(self._owner.reserve)
         self._is_part = outbox.has_unsent
         if outbox.attempt_rows:
             outbox.attempt_rows.complete(batch)
