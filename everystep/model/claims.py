@@ -43,6 +43,8 @@ class Claim(Struct, array_like=True):
     state_position: int = -1  # of the newest `SetState` in this history
     is_asked: bool = False  # it has had an ask, so some may be pending
     attempt_rows: list[str] | None = None  # keys of the `attempts` rows left by earlier passes
+    is_unique: bool = False  # it has a `unique=` value
+    was_stopped: bool = False  # it has been blocked or resumed, and so its code may have been fixed
 
     def shared_buckets(self) -> list[str] | None:
         """The buckets in which this run or an ancestor has a permit, which a child may share."""

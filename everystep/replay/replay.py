@@ -45,6 +45,7 @@ class Facts(Struct):
     inherited: list[str] | None = None  # those of `held` in which an ancestor has the permit
     tags: dict[str, str] | None = None
     state_position: int = -1  # see state.py
+    was_stopped: bool = False
     set_state: Callable[[SetState], None] | None = None
     fair: int | None = None
     scheduled_at: float | None = None

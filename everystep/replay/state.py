@@ -48,6 +48,7 @@ def _position(replay: Replay, in_step: bool) -> int | None:
     if in_step:
         return position
     stored = replay.facts.state_position
-    # At the very end of the history, a block or a bug may have cut the body's changes short.
-    is_replayed = position < stored or (position == stored and bool(replay.unreached))
+    # A block or a bug may have cut the newest changes short, so those are made again.
+    may_be_cut_short = replay.facts.was_stopped or not replay.unreached
+    is_replayed = position < stored or (position == stored and not may_be_cut_short)
     return None if is_replayed or replay.block else position

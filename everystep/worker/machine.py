@@ -359,9 +359,9 @@ class RunMachine:
         """End, block, wait or hand the run on, now that no attempt or record is under way."""
         interpreter, claim, inbox = self.interpreter, self.claim, self.inbox
         ending = None if interpreter.block else interpreter.ending
-        # A child or a run that continues must outwait its stragglers. Otherwise its parent might
-        # undo it, or its successor repeat a step, while one still runs.
-        must_outwait = claim.parent or isinstance(ending, Continuation)
+        # A run whose end lets another go on must outwait its stragglers. Otherwise its parent might
+        # undo it, or its successor or the next of its unique value repeat a step, while one runs.
+        must_outwait = claim.parent or claim.is_unique or isinstance(ending, Continuation)
         if ending and not (self._stragglers and must_outwait):
             return self._leave(exits.ended(claim.id, ending))
         is_blocked = interpreter.block or self._blocks

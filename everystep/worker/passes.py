@@ -21,6 +21,7 @@ from everystep.store.batch import ALL_WELL, Batch, Receipt, Verdict
 from everystep.store.inbox import Inbox, InboxQuery
 from everystep.store.payloads import MissingKey
 from everystep.worker.attempts import Attempts
+from everystep.worker.execution import Execution
 from everystep.worker.facilities import Facilities
 from everystep.worker.lease import Lease
 from everystep.worker.machine import LOADING, RunMachine
@@ -60,10 +61,11 @@ class Owner(Protocol):
 
 class Pass:
     __slots__ = (
-        "_alarm", "_attempts", "_deadline", "_deliveries", "_fault", "_has_slot", "_is_dropped",
-        "_is_part", "_is_sending", "_linger", "_outbox", "_outgoing", "_outgoing_through", "_owner",
-        "_parent", "_replay_seconds", "_shared", "_size", "_spec", "claim", "handed_over",
-        "has_begun", "held_under", "lease", "machine", "recovery", "start_attempt",
+        "_abandoned", "_alarm", "_attempts", "_deadline", "_deliveries", "_fault", "_has_slot",
+        "_is_dropped", "_is_part", "_is_sending", "_linger", "_outbox", "_outgoing",
+        "_outgoing_through", "_owner", "_parent", "_replay_seconds", "_shared", "_size", "_spec",
+        "claim", "handed_over", "has_begun", "held_under", "lease", "machine", "recovery",
+        "start_attempt",
     )  # fmt: skip
     wanted = True  # see `journal.Sender`: a pass never gives up on a batch
 
@@ -93,6 +95,7 @@ class Pass:
         self._is_sending = False  # the journal has it in its queue, or has a batch under way
         self._is_part = False  # more was ready than that batch could take
         self._is_dropped = False
+        self._abandoned: Sequence[Execution] = ()  # steps that were committing when it was dropped
         self._parent: Pass | None = None  # expects the ending that is under way
         self._deliveries: Sequence[Delivery] = ()  # of the turn that is under way
         self._fault: Exception | None = None
@@ -133,7 +136,7 @@ class Pass:
             claim.shared_buckets(), claim.priority, shared.settings.resources, publisher,
             crashed=bool(claim.crashes), inherited=claim.held, fair=claim.fair,
             scheduled_at=claim.scheduled_at,
-            tags=claim.tags, state_position=claim.state_position,
+            tags=claim.tags, state_position=claim.state_position, was_stopped=claim.was_stopped,
             set_state=StateWriter(self._outbox, shared.loop), allowed=shared.store.blobs.allowed,
         )  # fmt: skip
         publisher.interpreter = interpreter = Interpreter(facts, records)
@@ -173,8 +176,9 @@ class Pass:
         self.machine.drop(self.machine.queued())
 
     @property
-    def is_sending(self) -> bool:
-        return self._is_sending
+    def is_committing(self) -> bool:
+        """Might a write of this pass still land, although the pass has been dropped?"""
+        return self._is_sending or any(each.committing for each in self._abandoned)
 
     @property
     def running_steps(self) -> list[str]:
@@ -278,6 +282,7 @@ class Pass:
 
     def abandon_attempts(self) -> bool:
         self._is_dropped = True
+        self._abandoned = [each for each in self._attempts.running.values() if each.committing]
         return self._attempts.abandon()
 
     def close_body(self) -> None:

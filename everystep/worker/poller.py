@@ -174,15 +174,13 @@ class Poller:
         starting = set(runs.starting.values())
         owned, down = await claims.owned(lease.id)
         starting.update(runs.starting.values())
-        # If one of these were released, its next pass might load its history before that commit.
-        committing = runs.still_committing()
         strays = []
         for row in owned:
             run = before.pop(row.id, None) or runs.find(row.id)
             if run is None or run.claim.fencing_token < row.fencing_token:
                 if run and run.machine.is_live:  # a rewind has fenced it off
                     run.lose()
-                if row.id not in starting and row.id not in committing:
+                if row.id not in starting:
                     strays.append(row)
             elif row.wakeups != run.machine.wakeups or (row.cancel and not run.machine.cancel):
                 run.wake()
@@ -191,6 +189,9 @@ class Poller:
             # One whose shard is down waits here for it, unless others need its worker slot.
             if run.machine.is_live and not (has_room and shards.of(id) in down):
                 run.lose()
-        if strays:
+        # A dropped pass may still have a write under way. If its run were released now, the next
+        # pass might load the history without that write.
+        committing = runs.still_committing()
+        if strays := [row for row in strays if row.id not in committing]:
             await claims.release(lease.id, strays)
             self._shared.announce_work()

@@ -46,7 +46,7 @@ class Runs:
         self._keeper = keeper
         self._link = link
         self._poll_wanted = poll_wanted
-        self._dropped: list[Pass] = []  # while a batch of theirs was under way
+        self._dropped: list[Pass] = []  # while a write of theirs was under way
 
     @property
     def lease_id(self) -> str:
@@ -59,8 +59,8 @@ class Runs:
         return self.passes.get(id)
 
     def still_committing(self) -> set[str]:
-        """The runs whose pass was dropped, but may yet have a batch committed."""
-        self._dropped = [run for run in self._dropped if run.is_sending]
+        """The runs whose pass was dropped, but may yet have a write committed."""
+        self._dropped = [run for run in self._dropped if run.is_committing]
         return {run.claim.id for run in self._dropped}
 
     def wake(self, id: str) -> None:
@@ -203,7 +203,7 @@ class Runs:
         if isinstance(exit, Ending):
             self._report_end(claim, exit, run.handed_over)
         elif exit is None:
-            if run.is_sending:
+            if run.is_committing:
                 self._dropped.append(run)
             self._link.run_changed(claim.id)
         elif isinstance(exit, Leave) and exit.block:

@@ -130,6 +130,31 @@ async def test_a_33rd_tag_blocks_the_run_and_loses_nothing(sandbox):
     assert (await handle.info()).state == {"extra": "x"}
 
 
+async def test_a_change_that_blocked_its_run_is_made_after_the_fix_whatever_ran_beside_it(sandbox):
+    def version(order):
+        @workflow("packer")
+        async def packer():
+            slow = asyncio.create_task(step("slow", has_blocked.wait))
+            await step("quick", int)
+            context.current().set("status", "packing")
+            has_blocked.set()
+            context.current().tag(order=order)
+            await slow
+
+        return packer
+
+    has_blocked = threading.Event()
+    await sandbox.restart([broken := version(7)])
+    handle = await sandbox.start(broken())
+    with pytest.raises(RunBlocked, match="must be a str"):
+        await handle.result()
+    assert "~task.1.slow" in await handle.outcomes()
+    await sandbox.restart([version("7")])
+    await handle.resume()
+    await handle.result()
+    assert (await handle.info()).tags == {"order": "7"}
+
+
 async def test_state_is_read_while_parked_and_after_the_end(sandbox):
     @workflow
     async def walk():

@@ -1,8 +1,10 @@
 import asyncio
+import threading
 from contextlib import suppress
 
 import pytest
 from support.sql import connect, fetch
+from support.workers import until
 
 from everystep import Limit, RunConflict, receive, sleep, step, workflow
 
@@ -218,3 +220,28 @@ async def test_runs_that_never_read_a_delivery_back_off_until_it_is_dropped(sand
     assert (await sandbox.handle(waiting.id).info()).unread == {"typo": 1}
     await sandbox.handle(waiting.id).cancel(force=True)
     assert await sandbox.list(status="queued") == []
+
+
+async def test_the_next_run_waits_for_a_step_that_has_timed_out_and_runs_on(sandbox):
+    written, began, may_end = [], threading.Event(), threading.Event()
+
+    @step(timeout=0.05)
+    def write(text):
+        if text == "old":
+            began.set()
+            may_end.wait(60)
+        written.append(text)
+
+    @workflow
+    async def reindex(text):
+        with suppress(TimeoutError):
+            await write(text)
+
+    await sandbox.start(reindex("old"), unique="doc", debounce=0.01)
+    await until(began.is_set)
+    last = await sandbox.start(reindex("new"), unique="doc", debounce=0.01)
+    await asyncio.sleep(1)
+    may_end.set()
+    await last.result()
+    await until(lambda: len(written) == 2)
+    assert written == ["old", "new"]

@@ -102,7 +102,7 @@ begin
                   r.fencing_token, r.workflow, r.input, r.priority, r.held, r.parent, r.trace,
                   r.deadline, r.created_at, r.wakeups, r.cancel_requested, r.by_name, r.accepted,
                   r.crashes, r.quarantine_crashes, r.crashed_after, r.permits, r.history_bytes,
-                  r.tags, r.state_position, r.is_asked
+                  r.tags, r.state_position, r.is_asked, r.unique_key, r.tried, r.action
     )
     -- In the order of the fields of `Claim`.
     select json_agg(json_build_array(
@@ -125,7 +125,8 @@ begin
                m.tags, m.state_position, m.is_asked,
                case when m.fencing_token > 1 then (
                    select array_agg(a.key) from everystep.attempts a
-                   where a.shard = here and a.history = m.history) end) order by m.n)
+                   where a.shard = here and a.history = m.history) end,
+               m.unique_key is not null, m.tried is not null or m.action is not null) order by m.n)
     into claims
     from m left join lateral (
         select p.seq, p.history, p.position from everystep.progress p
