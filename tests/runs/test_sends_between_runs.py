@@ -132,6 +132,15 @@ async def test_an_event_whose_hold_has_run_out_is_never_read_and_is_deleted(sand
         assert await fetch(database_url, f"select from {sandbox.schema}.{table}") == []
 
 
+async def test_a_deleted_runs_held_event_can_be_sent_to_a_new_run_with_its_id(sandbox):
+    for _ in range(2):
+        await sandbox.handle("order").send("item", "paid", id="webhook", hold=86400)
+        handle = await sandbox.start(collector(), id="order")
+        await sandbox.advance(3601)
+        assert await handle.result() == ["paid"]
+        await handle.delete()
+
+
 async def test_an_event_that_is_held_as_its_run_starts_wakes_it(sandbox, database_url):
     async with connect(database_url) as tx, tx.transaction():
         await sandbox.handle("order").send("item", "raced", hold=60, tx=tx)

@@ -4,9 +4,10 @@ import asyncio
 from contextlib import nullcontext
 
 import anyio
-from store_kit import new_run
+from store_kit import new_run, record
 from support.sql import connect
 
+from everystep.model.commands import CancelRun
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch
 from everystep.store.journal import Journal
 
@@ -77,3 +78,11 @@ async def test_starts_whose_ids_an_open_transaction_holds_take_two_connections_a
         assert set(await asyncio.gather(*(start.verdict for start in held))) == {"attached"}
         tasks.cancel_scope.cancel()
     assert max(busy) <= 2
+
+
+async def test_a_repeated_commit_cancels_another_run_only_once(bench):
+    claim, _ = await bench.own(new_run("a"), new_run("b"))
+    for _ in range(2):
+        receipt = await bench.write(claim, record(1, command=CancelRun({}, "b")))
+        assert receipt.refusal(claim.history, record(1)) is None
+    assert await bench.ask("select count(*) from everystep.wakeups") == 1

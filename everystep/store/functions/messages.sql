@@ -34,6 +34,9 @@ begin
             select r.shard, r.id, 'cancel' from everystep.runs r
             where r.shard = everystep.shard_of(m.run) and r.id = m.run;
             verdict := case when found then 'ok' else 'missing' end;
+            -- Unlike the others it has no id, and a repeat could cancel the run's successor.
+            update everystep.records h set token = verdict
+            where h.shard = written.shard and h.history = m.history and h.seq = m.seq;
         else
             raise invalid_parameter_value using message = format('unknown command: %s', m.type);
         end if;

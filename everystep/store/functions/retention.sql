@@ -58,6 +58,8 @@ begin
     ids := array(select unnest(ids) except select unnest(unfinished));
 
     perform everystep.unindex_tags(here, ids);
+    delete from everystep.holds h using unnest(ids) g (id)  -- a new run may have the same events
+    where everystep.has_key(h.shard, h.run, g.id, here);
     insert into everystep.leftovers (shard, history, origin, purged)
     select r.shard, r.history, r.origin, true from unnest(ids) g (id), everystep.runs r
     where everystep.has_key(r.shard, r.id, g.id, here);
