@@ -103,6 +103,7 @@ class Commit:
         self._parents: dict[tuple[str, int], int] = {}
         rows: list[tuple[Any, ...]] = []
         more: dict[str, Any] = defaultdict(list)
+        has_once_mark = False
         for batch in filterfalse(_fencing_token, batches):
             for command in batch.commands:
                 _add(more, 0, batch.history, command, 0)
@@ -111,7 +112,11 @@ class Commit:
             for r in batch.records:
                 micros = int(r.seconds * 1e6)
                 row = n, history, r.seq, r.key, r.kind, r.name, r.digest, r.attempt, micros, r.value
-                rows.append(row if r.kind == DONE else row + _control_columns(r))
+                if r.kind == DONE:
+                    rows.append(row)
+                else:
+                    rows.append(row + (control := _control_columns(r)))
+                    has_once_mark |= ONCE in control
                 if r.command is not None:
                     _add(more, n, history, r.command, r.seq)
             if batch.is_lone_record:
@@ -133,7 +138,8 @@ class Commit:
         self.suits_a_node = lease is not None and _OF_ONE_SHARD.issuperset(more)
         # A plain statement that may do in place of `commit`, and its arguments.
         self.shortcut: Shortcut | None = None
-        if not more:
+        # A rewind must either see a `once` mark or fence it off, which only `commit` ensures.
+        if not (more or has_once_mark):
             self.shortcut = "commit_records", self.arguments[:-1]
         elif len(batches) == 1 and not (rows or sealer):
             self.shortcut = _shortcut_for(lease, batches[0])

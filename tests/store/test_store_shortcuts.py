@@ -1,11 +1,14 @@
 """The quick ways through the store keep the fence and the wake-up guard."""
 
+import asyncio
+
 import pytest
 from store_kit import new_run, record
 from support.sql import connect
 
 from everystep import Engine, workflow
 from everystep.model import ids
+from everystep.model.actions import ONCE_MARK
 from everystep.model.commands import NewRun
 from everystep.model.exits import Ending, Leave
 from everystep.store.batch import Batch
@@ -163,3 +166,18 @@ async def test_a_result_takes_no_shortcut_if_the_run_is_lost_or_there_is_more_to
     await bench.commit(start := start_of(local=True))
     await bench.ask(change)
     assert not await take_shortcut(bench, bench.lease, result_of(start.id))
+
+
+def test_a_once_mark_has_no_shortcut():
+    mark = Batch("a", 1, ids.new_id(), [record(1, ONCE_MARK, "started")])
+    assert Commit("lease", [mark]).shortcut is None
+
+
+@plain
+async def test_no_shortcut_gets_past_a_rewind_that_is_fencing_the_run_off(bench):
+    await bench.commit(start := start_of(local=True))
+    records = Batch(start.id, 1, start.id, [record(1)])
+    async with connect(bench.url) as rewind, rewind.transaction():
+        assert await rewind.fetchval(bench.store.database.sql["fence_off"], start.id, 0) == 2
+        async with asyncio.timeout(30):
+            assert not await take_shortcut(bench, bench.lease, records)

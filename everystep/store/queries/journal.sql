@@ -37,7 +37,8 @@ select everystep.commit_step($1, $2::text::text[], $3::text::bigint[], $4, $5, $
 
 -- The next three are shortcuts for `commit`, each for a usual case in which it would have nothing
 -- to report. In any other case they write nothing. They need a direct connection to a schema that
--- is not distributed, with settings that keep their plans to the indexes.
+-- is not distributed, with settings that keep their plans to the indexes. None waits for the
+-- lease's row: by then its snapshot would be too old to show what the lock's holder did.
 
 -- New records alone.
 -- name: commit_records
@@ -45,7 +46,7 @@ insert into everystep.records
 select 0, history, seq, at, digest, attempt, seconds, key, kind, name, value, token, child, excerpt
 from everystep.records_in($4)
 where not everystep.is_distributed()
-  and (select true from everystep.workers w where w.id = $1 for key share)
+  and (select true from everystep.workers w where w.id = $1 for key share skip locked)
   and (select bool_and(f.holds and f.cancel is null)
        from everystep.fence(0, $1, $2::text::text[], $3::text::bigint[]) f);
 
@@ -60,7 +61,8 @@ select 0, everystep.run_format(), $3::text, $3::text::uuid, $3::text::uuid, $4, 
        $2::integer
 where not everystep.is_distributed()
   and case when $1 is null then not exists (select from everystep.encryption_keys)
-           else (select true from everystep.workers w where w.id = $1 for key share) end;
+           else (select true from everystep.workers w where w.id = $1 for key share skip locked)
+           end;
 
 -- The result of one run that no other run awaits, and that leaves nothing to release or pass on.
 -- name: commit_result
@@ -68,7 +70,7 @@ update everystep.runs r
 set status = 'done', result = $4, ended_at = everystep.now(), since = everystep.now(),
     owner = null, tried = null, resume_plan = null
 where not everystep.is_distributed()
-  and (select true from everystep.workers w where w.id = $1 for key share)
+  and (select true from everystep.workers w where w.id = $1 for key share skip locked)
   and r.shard = 0 and r.id = $2 and r.owner = $1 and r.fencing_token = $3
   and coalesce(r.parent, r.reason) is null and r.unique_key is null and not (r.joined or r.limited)
   and not exists (select from everystep.events v where v.shard = 0 and v.run = $2 and v.name > '');
