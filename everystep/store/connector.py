@@ -36,6 +36,7 @@ _OWN_SETTINGS = {
     "lock_timeout": "0",
     "idle_session_timeout": "0",
     "idle_in_transaction_session_timeout": "0",
+    "client_min_messages": "warning",  # see `committing_everywhere`
     # A prepared statement's plan outlives the table's being small.
     "enable_seqscan": "off",
     "jit": "off",

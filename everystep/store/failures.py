@@ -1,5 +1,6 @@
 """What the driver's errors say about their cause."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -20,6 +21,8 @@ _READ_ONLY = "25006"
 _OUTAGE = ("08", "57P", "53300", "25P03", _READ_ONLY)  # connection, shutdown, too many, idle
 _CONTENTION = ("40", "55P03")  # deadlock, lock not available
 _RESHARDED = "40E01"  # from functions/shards.sql
+_NOT_UNIQUE = "23505"
+_SEQ_KEY_OF_A_SHARD = re.compile(r"\b(wakeups|events)_pkey_\d+")
 _STRAIN = ("53", "57", "58")  # disk or memory, cancelled, I/O
 _BAD_DATA = ("22", "23", "54")  # value, constraint, limit
 # Citus reports a node that it has lost in mid-statement or mid-commit as an internal error. Only
@@ -95,7 +98,13 @@ def is_lost_connection(error: BaseException) -> bool:
 
 
 def is_contention(error: BaseException) -> bool:
-    return sqlstate(error).startswith(_CONTENTION) or _waited_for_distribute(error)
+    is_lock = sqlstate(error).startswith(_CONTENTION)
+    return is_lock or _waited_for_distribute(error) or _drew_a_used_seq(error)
+
+
+def _drew_a_used_seq(error: BaseException) -> bool:
+    """After a crash, a coordinator may give out the seq of a row on a node. A repeat draws anew."""
+    return sqlstate(error) == _NOT_UNIQUE and _SEQ_KEY_OF_A_SHARD.search(str(error)) is not None
 
 
 def _waited_for_distribute(error: BaseException) -> bool:
@@ -110,12 +119,13 @@ def is_resharded(error: BaseException) -> bool:
 
 def is_passing(error: BaseException) -> bool:
     """Might the same statement work later, or on another connection, with nothing mended?"""
-    return is_outage(error) or sqlstate(error).startswith(_CONTENTION + _STRAIN)
+    is_strain = sqlstate(error).startswith(_CONTENTION + _STRAIN)
+    return is_outage(error) or is_strain or _drew_a_used_seq(error)
 
 
 def is_bad_data(error: BaseException) -> bool:
     """Are the statement's arguments to blame?"""
-    if isinstance(error, OSError | asyncpg.ClientConfigurationError):
+    if isinstance(error, OSError | asyncpg.ClientConfigurationError) or _drew_a_used_seq(error):
         return False
     return sqlstate(error).startswith(_BAD_DATA) or isinstance(error, ValueError)
 
