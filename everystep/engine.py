@@ -49,7 +49,7 @@ class Engine(AsyncClient):
         lease: How long a silent worker keeps its runs.
         drain_timeout: How long started steps get to finish when the engine closes.
         outage_timeout: How long a caller waits for the database before `DatabaseUnavailable`.
-        pool_size: The most connections for reads, and as many again for transactional steps.
+        pool_size: The most connections for callers and polls. Transactional steps get as many.
         password: In place of the URL's. A function, plain or async, is called for each connection.
         pooler: Whether a transaction pooler is in between. By default it is detected.
         encryption_keys: Newest first. By default `EVERYSTEP_ENCRYPTION_KEYS`, comma-separated.

@@ -60,7 +60,7 @@ class Handle(Generic[R]):
         """The run's status, what it waits on, its relatives, error, progress and times.
 
         An input, result or progress of over `max_value` bytes comes as `Omitted`. With
-        `children=False` they are left out, which is quicker for a run that has thousands.
+        `children=False` the children are left out, which is quicker for a run with thousands.
         """
         run = await self._link().store.reports.run(self.id, _bound(max_value), bool(children))
         return reports.info_of(run)

@@ -126,8 +126,6 @@ def _ticks(cron: str, tz: str, start: datetime, reverse: bool = False) -> Iterat
 
     Around a clock change, the first few may lie on the wrong side of `start`, and a tick may be
     given twice.
-
-    A tick may be given twice.
     """
     zone, expression = _zone(tz), _plain(cron)
     # cronsim is given only wall times: by itself it loses ticks around some clock changes.

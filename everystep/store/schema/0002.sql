@@ -7,8 +7,9 @@
 -- To reach a run that another worker may own (with an event, a child's end, a cancel or a permit)
 -- a writer leaves a row in `wakeups`, and `poll` applies it with SKIP LOCKED.
 --
--- A column marked "payload" holds users' data. SQL copies it and measures it, and never looks
--- inside. It is `text` that holds JSON (`jsonb` would reorder keys and refuse NUL), or ciphertext.
+-- A column marked "payload" holds users' data. SQL copies it and measures it, and reads only the
+-- ids of its blob and its key. It is `text` that holds JSON (`jsonb` would reorder keys and refuse
+-- NUL), or ciphertext.
 --
 -- A run has three names. Its `id` is the user's, and is free again once the run is purged. Its
 -- `origin` is never reused. Its `history` changes with each continue_as. Rows that may be very
