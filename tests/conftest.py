@@ -18,10 +18,18 @@ from everystep.testing import Sandbox
 def pytest_addoption(parser: pytest.Parser) -> None:
     where = "run on a Citus cluster of two nodes, with each test's schema distributed"
     parser.addoption("--distributed", action="store_true", help=where)
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "one_server(reason): skipped with --distributed")
+    config.addinivalue_line("markers", "slow: takes several seconds, and runs only with --slow")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    for item in () if config.option.slow else items:
+        if item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.skip(reason="it is slow: pass --slow"))
 
 
 def pytest_collection_finish() -> None:

@@ -130,6 +130,7 @@ def test_the_readme_saga_undoes_and_then_raises(tmp_path, environment):
     assert fits("cancelled flight-42\n...LookupError: no rooms\n...", output), output
 
 
+@pytest.mark.slow
 def test_the_examples_pass_strict_mypy(tmp_path):
     files = [tmp_path / name for page in PAGES for name in write_python(page, tmp_path)]
     # mypy files a top-level `async with` under "syntax". Real syntax errors still stop it.

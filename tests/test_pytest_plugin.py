@@ -42,6 +42,7 @@ PLAIN = ["pytest.mark.asyncio"] * 2
     ],
     ids=["one loop for all tests", "a loop for each test's mark", "anyio's loop"],
 )
+@pytest.mark.slow
 def test_the_sandbox_opens_on_the_loop_of_its_test(tmp_path, database_url, options, source):
     (tmp_path / "test_theirs.py").write_text(source)
     done = subprocess.run(

@@ -283,6 +283,7 @@ async def test_trial(sandbox):
 """
 
 
+@pytest.mark.slow
 def test_a_users_own_project_gets_the_fixture_with_no_setup(tmp_path):
     (tmp_path / "billing.py").write_text(USERS_CODE)
     (tmp_path / "test_billing.py").write_text(USERS_TEST)

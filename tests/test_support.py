@@ -14,6 +14,7 @@ from support.sql import connect, execute, fetchval
 LOST = (OSError, asyncpg.PostgresConnectionError, asyncpg.InterfaceError)
 
 
+@pytest.mark.slow
 async def test_commits_survive_a_crash_a_restart_and_a_failover():
     with Cluster() as primary:
         await execute(primary.url, "CREATE TABLE t AS SELECT 1 AS n")

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 PROGRAM = """
 from dataclasses import dataclass
 from datetime import datetime
@@ -73,6 +75,7 @@ async def main(engine: Engine) -> None:
 """
 
 
+@pytest.mark.slow
 def test_results_are_inferred_and_each_mistake_is_flagged(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     command = [sys.executable, "-m", "mypy", "--strict", str(tmp_path / "program.py")]

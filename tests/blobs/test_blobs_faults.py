@@ -21,6 +21,7 @@ from everystep.store.object_store import ObjectStore
 
 
 @both_storages
+@pytest.mark.slow
 async def test_a_kill_between_a_blob_and_its_record_leaves_no_orphan(
     new_engine, storage, tmp_path, monkeypatch
 ):
@@ -142,6 +143,7 @@ async def test_a_reader_whose_state_is_swept_under_it_gets_the_new_one(engine, m
 
 
 @both_storages
+@pytest.mark.slow
 async def test_a_missing_blob_blocks_its_run_alone_until_it_is_back(engine, storage):
     await reaches(lost := await engine.start(kit.keeps()), "parked")
     [name] = storage.names()

@@ -6,7 +6,7 @@ from support.citus import require_citus
 from chaos.run import run
 from chaos.schedule import EXTRAS, WEIGHTS, Settings
 
-pytestmark = pytest.mark.timeout(300)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
 
 async def test_a_short_run_with_every_kind_of_fault_breaks_no_rule():

@@ -259,6 +259,7 @@ async def test_delete_takes_ended_matches_and_reports_what_is_still_needed(
     assert set(await statuses(sandbox)) == {"parent", needed, waiting}
 
 
+@pytest.mark.slow
 async def test_one_command_mends_500_finished_runs_after_a_dry_run_and_repeats_no_charge(
     sandbox, cli
 ):

@@ -100,6 +100,7 @@ async def test_a_second_signal_stops_at_once(launch, client, options):
     assert await handle.outcomes() == {}
 
 
+@pytest.mark.slow
 async def test_a_dead_process_is_replaced_and_none_outlives_its_parent(launch, schema, tmp_path):
     url = f"embedded:{tmp_path}/db"
     parent = launch("worker", "app", "-p2", "--log-format=json", "--retention=7d", "--url", url)
@@ -156,11 +157,13 @@ def test_help_loads_neither_the_engine_nor_any_command():
     assert not [name for name in ("asyncio", "msgspec", "structlog") if name in result.stderr]
 
 
+@pytest.mark.slow
 def test_the_demo_ends_by_itself(run):
     result = run("demo", EVERYSTEP_URL="not used")
     assert (result.returncode, result.stderr) == (0, "")
 
 
+@pytest.mark.slow
 def test_the_demo_tells_its_story_and_then_shows_a_run_in_each_state(launch):
     demo = launch("demo", "--dashboard")
     told = ""
@@ -177,6 +180,7 @@ def test_the_demo_tells_its_story_and_then_shows_a_run_in_each_state(launch):
     assert (demo.wait(), demo.stderr.read(), alive(family)) == (0, "", [])
 
 
+@pytest.mark.slow
 async def test_an_interrupted_demo_leaves_nothing_behind(launch, tmp_path):
     (scratch := tmp_path / "tmp").mkdir()
     demo = launch("demo", TMPDIR=str(scratch))

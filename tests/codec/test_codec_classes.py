@@ -209,6 +209,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_the_same_handlers_run_in_a_new_process(database_url, schema, http, tmp_path):
     (tmp_path / "shop.py").write_text(SHOP)
     paths = os.pathsep.join([str(Path(__file__).parent), *sys.path])

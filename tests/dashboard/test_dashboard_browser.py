@@ -28,7 +28,7 @@ from playwright.async_api import expect
 from support.sql import execute
 from support.workers import until
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 
 
 async def test_a_form_shows_the_expected_fields_and_refuses_a_misfit(page, site):

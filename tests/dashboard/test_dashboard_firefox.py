@@ -7,6 +7,7 @@ import re
 from contextlib import asynccontextmanager, suppress
 
 import aiohttp
+import pytest
 from dashboard.dashboard_flows import live_order, live_payments
 from dashboard.dashboard_site import open_site
 from support.programs import require
@@ -95,6 +96,7 @@ async def firefox(folder):
         await process.wait()
 
 
+@pytest.mark.slow
 async def test_dialogs_are_modal_and_act_once_in_firefox(database_url, schema, tmp_path):
     async with (
         firefox(tmp_path / "profile") as browser,

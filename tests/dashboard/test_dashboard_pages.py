@@ -37,6 +37,7 @@ def run_ids(response):
     return [url.params["id"] for url in links(response) if url.path.endswith("/run")]
 
 
+@pytest.mark.slow
 async def test_every_link_works_under_a_prefix_and_shows_markup_as_text(client, sandbox, settled):
     await settled(dash_markup(MARKUP), id=MARKUP)
     await settled(dash_checkout(), id=f"{MARKUP}\nblocked")

@@ -11,7 +11,7 @@ from support.workers import until
 from everystep.tools.bulk.verbs import Cancel
 from everystep.tools.dashboard import bulk
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 
 
 async def test_a_delete_that_is_sent_again_spares_a_new_run_with_that_id(page, site):

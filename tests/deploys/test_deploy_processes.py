@@ -2,6 +2,7 @@
 
 import contextlib
 
+import pytest
 from support.workers import Workers, until
 
 from everystep import Engine
@@ -32,6 +33,7 @@ VERSIONS = {
 }
 
 
+@pytest.mark.slow
 async def test_no_run_is_stranded_while_old_and_new_workers_serve_side_by_side(
     database_url, schema, tmp_path
 ):

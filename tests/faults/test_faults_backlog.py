@@ -70,6 +70,7 @@ async def test_a_backlog_adds_no_reads_to_plans_that_were_cached_while_the_table
     assert 0 < await fetchval(database_url, ROWS_READ, schema) < 6_000
 
 
+@pytest.mark.slow
 async def test_an_ask_does_not_read_the_asks_before_it(database_url, schema, engine_at):
     @workflow
     async def doubler():

@@ -11,6 +11,7 @@ from faults import flows
 from faults.probes import ask, reap, results
 
 
+@pytest.mark.slow
 async def test_random_kills_among_a_thousand_forking_runs_repeat_no_committed_step(
     client, workers, scene
 ):
@@ -52,6 +53,7 @@ async def test_the_default_lease_leaves_time_to_take_over_within_ten_seconds(dat
         assert await ask(engine, left) < 8
 
 
+@pytest.mark.slow
 async def test_a_run_that_kills_every_worker_blocks_and_those_beside_it_finish(
     client, workers, scene
 ):

@@ -129,6 +129,7 @@ def no_logs():
 
 @pytest.mark.timeout(1800)
 @pytest.mark.usefixtures("no_logs")
+@pytest.mark.slow
 async def test_objects_tasks_and_connections_stay_flat_however_runs_end(
     database_url, schema, engine_at
 ):

@@ -14,6 +14,7 @@ from faults.probes import ask, named
 SESSIONS = "select count(*) = $2 from pg_stat_activity where application_name = $1 and query ~ $3"
 
 
+@pytest.mark.slow
 async def test_sixteen_processes_migrate_at_once_though_the_first_is_killed_midway(
     database_url, schema, workers
 ):

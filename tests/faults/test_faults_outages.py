@@ -63,6 +63,7 @@ async def test_every_caller_is_told_that_the_database_is_unavailable(
 
 
 @pytest.mark.parametrize("outage", [refuse, silence])
+@pytest.mark.slow
 async def test_an_outage_piles_up_neither_objects_nor_log_lines(engine_at, proxy, scene, outage):
     async def knock() -> None:
         starts = [engine.start(flows.quick()) for _ in range(3000)]
@@ -88,6 +89,7 @@ async def test_an_outage_piles_up_neither_objects_nor_log_lines(engine_at, proxy
     assert scene.counts()["held"] == scene.counts()["last"] == 50
 
 
+@pytest.mark.slow
 async def test_an_engine_closes_though_the_database_is_silent(engine_at, proxy, scene):
     async with asyncio.timeout(60), engine_at(proxy.url, lease=1, drain_timeout=0.1) as engine:
         await engine.start(flows.gated())

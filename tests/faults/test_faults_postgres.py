@@ -62,6 +62,7 @@ async def under_load(engine: Engine, scene) -> AsyncIterator[None]:
 
 
 @pytest.mark.parametrize("ending", ["stop", "crash"])
+@pytest.mark.slow
 async def test_a_restart_under_load_fails_no_run_and_repeats_no_step(
     cluster, engine_at, scene, ending
 ):
@@ -70,6 +71,7 @@ async def test_a_restart_under_load_fails_no_run_and_repeats_no_step(
         await asyncio.to_thread(cluster.start)
 
 
+@pytest.mark.slow
 async def test_a_failover_under_load_fails_no_run_and_repeats_no_step(engine_at, scene):
     with new_cluster() as primary, primary.standby() as standby:
         primary.sql("create table deposits (run text)")

@@ -32,6 +32,7 @@ async def deaths_until_settled(client, workers, handle, most=8):
     return most
 
 
+@pytest.mark.slow
 async def test_one_killer_among_300_is_found_in_five_deaths_and_the_rest_run_at_full_width(
     client, workers, scene
 ):
@@ -47,6 +48,7 @@ async def test_one_killer_among_300_is_found_in_five_deaths_and_the_rest_run_at_
     assert [run.id for run in await client.list(status="blocked")] == [killer.id]
 
 
+@pytest.mark.slow
 async def test_a_killer_is_blocked_though_its_sibling_keeps_recording(client, workers):
     handle = await client.start(hostile.killer_with_a_heartbeat())
 
@@ -54,6 +56,7 @@ async def test_a_killer_is_blocked_though_its_sibling_keeps_recording(client, wo
     assert (await handle.info()).status == "blocked"
 
 
+@pytest.mark.slow
 async def test_a_run_that_gets_further_with_each_death_is_not_blocked(client, workers):
     handle = await client.start(hostile.unlucky(6))
 
@@ -61,6 +64,7 @@ async def test_a_run_that_gets_further_with_each_death_is_not_blocked(client, wo
     assert await handle.result(timeout=10) == "through"
 
 
+@pytest.mark.slow
 async def test_a_body_that_cannot_be_stopped_costs_one_worker_and_no_more(client, workers, scene):
     frozen = await workers.start(lease=0.6, prepare="faults.hostile:lose_patience_sooner")
     await client.start(hostile.job(False))

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from support.runs import reaches
 from support.workers import until
 
@@ -14,6 +15,7 @@ async def terminate(worker) -> None:
     await until(lambda: worker.logged("process.draining"))
 
 
+@pytest.mark.slow
 async def test_sigterm_during_a_step_records_it_and_another_worker_goes_on(client, workers, scene):
     leaving = await workers.start()
     handle = await client.start(flows.gated())
@@ -45,6 +47,7 @@ async def test_sigterm_during_a_wait_leaves_the_run_for_another_worker(client, w
     assert scene.counts() == {"first": 1}
 
 
+@pytest.mark.slow
 async def test_sigterm_during_a_childs_start_makes_one_child(client, workers, scene, proxy):
     leaving = await workers.start(url=proxy.url)
     handle = await client.start(flows.parent())

@@ -3,12 +3,14 @@
 import asyncio
 from collections import Counter
 
+import pytest
 from support.workers import Workers
 
 from everystep import context, step, workflow
 from faults import hostile
 
 
+@pytest.mark.slow
 async def test_no_worker_gets_over_twice_its_share_of_work_that_takes_time(
     client, database_url, schema, tmp_path
 ):

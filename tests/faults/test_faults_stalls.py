@@ -31,6 +31,7 @@ async def outlive_a_lease(client, seconds: float) -> None:
     await until(lambda: ask(client, proven, 2.4 * seconds))
 
 
+@pytest.mark.slow
 async def test_a_worker_whose_loop_is_blocked_past_its_lease_keeps_its_runs_and_warns(
     client, workers, scene
 ):
@@ -86,6 +87,7 @@ async def test_a_clock_two_minutes_off_moves_no_timer(client, workers, wrong):
     assert 100 <= (info.wake_at - info.created_at).total_seconds() < 200
 
 
+@pytest.mark.slow
 async def test_workers_whose_clocks_are_four_minutes_apart_keep_their_leases(client, workers):
     clocks = "faults.patches:clock_ahead", "faults.patches:clock_behind"
     await asyncio.gather(*(workers.start(lease=2, prepare=clock) for clock in clocks))

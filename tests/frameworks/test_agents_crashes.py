@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import doomed
+import pytest
 from examples import FLOWS
 from pydantic_ai import DeferredToolResults
 from scripted import durable, scripted
@@ -32,6 +33,7 @@ async def read(handle):
     return texts, kept, everything
 
 
+@pytest.mark.slow
 async def test_a_kill_at_any_commit_repeats_no_finished_call_and_leaves_clean_text(
     database_url, schema, tmp_path
 ):
@@ -77,6 +79,7 @@ async def test_streaming_leaves_the_handler_its_events_and_a_late_reader_the_tex
     assert (await durable(scripted(), stream=True).run("outside a run")).output == "Done:"
 
 
+@pytest.mark.slow
 async def test_a_fresh_process_finishes_each_frameworks_example(
     database_url, schema, tmp_path, monkeypatch
 ):

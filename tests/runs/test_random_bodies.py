@@ -239,6 +239,7 @@ def replay_elsewhere(pasts, file, hash_seed, loop):
 
 
 @pytest.mark.parametrize("first", SEEDS[::BATCH])
+@pytest.mark.slow
 def test_a_random_body_replays_alike_and_keeps_its_promises(database_url, tmp_path, first):
     LEDGERS.clear()
     seeds = range(first, min(first + BATCH, SEEDS.stop))

@@ -251,6 +251,7 @@ def _idempotency_keys_stay_with_their_runs(trial):
 
 
 @pytest.mark.parametrize("first", SEEDS[::BATCH])
+@pytest.mark.slow
 async def test_a_rewound_body_goes_on_from_its_kept_outcomes(database_url, first):
     LEDGERS.clear()
     seeds = range(first, min(first + BATCH, SEEDS.stop))

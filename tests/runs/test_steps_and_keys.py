@@ -99,6 +99,7 @@ async def test_a_key_over_the_limit_blocks_the_run(sandbox):
         await sandbox.run(flow())
 
 
+@pytest.mark.slow
 async def test_a_history_over_the_limit_blocks_before_any_of_it_runs(sandbox, note, done):
     @workflow
     async def flow():

@@ -51,6 +51,7 @@ def test_the_example_breaks_no_rule(monkeypatch):
     assert findings([import_module("checkout.workflows").checkout]) == []
 
 
+@pytest.mark.slow
 async def test_every_order_is_charged_once_or_refunded_though_a_process_is_killed(
     uvicorn, shop_url, stack
 ):

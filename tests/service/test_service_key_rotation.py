@@ -33,6 +33,7 @@ def client(url, schema, *keys):
     return Engine(url, schema=schema, workflows=[], encryption_keys=keys)
 
 
+@pytest.mark.slow
 async def test_a_rotation_under_load_that_is_killed_midway_loses_nothing(
     database_url, schema, tmp_path, monkeypatch
 ):

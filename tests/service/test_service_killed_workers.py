@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 
+import pytest
 import service_counter
 from service_counter import count
 from service_kit import results
@@ -12,6 +13,7 @@ from support.sql import connect
 from support.workers import until
 
 
+@pytest.mark.slow
 async def test_a_thousand_increments_total_a_thousand_while_workers_are_killed(
     database_url, schema, table, open_engine, stack
 ):

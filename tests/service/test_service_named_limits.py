@@ -124,6 +124,7 @@ async def test_mistakes_are_refused(sandbox):
             await sandbox.set_limit("gate", n)
 
 
+@pytest.mark.slow
 async def test_a_named_limit_holds_across_workers_a_kill_and_a_deploy_that_lowers_it(
     database_url, schema, tmp_path, open_engine
 ):

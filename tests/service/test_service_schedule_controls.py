@@ -143,6 +143,7 @@ async def test_mistakes_are_refused(sandbox):
             await sandbox.backfill("s", start, end)
 
 
+@pytest.mark.slow
 async def test_every_rule_holds_on_several_workers_through_a_crash_and_a_clock_change(
     sandbox, tmp_path
 ):

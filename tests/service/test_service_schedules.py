@@ -235,6 +235,7 @@ async def test_missed_ticks_are_logged(sandbox):
     assert (log["first"], log["until"]) == ("2090-01-01T03:00:00Z", "2090-01-01T05:00:00Z")
 
 
+@pytest.mark.slow
 async def test_a_worker_that_is_held_up_runs_every_tick(open_engine):
     engine = await open_engine(report)
     await engine.schedule("often", report(), cron="* * * * * *")
@@ -249,6 +250,7 @@ async def test_a_worker_that_is_held_up_runs_every_tick(open_engine):
     assert times[-1] - times[0] == timedelta(seconds=len(times) - 1)
 
 
+@pytest.mark.slow
 async def test_a_thousand_schedules_far_away_start_in_a_few_bounded_batches(
     open_engine, database_url, schema, stack, monkeypatch
 ):

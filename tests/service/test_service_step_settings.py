@@ -37,6 +37,7 @@ def flow_of(function):
     return flow
 
 
+@pytest.mark.slow
 async def test_steps_that_outlast_the_lease_and_fill_a_poolers_connections_all_finish(
     table, database_url, open_engine, stack
 ):

@@ -15,10 +15,11 @@ HERE = Path(__file__).parent
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.slow
 def test_the_rules_and_findings_hold_under_each_way_of_importing(way, tmp_path):
     """The process is a fresh one, where nothing has yet asked everystep for its lazy exports."""
     alone = ["-c", os.devnull, "--confcutdir", HERE, "--basetemp", tmp_path, "-pno:cacheprovider"]
-    quick = ["-q", "--tb=line", "--assert=plain", "-pno:logging", "-Werror"]
+    quick = ["-q", "--tb=line", "--assert=plain", "-pno:logging", "-Werror", "-omarkers=slow"]
     command = [sys.executable, "-m", "pytest", *alone, *quick, "-m", "any_import", HERE]
     env = os.environ | {"WAY_OF_IMPORTING": way, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     ran = subprocess.run(command, env=env, capture_output=True, text=True)

@@ -66,6 +66,7 @@ async def park(client, id):
     return handle
 
 
+@pytest.mark.slow
 async def test_an_upgrade_under_load_with_a_transaction_open_loses_and_stalls_nothing(
     database_url, schema, tmp_path
 ):

@@ -67,6 +67,7 @@ def test_every_method_is_declared_for_type_checkers(face, source):
     assert set(methods(source)) - declared == set()
 
 
+@pytest.mark.slow
 def test_type_checkers_see_results_and_nothing_to_await(tmp_path):
     lines = [
         "from typing import assert_type",
