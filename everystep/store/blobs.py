@@ -126,6 +126,10 @@ class Blobs:
                 ) from None
 
 
+class BlobGivenUp(DatabaseUnavailable):
+    """The writer's hold on a blob ran out during the upload. For a worker, that is its lease."""
+
+
 class Writing:
     """Uploads large values and gives references, which the `async with` block must commit."""
 
@@ -197,6 +201,6 @@ class Writing:
             some = await off_loop(lambda: list(islice(parts, REQUESTS)))
             await together(objects.put(part_name(blob.id, n), part, patience) for n, part in some)
             if not await self._run("renew_blob", blob.id, hold):
-                raise DatabaseUnavailable(
+                raise BlobGivenUp(
                     f"the blob {blob.id} was given up, since this process stalled while writing it"
                 )

@@ -19,7 +19,7 @@ from everystep.model.records import DONE, VOID, Record
 from everystep.store.attaching import careful_commit
 from everystep.store.backoff import Backoff
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
-from everystep.store.blobs import Blobs
+from everystep.store.blobs import BlobGivenUp, Blobs
 from everystep.store.database import Database
 from everystep.store.failures import DRIVER_ERRORS, is_bad_data, is_contention
 from everystep.store.offloading import has_large_value, with_references
@@ -288,6 +288,8 @@ class Journal:
             async with Blobs(self._database).writing(lease=lease) as writing:
                 group.add(stand_in, await with_references(batch, writing))
                 await self._try_part(tasks, group)
+        except BlobGivenUp:
+            stand_in.answer = Receipt(lost=True)
         except Exception as error:
             stand_in.answer = error
         if isinstance(stand_in.answer, Receipt):

@@ -76,6 +76,25 @@ async def test_a_writer_whose_hold_ran_out_commits_nothing(engine, storage, monk
     assert storage.names() == []
 
 
+async def test_a_worker_that_loses_its_lease_during_an_upload_just_drops_the_run(
+    engine, storage, monkeypatch
+):
+    put = ObjectStore.put
+
+    async def put_late(*args):
+        monkeypatch.setattr(ObjectStore, "put", put)
+        await sql(engine, "update everystep.blobs set lease = null")
+        await sweep(engine)
+        await put(*args)
+
+    monkeypatch.setattr(ObjectStore, "put", put_late)
+    with capture_logs() as logs:
+        handle = await engine.start(kit.keeps())
+        await handle.send("go")
+        assert await handle.result() is True
+    assert "run.faulted" not in [each["event"] for each in logs]
+
+
 @pytest.mark.parametrize("commits", [True, False])
 async def test_an_open_transaction_holds_its_blobs(engine, storage, commits):
     connection = await engine.store.database.connect()
