@@ -96,12 +96,8 @@ class _Answering:
             if recorded is None or recorded.kind == CANCELLED:
                 replay.interrupt(request)
                 return
-        branch.shields += 1
-        try:
-            self._idle = replay.loop.create_future()
-            await self._idle
-        finally:
-            await branch.lower_shield()
+        self._idle = replay.loop.create_future()
+        await branch.shielded(self._idle)
         if self._was_cancelled and error is None and branch.cancel is PENDING:
             await branch.raise_cancelled(Cancelled(f"cancelled in {self._group.key!r}"))
 

@@ -132,24 +132,22 @@ class Saga:
     async def _fail(self, branch: Branch, error: BaseException) -> None:
         """Undo the legs, newest first. No timeout or cancelled scope may cut this short."""
         self._has_failed = True
-        branch.shields += 1
-        try:
-            if self._running:
-                self._idle = branch.replay.loop.create_future()
-                await self._idle
-            await branch.settle()
-            legs = [
-                (leg, undo) for leg, undo, doubt in self._legs if self._has_happened(leg, doubt)
-            ]
-            cancelled = legs and await self._stop_for_a_bug(branch, error, legs[-1][0])
-            for leg, undo in reversed(legs):
-                await self._undo(branch, leg, undo)
-        finally:
-            await branch.lower_shield()
-        if cancelled:
+        if await branch.shielded(self._undo_all(branch, error)):
             await branch.raise_cancelled(
                 Cancelled("cancelled while a bug kept its saga from undoing")
             )
+
+    async def _undo_all(self, branch: Branch, error: BaseException) -> bool:
+        """True if a bug held the undos up until the run was cancelled."""
+        if self._running:
+            self._idle = branch.replay.loop.create_future()
+            await self._idle
+        await branch.settle()
+        legs = [(leg, undo) for leg, undo, doubt in self._legs if self._has_happened(leg, doubt)]
+        was_held_up = bool(legs) and await self._stop_for_a_bug(branch, error)
+        for leg, undo in reversed(legs):
+            await self._undo(branch, leg, undo)
+        return was_held_up
 
     def _has_happened(self, leg: Leg, doubt: Doubt | None) -> bool:
         """Did the leg succeed, or might it have had its effect? Then it has to be undone."""
@@ -159,14 +157,14 @@ class Saga:
             key = leg.request.key
             refuse(leg.request.site, f"in_doubt= cannot tell whether {key!r} happened: {problem!r}")
 
-    async def _stop_for_a_bug(self, branch: Branch, error: BaseException, newest: Leg) -> bool:
+    async def _stop_for_a_bug(self, branch: Branch, error: BaseException) -> bool:
         """Block rather than undo for a mistake in the code. True if the run was then cancelled."""
         replay = branch.replay
         cause = branch.cancel_cause if isinstance(error, asyncio.CancelledError) else error
         bug = replay.failures.bug_in(codec.displaced(cause) if cause else None)
         if cause is None or bug is None or self._last is None:
             return False
-        has_begun = newest.request.key + UNDO in replay.unreached
+        has_begun = any(leg.request.key + UNDO in replay.unreached for leg, _, _ in self._legs)
         if has_begun and self._last.key + SAGA_END not in replay.unreached:
             return False  # an earlier pass began to undo, and that has to be finished
         replay.failures.note_siblings(cause, [error])

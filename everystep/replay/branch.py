@@ -2,11 +2,12 @@
 
 import asyncio
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Awaitable, Generator, Iterator
+from contextlib import suppress
 from contextvars import Context, ContextVar
 from enum import Enum
 from types import FrameType, coroutine
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from everystep import codec
 from everystep.errors import UndecodableValue
@@ -19,6 +20,8 @@ from everystep.replay.cleanup import Cleanup, cleanup_in
 from everystep.replay.replay import Replay
 from everystep.replay.requests import INTERRUPTED, Procedure, Request
 from everystep.replay.scopes import NameRefused, Scope
+
+T = TypeVar("T")
 
 # The `Branch` in a body, the step's context in a step, else None.
 current: ContextVar[object] = ContextVar("everystep", default=None)
@@ -90,7 +93,7 @@ class Branch:
         self.wake: Any = None  # while held: the callback that resumes its task
         self.has_lost_work = False  # the cancel has ended this task, or a task below it
         self.shields = 0  # while above 0, `task.cancel()` is put off
-        self.deferred: tuple[Any] | None = None  # the message of a task's cancel that met a shield
+        self.deferred: tuple[Any, ...] = ()  # the messages of the task's cancels that met a shield
 
         tree.open[self] = None
         if parent is not None:
@@ -128,7 +131,7 @@ class Branch:
             replay.halt(block)
         if len(key) > _SURELY_SHORT and len(key.encode()) > MAX_KEY_BYTES:
             replay.halt(f"{where(site)}: the key {key[:60]!r}... is over {MAX_KEY_BYTES:,} bytes")
-        if (error := sys.exception()) is not None:
+        if (error := replay.loop.handled_error()) is not None:
             replay.failures.note_cleanup(error)
         self.busy_at = now = replay.delivered
         return Request(scope, key, own, name, digest, site, [], now, replay.loop, error)
@@ -206,7 +209,10 @@ class Branch:
             self.cancel = DELIVERED
             raise error
         self.cancel, self.cancel_error = HELD, error
-        yield from self.replay.loop.create_future()  # ended by `cancels.deliver`
+        with suppress(asyncio.CancelledError):  # from `cancels.deliver`, or sooner from a timeout
+            yield from self.replay.loop.create_future()
+        self.cancel, self.cancel_error = DELIVERED, None
+        raise error
 
     def cleanup(self, *, exits: bool = True) -> Cleanup:
         """The kind of cleanup that the branch is doing, or was created to do."""
@@ -254,18 +260,21 @@ class Branch:
         at, request = self.tree.trigger
         return request if at == self.replay.delivered else None
 
-    def takes_cancel(self, message: Any) -> bool:
+    def takes_cancel(self, message: Any, *, is_timeout: bool) -> bool:
         """Decide whether `task.cancel()` acts now, and if so, note the failure that caused it."""
         if self.shields:
-            self.deferred = (message,)
+            if not (_is_from_anyio(message) and message in self.deferred):  # anyio repeats itself
+                self.deferred += (message,)
             return False
         # When one task raises `Cancelled`, its task group cancels the rest. That is ignored, since
         # each of those gets a `Cancelled` of its own, which lets started steps finish and cleanup
         # run. A cancel that comes from a timeout is not ignored.
-        if self._is_unwinding(message) and not ((by := self._trigger()) and by.is_fired_timeout):
+        is_timeout = is_timeout or bool((by := self._trigger()) and by.is_fired_timeout)
+        if not is_timeout and self._is_unwinding(message):
             return False
         at, failure = self.tree.last_failure
-        cause = sys.exception() or (failure if at == self.replay.delivered else None)
+        cause = self.replay.loop.handled_error()
+        cause = cause or (failure if at == self.replay.delivered else None)
         if isinstance(cause, asyncio.CancelledError) and self.parent:
             cause = self.parent.cancel_cause
         self.cancel_cause = cause
@@ -282,13 +291,29 @@ class Branch:
         return self.cleanup(exits=self.cancel is PENDING) is not Cleanup.NONE
 
     @coroutine
-    def lower_shield(self) -> Generator[Any, Any, None]:
-        """Undo `shields += 1`. A cancel of the task that was put off meanwhile is raised here."""
-        self.shields -= 1
-        if self.deferred and not (self.shields or self.replay.closed):
-            (message,), self.deferred = self.deferred, None
-            if self.task.cancel(message):
+    def shielded(self, work: Awaitable[T]) -> Generator[Any, Any, T]:
+        """Await `work`. Any cancel of the task is put off meanwhile, and raised afterwards."""
+        task: Any = self.task
+        self.shields += 1
+        # From Python 3.13, a task group that fails while it is cancelled leaves a cancel pending.
+        if was_pending := task._must_cancel:
+            with suppress(asyncio.CancelledError):
                 yield
+        try:
+            return (yield from work.__await__())
+        finally:
+            self.shields -= 1
+            if was_pending and not self.replay.closed:
+                task.uncancel()
+                asyncio.Task.cancel(task)
+            if self.deferred and not (self.shields or self.replay.closed):
+                messages, self.deferred = self.deferred, ()
+                if sum(map(task.cancel, messages)):
+                    yield
+
+
+def _is_in_a_timeout(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__") == "asyncio.timeouts"
 
 
 def _is_from_anyio(message: Any) -> bool:
@@ -302,21 +327,28 @@ class BodyTask(asyncio.Task[Any]):
     branch: Branch | None
 
     def cancelling(self) -> int:
-        """Tell agent frameworks that the task is being cancelled while it handles `Cancelled`.
+        """Count `Cancelled` as a cancel for some callers.
 
-        Otherwise LangGraph would take that exception for a node's failure. asyncio and anyio must
-        get the true count, or they would send the cancel again.
+        LangGraph would otherwise take that exception for a node's failure. Task groups and anyio
+        must get the true count, or they would send the cancel again.
         """
-        count = super().cancelling()
-        if count or not isinstance(sys.exception(), Cancelled):
-            return count
-        return int(frames.is_in_framework(sys._getframe(1)))
+        count, caller = super().cancelling(), sys._getframe(1)
+        if count or not isinstance(sys.exception(), Cancelled) or _is_in_a_timeout(caller):
+            return count + self._counts_for(caller)
+        return int(frames.is_in_framework(caller))
+
+    def uncancel(self) -> int:
+        return super().uncancel() + self._counts_for(sys._getframe(1))
+
+    def _counts_for(self, caller: FrameType) -> bool:
+        """A timeout that expires while `Cancelled` unwinds must not make it a `TimeoutError`."""
+        return bool(self.branch and self.branch.cancel is DELIVERED and _is_in_a_timeout(caller))
 
     def cancel(self, msg: Any = None) -> bool:
         if (branch := self.branch) is None:
             return super().cancel(msg)
         loop, is_anyios = branch.replay.loop, _is_from_anyio(msg)
-        if not branch.takes_cancel(msg):
+        if not branch.takes_cancel(msg, is_timeout=_is_in_a_timeout(sys._getframe(1))):
             if is_anyios:
                 loop.note_declined_cancel()
             return True

@@ -13,7 +13,7 @@ from typing import Any
 
 from everystep.model.cancelled import Cancelled
 from everystep.replay.branch import DELIVERED, HELD, NONE, PENDING, Branch, Tree
-from everystep.replay.cleanup import Cleanup
+from everystep.replay.cleanup import Cleanup, cleanup_in
 
 if sys.version_info < (3, 13):
     _leave_group = asyncio.TaskGroup.__aexit__
@@ -41,8 +41,15 @@ def begin(branches: Iterable[Branch], cause: BaseException | None = None) -> Non
         if branch.request is not None:
             branch.replay.cancelled.append(branch.request)
         for child in branch.children or ():
-            if child.born_in < Cleanup.EXIT:
-                todo.append((child, max(spared, child.born_in)))
+            if (cleanup := _cleanup_of(child, branch)) < Cleanup.EXIT:
+                todo.append((child, max(spared, cleanup)))
+
+
+def _cleanup_of(child: Branch, parent: Branch) -> Cleanup:
+    """The cleanup that a task is part of. It is none once its creator has gone on to other work."""
+    if child.born_in is Cleanup.NONE:
+        return Cleanup.NONE
+    return min(child.born_in, cleanup_in(parent.frames(), exits=child.born_in is Cleanup.EXIT))
 
 
 def inherit(branch: Branch, parent: Branch) -> None:

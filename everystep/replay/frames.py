@@ -20,7 +20,8 @@ FRAMEWORKS = (
 )  # fmt: skip
 NOWHERE = "the body"
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
-_LOOP = f"{__package__}.loop"
+# The functions that resume a task, each with its module. Their callers are no part of the body.
+_DRIVERS = {"run_ready": f"{__package__}.loop", "guarded": f"{__package__}.guard"}
 _ANYIO_IO = re.compile(r"[Ss]ocket|thread|[Pp]rocess|connect_|Stream(Read|Writ)erWrapper")
 _FRAMED = CoroutineType, GeneratorType, AsyncGeneratorType
 _HIDING = "coroutine_wrapper", "async_generator_asend", "async_generator_athrow", "anext_awaitable"
@@ -49,7 +50,7 @@ def running(innermost: FrameType | None = None) -> list[FrameType]:
     found = []
     frame: FrameType | None = innermost or sys._getframe(1)
     while frame is not None:
-        if frame.f_code.co_name == "run_ready" and frame.f_globals.get("__name__") == _LOOP:
+        if _DRIVERS.get(frame.f_code.co_name, "") == frame.f_globals.get("__name__"):
             break
         found.append(frame)
         frame = frame.f_back

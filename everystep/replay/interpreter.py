@@ -1,6 +1,7 @@
 """Drives one pass over a workflow's body: records go in, unanswered requests come out."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Container, Sequence
 from contextvars import Context
 from typing import Any, NoReturn
@@ -112,7 +113,7 @@ class Interpreter:
         """Deliver newly committed records, and replay as far as possible. Inside the guard."""
         loop, replay = self._loop, self._replay
         guard.switch_to(loop)
-        loop.is_driven = True
+        loop.is_driven, loop.outer_error = True, sys.exception()
         try:
             if self._root.task is None and self._end is None:
                 tasks.launch(self._root, self._main(), Context())
@@ -132,7 +133,7 @@ class Interpreter:
             if not answers:
                 self._catch_up()
         finally:
-            loop.is_driven = False
+            loop.is_driven, loop.outer_error = False, None
 
     def take_requests(self) -> list[Request]:
         """The requests made since the last call. Reviewing them may block or end the run."""

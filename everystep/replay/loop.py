@@ -6,6 +6,7 @@ same way on every pass.
 
 import asyncio
 import gc
+import sys
 from collections.abc import Callable
 from contextvars import Context, copy_context
 from itertools import groupby
@@ -69,6 +70,8 @@ class BodyLoop(asyncio.AbstractEventLoop):
         self.ready: list[Callback] = []
         self.is_driven = False  # the pass is having its turn
         self.is_starting_task = False
+        # What the program handles around its event loop, as in `except ImportError: run(main())`.
+        self.outer_error: BaseException | None = None
         # A shortcut for replay. While one task runs and nothing else is ready, it may take any
         # stored record whose `seq` is below this at once, since suspending would only lead to the
         # same record being delivered next. Whatever gives the loop other work sets this to 0.
@@ -101,6 +104,11 @@ class BodyLoop(asyncio.AbstractEventLoop):
                 self._may_spin = False
                 if all(map(retries_a_cancel, batch + self.ready)):
                     self._resting, self.ready = self.ready, []
+
+    def handled_error(self) -> BaseException | None:
+        """The exception that the running task is handling, if any."""
+        error = sys.exception()
+        return None if error is self.outer_error else error
 
     def note_declined_cancel(self) -> None:
         """Note that a task ignored a cancel from anyio, which will retry it in every round."""

@@ -18,7 +18,7 @@ _MAX_MILLISECONDS = 2**30 - 1
 class Timer:
     """Stands in for `asyncio.TimerHandle`."""
 
-    __slots__ = ("_branch", "_callback", "_clock", "_delay", "_request", "due")
+    __slots__ = ("_branch", "_callback", "_clock", "_delay", "_is_on_clock", "_request", "due")
 
     def __init__(self, branch: Branch, clock: BodyClock, delay: float, callback: Callback) -> None:
         self._branch = branch
@@ -26,6 +26,7 @@ class Timer:
         self._delay = delay
         self._callback = callback
         self._request: Request | None = None
+        self._is_on_clock = clock.is_watched  # before the first reading, the clock has no origin
         self.due = clock.read(branch.replay.last.seq) + delay if clock.is_watched else delay
 
     def when(self) -> float:
@@ -74,7 +75,7 @@ class Timer:
             self.arm()
 
     def fire(self) -> None:
-        if self._clock.is_watched:
+        if self._is_on_clock:
             self._clock.reach(self.due)
         self._branch.replay.loop.ready.append(self._callback)
 
