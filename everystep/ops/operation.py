@@ -117,4 +117,5 @@ def converted(branch: Branch, payload: str, annotation: Any) -> str:
             value = codec.preview(payload)
         return codec.encode(codec.convert(value, annotation), allowed)
     except UnstorableValue as error:
-        raise InvalidPayload(str(error)) from None
+        is_secret = isinstance(error, codec.SecretValue)
+        raise InvalidPayload(str(error)) from (error if is_secret else None)

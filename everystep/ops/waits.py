@@ -8,7 +8,7 @@ from typing import Any, TypeVar, overload
 import msgspec
 
 from everystep import codec
-from everystep.errors import InvalidPayload, UnstorableValue
+from everystep.errors import InvalidPayload, UnreadableValue, UnstorableValue
 from everystep.model import ids
 from everystep.model.policies import Duration, seconds
 from everystep.model.records import BUILTIN, DONE, FAILED, RECEIVE, Awaited, awaited_in
@@ -138,6 +138,8 @@ class _EventWait(Wait, kw_only=True):
         try:
             return DONE, converted(request.branch, payload, self.type)
         except InvalidPayload as error:
+            if isinstance(error.__cause__, codec.SecretValue):  # the event is fine, so it stays
+                raise UnreadableValue(f"the event {self.name!r} cannot be taken: {error}") from None
             problem = InvalidPayload(f"the event {self.name!r} does not fit: {error}")
         if type(payload) is codec.LargeValue:  # a failure never goes to a blob
             try:

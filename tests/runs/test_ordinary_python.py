@@ -285,6 +285,18 @@ async def test_a_secret_blocks_wherever_a_run_would_store_it(sandbox):
             await sandbox.run(flow(place))
 
 
+async def test_an_event_whose_type_is_a_secret_blocks_the_run_and_stays(sandbox):
+    @workflow
+    async def flow():
+        await receive("password", SecretStr)
+
+    handle = await sandbox.start(flow())
+    await handle.send("password", "hunter2")
+    with pytest.raises(RunBlocked, match="secret"):
+        await handle.result()
+    assert (await handle.info()).unread == {"password": 1}
+
+
 async def test_a_workflow_that_is_a_method_names_self(sandbox):
     class Shop:
         @workflow
