@@ -148,6 +148,11 @@ class Schedules:
         """The longest overdue first, without those named in `skip`."""
         return list(starmap(DueSchedule, await self._database.retry("due_schedules", limit, skip)))
 
+    @property
+    def may_be_stuck(self) -> bool:
+        """Might a tick stay due, because it needs a shard that is down?"""
+        return bool(self._database.shards.down)
+
     async def tick(self, ticks: Sequence[Tick]) -> dict[str, bool]:
         """Gives the schedules that this call has advanced, and whether each met an overlap."""
         return await self._database.shards.around(partial(self._tick, ticks))

@@ -1,7 +1,7 @@
 """Starting the runs that schedules have come due for. Every worker does, with no leader."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 from functools import lru_cache
 
@@ -32,13 +32,13 @@ class Scheduler:
         passed_over: list[str] = []
         while schedules := await self._schedules.due(BATCH, passed_over):
             ticks = [tick for each in schedules if (tick := self._plan(each))]
-            readable = {tick.schedule for tick in ticks}
-            passed_over += [each.name for each in schedules if each.name not in readable]
-            if ticks and not await self._start(ticks):
+            advanced = await self._start(ticks) if ticks else ()
+            if ticks and not (advanced or self._schedules.may_be_stuck):
                 return
+            passed_over += [each.name for each in schedules if each.name not in advanced]
 
-    async def _start(self, ticks: list[Tick]) -> bool:
-        """Commit these ticks. False if other workers had taken them all."""
+    async def _start(self, ticks: list[Tick]) -> Collection[str]:
+        """Commit these ticks, and give the schedules that this call has advanced."""
         advanced = await self._schedules.tick(ticks)
         self._on_work()  # even if none seems ours, since a lost reply can hide that
         for tick in ticks:
@@ -50,7 +50,7 @@ class Scheduler:
                 log.warning("schedule.ticks_skipped", schedule=tick.schedule, **times)
             if overlaps:
                 log.info("schedule.overlap", schedule=tick.schedule, tick=cron.tick_text(reached))
-        return bool(advanced)
+        return advanced
 
     def _plan(self, schedule: DueSchedule) -> Tick | None:
         """Which tick of this schedule to run, and when the next is. None if it cannot be read."""

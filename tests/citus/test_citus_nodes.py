@@ -7,13 +7,15 @@ from contextlib import suppress
 
 import pytest
 from support.citus import Citus, require_citus
-from support.distributed import distribute_schema
+from support.distributed import SHARDS, distribute_schema
 from support.sql import execute, fetch, fetchval
 from support.workers import until
 
 from everystep import Engine, child, context, receive, sleep, step, workflow
 from everystep.model.commands import UsePermits
 from everystep.store import wire
+from everystep.store.schedules import ScheduledRun
+from everystep.worker import cron
 
 _PORTS = """
 select id, (select nodeport from pg_dist_shard_placement where shardid = shard) from (
@@ -114,6 +116,24 @@ async def test_while_one_node_is_down_the_runs_on_the_other_go_on(citus):
         await asyncio.to_thread(citus.nodes[0].start)
         await held_up
     await assert_each_was_done_once(citus, executed, lost + kept)
+
+
+@pytest.mark.parametrize("nodes", [2])
+async def test_ticks_that_wait_for_a_node_hold_up_no_other_schedule(citus, monkeypatch):
+    monkeypatch.setattr(cron, "BATCH", 1)
+    async with Engine(citus.url, workflows=[]) as client:
+        for number in range(20):
+            await client.schedule(f"daily-{number}", parcel(), cron="0 0 * * *")
+        await execute(
+            citus.url, "update everystep.schedules set next_at = next_at - '1 day'::interval"
+        )
+        await asyncio.to_thread(citus.nodes[0].crash)
+        shards = client.store.database.shards
+        await until(lambda: shards.doubt(ConnectionError()) or len(shards.down) == SHARDS // 2)
+        await cron.Scheduler(client.store.schedules, lambda: None).start_due_runs()
+        waiting = await client.store.schedules.due(20, [])
+        assert len(waiting) < 20
+        assert all(shards.is_down(ScheduledRun.of(each.name, each.due).id) for each in waiting)
 
 
 async def configure(server, name, value):
