@@ -10,7 +10,7 @@ from everystep.model.claims import Offer
 from everystep.model.commands import Publish
 from everystep.model.exits import Ending, Leave, Successor
 from everystep.model.records import DONE
-from everystep.store import claims, pages, retention
+from everystep.store import claims, pages, retention, sql
 from everystep.store.batch import Batch
 from everystep.store.inbox import InboxQuery
 from everystep.store.wire import Commit
@@ -267,3 +267,15 @@ async def test_deleting_a_run_reads_few_rows_however_many_there_are(bench):
     shown = ["other1"], [await bench.store.listing.revision("other1")]
     rows, _ = await bench.rows_read("delete_runs", *shown, 200, ROWS, BYTES)
     assert rows < 50 and await count(bench, "runs") == 4999
+
+
+async def test_the_end_that_a_deleted_run_awaited_is_swept(bench, client):
+    [awaited] = await bench.own(new_run("awaited"))
+    await bench.queue(new_run("waiter"))
+    await bench.ask(f"select everystep.join_run{sql.function_suffix()}('awaited', 't', 'waiter')")
+    await client.handle("waiter").cancel(force=True)
+    await client.handle("waiter").delete()
+    await bench.write(awaited, exit=Ending("awaited", "done", "1"))
+    assert await bench.ask("select count(*) from everystep.events") == 1
+    await bench.store.retention.sweep()
+    assert await bench.ask("select count(*) from everystep.events") == 0

@@ -132,6 +132,7 @@ async def test_a_run_of_a_newer_format_is_left_alone(bench, client):
     ):
         with pytest.raises(RunConflict, match="newer release"):
             await action
+    assert await client.purge(0) == 0
 
 
 async def test_readers_tolerate_a_status_a_reason_and_a_kind_that_they_do_not_know(bench, client):

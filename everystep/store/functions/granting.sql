@@ -183,6 +183,9 @@ begin
                 exit;
             end if;
             budget := budget - 1;
+            if head.home <> opened then  -- the lock's last holder may just have moved it forward
+                head.place := (select l.place from everystep.lanes l where l.id = head.id);
+            end if;
             if down <> '{}' then
                 insert into everystep.bucket_changes (at, bucket, lane, place)
                 select everystep.now() + interval '1 s', head.home, head.id, q.place

@@ -93,6 +93,7 @@ begin
         select array_agg(id), max(ended_at) into ids, last from (
             select o.id, o.ended_at from everystep.runs o
             where o.ended_at between start and latest and o.id <> all (passed)
+              and o.format <= everystep.run_format()
             order by o.ended_at limit max_runs) o;
         exit when ids is null;
         kept := everystep.why_kept(ids);

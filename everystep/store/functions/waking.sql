@@ -122,17 +122,26 @@ language sql stable as $$
     where (select 1 from everystep.runs r where r.shard = here and r.id = n.run) is null
 $$;
 
--- Deletes the wake-ups of purged runs. A run whose two-phase start is half committed also seems not
--- to exist, so this waits for such commits and looks again.
+-- Deletes the wake-ups of purged runs, and the ends of the runs that those still awaited. A run
+-- whose two-phase start is half committed also seems not to exist, so this waits for such commits
+-- and looks again.
 create function everystep.sweep_wakeups(here integer) returns void
 language plpgsql as $$
 declare
     strays bigint[] := everystep.stray_wakeups(here);
+    purged text[];
 begin
     if strays is not null then
         perform everystep.await_commits(here);
         strays := array(
             select unnest(strays) intersect select unnest(everystep.stray_wakeups(here)));
-        delete from everystep.wakeups w where w.shard = here and w.seq = any (strays);
+        with gone as (
+            delete from everystep.wakeups w where w.shard = here and w.seq = any (strays)
+            returning w.run
+        )
+        select array_agg(distinct run) into purged from gone;
+        delete from everystep.events e using unnest(purged) g (id)
+        where everystep.has_key(e.shard, e.run, g.id, here) and e.name = '' and not exists (
+            select from everystep.runs r where everystep.has_key(r.shard, r.id, g.id, here));
     end if;
 end $$;
