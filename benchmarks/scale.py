@@ -83,7 +83,7 @@ def report(costs: dict[int, list[Costs]]) -> None:
 @click.command()
 @click.option("--callers", default=workloads.CALLERS)
 @click.option("--shards", default=DEFAULT_SHARDS)
-@click.option("--seconds", default=8.0, help="For each measurement: a turn for each of 16 shards.")
+@click.option("--seconds", default=8.0, help="For each measurement: two turns for each of 4 nodes.")
 @click.option("--rounds", default=3)
 @click.option("--nodes", multiple=True, type=int, default=NODES)
 def main(callers: int, shards: int, seconds: float, rounds: int, nodes: list[int]) -> None:

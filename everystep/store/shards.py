@@ -26,7 +26,7 @@ from everystep.store.failures import (
 T = TypeVar("T")
 R = TypeVar("R")
 
-_TURN = 0.5  # seconds. Several times a short run's life, or its commits would be split in two
+_TURN = 1.0  # seconds. Several times a short run's life, or its commits would be split in two
 _IDS_PER_TURN = 1000
 _PROBE_TIMEOUT = 2.0
 _PROBE_EVERY = 0.5

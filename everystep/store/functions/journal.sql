@@ -195,7 +195,15 @@ begin
             perform everystep.pass_settings_on();
         end if;
     end if;
-    if entries is not null then
+    if entries is not null and on_shard is not null then
+        -- Citus plans the statement below for every shard, and this one for none. A repeat fails.
+        insert into everystep.records (
+            shard, history, seq, at, digest, attempt, seconds, key, kind, name, value, token, child,
+            excerpt)
+        select here, history, seq, at, digest, attempt, seconds, key, kind, name, value, token,
+               child, excerpt
+        from everystep.records_in(entries) where n <> all (lost);
+    elsif entries is not null then
         insert into everystep.records
         select s.shard, history, seq, at, digest, attempt, seconds, key, kind, name, value, token,
                child, excerpt
@@ -240,8 +248,8 @@ begin
 end $$;
 
 -- `commit`, for Citus to send whole to the shard's node, which spares the coordinator nearly all of
--- the work. A node has none of the shared tables, so if the commit turns out to need one it writes
--- nothing, and returns 'coordinator'.
+-- the work. A node has none of the shared tables. If the commit turns out to need one, or to be a
+-- repeat, it writes nothing and returns 'coordinator'.
 create function everystep.commit_on_node(
     on_shard integer, me uuid, ids text, fencing_tokens text, entries text, more text
 ) returns text language plpgsql set enable_seqscan = off set lock_timeout = '100ms' as $$
@@ -251,7 +259,7 @@ begin
         return 'coordinator';
     end if;
     return everystep.commit(me, ids::text[], fencing_tokens::bigint[], entries, more, on_shard);
-exception when undefined_table then
+exception when undefined_table or unique_violation then
     return 'coordinator';
 end $$;
 
