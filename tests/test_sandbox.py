@@ -56,6 +56,7 @@ async def order():
     return await child("pay", pay(5))
 
 
+@pytest.mark.one_server("there the tests keep a sandbox's schema, to use it again")
 async def test_a_step_is_stubbed_by_a_value_or_a_function(database_url):
     async with Sandbox({charge: "receipt", double: lambda n: -n}, url=database_url) as sandbox:
         assert await sandbox.run(pay(5)) == ("receipt", -5)

@@ -27,6 +27,7 @@ async def test_json_holds_the_figures_alone(cli):
     assert found == {"workload": "request", "unit": "ms"}
 
 
+@pytest.mark.one_server("it needs a schema that does not exist")
 async def test_no_schema_is_left_behind(cli, database_url, schema, monkeypatch):
     schemas = [schema]  # only these are looked for, since other tests share the database
 

@@ -182,6 +182,7 @@ async def test_a_mistake_gets_one_line(client, cli):
     assert await client.list() == []
 
 
+@pytest.mark.one_server("it needs a schema that has not been set up")
 async def test_reading_never_migrates(cli):
     assert_mistake(await cli("list"), 5, "everystep migrate")
     assert_mistake(await cli("list"), 5, "has not been set up")

@@ -5,7 +5,7 @@ import gc
 from collections import deque
 from collections.abc import Iterable
 
-from support.sql import execute, fetchval
+from support.sql import fetchval
 from support.workers import WorkerProcess, until
 
 from everystep import Engine, Handle
@@ -45,7 +45,9 @@ async def reap(engine: Engine, dead: WorkerProcess) -> None:
     await ask(engine, "update everystep.workers set expires_at = now() where pid = $1", dead.pid)
 
     async def is_gone() -> bool:
-        await execute(engine.url, sql.statements(engine.schema)["end_leases"], None, [])
+        # One call requeues runs only for a bounded time.
+        if await fetchval(engine.url, sql.statements(engine.schema)["end_leases"], None, []):
+            return False
         return not await ask(engine, "select true from everystep.workers where pid = $1", dead.pid)
 
     await until(is_gone)
