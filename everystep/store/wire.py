@@ -48,6 +48,7 @@ from everystep.store.batch import ALL_WELL, Batch, Receipt, Verdict
 from everystep.store.sealing import Sealer
 
 Shortcut = tuple[str, tuple[Any, ...]]  # a statement's name, and its arguments
+Arguments = tuple[str | None, str, str, str | None, str | None]
 _EXCERPT = 400  # characters of an error, for a timeline with too many to give them whole
 
 
@@ -94,13 +95,27 @@ class Commit:
     def __init__(
         self, lease: str | None, batches: Sequence[Batch], sealer: Sealer | None = None
     ) -> None:
+        self._lease = lease
         self._batches = batches
+        self._parents: dict[tuple[str, int], int] = {}
         self.first_id = batches[0].id
+        # Whether a cluster's node can probably commit this alone, through `commit_on_node`.
+        self.suits_a_node = lease is not None
+        # A plain statement that may do in place of `commit`, and its arguments.
+        self.shortcut = None if sealer or len(batches) > 1 else _shortcut_for(lease, batches[0])
+        self._arguments = None if self.shortcut else self._encode(sealer)
+
+    @property
+    def arguments(self) -> Arguments:
+        """Those of `commit`. A lone batch with a shortcut seldom needs them."""
+        return self._arguments or self._encode(None)
+
+    def _encode(self, sealer: Sealer | None) -> Arguments:
+        batches = self._batches
         # The statement fences a list of runs, and names each by its place there, counted from 1.
         # First come the runs that write, and then the parents that are to be told of an end.
         writers = list(filter(_fencing_token, batches))
         ids, tokens = list(map(_id, writers)), list(map(_fencing_token, writers))
-        self._parents: dict[tuple[str, int], int] = {}
         rows: list[tuple[Any, ...]] = []
         more: dict[str, Any] = defaultdict(list)
         has_once_mark = False
@@ -133,16 +148,11 @@ class Commit:
             rows = sealer.commit(ids, rows, more)
         fenced = text_array(ids), f"{{{_encode(tokens).decode()[1:-1]}}}"
         entries = _encode(rows).decode() if rows else None
-        self.arguments = lease, *fenced, entries, _encode(more).decode() if more else None
-        # Whether a cluster's node can probably commit this alone, through `commit_on_node`.
-        self.suits_a_node = lease is not None and _OF_ONE_SHARD.issuperset(more)
-        # A plain statement that may do in place of `commit`, and its arguments.
-        self.shortcut: Shortcut | None = None
+        self.suits_a_node &= _OF_ONE_SHARD.issuperset(more)
         # A rewind must either see a `once` mark or fence it off, which only `commit` ensures.
         if not (more or has_once_mark):
-            self.shortcut = "commit_records", self.arguments[:-1]
-        elif len(batches) == 1 and not (rows or sealer):
-            self.shortcut = _shortcut_for(lease, batches[0])
+            self.shortcut = "commit_records", (self._lease, *fenced, entries)
+        return self._lease, *fenced, entries, _encode(more).decode() if more else None
 
     def read(self, text: str | None) -> tuple[list[Receipt], bool]:
         """A receipt for each batch, and whether the commit has made work for some worker."""
@@ -166,7 +176,13 @@ class Commit:
 
 
 def _shortcut_for(lease: str | None, batch: Batch) -> Shortcut | None:
-    """For a batch without records: if it is one plain start, or one result."""
+    """For a batch that is one step's result, one plain start, or one run's result."""
+    if batch.is_lone_record and (r := batch.records[0]).kind == DONE:
+        fence = lease, batch.id, batch.fencing_token
+        row = batch.history, r.seq, r.digest, r.attempt, r.seconds, r.key, r.name, r.value
+        return "commit_record", fence + row
+    if batch.records:
+        return None
     match batch.commands, batch.exit:
         case [NewRun() as run], None:
             id, workflow, input, trace = run.id, run.workflow, run.input, run.trace

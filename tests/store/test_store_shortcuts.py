@@ -11,6 +11,7 @@ from everystep.model import ids
 from everystep.model.actions import ONCE_MARK
 from everystep.model.commands import NewRun
 from everystep.model.exits import Ending, Leave
+from everystep.model.records import Record
 from everystep.store.batch import Batch
 from everystep.store.inbox import InboxQuery
 from everystep.store.steering import WOKEN
@@ -22,6 +23,10 @@ ROW = """
 select jsonb_object_agg(key, case when key ~ '_at$|^since|^rank' then to_jsonb(value = 'null')
                                   else value end)::text
 from everystep.runs r, jsonb_each(to_jsonb(r) - '{id,origin,history}'::text[]) where r.id = $1
+"""
+RECORD = """
+select (to_jsonb(h) - '{history,at}'::text[])::text from everystep.records h
+where h.history = $1::text::uuid
 """
 plain = pytest.mark.one_server("a cluster takes none of these shortcuts")
 
@@ -168,15 +173,53 @@ async def test_a_result_takes_no_shortcut_if_the_run_is_lost_or_there_is_more_to
     assert not await take_shortcut(bench, bench.lease, result_of(start.id))
 
 
+def records_of(id, count):
+    """With one record, the batch is as a lone run's outbox packs it."""
+    records = [record(seq) for seq in range(1, count + 1)]
+    return Batch(id, 1, id, records, is_lone_record=count == 1)
+
+
+@plain
+async def test_a_shortcut_stores_a_record_as_the_commit_function_does(bench):
+    short, long = start_of(local=True), start_of(local=True)
+    await bench.commit(short, long)
+    stored = Record(1, "key", "done", "name", 2**59, '"é"', attempt=3, seconds=0.25)
+    batches = [Batch(each.id, 1, each.id, [stored], is_lone_record=True) for each in (short, long)]
+    assert Commit(bench.lease, batches[:1]).shortcut[0] == "commit_record"
+    assert await take_shortcut(bench, bench.lease, batches[0])
+    await bench.commit(batches[1])
+    assert await bench.ask(RECORD, short.id) == await bench.ask(RECORD, long.id) is not None
+
+
+@plain
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "delete from everystep.workers",
+        "update everystep.runs set fencing_token = 2",
+        "update everystep.runs set owner = origin",
+        "update everystep.runs set status = 'cancelled', reason = 'force', ended_at = now()",
+        "update everystep.runs set cancel_requested = true",
+        "update everystep.runs set deadline = now()",
+    ],
+)
+async def test_records_take_no_shortcut_if_the_run_is_lost_or_cancelled(bench, change, count):
+    await bench.commit(start := start_of(local=True))
+    await bench.ask(change)
+    assert not await take_shortcut(bench, bench.lease, records_of(start.id, count))
+
+
 def test_a_once_mark_has_no_shortcut():
-    mark = Batch("a", 1, ids.new_id(), [record(1, ONCE_MARK, "started")])
+    mark = Batch("a", 1, ids.new_id(), [record(1, ONCE_MARK, "started")], is_lone_record=True)
     assert Commit("lease", [mark]).shortcut is None
 
 
 @plain
-async def test_no_shortcut_gets_past_a_rewind_that_is_fencing_the_run_off(bench):
+@pytest.mark.parametrize("count", [1, 2])
+async def test_no_shortcut_gets_past_a_rewind_that_is_fencing_the_run_off(bench, count):
     await bench.commit(start := start_of(local=True))
-    records = Batch(start.id, 1, start.id, [record(1)])
+    records = records_of(start.id, count)
     async with connect(bench.url) as rewind, rewind.transaction():
         assert await rewind.fetchval(bench.store.database.sql["fence_off"], start.id, 0) == 2
         async with asyncio.timeout(30):

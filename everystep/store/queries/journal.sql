@@ -35,7 +35,7 @@ select everystep.commit_on_node($1, $2, $3, $4, $5, $6);
 -- name: commit_step
 select everystep.commit_step($1, $2::text::text[], $3::text::bigint[], $4, $5, $6);
 
--- The next three are shortcuts for `commit`, each for a usual case in which it would have nothing
+-- The next four are shortcuts for `commit`, each for a usual case in which it would have nothing
 -- to report. In any other case they write nothing. They need a direct connection to a schema that
 -- is not distributed, with settings that keep their plans to the indexes. None waits for the
 -- lease's row: by then its snapshot would be too old to show what the lock's holder did.
@@ -49,6 +49,15 @@ where not everystep.is_distributed()
   and (select true from everystep.workers w where w.id = $1 for key share skip locked)
   and (select bool_and(f.holds and f.cancel is null)
        from everystep.fence(0, $1, $2::text::text[], $3::text::bigint[]) f);
+
+-- One result, as after each step of a run that is alone. It costs a quarter less than the above.
+-- name: commit_record
+insert into everystep.records
+select 0, $4::text::uuid, $5, everystep.now(), $6, $7, $8, $9, 'done', $10, $11
+where not everystep.is_distributed()
+  and (select true from everystep.workers w where w.id = $1 for key share skip locked)
+  and (select f.holds and f.cancel is null
+       from everystep.fence(0, $1, array[$2::text], array[$3::bigint]) f);
 
 -- One new run with no options, in clear. With $2 it is the lease's own.
 -- name: commit_start
