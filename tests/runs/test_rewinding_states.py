@@ -181,6 +181,47 @@ async def test_a_scheduled_run_waits_for_the_one_that_is_unfinished(sandbox, not
     assert done == ["first", "second", "first"]
 
 
+@pytest.mark.parametrize("limit", [None, Limit(5)])
+@pytest.mark.parametrize("action", ["resume", "rewind"])
+async def test_a_scheduled_run_that_has_continued_waits_its_turn_again(
+    sandbox, code, action, limit
+):
+    def check():
+        if code["price"] == 1:
+            raise ValueError("no price")
+
+    @workflow(limit=limit)
+    async def laps(left):
+        if left:
+            await continue_as(laps(left - 1))
+        await receive("go")
+        await step("check", check)
+        await receive("end")
+
+    async def statuses():
+        await sandbox.settle()
+        return [(await each.info()).status for each in runs]
+
+    await sandbox.schedule("yearly", laps(2), cron="0 0 1 1 *", overlap="wait")
+    runs = [await sandbox.trigger("yearly", id="first")]
+    await runs[0].send("go")
+    assert await statuses() == ["failed"]
+    runs.append(await sandbox.trigger("yearly", id="second"))
+    assert await statuses() == ["failed", "parked"]
+    code["price"] = 2
+    await (runs[0].resume() if action == "resume" else runs[0].rewind("check"))
+    assert await statuses() == ["queued", "parked"]
+    await runs[1].cancel()
+    runs.append(await sandbox.trigger("yearly", id="third"))
+    assert await statuses() == ["parked", "cancelled", "queued"]
+    await runs[0].send("end")
+    assert await statuses() == ["done", "cancelled", "parked"]
+    await runs[0].rewind("check")
+    assert await statuses() == ["queued", "cancelled", "parked"]
+    await runs[2].cancel()
+    assert await statuses() == ["done", "cancelled", "cancelled"]
+
+
 async def test_a_long_step_from_before_the_key_keeps_its_checkpoint(sandbox, gate, note):
     async def export():
         if checkpoint := context.current().checkpoint:

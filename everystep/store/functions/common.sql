@@ -30,6 +30,10 @@ language sql immutable as $$ select coalesce(result, '"' || reason || '"') $$;
 create function everystep.hex(id uuid) returns text
 language sql immutable as $$ select replace(id::text, '-', '') $$;
 
+-- Is it the bucket, of one permit, that keeps a schedule's runs from overlapping?
+create function everystep.is_of_schedule(bucket text) returns boolean
+language sql immutable as $$ select starts_with(bucket, 'schedule ') $$;
+
 create function everystep.why_cancel(requested boolean, deadline timestamptz) returns text
 language sql stable as $$
     select case when requested then 'cancel' when deadline <= everystep.now() then 'timeout' end

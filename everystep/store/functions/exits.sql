@@ -29,6 +29,24 @@ begin
     insert into everystep.wakeups (shard, run, kind) select shard, run, 'child' from told;
 end $$;
 
+-- A continue_as replaces a run's `permits`, while the run keeps the permit of its schedule. This
+-- lists that one again as these runs end, so that they ask for it if they are resumed or rewound.
+create function everystep.list_kept_permits(here integer, ids text[]) returns void
+language plpgsql as $$
+declare
+    kept jsonb;
+begin
+    select jsonb_object_agg(p.run, jsonb_build_array(
+        jsonb_build_object('bucket', p.bucket, 'size', 1, 'period', null)))
+    into kept from unnest(ids) g (id), everystep.permits p
+    where p.run = any (array[g.id]) and p.token = '' and everystep.is_of_schedule(p.bucket);
+    if kept is not null then
+        update everystep.runs r set permits = coalesce(r.permits, '[]') || g.permit
+        from jsonb_each(kept) g (id, permit)
+        where everystep.has_key(r.shard, r.id, g.id, here) and (r.permits @> g.permit) is not true;
+    end if;
+end $$;
+
 -- Ends runs. `made_work` says whether `poll` now has something to do, apart from waking a run's own
 -- parent, which the worker may have in memory. `unread` has, by run, the events left unread. An
 -- ending may have a `parent`: the place in this commit of a locked run. Unless that run is `lost`,
@@ -69,6 +87,7 @@ begin
         perform everystep.tell_waiters(here, awaited);
     end if;
     if limited is not null then
+        perform everystep.list_kept_permits(here, limited);
         perform everystep.release_permits(limited, '{}');
     end if;
     made_work := joined or limited is not null;
@@ -152,7 +171,7 @@ begin
         if was.limited and not was.keeps_permits then
             -- The run has not ended, so it keeps the permit that holds its schedule's others back.
             delete from everystep.permits p
-            where p.run = s.id and starts_with(p.bucket, 'schedule ')
+            where p.run = s.id and everystep.is_of_schedule(p.bucket)
             returning p.bucket into kept;
             perform everystep.release_permits(array[s.id], '{}');
             insert into everystep.permits (run, token, bucket)

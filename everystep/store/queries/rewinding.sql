@@ -12,7 +12,7 @@ select everystep.hex(r.history), r.status, r.fencing_token,
            'workflow', r.workflow, 'priority', r.priority, 'timeout', r.timeout, 'tags', r.tags,
            'queue', r.queue, 'fair', r.fair, 'scheduled_at', r.scheduled_at,
            'permits', (select jsonb_agg(p) from jsonb_array_elements(r.permits) p
-                       where not starts_with(p ->> 'bucket', 'schedule '))))::text
+                       where not everystep.is_of_schedule(p ->> 'bucket'))))::text
 from everystep.runs r where r.shard = everystep.shard_of($1) and r.id = $1;
 
 -- name: is_unique_value_in_use
