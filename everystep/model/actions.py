@@ -12,6 +12,9 @@ ONCE: Final = "once"
 TRANSACTION: Final = "transaction"
 UNKNOWN: Final = "unknown"  # the record is from release 0.1, which did not say
 
+# The kind of an event from `deliver`, and the token of the record that has read it.
+DELIVERY: Final = "delivered"
+
 ONCE_MARK: Final = f'"{ONCE}"'  # the value of such a step's started mark
 
 # Sent to a parent in place of its child's status, once a child that a rewind cancelled has ended.

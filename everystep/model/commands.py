@@ -50,11 +50,12 @@ class ReleasePermits(Struct):
     token: str
 
 
-class ConsumeEvent(Struct):
+class ConsumeEvent(Struct, omit_defaults=True):
     """Delete the event that a record was made from."""
 
     name: str
     seq: int
+    is_delivery: bool = False
 
 
 class Publish(Struct):

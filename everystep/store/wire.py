@@ -12,7 +12,7 @@ from typing import Any, assert_never
 import msgspec
 from msgspec import Struct
 
-from everystep.model.actions import ONCE, ONCE_MARK
+from everystep.model.actions import DELIVERY, ONCE, ONCE_MARK
 from everystep.model.commands import (
     CancelChild,
     ClearCrashes,
@@ -134,6 +134,8 @@ class Commit:
                     has_once_mark |= ONCE in control
                 if r.command is not None:
                     _add(more, n, history, r.command, r.seq)
+                    if type(r.command) is ConsumeEvent and r.command.is_delivery:
+                        rows[-1] = (*row, DELIVERY, None, excerpt_of(r.kind, r.value))
             if batch.is_lone_record:
                 continue
             for command in batch.commands:

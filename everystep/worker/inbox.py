@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import chain
 
 from everystep.errors import UnreadableValue
+from everystep.model.actions import DELIVERY
 from everystep.model.commands import ConsumeEvent, RefuseAsks, TakeAsk
 from everystep.model.exits import Ending
 from everystep.model.records import ASK, RECEIVE
@@ -161,7 +162,7 @@ class RunInbox:
                         f"run {event.result_of!r}"
                     )
                 answer = wait.answer(request, event.kind, event.value)
-                yield request, answer, ConsumeEvent(event.name, event.seq)
+                yield request, answer, ConsumeEvent(event.name, event.seq, event.kind == DELIVERY)
                 self._consumed[event.seq] = self._outbox.seq
 
     # Asks ----------------------------------------------------------------------------------------
