@@ -13,7 +13,7 @@ from everystep.client.cuts import NoSuchKey as NoSuchKey
 from everystep.client.link import Link
 from everystep.errors import RunConflict
 from everystep.model import ids, records
-from everystep.model.actions import ONCE, REWIND, UNKNOWN, Action, action_in
+from everystep.model.actions import DELIVERY, ONCE, REWIND, UNKNOWN, Action, action_in
 from everystep.model.keys import UNDO, Key
 from everystep.model.records import CANCELLED, DONE, FAILED, OUTCOMES, WAITING, Awaited
 from everystep.ops.waits import refused_payload
@@ -181,13 +181,14 @@ class _Plan:
         await self._store.fill(source, (row for rows in reads for row in rows))
         has_asks = any(rows[-1].name == records.ASK for rows in reads)
         taken = await self._store.taken_asks(source.id, self._cut) if has_asks else {}
+        passes_on = bool(source.unique_key) and not self._is_copy  # a copy has no unique value
         events: list[Letter] = []
         asks: list[Letter] = []
         for turn, rows in enumerate(sorted(reads, key=lambda rows: rows[-1].seq)):
             last = rows[-1]
             at = last.at + turn * _TICK  # one commit's records have the same time
             if last.name == records.RECEIVE:
-                events += _event(rows, at)
+                events += _event(rows, at, passes_on)
             elif last.kind == DONE:
                 id, label = taken.get(last.seq) or (
                     ids.new_id(),
@@ -206,7 +207,7 @@ def _label(key: str) -> str:
     return Key(key).bare.removeprefix(f"{Key(key).branch}.")
 
 
-def _event(rows: list[Row], at: datetime) -> list[Letter]:
+def _event(rows: list[Row], at: datetime, passes_on: bool) -> list[Letter]:
     """The event that a `receive` has read, if it has."""
     last = rows[-1]
     if (value := last.value if last.kind == DONE else refused_payload(last.value)) is None:
@@ -215,7 +216,8 @@ def _event(rows: list[Row], at: datetime) -> list[Letter]:
     awaited = opened[-1] if opened else Awaited()
     if awaited.until is not None and awaited.until <= at.timestamp():  # it came before the deadline
         at = datetime.fromtimestamp(awaited.until - 0.001, UTC)
-    return [Letter(None, awaited.event or _label(last.key), value, at)]
+    is_delivery = passes_on and any(row.token == DELIVERY for row in rows)
+    return [Letter(None, awaited.event or _label(last.key), value, at, is_delivery)]
 
 
 def _awaited(operation: Operation) -> AwaitedChild:

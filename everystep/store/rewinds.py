@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from everystep.model import ids
 from everystep.model.actions import Action
-from everystep.model.records import Record
+from everystep.model.records import OUTCOMES, Record
 from everystep.store import owners, pages
 from everystep.store.database import Database
 from everystep.store.envelopes import HIDDEN_DIGEST
@@ -48,7 +48,7 @@ class Source(Struct):
     revision: str
     is_newer: bool  # a newer release has written it, in a format that this one cannot read
     accepted: int
-    unique_key: list[str] | None  # that it has given up, by ending
+    unique_key: list[str] | None
     attempts: dict[str, datetime]  # by key, when each attempt that is known to be unfinished began
     options: str  # the run's other columns, as JSON, for a copy to inherit
     rows: list[Row]
@@ -77,6 +77,7 @@ class Letter(Struct, omit_defaults=True):
     name: str
     value: str
     at: datetime
+    is_delivery: bool = False  # it goes to the unique value's next holder, if it is left unread
 
 
 class AwaitedChild(Struct, omit_defaults=True):
@@ -138,7 +139,7 @@ class Rewinds:
 
     async def is_displaced(self, source: Source) -> bool:
         """Has it ended, and has another run its unique value?"""
-        key = source.unique_key
+        key = source.status in OUTCOMES and source.unique_key
         return bool(key and await self._database.fetchval("is_unique_value_in_use", key))
 
     async def exists(self, id: str) -> bool:
@@ -176,34 +177,45 @@ class Rewinds:
             "seen": source.last_seq,
             "count": len(source.rows),
         }
-        plan = _json(await self._sealed(changes, source.id) | found)
-        return str(await self._database.fetchval("rewind", source.id, act, shown, plan))
+        of_unique = source.unique_key and owners.of_unique(*source.unique_key)
+        plan = await self._sealed(changes, source.id, of_unique or None) | found
+        if of_unique and any(each.is_delivery for each in changes.events):
+            plan["call"] = await self._call(source, of_unique)
+        return str(await self._database.fetchval("rewind", source.id, act, shown, _json(plan)))
+
+    async def _call(self, source: Source, owner: str) -> dict[str, Any]:
+        """What starts another run like this one, with its input sealed for `owner`."""
+        if (input := await self._database.fetchval("input_to_copy", source.id)) is None:
+            raise missing(source.id)
+        options: dict[str, Any] = msgspec.json.decode(source.options)
+        return options | {"input": await self._moved(input, source, owner)}
+
+    async def _moved(self, stored: str, source: Source, owner: str) -> str:
+        return await self._payloads.put(await self._payloads.fetch(stored, source.id), owner)
 
     async def copy(
         self, source: Source, into: str, act: str, changes: Changes, kept: list[Row]
     ) -> bool:
         """Insert the rewound copy. False if its id is taken. `kept` is encrypted in place."""
         database, payloads, owner = self._database, self._payloads, owners.of_run(into)
-
-        async def moved(stored: str) -> str:
-            return await payloads.put(await payloads.fetch(stored, source.id), owner)
-
         values = []
         for row in kept:
             if excerpt := excerpt_of(row.kind, row.value):
                 row.excerpt = await payloads.put(excerpt, owner)
             values.append(await payloads.put(row.value, owner, row.digest))
             row.value, row.digest = "", HIDDEN_DIGEST if payloads.encrypts else row.digest
-        if (input := await database.fetchval("input_to_copy", source.id)) is None:
-            raise missing(source.id)
-        own = {"id": into, "origin": ids.new_id(), "input": await moved(input)}
+        run = await self._call(source, owner) | {"id": into, "origin": ids.new_id()}
         state = await database.fetch("state_to_copy", source.id, changes.state_position)
         copied = {
             "history": source.history,
-            "run": msgspec.json.decode(source.options) | own,
+            "run": run,
             "records": kept,
             "state": [
-                {"name": name, "value": await moved(value), "position": position}
+                {
+                    "name": name,
+                    "value": await self._moved(value, source, owner),
+                    "position": position,
+                }
                 for name, value, position in state
             ],
             "accepted": min(source.accepted, kept[-1].seq if kept else 0),
@@ -214,10 +226,13 @@ class Rewinds:
             raise missing(source.id)
         return bool(verdict == "ok")
 
-    async def _sealed(self, changes: Changes, run: str) -> dict[str, Any]:
+    async def _sealed(
+        self, changes: Changes, run: str, of_unique: str | None = None
+    ) -> dict[str, Any]:
         carriers: list[Letter | AwaitedChild] = [*changes.events, *changes.asks, *changes.awaited]
         for each in carriers:
-            each.value = await self._payloads.put(each.value, owners.of_run(run))
+            shared = isinstance(each, Letter) and each.is_delivery and of_unique
+            each.value = await self._payloads.put(each.value, shared or owners.of_run(run))
         return msgspec.structs.asdict(changes)
 
 

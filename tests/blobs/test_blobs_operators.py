@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from support.runs import reaches
 from support.workers import until
 
-from everystep import UnreadableValue
+from everystep import UnreadableValue, context, continue_as, receive, workflow
 from everystep.store import blob_sweep
 from everystep.store.object_store import ObjectStore
 from everystep.store.rotation import Rotation
@@ -31,6 +31,31 @@ async def test_a_rewound_copy_outlives_its_original(new_engine, storage, keys):
         assert await (await copy.rewind("go")).result() is True
         await copy.delete()
         assert storage.names() == []
+
+
+@pytest.mark.parametrize("keys", [[], [new_key()]], ids=["clear", "keys"])
+async def test_a_delivery_that_is_put_back_outlives_its_run(new_engine, keys):
+    reads = {}
+
+    @workflow
+    async def reader(given, is_continued):
+        if not is_continued:
+            await continue_as(reader(given + b"!", True))
+        if reads.get(context.current().run_id, True):
+            return given, await receive("value")
+
+    async def successor():
+        return [each for each in await engine.list(status="done") if each.id != first.id]
+
+    async with new_engine(workflows=[reader], encryption_keys=keys) as engine:
+        first = await engine.deliver(reader(large(), False), "value", large("sent"), unique="a")
+        await first.result()
+        reads[first.id] = False
+        assert await (await first.rewind("value")).result() is None
+        [second] = await until(successor)
+        await first.delete()
+        await sweep(engine)
+        assert await engine.handle(second.id).result() == (large() + b"!", large("sent"))
 
 
 async def test_a_result_that_a_rewind_set_aside_is_kept(engine):

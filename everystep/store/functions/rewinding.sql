@@ -132,6 +132,7 @@ declare
     awaited jsonb;
 begin
     select r.shard, r.origin, r.history, r.status, r.fencing_token, r.parent, r.limited,
+           r.unique_key,
            r.ended_at is not null as ended,
            everystep.revision(r.origin, r.status, r.fencing_token, r.since, r.cancel_requested,
                               r.action) as revision
@@ -164,6 +165,9 @@ begin
     where s.shard = run.shard and s.origin = run.origin and s.history = run.history
       and s.position >= (plan -> 'state_position')::integer;
     perform everystep.read_again(target, plan);
+    if plan ? 'call' then
+        perform everystep.ensure_call(run.unique_key, plan -> 'call');
+    end if;
     perform everystep.set_children_aside(target, array(
         select jsonb_array_elements_text(plan -> 'children')));
     for awaited in select jsonb_array_elements(plan -> 'awaited') loop
@@ -214,14 +218,15 @@ begin
     -- events.
     for item in
         select g.* from jsonb_array_elements(plan -> 'events') with ordinality e (event, n),
-            jsonb_to_record(e.event) g (name text, value text, at timestamptz)
+            jsonb_to_record(e.event) g (name text, value text, at timestamptz, is_delivery boolean)
         order by e.n desc
     loop
         perform everystep.storable(item.value);
         insert into everystep.events (shard, seq, run, name, kind, at, value)
         overriding system value
         values (run.shard, -nextval(pg_get_serial_sequence('everystep.events', 'seq')), target,
-                item.name, 'done', item.at, item.value);
+                item.name, case when item.is_delivery then 'delivered' else 'done' end, item.at,
+                item.value);
     end loop;
     for item in
         select * from jsonb_to_recordset(plan -> 'asks')

@@ -208,6 +208,16 @@ begin
     return u.holder is null;
 end $$;
 
+-- Gives a held key a call with which to pass deliveries on, unless it has one. A key that has been
+-- free has lost that of the newest `deliver`.
+create function everystep.ensure_call(key text[], call jsonb) returns void
+language plpgsql as $$
+begin
+    perform everystep.storable(call ->> 'input');
+    update everystep.uniques k set input = call ->> 'input', options = call - 'input'
+    where k.workflow = key[1] and k.value = key[2] and k.input is null;
+end $$;
+
 -- Gives the newest input to a run, unless it has begun or waits for other permits. Gives the time
 -- at which it is then due, or else null.
 create function everystep.edit_waiting(

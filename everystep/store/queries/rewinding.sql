@@ -3,8 +3,7 @@
 select everystep.hex(r.history), r.status, r.fencing_token,
        everystep.revision(r.origin, r.status, r.fencing_token, r.since, r.cancel_requested,
                           r.action),
-       r.format > everystep.run_format(), r.accepted,
-       case when r.ended_at is not null then r.unique_key end,
+       r.format > everystep.run_format(), r.accepted, r.unique_key,
        (select json_object_agg(a.step_id, a.started_at)::text from everystep.attempts a
         where a.shard = everystep.shard_of($1) and a.history = r.history
           and a.started_at is not null),
