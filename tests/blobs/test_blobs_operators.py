@@ -58,6 +58,35 @@ async def test_a_delivery_that_is_put_back_outlives_its_run(new_engine, keys):
         assert await engine.handle(second.id).result() == (large() + b"!", large("sent"))
 
 
+async def test_state_that_a_rewind_may_bring_back_is_kept_and_reencrypted(new_engine):
+    code = {"overwrites": True}
+
+    @workflow
+    async def laps(left):
+        if left:
+            context.current().set("state", large("old"))
+            await continue_as(laps(left - 1))
+        await receive("go")
+        if code["overwrites"]:
+            context.current().set("state", large("new"))
+
+    old, new = new_key(), new_key()
+    async with new_engine(workflows=[laps], encryption_keys=[old]) as engine:
+        handle = await engine.start(laps(1), id="one")
+        await handle.send("go")
+        await handle.result()
+    async with new_engine(workflows=[], encryption_keys=[new, old]) as client:
+        await Rotation(client.store.database).run()
+    code["overwrites"] = False
+    async with new_engine(workflows=[laps], encryption_keys=[new]) as engine:
+        await sweep(engine)
+        for into in "copy", None:
+            again = await engine.handle("one").rewind("go", into=into)
+            await again.result()
+            await sweep(engine)
+            assert await again.get("state") == large("old")
+
+
 async def test_a_result_that_a_rewind_set_aside_is_kept(engine):
     handle = await engine.start(kit.rounds(large(), 0))
     await handle.send("go")

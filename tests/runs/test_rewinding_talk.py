@@ -4,11 +4,13 @@ import asyncio
 
 import pytest
 from support.runs import DAY, settled
+from support.sql import fetchval
 
 from everystep import (
     InvalidPayload,
     answering,
     context,
+    continue_as,
     receive,
     sleep,
     step,
@@ -116,6 +118,64 @@ async def test_a_copy_that_is_rewound_loses_the_state_from_after_that_key(sandbo
     code["price"] = 2
     await (await copy.rewind("first")).result()
     assert (await copy.info()).state == {"early": 1}
+
+
+@pytest.fixture
+def overwriter(note, code):
+    """Each lap sets "lap". Until the price changes, the last one overwrites it, twice."""
+
+    @workflow
+    async def overwriter(lap, last):
+        here = context.current()
+        if lap < last:
+            here.set("lap", lap)
+            here.set("other", lap)
+            await continue_as(overwriter(lap + 1, last))
+        await step("first", note, "first")
+        if code["price"] == 1:
+            here.set("lap", "after first")
+            await step("second", note, "second")
+            here.set("lap", "after second")
+            await step("third", note, "third")
+        await receive("go")
+
+    return overwriter
+
+
+@pytest.mark.parametrize("last", [1, 3])
+@pytest.mark.parametrize("into", [None, "copy"])
+async def test_state_from_before_a_continue_as_comes_back(sandbox, overwriter, code, into, last):
+    handle = await settled(sandbox, overwriter(0, last))
+    assert (await handle.info()).state == {"lap": "after second", "other": last - 1}
+    code["price"] = 2
+    again = await handle.rewind("first", into=into)
+    await sandbox.settle()
+    assert (await again.info()).state == {"lap": last - 1, "other": last - 1}
+
+
+@pytest.mark.parametrize("into", [None, "copy"])
+async def test_state_from_before_a_continue_as_outlasts_rewinds(sandbox, overwriter, code, into):
+    handle = await (await settled(sandbox, overwriter(0, 1))).rewind("third", into=into)
+    for price, expected in (2, 0), (1, "after second"), (2, 0):
+        await sandbox.settle()
+        code["price"] = price
+        await handle.rewind("first")
+        await sandbox.settle()
+        assert (await handle.info()).state == {"lap": expected, "other": 0}
+
+
+async def test_a_continue_as_keeps_only_the_newest_state(sandbox):
+    state = {"~" * 254: 2, "~" * 255: 2, "é": 2}
+
+    @workflow
+    async def laps(lap):
+        if lap <= 2:
+            for name in state:
+                context.current().set(name, lap)
+            await continue_as(laps(lap + 1))
+
+    assert (await (await settled(sandbox, laps(0))).info()).state == state
+    assert await fetchval(sandbox.url, f"select count(*) from {sandbox.schema}.state") == 3
 
 
 async def test_what_the_rerun_publishes_follows_what_the_first_did(sandbox, price, code):

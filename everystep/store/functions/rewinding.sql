@@ -164,6 +164,7 @@ begin
     delete from everystep.state s
     where s.shard = run.shard and s.origin = run.origin and s.history = run.history
       and s.position >= (plan -> 'state_position')::integer;
+    perform everystep.unshelve_state(run.shard, run.origin);
     perform everystep.read_again(target, plan);
     if plan ? 'call' then
         perform everystep.ensure_call(run.unique_key, plan -> 'call');
@@ -413,6 +414,7 @@ begin
     select here, its_history, case when s.position is not null then its_history end, s.position,
            s.name, s.value
     from jsonb_to_recordset(plan -> 'state') s (position integer, name text, value text);
+    perform everystep.unshelve_state(here, its_history);
     perform everystep.read_again(target, plan);
     for awaited in select jsonb_array_elements(plan -> 'awaited') loop
         perform everystep.await_again(target, awaited);

@@ -1,4 +1,45 @@
 -- What a run tells of itself: its state and its tags.
+--
+-- No replay sets a value again that is from before the run's last continue_as. So when such a value
+-- is overwritten, it is shelved, for a rewind to bring back: its row stays, under a prefixed name.
+
+-- It is as long as the longest name, so no run can set or get a name that is shelved.
+create function everystep.shelf() returns text
+language sql immutable as $$ select repeat('~', 255) $$;
+
+-- A range, so that it can use the index.
+create function everystep.is_shelved(name text) returns boolean
+language sql immutable as $$
+    select name > everystep.shelf() and name < left(everystep.shelf(), -1) || chr(127)
+$$;
+
+-- Shelves those of the values that these changes overwrite which are from an earlier history.
+create function everystep.shelve_state(here integer, ids text[], changes jsonb) returns void
+language plpgsql as $$
+declare
+    prefix text := everystep.shelf();
+begin
+    update everystep.state s set name = prefix || s.name from (
+        select r.shard, r.origin, r.history, k.name
+        from jsonb_to_recordset(changes) g (n integer, state jsonb), everystep.runs r,
+             jsonb_object_keys(g.state) k (name)
+        where everystep.has_key(r.shard, r.id, ids[g.n], here) offset 0) g
+    where s.shard = any (array[g.shard]) and everystep.in_shard(s.shard, here)
+      and s.origin = g.origin and s.name = g.name and s.history is distinct from g.history;
+end $$;
+
+-- Brings back each shelved value of a run whose name has no other.
+create function everystep.unshelve_state(here integer, its_origin uuid) returns void
+language plpgsql as $$
+declare
+    start integer := length(everystep.shelf()) + 1;
+begin
+    update everystep.state s set name = substr(s.name, start)
+    where s.shard = here and s.origin = its_origin and everystep.is_shelved(s.name)
+      and not exists (
+          select from everystep.state n
+          where n.shard = here and n.origin = its_origin and n.name = substr(s.name, start));
+end $$;
 
 create function everystep.set_state(here integer, ids text[], changes jsonb) returns void
 language plpgsql as $$
@@ -11,6 +52,7 @@ begin
     if retagged <> '{}' then
         perform everystep.unindex_tags(here, retagged);
     end if;
+    perform everystep.shelve_state(here, ids, changes);
     with changed as (
         update everystep.runs r
         set state_position = greatest(r.state_position, g.position),

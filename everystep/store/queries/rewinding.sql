@@ -55,7 +55,7 @@ order by seq;
 -- name: input_to_copy
 select input from everystep.runs where shard = everystep.shard_of($1) and id = $1;
 
--- A name that was first set before the last continue_as has no position.
+-- A value from before the last continue_as, shelved or not, has no position.
 -- name: state_to_copy
 select s.name, s.value, case when s.history = r.history then s.position end
 from everystep.runs r, everystep.state s
