@@ -74,6 +74,7 @@ class Client:
         self._options: dict[str, Any] = {"workflows": [], **options}
         self._unopened = Engine(url, **self._options)  # checks them, and reads EVERYSTEP_URL
         self._thread: EngineThread | None = None
+        self._finalizer: weakref.finalize[[], Client] | None = None
         self.schema = self._unopened.schema
 
     if TYPE_CHECKING:
@@ -130,8 +131,14 @@ class Client:
         with starting:
             if not (self._thread and self._thread.is_usable):
                 self._thread = EngineThread(Engine(self._url_here(), **self._options))
-                weakref.finalize(self, self._thread.stop).atexit = False
+                self._stop_when_dropped(self._thread)
             return self._thread
+
+    def _stop_when_dropped(self, thread: EngineThread) -> None:
+        if self._finalizer:  # it would keep the last thread's engine in memory
+            self._finalizer.detach()
+        self._finalizer = weakref.finalize(self, thread.stop)
+        self._finalizer.atexit = False
 
     def _url_here(self) -> str:
         """A forked child joins its parent's private database, and makes no second one."""
@@ -164,9 +171,9 @@ class Client:
 
     def _synchronous(self, result: object) -> object:
         if isinstance(result, Handle):
-            return self.handle(result.id)
+            return SyncHandle(self._invoke, result.id)
         if type(result) is list and result and isinstance(result[0], Handle):
-            return [self.handle(each.id) for each in result]
+            return [SyncHandle(self._invoke, each.id) for each in result]
         return result
 
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -139,6 +140,15 @@ def test_closing_ends_the_calls_under_way_and_a_later_call_connects_again(live):
             waiting.result()
     handle.send("word", "again")
     assert handle.result() == "again"
+
+
+def test_a_client_that_connects_again_lets_go_of_its_old_engine(live):
+    with live:
+        live.count()
+        old = weakref.ref(live._thread.engine)
+    assert live.count() == 0
+    gc.collect()
+    assert old() is None
 
 
 def test_a_dropped_client_leaves_no_thread(database_url, schema):
