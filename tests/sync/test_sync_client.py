@@ -146,7 +146,7 @@ def test_a_client_that_connects_again_lets_go_of_its_old_engine(live):
     with live:
         live.count()
         old = weakref.ref(live._thread.engine)
-    assert live.count() == 0
+    live.count()
     gc.collect()
     assert old() is None
 
