@@ -46,7 +46,9 @@ NONE, PENDING, HELD, DELIVERED = Cancel
 class Tree:
     """What the branches of one pass share."""
 
-    __slots__ = ("count", "failed", "last_failure", "open", "settling", "to_cancel", "trigger")
+    __slots__ = (
+        "count", "failed", "last_ended", "last_failure", "open", "settling", "to_cancel", "trigger",
+    )  # fmt: skip
 
     def __init__(self) -> None:
         self.open: dict[Branch, None] = {}  # oldest first
@@ -58,10 +60,13 @@ class Tree:
         # with the count of delivered records, since it is valid only until the next delivery.
         self.trigger: tuple[int, Request | None] = 0, None
         self.last_failure: tuple[int, BaseException | None] = 0, None
+        # The last task to end below a cancelled branch. A task that has ended has no `branch`.
+        self.last_ended: tuple[BodyTask, Branch] | None = None
 
     def clear(self) -> None:
         self.to_cancel, self.settling, self.failed = {}, [], []
         self.trigger = self.last_failure = 0, None
+        self.last_ended = None
 
 
 class Branch:
@@ -268,9 +273,9 @@ class Branch:
             return False
         # When one task raises `Cancelled`, its task group cancels the rest. That is ignored, since
         # each of those gets a `Cancelled` of its own, which lets started steps finish and cleanup
-        # run. A cancel that comes from a timeout is not ignored.
+        # run. A cancel that comes from a timeout, or from the cleanup itself, is not ignored.
         is_timeout = is_timeout or bool((by := self._trigger()) and by.is_fired_timeout)
-        if not is_timeout and self._is_unwinding(message):
+        if not is_timeout and self._is_unwinding(message) and not self._is_cancelled_by_cleanup():
             return False
         at, failure = self.tree.last_failure
         cause = self.replay.loop.handled_error()
@@ -289,6 +294,24 @@ class Branch:
         if self.cancel is NONE or not _is_from_anyio(message):
             return False
         return self.cleanup(exits=self.cancel is PENDING) is not Cleanup.NONE
+
+    def _is_cancelled_by_cleanup(self) -> bool:
+        """Does this `task.cancel()` come from a task that the branch's own cleanup has created?
+
+        Those are the only tasks below a cancelled branch that the run's cancel does not reach.
+        """
+        if self.cancel not in (PENDING, DELIVERED) or (source := self._acting_branch()) is None:
+            return False
+        return source.cancel is NONE and self in source.lineage()
+
+    def _acting_branch(self) -> "Branch | None":
+        """The branch that is running, or whose end a callback, such as a task group's, acts on."""
+        loop, ended = self.replay.loop, self.tree.last_ended
+        if isinstance(task := asyncio.current_task(loop), BodyTask):
+            return task.branch
+        if ended and loop.running and any(each is ended[0] for each in loop.running.args):
+            return ended[1]
+        return None
 
     @coroutine
     def shielded(self, work: Awaitable[T]) -> Generator[Any, Any, T]:

@@ -70,6 +70,7 @@ class BodyLoop(asyncio.AbstractEventLoop):
         self.ready: list[Callback] = []
         self.is_driven = False  # the pass is having its turn
         self.is_starting_task = False
+        self.running: Callback | None = None
         # What the program handles around its event loop, as in `except ImportError: run(main())`.
         self.outer_error: BaseException | None = None
         # A shortcut for replay. While one task runs and nothing else is ready, it may take any
@@ -94,12 +95,14 @@ class BodyLoop(asyncio.AbstractEventLoop):
                 batch, self._is_ranked = _by_rank(batch), False
             for callback in batch:
                 if callback.function is not None:
+                    self.running = callback
                     try:
                         callback.context.run(callback.function, *callback.args)
                     except (Halt, SystemExit):  # a task has kept its `SystemExit`, and re-raises it
                         pass
                     except (Exception, asyncio.CancelledError) as error:
                         self._open_host().on_callback_failed(error)
+            self.running = None
             if self._may_spin:
                 self._may_spin = False
                 if all(map(retries_a_cancel, batch + self.ready)):

@@ -58,6 +58,7 @@ def finish(branch: Branch, error: BaseException | None) -> None:
         parent.children |= branch.children or ()
         if parent.cancel is not NONE:
             tree.to_cancel[parent] = None
+            tree.last_ended = branch.task, branch
             if branch.cancel is DELIVERED:
                 was_raised = isinstance(error, asyncio.CancelledError)
                 branch.has_lost_work = was_raised or branch.task.cancelled()

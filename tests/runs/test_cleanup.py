@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import anyio
 import pytest
+from support.runs import DAY, settled
 from support.workers import until
 
 from everystep import (
@@ -325,6 +326,13 @@ async def test_in_doubt_takes_a_predicate(sandbox, note, fail, done, message, un
     assert done == undone
 
 
+def start_in(tasks, function):
+    if isinstance(tasks, asyncio.TaskGroup):
+        tasks.create_task(function())
+    else:
+        tasks.start_soon(function)
+
+
 async def await_payment(cancelled):
     try:
         await receive("paid")
@@ -346,7 +354,7 @@ async def test_a_task_that_is_cancelled_beside_cleanup_neither_cuts_it_short_nor
 
     async def order():
         async with group() as tasks:
-            tasks.start_soon(ship) if hasattr(tasks, "start_soon") else tasks.create_task(ship())
+            start_in(tasks, ship)
             try:
                 await note("ordered")
             finally:
@@ -383,3 +391,95 @@ async def test_a_run_whose_task_was_cancelled_during_its_last_step_is_not_done(s
     gate.opened.set()
     with pytest.raises(RunCancelled):
         await handle.result(timeout=20)
+
+
+@pytest.mark.parametrize("group", [asyncio.TaskGroup, anyio.create_task_group])
+@pytest.mark.parametrize("wait", ["receive", "sleep", "plain"])
+@pytest.mark.parametrize("cancel_comes", ["before the cleanup", "during the cleanup"])
+async def test_a_task_group_in_cleanup_interrupts_its_creator_when_a_task_fails(
+    sandbox, note, fail, done, group, wait, cancel_comes
+):
+    async def recall():
+        await receive("refused")
+        await fail()
+
+    @workflow
+    async def flow():
+        try:
+            if cancel_comes == "before the cleanup":
+                await receive("paid")
+        finally:
+            try:
+                async with group() as tasks:
+                    start_in(tasks, recall)
+                    if wait == "plain":
+                        await asyncio.Event().wait()
+                    await (receive("returned") if wait == "receive" else sleep("grace", DAY))
+            except* ValueError:
+                await note("gave up")
+            await receive("closed")
+            await note("tidied")
+        await note("went on")
+
+    handle = await settled(sandbox, flow())
+    await handle.cancel()
+    for event in "refused", "closed":
+        await sandbox.settle()
+        await handle.send(event)
+    await sandbox.settle()
+    assert ((await handle.info()).status, done) == ("cancelled", ["gave up", "tidied"])
+
+
+async def test_a_task_in_cleanup_may_cancel_the_scope_that_it_was_started_in(sandbox, note, done):
+    @workflow
+    async def flow():
+        async def give_up():
+            await receive("refused")
+            tasks.cancel_scope.cancel()
+
+        try:
+            await receive("paid")
+        except Cancelled:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(give_up)
+                await receive("returned")
+            await note("tidied")
+            raise
+
+    handle = await settled(sandbox, flow())
+    await handle.cancel()
+    await sandbox.settle()
+    await handle.send("refused")
+    await sandbox.settle()
+    assert ((await handle.info()).status, done) == ("cancelled", ["tidied"])
+
+
+async def test_a_failure_that_cleanup_handles_does_not_let_an_outer_scope_cut_it_short(
+    sandbox, note, fail, done
+):
+    async def ship():
+        try:
+            await receive("paid")
+        finally:
+            await asyncio.gather(fail(), return_exceptions=True)
+            await receive("closed")
+            await note("tidied")
+
+    async def break_down():
+        try:
+            await receive("packed")
+        finally:
+            raise ValueError("no")
+
+    @workflow
+    async def flow():
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(ship)
+            tasks.start_soon(break_down)
+
+    handle = await settled(sandbox, flow())
+    await handle.cancel()
+    await sandbox.settle()
+    await handle.send("closed")
+    await sandbox.settle()
+    assert done == ["tidied"]
