@@ -29,6 +29,9 @@ current: ContextVar[object] = ContextVar("everystep", default=None)
 _SURELY_SHORT = MAX_KEY_BYTES // 4  # in characters, each of which takes at most 4 bytes
 _NO_CLEANUP = Cleanup.NONE  # looking up an enum's member is slow before Python 3.12
 _ANYIO_CANCEL = "Cancelled via cancel scope"
+# These versions count the cancels from before a timeout too, and so raise no `TimeoutError` in
+# cleanup. In a body they are made to act as later ones do, or a history would not suit both.
+_TIMEOUTS_COUNT_FROM_ZERO = sys.version_info < (3, 11, 3)
 
 
 class Cancel(Enum):
@@ -361,11 +364,21 @@ class BodyTask(asyncio.Task[Any]):
         return int(frames.is_in_framework(caller))
 
     def uncancel(self) -> int:
-        return super().uncancel() + self._counts_for(sys._getframe(1))
+        caller = sys._getframe(1)
+        count = super().uncancel() + self._counts_for(caller)
+        if _TIMEOUTS_COUNT_FROM_ZERO and _is_in_a_timeout(caller):
+            return max(count - getattr(caller.f_locals["self"], "_cancelling", 0), 0)
+        return count
+
+    def cancelling_for_timeouts(self) -> int:
+        return super().cancelling() + self._has_had_cancelled()
 
     def _counts_for(self, caller: FrameType) -> bool:
         """A timeout that expires while `Cancelled` unwinds must not make it a `TimeoutError`."""
-        return bool(self.branch and self.branch.cancel is DELIVERED and _is_in_a_timeout(caller))
+        return self._has_had_cancelled() and _is_in_a_timeout(caller)
+
+    def _has_had_cancelled(self) -> bool:
+        return self.branch is not None and self.branch.cancel is DELIVERED
 
     def cancel(self, msg: Any = None) -> bool:
         if (branch := self.branch) is None:
@@ -380,6 +393,17 @@ class BodyTask(asyncio.Task[Any]):
         if is_anyios:
             loop.rank_since(start, branch.number)
         return cancelled
+
+
+if _TIMEOUTS_COUNT_FROM_ZERO:
+    _enter_timeout = asyncio.Timeout.__aenter__
+
+    def _enter_timeout_counting(timeout: Any) -> Any:
+        if isinstance(task := asyncio.current_task(), BodyTask):
+            timeout._cancelling = task.cancelling_for_timeouts()
+        return _enter_timeout(timeout)
+
+    asyncio.Timeout.__aenter__ = _enter_timeout_counting  # type: ignore[method-assign, assignment]
 
 
 def _frames_of_creators() -> Iterator[FrameType]:

@@ -91,6 +91,25 @@ async def test_a_timeout_within_cleanup_works_as_usual(sandbox, note, done, seco
     assert ((await handle.info()).status, done) == ("cancelled", ["gave up"])
 
 
+async def test_a_timeout_works_as_usual_in_the_cleanup_of_a_cancelled_task(sandbox, note, done):
+    @workflow
+    async def flow():
+        async with asyncio.timeout(60):
+            try:
+                await receive("paid")
+            finally:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(60):
+                        await receive("stopped")
+                await note("gave up")
+
+    handle = await settled(sandbox, flow())
+    await sandbox.advance(DAY)
+    with pytest.raises(TimeoutError):
+        await handle.result()
+    assert done == ["gave up"]
+
+
 async def test_two_timeouts_that_expire_during_the_undos_both_count(sandbox, note, fail, done):
     @workflow
     async def flow():
