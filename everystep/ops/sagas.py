@@ -139,12 +139,17 @@ class Saga:
 
     async def _undo_all(self, branch: Branch, error: BaseException) -> bool:
         """True if a bug held the undos up until the run was cancelled."""
+        replay, position = branch.replay, branch.replay.position
+        if is_bug := _cause_and_bug(branch, error)[1] is not None:
+            replay.mistakes.append(position)
         if self._running:
-            self._idle = branch.replay.loop.create_future()
+            self._idle = replay.loop.create_future()
             await self._idle
         await branch.settle()
         legs = [(leg, undo) for leg, undo, doubt in self._legs if self._has_happened(leg, doubt)]
         was_held_up = bool(legs) and await self._stop_for_a_bug(branch, error)
+        if is_bug:  # the run goes on as it is, and no fix will come in here
+            replay.mistakes.remove(position)
         for leg, undo in reversed(legs):
             await self._undo(branch, leg, undo)
         return was_held_up
@@ -160,8 +165,7 @@ class Saga:
     async def _stop_for_a_bug(self, branch: Branch, error: BaseException) -> bool:
         """Block rather than undo for a mistake in the code. True if the run was then cancelled."""
         replay = branch.replay
-        cause = branch.cancel_cause if isinstance(error, asyncio.CancelledError) else error
-        bug = replay.failures.bug_in(codec.displaced(cause) if cause else None)
+        cause, bug = _cause_and_bug(branch, error)
         if cause is None or bug is None or self._last is None:
             return False
         has_begun = any(leg.request.key + UNDO in replay.unreached for leg, _, _ in self._legs)
@@ -194,6 +198,14 @@ class Saga:
         record = await undoing.finish(branch)
         while record.kind != DONE:
             record = await undoing.finish_with_help(branch, "undo", undo_failed)
+
+
+def _cause_and_bug(
+    branch: Branch, error: BaseException
+) -> tuple[BaseException | None, BaseException | None]:
+    """The failure for which a saga is left, and the mistake in the code, if any, that it shows."""
+    cause = branch.cancel_cause if isinstance(error, asyncio.CancelledError) else error
+    return cause, branch.replay.failures.bug_in(codec.displaced(cause) if cause else None)
 
 
 def _as_predicate(site: Site, in_doubt: Any) -> Doubt:

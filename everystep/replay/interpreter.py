@@ -75,6 +75,8 @@ class Interpreter:
             error = raised
         if not self._replay.closed:
             self._end = result, error
+            if error is not None and self._replay.failures.bug_in(error) is not None:
+                self._replay.mistakes.append(self._replay.position)
             tasks.finish(self._root, error)
 
     # For the worker -------------------------------------------------------------------------------

@@ -75,6 +75,7 @@ class Replay:
         "labels",
         "last",
         "loop",
+        "mistakes",
         "new",
         "notes",
         "open",
@@ -93,6 +94,7 @@ class Replay:
         self.delivered = 0
         self.last = _BEFORE_ANY  # the latest to be delivered
         self.block: Block | None = None
+        self.mistakes: list[int] = []  # the positions at which a block or a bug cut the body short
         self.closed = False
         self.continued_at: Site | None = None  # where the body has awaited `continue_as`
         self.cancel_reason: str | None = (
@@ -149,9 +151,17 @@ class Replay:
         """Is stored work still to come? Unreached timers do not show that: they may be gone."""
         return self.last.seq <= self.history.last_seq or self.history.is_behind()
 
+    @property
+    def position(self) -> int:
+        """The body's place in the history, for changes of state. See state.py."""
+        # A cancel can get the body going without a record of its own.
+        return 2 * (self.last.seq + self.cancel_arrived)
+
     def stop(self, block: Block | str) -> None:
         """Block the run. If it is already blocked, the first reason stays."""
-        self.block = self.block or (Block("code", block) if isinstance(block, str) else block)
+        if self.block is None:
+            self.block = Block("code", block) if isinstance(block, str) else block
+            self.mistakes.append(self.position)
         self.loop.horizon = 0
 
     def halt(self, block: Block | str) -> NoReturn:

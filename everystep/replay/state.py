@@ -2,6 +2,9 @@
 
 Each change has a position in the history, and the newest position is stored with it. A body that
 passes an earlier position again changes nothing.
+
+Steps and other tasks may go on after a mistake has cut the body short. Their changes are stored at
+the mistake's position, since the fixed code has yet to make its own changes from there on.
 """
 
 from collections.abc import Mapping
@@ -43,12 +46,14 @@ def _position(replay: Replay, in_step: bool) -> int | None:
     """
     if replay.closed:
         return None
-    # A cancel can get the body going without a record of its own.
-    position = 2 * (replay.last.seq + replay.cancel_arrived) + in_step
-    if in_step:
-        return position
+    position = replay.position + in_step
+    if not in_step and (replay.block or _is_replayed(replay, position)):
+        return None
+    return min([position, *replay.mistakes])
+
+
+def _is_replayed(replay: Replay, position: int) -> bool:
     stored = replay.facts.state_position
     # A block or a bug may have cut the newest changes short, so those are made again.
     may_be_cut_short = replay.facts.was_stopped or not replay.unreached
-    is_replayed = position < stored or (position == stored and not may_be_cut_short)
-    return None if is_replayed or replay.block else position
+    return position < stored or (position == stored and not may_be_cut_short)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 from support.sql import fetch
+from support.workers import until
 
 from everystep import (
     Cancelled,
@@ -16,6 +17,7 @@ from everystep import (
     continue_as,
     parallel,
     receive,
+    saga,
     spawn,
     step,
     workflow,
@@ -153,6 +155,53 @@ async def test_a_change_that_blocked_its_run_is_made_after_the_fix_whatever_ran_
     await handle.resume()
     await handle.result()
     assert (await handle.info()).tags == {"order": "7"}
+
+
+@pytest.mark.parametrize("mistake", ["a bad tag", "a bug in a saga", "a bug"])
+async def test_what_is_set_beside_a_mistake_hides_no_change_that_is_made_after_the_fix(
+    sandbox, note, mistake
+):
+    has_begun, has_stopped = asyncio.Event(), threading.Event()
+
+    @step
+    async def weigh():
+        has_begun.set()
+        try:
+            await until(has_stopped.is_set)
+        except asyncio.CancelledError:
+            pass
+        context.current().set("weight", 2)
+
+    async def label():
+        await weigh()
+        context.current().set("label", "printed")
+
+    def version(order):
+        @workflow("packer")
+        async def packer():
+            async with saga() as legs:
+                if mistake == "a bug in a saga":
+                    await legs.run("charge", note("charge"), undo=note("refund"))
+                beside = asyncio.create_task(label())
+                await step("pick", has_begun.wait)
+                has_stopped.set()
+                context.current().tag(order=order if mistake == "a bad tag" else order.upper())
+                context.current().set("status", "packed")
+                await beside
+
+        return packer
+
+    await sandbox.restart([broken := version(7)])
+    handle = await sandbox.start(broken())
+    with pytest.raises(AttributeError if mistake == "a bug" else RunBlocked):
+        await handle.result()
+    assert await handle.get("weight") == 2
+    await sandbox.restart([version("7")])
+    await handle.resume()
+    await handle.result()
+    info = await handle.info()
+    assert info.tags == {"order": "7"}
+    assert info.state == {"weight": 2, "label": "printed", "status": "packed"}
 
 
 async def test_state_is_read_while_parked_and_after_the_end(sandbox):
