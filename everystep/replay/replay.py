@@ -46,7 +46,7 @@ class Facts(Struct):
     tags: dict[str, str] | None = None
     state_position: int = -1  # see state.py
     was_stopped: bool = False
-    set_state: Callable[[SetState], None] | None = None
+    set_state: Callable[[Callable[[], SetState]], None] | None = None
     fair: int | None = None
     scheduled_at: float | None = None
     allowed: codec.Allowed = codec.USUAL

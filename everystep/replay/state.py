@@ -8,6 +8,7 @@ the mistake's position, since the fixed code has yet to make its own changes fro
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from everystep import codec
@@ -28,7 +29,8 @@ def with_tags(old: Mapping[str, str] | None, given: Mapping[str, str]) -> dict[s
 
 def set_value(replay: Replay, in_step: bool, name: str, value: Any) -> None:
     if (position := _position(replay, in_step)) is not None and replay.facts.set_state:
-        replay.facts.set_state(SetState(position, encoded(name, value, replay.facts.allowed), {}))
+        state = encoded(name, value, replay.facts.allowed)
+        replay.facts.set_state(partial(_change, replay, position, state, {}))
 
 
 def set_tags(replay: Replay, in_step: bool, given: dict[str, str]) -> None:
@@ -36,7 +38,11 @@ def set_tags(replay: Replay, in_step: bool, given: dict[str, str]) -> None:
     if (position := _position(replay, in_step)) is not None:
         facts.tags = with_tags(facts.tags, given)
         if facts.set_state and given:
-            facts.set_state(SetState(position, {}, given))
+            facts.set_state(partial(_change, replay, position, {}, given))
+
+
+def _change(replay: Replay, position: int, state: dict[str, str], new: dict[str, str]) -> SetState:
+    return SetState(min([position, *replay.mistakes]), state, new)
 
 
 def _position(replay: Replay, in_step: bool) -> int | None:
@@ -47,9 +53,7 @@ def _position(replay: Replay, in_step: bool) -> int | None:
     if replay.closed:
         return None
     position = replay.position + in_step
-    if not in_step and (replay.block or _is_replayed(replay, position)):
-        return None
-    return min([position, *replay.mistakes])
+    return position if in_step or not (replay.block or _is_replayed(replay, position)) else None
 
 
 def _is_replayed(replay: Replay, position: int) -> bool:

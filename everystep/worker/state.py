@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
 
 from everystep.model.commands import SetState
 from everystep.worker.outbox import Outbox
@@ -15,8 +16,9 @@ class StateWriter:
         self._loop = loop
         self._thread = threading.get_ident()
 
-    def __call__(self, change: SetState) -> None:
+    def __call__(self, make_change: Callable[[], SetState]) -> None:
+        """A thread's change is made up on the loop, since the turn beside it may yet block."""
         if threading.get_ident() == self._thread:
-            self._outbox.add_state(change)
+            self._outbox.add_state(make_change())
         else:
-            self._loop.call_soon_threadsafe(self._outbox.add_state, change)
+            self._loop.call_soon_threadsafe(self, make_change)

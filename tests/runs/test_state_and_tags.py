@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
@@ -166,10 +167,8 @@ async def test_what_is_set_beside_a_mistake_hides_no_change_that_is_made_after_t
     @step
     async def weigh():
         has_begun.set()
-        try:
+        with suppress(asyncio.CancelledError):
             await until(has_stopped.is_set)
-        except asyncio.CancelledError:
-            pass
         context.current().set("weight", 2)
 
     async def label():
@@ -202,6 +201,39 @@ async def test_what_is_set_beside_a_mistake_hides_no_change_that_is_made_after_t
     info = await handle.info()
     assert info.tags == {"order": "7"}
     assert info.state == {"weight": 2, "label": "printed", "status": "packed"}
+
+
+async def test_what_a_thread_sets_during_the_turn_that_blocks_hides_no_change(sandbox):
+    has_begun, is_in_turn, has_set = (threading.Event() for _ in range(3))
+
+    @step
+    def weigh():
+        has_begun.set()
+        is_in_turn.wait()
+        context.current().set("weight", 2)
+        has_set.set()
+
+    def version(order):
+        @workflow("packer")
+        async def packer():
+            beside = asyncio.create_task(weigh())
+            await step("pick", until, has_begun.is_set)
+            is_in_turn.set()
+            has_set.wait()
+            context.current().tag(order=order)
+            await beside
+
+        return packer
+
+    await sandbox.restart([broken := version(7)])
+    handle = await sandbox.start(broken())
+    with pytest.raises(RunBlocked, match="must be a str"):
+        await handle.result()
+    await sandbox.restart([version("7")])
+    await handle.resume()
+    await handle.result()
+    info = await handle.info()
+    assert (info.tags, info.state) == ({"order": "7"}, {"weight": 2})
 
 
 async def test_state_is_read_while_parked_and_after_the_end(sandbox):
