@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Generic, Literal, TypeVar, overload
 
 from everystep import codec
@@ -24,6 +25,8 @@ from everystep.model import ids
 from everystep.model.policies import Duration, check_count, seconds
 from everystep.model.records import CANCELLED, DONE, FAILED, READY, RESOLVED, cancellation
 from everystep.replay.outcomes import Outcome, outcome_of
+from everystep.store.blobs import Reading
+from everystep.store.reports import StoredProgress
 from everystep.store.steering import WOKEN, Steering, missing
 from everystep.views import Progress, RunInfo, Timeline
 
@@ -53,7 +56,7 @@ class Handle(Generic[R]):
         """
         wait_for = None if timeout is None else seconds(timeout, "timeout")
         link = self._link()
-        link.waiters.add(self.id, future := link.loop.create_future(), is_new=False)
+        future = _waiter(link, self.id)
         return await await_result(link, self.id, future, wait_for)  # type: ignore[no-any-return]
 
     async def info(self, *, max_value: int | None = None, children: bool = True) -> RunInfo:
@@ -122,11 +125,23 @@ class Handle(Generic[R]):
                 if each.unreadable:
                     raise UnreadableValue(each.value)
                 # Transient values outlast their step only for those who were already watching.
-                if not (each.is_end or (each.ended_by and each.ended_by <= began_at)):
-                    value = await link.store.blobs.decode(each.value, lenient=True)
-                    yield Progress(after, value, each.step_id, each.attempt, each.execution)
+                if each.is_end or (each.ended_by and each.ended_by <= began_at):
+                    continue
+                if progress := await link.store.blobs.read(partial(self._progress, each)):
+                    yield progress
             if page.ended:
                 return
+
+    async def _progress(self, stored: StoredProgress, reading: Reading) -> Progress | None:
+        """None if the value is no longer kept."""
+        if reading.is_repeat:
+            page = await self._link().waiters.next_page(self.id, stored.seq - 1)
+            if not (page.values and page.values[0].seq == stored.seq):
+                return None
+            if (stored := page.values[0]).unreadable:
+                raise UnreadableValue(stored.value)
+        value = await reading.decode(stored.value, lenient=True)
+        return Progress(stored.seq, value, stored.step_id, stored.attempt, stored.execution)
 
     async def send(
         self,
@@ -171,15 +186,13 @@ class Handle(Generic[R]):
 
     async def get(self, name: str, default: Any = None) -> Any:
         """What the run has last `set` under this name, or else `default`. It needs no worker."""
-        store, name, missed = self._link().store, ids.check_id(name, "a state's name"), None
-        while (stored := await store.talk.get(self.id, name)) is not None:
-            try:
-                return await store.blobs.decode(stored, lenient=True)
-            except UnreadableValue:
-                if stored == missed:
-                    raise
-                missed = stored  # its blob goes once the run has set another value
-        return default
+        store, name = self._link().store, ids.check_id(name, "a state's name")
+
+        async def read(reading: Reading) -> Any:
+            stored = await store.talk.get(self.id, name)
+            return default if stored is None else await reading.decode(stored, lenient=True)
+
+        return await store.blobs.read(read)
 
     async def cancel(self, force: bool = False, *, if_revision: str | None = None) -> None:
         """Cancel the run and its awaited children. A run that has ended stays as it is.
@@ -309,10 +322,22 @@ class Handle(Generic[R]):
         link.run_changed(self.id)
 
 
+def _waiter(link: Link, id: str) -> asyncio.Future[Settled]:
+    link.waiters.add(id, future := link.loop.create_future(), is_new=False)
+    return future
+
+
 async def await_result(
     link: Link, id: str, future: asyncio.Future[Settled], timeout: float | None
 ) -> Any:
     """Wait for a future that the link's waiters have, and give or raise what the run did."""
+    settled = await _settled(link, id, future, timeout)
+    return await link.store.blobs.read(partial(_result, link, id, timeout, settled))
+
+
+async def _settled(
+    link: Link, id: str, future: asyncio.Future[Settled], timeout: float | None
+) -> Settled:
     try:
         if not (link.worker or future.done()):
             link.hints.wanted.set()
@@ -322,15 +347,22 @@ async def await_result(
             found = None if future.done() else await link.waiters.last_look(id)
             if not (found or future.done()):
                 raise StillRunning(f"the run {id!r} has not ended, and goes on")
-            status, stored = found or future.result()
-        else:
-            status, stored = await future
+            return found or future.result()
+        return await future
     finally:
         if not future.cancel() and not future.cancelled():
             future.exception()  # a failed read fails the last look too, which has raised it
         link.waiters.remove(id, future)
+
+
+async def _result(
+    link: Link, id: str, timeout: float | None, settled: Settled, reading: Reading
+) -> Any:
+    if reading.is_repeat:
+        settled = await _settled(link, id, _waiter(link, id), timeout)
+    status, stored = settled
     if status == DONE:
-        return await link.store.blobs.decode(stored)
+        return await reading.decode(stored)
     if status == FAILED:
         raise codec.decode_error(stored)
     if status == CANCELLED:

@@ -2,9 +2,8 @@
 
 from msgspec import Struct
 
-from everystep.errors import UnreadableValue
 from everystep.model.claims import Claim
-from everystep.store.blobs import Blobs
+from everystep.store.blobs import Blobs, Reading
 from everystep.store.database import Database
 from everystep.store.envelopes import HIDDEN_DIGEST
 
@@ -20,17 +19,12 @@ class Checkpoints:
         self._database = database
 
     async def read(self, claim: Claim, key: str) -> StoredCheckpoint | None:
-        missed = None
-        while rows := await self._database.retry("checkpoint", claim.id, claim.history, key):
+        async def read(reading: Reading) -> StoredCheckpoint | None:
+            if not (rows := await self._database.retry("checkpoint", claim.id, claim.history, key)):
+                return None
             name, digest, stored = rows[0]
             value, hidden = await self._database.payloads.fetch_with_digest(stored, claim.id)
-            try:
-                value = await Blobs(self._database).fetch(value, for_worker=True)
-            except UnreadableValue:
-                if stored == missed:
-                    raise
-                missed = stored  # its blob goes once `reencrypt` has replaced it
-                continue
             digest = int(hidden) if hidden else None if digest == HIDDEN_DIGEST else digest
-            return StoredCheckpoint(name, digest, value)
-        return None
+            return StoredCheckpoint(name, digest, await reading.fetch(value))
+
+        return await Blobs(self._database).read(read, for_worker=True)

@@ -24,7 +24,6 @@ from everystep.store import blob_format, outside
 from everystep.store.blob_format import Assembly, Damaged, Reference, is_reference, part_name
 from everystep.store.database import Database
 from everystep.store.envelopes import BLOB
-from everystep.store.histories import StoredHistory
 from everystep.store.object_store import HOW_TO_GIVE, REQUESTS, ObjectStore
 
 T = TypeVar("T")
@@ -42,9 +41,9 @@ async def together(requests: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
             task.cancel()
 
 
-def references_in(stored: StoredHistory) -> list[str]:
-    values = [record.value for record in _referring(stored.records)]
-    return [stored.input, *values] if is_reference(stored.input) else values
+def has_references(input: str, records: Sequence[Record]) -> bool:
+    """Whether a replay of this history needs any blob."""
+    return is_reference(input) or bool(_referring(records))
 
 
 def _referring(records: Sequence[Record]) -> list[Record]:
@@ -69,6 +68,47 @@ class Blobs:
             return codec.encode(value, allowed)
         return codec.encode_if_small(value, allowed) or await off_loop(codec.encode, value, allowed)
 
+    async def read(
+        self, read: Callable[["Reading"], Awaitable[T]], *, for_worker: bool = False
+    ) -> T:
+        """Call `read`, which reads rows and fetches their blobs, and again if a blob had gone.
+
+        A blob may be deleted as soon as its row is replaced, as by `reencrypt`, or deleted. So it
+        counts as lost only if it is missing for the second time. That holds whether `read` raises
+        the error or notes it and goes on.
+        """
+        reading = Reading(self._database, for_worker)
+        while True:
+            known = len(reading.missing)
+            try:
+                result = await read(reading)
+                if len(reading.missing) == known:
+                    return result
+                del result  # it may be huge
+            except UnreadableValue:
+                if len(reading.missing) == known:
+                    raise
+            reading.is_repeat = True
+
+    async def decode(self, text: str, *, lenient: bool = False) -> Any:
+        return await Reading(self._database).decode(text, lenient=lenient)
+
+    async def fetch_history(self, stored: Any) -> None:
+        stored.input = await (reading := Reading(self._database)).fetch(stored.input)
+        await reading.fetch_records(stored.records)
+
+
+class Reading:
+    """Fetches the values of rows, within `Blobs.read`."""
+
+    __slots__ = ("_database", "_for_worker", "is_repeat", "missing")
+
+    def __init__(self, database: Database, for_worker: bool = False) -> None:
+        self._database = database
+        self._for_worker = for_worker
+        self.is_repeat = False  # if so, rows that were at hand must be read again
+        self.missing: set[str] = set()
+
     async def decode(self, text: str, *, lenient: bool = False) -> Any:
         """Decode a stored value for a caller, with writable arrays. `lenient` means `preview`."""
         if is_reference(text):
@@ -79,7 +119,7 @@ class Blobs:
             off_loop(codec.preview, text) if lenient else off_loop(codec.decode, text, False)
         )
 
-    async def fetch(self, text: str, *, for_worker: bool = False) -> str:
+    async def fetch(self, text: str) -> str:
         """The value that a reference stands for, or any other text as it is.
 
         Raises `UnreadableValue`, and for a caller `DatabaseUnavailable` too.
@@ -92,7 +132,7 @@ class Blobs:
                 f"a value is in the blob {reference.id}, and this process has no blob storage. "
                 f"{HOW_TO_GIVE}"
             )
-        patience = None if for_worker else self._database.outage_timeout
+        patience = None if self._for_worker else self._database.outage_timeout
         names = [part_name(reference.id, number) for number in range(reference.parts)]
         assembly, where, advice = Assembly(reference), objects.location, "Restore it from a backup"
         try:
@@ -101,6 +141,7 @@ class Blobs:
                 parts = await together(objects.get(name, patience) for name in some)
                 for name, part in zip(some, parts, strict=True):
                     if part is None:
+                        self.missing.add(reference.id)
                         raise UnreadableValue(
                             f"the blob {where}/{name} is missing. {advice}, or check that every "
                             "process has the same blob storage"
@@ -111,15 +152,11 @@ class Blobs:
             problem = f"the blob {where}/{reference.id}.* is not as it was written. {advice}"
             raise UnreadableValue(problem) from None
 
-    async def fetch_history(self, stored: StoredHistory, *, for_worker: bool = False) -> None:
-        stored.input = await self.fetch(stored.input, for_worker=for_worker)
-        await self.fetch_records(stored.records, for_worker=for_worker)
-
-    async def fetch_records(self, records: Sequence[Record], *, for_worker: bool = False) -> None:
+    async def fetch_records(self, records: Sequence[Record]) -> None:
         """Give records their values, in place."""
         for record in _referring(records):
             try:
-                record.value = await self.fetch(record.value, for_worker=for_worker)
+                record.value = await self.fetch(record.value)
             except UnreadableValue as error:
                 raise UnreadableValue(
                     f"cannot read the result of {record.key!r}: {error}"

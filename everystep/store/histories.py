@@ -11,6 +11,7 @@ from msgspec import Struct
 from everystep.errors import UnreadableValue
 from everystep.model.records import Record
 from everystep.store import pages
+from everystep.store.blobs import Blobs, Reading
 from everystep.store.database import Database
 
 _LIVE_RUNS_PER_PAGE = 200
@@ -97,6 +98,24 @@ class Histories:
         except UnreadableValue as error:
             return error.with_traceback(None)
         return stored
+
+    async def with_blobs(
+        self, run: HasHistory, loaded: StoredHistory, *, for_worker: bool = True
+    ) -> StoredHistory | None:
+        """The history with values in place of references, or None if the run has moved on."""
+
+        async def read(reading: Reading) -> StoredHistory | None:
+            stored: StoredHistory | UnreadableValue | None = loaded
+            if reading.is_repeat:
+                [stored] = [each async for _, each in self.load([run], for_worker=for_worker)]
+            if isinstance(stored, UnreadableValue):
+                raise stored
+            if stored:
+                stored.input = await reading.fetch(stored.input)
+                await reading.fetch_records(stored.records)
+            return stored
+
+        return await Blobs(self._database).read(read, for_worker=for_worker)
 
     async def count_live(self) -> int:
         return int(await self._database.fetchval("count_live_runs"))

@@ -14,7 +14,7 @@ from everystep import codec
 from everystep.errors import UnreadableValue
 from everystep.model.records import CANCELLED, Block, Record
 from everystep.store import pages
-from everystep.store.blobs import Blobs
+from everystep.store.blobs import Blobs, Reading
 from everystep.store.database import Database
 from everystep.store.payloads import Payloads, is_written_by_sql
 from everystep.store.steering import missing
@@ -159,18 +159,22 @@ async def _settled(payloads: Payloads, row: Any) -> Settled:
     return Settled(row["id"], row["status"], value)
 
 
-async def _value(database: Database, run: str, stored: str | None, size: int) -> StoredValue:
+async def _value(
+    payloads: Payloads, reading: Reading, run: str, stored: str | None, size: int
+) -> StoredValue:
     try:
-        text = stored and await Blobs(database).fetch(await database.payloads.fetch(stored, run))
+        text = stored and await reading.fetch(await payloads.fetch(stored, run))
     except UnreadableValue as error:
         return StoredValue(None, size, str(error))
     return StoredValue(text, size)
 
 
-async def _open_record(database: Database, run: str, record: TimelineRecord) -> None:
+async def _open_record(
+    payloads: Payloads, reading: Reading, run: str, record: TimelineRecord
+) -> None:
     stored = record.value
     if stored and not is_written_by_sql(record.kind, stored):
-        opened = await _value(database, run, stored, record.size)
+        opened = await _value(payloads, reading, run, stored, record.size)
         record.value, record.unreadable = opened.text, opened.unreadable
         # An error that is shorter than its size is an excerpt.
         if opened.text and opened.text is not stored and len(stored.encode()) == record.size:
@@ -183,6 +187,7 @@ class Reports:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._payloads = database.payloads
+        self._blobs = Blobs(database)
 
     async def _of_run(self, statement: str, id: str, *args: object) -> list[Any]:
         if not (rows := await self._database.fetch(statement, id, *args)):
@@ -190,13 +195,18 @@ class Reports:
         return rows
 
     async def run(self, id: str, max_value: int | None, children: bool) -> StoredRun:
+        return await self._blobs.read(partial(self._run, id, max_value, children))
+
+    async def _run(
+        self, id: str, max_value: int | None, children: bool, reading: Reading
+    ) -> StoredRun:
         bound = _NO_BOUND if max_value is None else max_value
         [row] = await self._of_run("info", id, bound, children)
         # A parked run is not woken for each child of a fork, so it may still list children that
         # have ended.
         over = set(row["answered"] or ())
         state = msgspec.json.decode(row["state"] or "{}")
-        value = partial(_value, self._database, id)
+        value = partial(_value, self._payloads, reading, id)
         return StoredRun(
             await summary_from(self._payloads, row),
             input=await value(row["input"], row["input_size"]),
@@ -233,8 +243,11 @@ class Reports:
     ) -> TimelinePage:
         """One page of a run's keys, with their records of these `kinds`."""
         bound = _NO_BOUND if max_value is None else max_value
-        page = offset, limit, keys, unsettled
-        rows = await self._of_run("timeline", id, *page, bound, kinds, max_records or _NO_BOUND)
+        wanted = offset, limit, keys, unsettled, bound, kinds, max_records or _NO_BOUND
+        return await self._blobs.read(partial(self._timeline, id, wanted))
+
+    async def _timeline(self, id: str, wanted: Sequence[object], reading: Reading) -> TimelinePage:
+        rows = await self._of_run("timeline", id, *wanted)
         fields = TimelineRecord.__struct_fields__[:-1]
         records = [
             TimelineRecord(*(row[name] for name in fields))
@@ -242,13 +255,16 @@ class Reports:
             if row["key"] is not None
         ]
         for record in records:
-            await _open_record(self._database, id, record)
+            await _open_record(self._payloads, reading, id, record)
         run = [
             rows[0][name] for name in ("status", "ended_at", "now", "total", "skipped", "history")
         ]
         return TimelinePage(*run, records)  # type: ignore[call-arg]
 
     async def outcomes(self, id: str) -> list[Record]:
+        return await self._blobs.read(partial(self._outcomes, id))
+
+    async def _outcomes(self, id: str, reading: Reading) -> list[Record]:
         found: list[Record] = []
         history, after = None, 0
         while True:
@@ -258,7 +274,7 @@ class Reports:
             found += [Record(*row[:6]) for row in rows if row["seq"]]
             if not rows[-1]["has_more"]:
                 await self._payloads.fetch_records(found, id)
-                await Blobs(self._database).fetch_records(found)
+                await reading.fetch_records(found)
                 return found
             after = found[-1].seq
 

@@ -12,7 +12,7 @@ from everystep.store import payload_columns as columns
 from everystep.store.attaching import is_clear_fingerprint
 from everystep.store.backoff import Backoff
 from everystep.store.blob_format import Reference, is_in_clear
-from everystep.store.blobs import Blobs, Writing
+from everystep.store.blobs import Blobs, Reading, Writing
 from everystep.store.connector import Connection
 from everystep.store.database import Database
 from everystep.store.failures import is_contention
@@ -117,7 +117,7 @@ class Walk:
             text = msgspec.json.encode(text).decode()
         if is_in_clear(text):  # any other blob has a key of its own, which is in its reference
             try:
-                text = await writing.text(await self._blobs.fetch(text))
+                text = await writing.text(await Reading(self._database).fetch(text))
             except UnreadableValue as error:
                 if await self._is_in_use(Reference.parse(text).id):
                     raise UnreadableValue(f"cannot encrypt a value of {owner}: {error}") from None

@@ -12,6 +12,7 @@ from anyio.abc import TaskGroup
 from everystep.errors import UnreadableValue
 from everystep.model.claims import Claim
 from everystep.store.blob_format import is_reference
+from everystep.store.blobs import Reading
 from everystep.store.inbox import Ask, Event, Inbox, InboxQuery
 from everystep.store.store import Store
 from everystep.worker.clock import DatabaseClock
@@ -85,19 +86,22 @@ class _Line:
             else:
                 asked[id][0].receive(contents)
 
-    async def _fetch(self, recipient: Recipient, query: InboxQuery, inbox: Inbox | None) -> None:
+    async def _fetch(self, recipient: Recipient, query: InboxQuery, found: Inbox) -> None:
         """On the side, since blob storage may be slow or down."""
-        missed: set[str] = set()
-        while inbox and not inbox.unreadable and (each := next(_in_blobs(inbox), None)):
-            try:
-                each.value = await self._blobs.fetch(each.value, for_worker=True)
-            except Exception as error:
-                if each.value in missed:
+
+        async def read(reading: Reading) -> Inbox | None:
+            inbox: Inbox | None = found
+            if reading.is_repeat:
+                [inbox] = [again async for _, again in self._inboxes.read([query])]
+            if inbox and not inbox.unreadable:
+                try:
+                    for each in _in_blobs(inbox):
+                        each.value = await reading.fetch(each.value)
+                except Exception as error:
                     inbox.unreadable = UnreadableValue(f"cannot read what was sent to it: {error}")
-                else:  # the blob of an ask goes once that is withdrawn
-                    missed.add(each.value)
-                    [inbox] = [again async for _, again in self._inboxes.read([query])]
-        recipient.receive(inbox)
+            return inbox
+
+        recipient.receive(await self._blobs.read(read, for_worker=True))
 
 
 def _in_blobs(inbox: Inbox) -> Iterator[Event | Ask]:

@@ -15,7 +15,7 @@ from everystep.replay.definitions import WorkflowSpec
 from everystep.replay.interpreter import Interpreter
 from everystep.store.batch import Batch, Verdict
 from everystep.store.blob_format import is_reference
-from everystep.store.blobs import references_in
+from everystep.store.blobs import has_references
 from everystep.store.histories import StoredHistory
 from everystep.worker.catalog import Catalog
 from everystep.worker.facilities import Facilities
@@ -106,7 +106,7 @@ class Runs:
                     by_id.pop(claim.id).lose()
                 elif isinstance(stored, UnreadableValue):
                     by_id.pop(claim.id).fail(stored)
-                elif references_in(stored):
+                elif has_references(stored.input, stored.records):
                     fetch = partial(self._fetch_and_begin, by_id.pop(claim.id), stored)
                     self._shared.supervisor.start_service(fetch)
                 else:
@@ -115,24 +115,15 @@ class Runs:
     async def _fetch_and_begin(self, run: Pass, stored: StoredHistory) -> None:
         """On the side, since blob storage may be slow or down."""
         try:
-            stored = await self._with_blobs(run.claim, stored)
+            whole = await self._shared.store.histories.with_blobs(run.claim, stored)
         except Exception as error:
             if run.machine.is_live:
                 run.fail(error)
         else:
-            run.begin(stored.input, stored.records)
-
-    async def _with_blobs(self, claim: Claim, stored: StoredHistory) -> StoredHistory:
-        """A blob that is gone may have been replaced by `reencrypt` since the history was read."""
-        store, wanted = self._shared.store, references_in(stored)
-        try:
-            await store.blobs.fetch_history(stored, for_worker=True)
-        except UnreadableValue:
-            [again] = [each async for _, each in store.histories.load([claim])]
-            if not isinstance(again, StoredHistory) or references_in(again) == wanted:
-                raise
-            return await self._with_blobs(claim, again)
-        return stored
+            if whole:
+                run.begin(whole.input, whole.records)
+            elif run.machine.is_live:
+                run.lose()
 
     def prepare(self, spec: WorkflowSpec, run: NewRun, parent: Claim) -> None:
         self._catalog.meet(spec)

@@ -87,6 +87,17 @@ async def sql(engine, statement):
         await connection.close()
 
 
+def before_the_next_read(monkeypatch, interfere):
+    get = ObjectStore.get
+
+    async def get_late(*args):
+        monkeypatch.setattr(ObjectStore, "get", get)
+        await interfere()
+        return await get(*args)
+
+    monkeypatch.setattr(ObjectStore, "get", get_late)
+
+
 @step
 async def make(label, size=300_000):
     return large(label, size)

@@ -5,7 +5,7 @@ import json
 
 import blob_kit as kit
 import pytest
-from blob_kit import MARK, large, new_key, sql, sweep
+from blob_kit import MARK, before_the_next_read, large, new_key, sql, sweep
 from click.testing import CliRunner
 from support.runs import reaches
 from support.workers import until
@@ -162,17 +162,6 @@ async def test_reencrypt_rewrites_clear_blobs_and_no_others(new_engine, storage)
         for id, result in ("one", large()), ("two", True), ("copy", True):
             await engine.handle(id).send("go")
             assert await engine.handle(id).result() == result
-
-
-def before_the_next_read(monkeypatch, interfere):
-    get = ObjectStore.get
-
-    async def get_late(*args):
-        monkeypatch.setattr(ObjectStore, "get", get)
-        await interfere()
-        return await get(*args)
-
-    monkeypatch.setattr(ObjectStore, "get", get_late)
 
 
 async def test_a_worker_whose_history_is_reencrypted_under_it_goes_on(new_engine, monkeypatch):
