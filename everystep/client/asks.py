@@ -1,6 +1,7 @@
 """`handle.ask`: filing an ask, waiting for it, and what each way of ending means to the asker."""
 
 import time
+from functools import partial
 from typing import Any, NoReturn
 
 from everystep import codec
@@ -8,6 +9,7 @@ from everystep.client.askers import Asker
 from everystep.client.link import Link
 from everystep.errors import NotAnswering, RunBlocked, RunConflict, RunFinished, StillRunning
 from everystep.model.records import DONE, FAILED
+from everystep.store.blobs import Reading
 from everystep.store.steering import missing
 from everystep.store.talk import AskState
 
@@ -27,8 +29,16 @@ async def ask(link: Link, asker: Asker, value: Any, timeout: float | None) -> An
         text = await writing.value(value)
         with link.waiters.asking(asker):
             state = await _file_and_wait(link, asker, text, timeout)
+    return await blobs.read(partial(_answer, link, asker, state))
+
+
+async def _answer(link: Link, asker: Asker, state: AskState, reading: Reading) -> Any:
+    if reading.is_repeat:
+        again = (await link.store.talk.states([(asker.run, asker.id)])).get(0)
+        if again and not again.is_open:  # one that a rewind has put back has no other answer yet
+            state = again
     if state.status == DONE and isinstance(state.answer, str):
-        return await blobs.decode(state.answer, lenient=True)
+        return await reading.decode(state.answer, lenient=True)
     _raise_for(asker, state)
 
 

@@ -16,6 +16,7 @@ from everystep.offload import off_loop
 from everystep.replay.workflows import new_run
 from everystep.store.attaching import started_as
 from everystep.store.batch import ROW, Batch, Receipt
+from everystep.store.blobs import Reading
 from everystep.store.failures import one_line
 from everystep.store.store import Store
 
@@ -33,19 +34,23 @@ async def raise_unless_same(store: Store, run: NewRun, tx: Any = None) -> None:
     The database found different fingerprints. That also happens if they are encrypted, or if the
     stored input lacks a field that has since been added with a default.
     """
+    if not await store.blobs.read(partial(_is_same, store, run, tx)):
+        raise RunConflict(
+            f"the run {run.id!r} exists already, with another workflow or input. Use another id, "
+            "or engine.handle(id) to reach that run"
+        )
+
+
+async def _is_same(store: Store, run: NewRun, tx: Any, reading: Reading) -> bool:
     if found := await started_as(store.database, run.id, tx):
         if found.is_same(run):
-            return
+            return True
         with suppress(UndecodableValue, codec.SecretValue):
-            args, kwargs = await store.blobs.decode(found.input)
+            args, kwargs = await reading.decode(found.input)
             again = partial(new_run, found.workflow, args, kwargs, run.id)
             today = await encoded(again, (args, kwargs), store.blobs.allowed)
-            if today.fingerprint == run.fingerprint:
-                return
-    raise RunConflict(
-        f"the run {run.id!r} exists already, with another workflow or input. Use another id, or "
-        "engine.handle(id) to reach that run"
-    )
+            return today.fingerprint == run.fingerprint
+    return False
 
 
 class OtherInput(Exception):

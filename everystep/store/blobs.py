@@ -90,13 +90,6 @@ class Blobs:
                     raise
             reading.is_repeat = True
 
-    async def decode(self, text: str, *, lenient: bool = False) -> Any:
-        return await Reading(self._database).decode(text, lenient=lenient)
-
-    async def fetch_history(self, stored: Any) -> None:
-        stored.input = await (reading := Reading(self._database)).fetch(stored.input)
-        await reading.fetch_records(stored.records)
-
 
 class Reading:
     """Fetches the values of rows, within `Blobs.read`."""

@@ -15,6 +15,7 @@ from everystep.replay.interpreter import Interpreter
 from everystep.replay.replay import Facts
 from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wait
 from everystep.replay.workflows import defined
+from everystep.store.histories import StoredHistory
 from everystep.store.payloads import MissingKey
 from everystep.worker.catalog import Catalog
 
@@ -65,19 +66,19 @@ async def check_live(
     groups: dict[tuple[str, ...], Group] = {}
     async for page in histories.live():
         async for run, stored in histories.load(page, for_worker=False):
-            if stored is None:  # it has just moved on to an empty history
-                continue
             id, name = run.id, run.workflow
-            verdict: tuple[Verdict, str] = "unserved", "this code has no workflow of that name"
-            if isinstance(stored, MissingKey):  # that says nothing about the code
-                raise stored
-            if not isinstance(stored, UnreadableValue) and name in catalog.specs:
+            if isinstance(stored, StoredHistory) and name in catalog.specs:
                 try:
-                    await blobs.fetch_history(stored)
+                    stored = await histories.with_blobs(run, stored, for_worker=False)
                 except UnreadableValue as error:
-                    if not blobs.offloads:  # nor does that
+                    if not blobs.offloads:  # a lack of storage says nothing about the code
                         raise
                     stored = error
+            if stored is None:  # it has just moved on to an empty history
+                continue
+            if isinstance(stored, MissingKey):  # nor does a key that this process lacks
+                raise stored
+            verdict: tuple[Verdict, str] = "unserved", "this code has no workflow of that name"
             if isinstance(stored, UnreadableValue):
                 verdict = "blocks", str(stored)
             elif spec := catalog.specs.get(name):
