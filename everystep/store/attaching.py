@@ -1,7 +1,7 @@
 """Whether a start is a repeat of the one that made a run.
 
-SQL decides that by comparing fingerprints. Encrypted fingerprints are never equal, so under
-encryption the comparison is made here instead.
+SQL decides that by comparing fingerprints, or else inputs. No two encrypted values are equal, nor
+two references to blobs, so for those the comparison is made here instead.
 """
 
 import re
@@ -15,9 +15,10 @@ from msgspec import Struct
 from everystep.model.commands import NewRun
 from everystep.store import outside
 from everystep.store.batch import Batch
+from everystep.store.blob_format import Reference, is_reference
+from everystep.store.blobs import input_part
 from everystep.store.database import Database
-from everystep.store.sealing import Compared, Sealer
-from everystep.store.wire import Commit
+from everystep.store.wire import Commit, Compared, is_opaque
 
 _CLEAR_FINGERPRINT = re.compile(r".+/[0-9a-f]{32}", re.DOTALL)
 
@@ -32,7 +33,11 @@ class StartedAs(Struct, array_like=True):
     def is_same(self, run: NewRun) -> bool:
         if self.fingerprint is not None:
             return self.fingerprint == run.fingerprint
-        return (self.workflow, self.input) == (run.workflow, run.input)
+        if self.workflow != run.workflow:
+            return False
+        if run.fingerprint and is_reference(self.input):
+            return Reference.parse(self.input).fingerprint == input_part(run.fingerprint)
+        return self.input == run.input
 
 
 def is_clear_fingerprint(stored: str) -> bool:
@@ -65,16 +70,19 @@ async def careful_commit(database: Database, lease: str | None, batches: Sequenc
     # a worker's keys were checked with its lease
     if not any(batch.fencing_token for batch in batches):
         await payloads.keyring.check_can_store()
-    if payloads.cipher is None:
-        return Commit(lease, batches)
     commands = (record.command for batch in batches for record in batch.records)
-    wanted = [each for each in commands if isinstance(each, NewRun)]
+    starts = [each for each in commands if isinstance(each, NewRun)]
+    wanted = [run for run in starts if is_opaque(run.input, payloads.encrypts)]
     ids = msgspec.json.encode({run.id for run in wanted}).decode()
     found = _parsed((await database.retry("started_as", ids))[0][0]) if wanted else []
     existing = {run.id: await _opened(database, run) for run in found}
+    for run in starts:  # a free id goes to the first of this commit's starts that has it
+        if run.id not in existing:
+            existing[run.id] = StartedAs(
+                run.id, run.origin, run.workflow, run.fingerprint, run.input
+            )
     compared = {
-        run.origin: Compared(other.origin, other.is_same(run))
+        run.origin: Compared(existing[run.id].origin, existing[run.id].is_same(run))
         for run in wanted
-        if (other := existing.get(run.id))
     }
-    return Commit(lease, batches, Sealer(payloads.cipher, compared))
+    return Commit(lease, batches, payloads.sealer(), compared)

@@ -37,11 +37,13 @@ class Reference(Struct, omit_defaults=True):
     checksum: int = 0  # of a blob in clear
     key: bytes | None = None
     id: str = ""
+    # Of a run's input. No two references are equal, so this is what tells that two inputs are.
+    fingerprint: str | None = None
 
     @classmethod
-    def new(cls, value: LargeValue, encrypts: bool) -> "Reference":
+    def new(cls, value: LargeValue, encrypts: bool, fingerprint: str | None) -> "Reference":
         id = f"{'e' if encrypts else IN_CLEAR}{os.urandom(12).hex()[1:]}{len(value):08x}"
-        return cls(1 + len(value.buffers), 0, os.urandom(32) if encrypts else None, id)
+        return cls(1 + len(value.buffers), 0, os.urandom(32) if encrypts else None, id, fingerprint)
 
     @classmethod
     def parse(cls, text: str) -> "Reference":

@@ -41,6 +41,11 @@ async def together(requests: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
             task.cancel()
 
 
+def input_part(of_run: str) -> str:
+    """A run's fingerprint without its workflow, whose name may be too long for a reference."""
+    return of_run.rpartition("/")[2]
+
+
 def has_references(input: str, records: Sequence[Record]) -> bool:
     """Whether a replay of this history needs any blob."""
     return is_reference(input) or bool(_referring(records))
@@ -191,15 +196,16 @@ class Writing:
     async def value(self, value: Any) -> str:
         return await self.text(await Blobs(self._database).encode(value))
 
-    async def run(self, run: NewRun) -> NewRun:
+    async def run(self, run: NewRun, *, is_successor: bool = False) -> NewRun:
         """The run, with a reference in place of its input if that is large."""
         if type(run.input) is not codec.LargeValue:
             return run
-        # SQL compares the inputs of runs that have no fingerprint, and no two references are equal.
-        same_as = run.fingerprint or await off_loop(fingerprint, run.workflow, run.input)
-        return msgspec.structs.replace(run, input=await self.text(run.input), fingerprint=same_as)
+        own = None if is_successor else run.fingerprint  # a successor has that of the first input
+        own = own or await off_loop(fingerprint, run.workflow, run.input)
+        input = await self.text(run.input, input_part(own))
+        return msgspec.structs.replace(run, input=input, fingerprint=run.fingerprint or own)
 
-    async def text(self, text: str) -> str:
+    async def text(self, text: str, fingerprint: str | None = None) -> str:
         """A reference to a new blob if the text is a `LargeValue`, else the text itself."""
         if type(text) is not codec.LargeValue:
             return text
@@ -209,7 +215,7 @@ class Writing:
             await database.payloads.keyring.check_can_store()
         if self._tx is not None:
             transaction = await outside.fetchval(database, self._tx, "transaction_id")
-        reference = Reference.new(text, database.payloads.encrypts)
+        reference = Reference.new(text, database.payloads.encrypts, fingerprint)
         hold = None if self._lease or transaction else _HOLD + 2 * database.outage_timeout
         await self._run("add_blob", reference.id, reference.parts, self._lease, transaction, hold)
         try:

@@ -8,6 +8,7 @@ from msgspec.structs import astuple, replace
 
 from everystep.codec import LargeValue
 from everystep.model.commands import NewRun
+from everystep.model.exits import Successor
 from everystep.model.records import Record
 from everystep.store.batch import Batch
 from everystep.store.blobs import Writing
@@ -37,6 +38,8 @@ async def with_references(batch: Batch, writing: Writing) -> Batch:
             return await writing.text(node)
         if type(node) is NewRun:
             return await writing.run(node)
+        if type(node) is Successor:
+            return replace(node, run=await writing.run(node.run, is_successor=True))
         if isinstance(node, dict):
             return {name: await replaced(item) for name, item in node.items()}
         if type(node) is list:

@@ -116,8 +116,10 @@ class Walk:
         elif column is columns.FINGERPRINT:
             text = msgspec.json.encode(text).decode()
         if is_in_clear(text):  # any other blob has a key of its own, which is in its reference
+            old = Reference.parse(text)
             try:
-                text = await writing.text(await Reading(self._database).fetch(text))
+                value = await Reading(self._database).fetch(text)
+                text = await writing.text(value, old.fingerprint)
             except UnreadableValue as error:
                 if await self._is_in_use(Reference.parse(text).id):
                     raise UnreadableValue(f"cannot encrypt a value of {owner}: {error}") from None

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import msgspec
-from msgspec import Struct
 
 from everystep.model.commands import NewRun
 from everystep.store import owners
@@ -24,20 +23,11 @@ class Seals(Protocol):
     def seal_all(self, values: Sequence[tuple[str, str, int | str]]) -> list[str]: ...
 
 
-class Compared(Struct):
-    """A start, and the run that has its id already."""
-
-    origin: str  # the existing run's
-    is_same: bool
-
-
 class Sealer:
     """Seals the rows and commands that `wire.Commit` has made."""
 
-    def __init__(self, cipher: Seals, compared: Mapping[str, Compared] | None = None) -> None:
-        """`compared` is by the origin of the start."""
+    def __init__(self, cipher: Seals) -> None:
         self._seal, self._seal_all = cipher.seal, cipher.seal_all
-        self._compared = compared or {}
         self._digests: dict[tuple[str, int], int] = {}  # by history and seq
 
     def commit(self, ids: list[str], rows: Sequence[Row], by_kind: Commands) -> list[Any]:
@@ -84,9 +74,6 @@ class Sealer:
         self._run(entry, entry["id"])
         if "conflict" in entry:
             entry["conflict"] = self._instead(entry["conflict"], entry, starter)
-        if starter:
-            found = self._compared.get(entry["origin"]) or Compared("", False)
-            entry["compared_with"], entry["is_same"] = found.origin, found.is_same
 
     def ending(self, entry: Entry, run: str) -> None:
         if "result" in entry:

@@ -4,7 +4,7 @@ This is where control data is taken out of values and put in columns, since SQL 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count, filterfalse
 from operator import attrgetter
 from typing import Any, assert_never
@@ -45,6 +45,7 @@ from everystep.model.records import (
     Record,
 )
 from everystep.store.batch import ALL_WELL, Batch, Receipt, Verdict
+from everystep.store.blob_format import is_reference
 from everystep.store.sealing import Sealer
 
 Shortcut = tuple[str, tuple[Any, ...]]  # a statement's name, and its arguments
@@ -89,13 +90,34 @@ def block_from(reason: str, payload: str, keys: list[str] | None) -> Block:
     return Block(reason, stored.message, keys or [], stored.expects)
 
 
+class Compared(Struct):
+    """A start, and the run that has its id already."""
+
+    origin: str  # the existing run's
+    is_same: bool
+
+
+_NOT_COMPARED = Compared("", False)  # SQL then refuses the commit if the id is taken
+
+
+def is_opaque(input: str, is_sealed: bool) -> bool:
+    """Whether SQL may be unable to compare a start that has this input with an existing run."""
+    return is_sealed or is_reference(input)
+
+
 class Commit:
     """Some batches under one lease, as one statement."""
 
     def __init__(
-        self, lease: str | None, batches: Sequence[Batch], sealer: Sealer | None = None
+        self,
+        lease: str | None,
+        batches: Sequence[Batch],
+        sealer: Sealer | None = None,
+        compared: Mapping[str, Compared] | None = None,
     ) -> None:
+        """`compared` is by the origin of the start."""
         self._lease = lease
+        self._compared = compared or {}
         self._batches = batches
         self._parents: dict[tuple[str, int], int] = {}
         self.first_id = batches[0].id
@@ -146,6 +168,10 @@ class Commit:
                 self._parents[batch.parent] = len(ids)
             if batch.exit is not None:
                 _add_exit(more, n, batch.exit, batch.parent and self._parents[batch.parent])
+        for start in more.get("starts", ()):
+            if start["n"] and is_opaque(start["input"], sealer is not None):
+                found = self._compared.get(start["origin"], _NOT_COMPARED)
+                start["compared_with"], start["is_same"] = found.origin, found.is_same
         if sealer:
             rows = sealer.commit(ids, rows, more)
         fenced = text_array(ids), f"{{{_encode(tokens).decode()[1:-1]}}}"
