@@ -12,6 +12,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from everystep.errors import DatabaseError
+from everystep.store.blob_format import IN_CLEAR
 from everystep.store.blob_sweep import sweep_blobs
 from everystep.store.connector import Connection, terminate
 from everystep.store.database import Database
@@ -56,7 +57,8 @@ class Rotation:
                 f"reencrypt was cut short ({one_line(error)}). Keep all keys, and run it again"
             ) from error
         await database.fetch("forget_keys", closed_at)
-        await sweep_blobs(database, at_once=True)  # those in clear, which have been replaced
+        await database.fetch("disown_blobs", IN_CLEAR)  # they have all been replaced
+        await sweep_blobs(database, at_once=True)
         await keyring.refresh()
         others = [id for id in keyring.listed if id not in (keyring.held[0], CLEAR)]
         return Reencrypted(keyring.held[0], self._moved, unreadable, others)

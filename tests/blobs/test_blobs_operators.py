@@ -164,6 +164,16 @@ async def test_reencrypt_rewrites_clear_blobs_and_no_others(new_engine, storage)
             assert await engine.handle(id).result() == result
 
 
+async def test_reencrypt_deletes_the_clear_blobs_that_a_sweep_has_found_in_use(new_engine, storage):
+    async with new_engine() as engine:
+        await engine.run(kit.echo(large()))
+        for _ in range(2):
+            await sweep(engine)
+    async with new_engine(workflows=[], encryption_keys=[new_key()]) as client:
+        await Rotation(client.store.database).run()
+    assert [MARK in storage.read(name) for name in storage.names()] == [False] * 2
+
+
 async def test_a_worker_whose_history_is_reencrypted_under_it_goes_on(new_engine, monkeypatch):
     keys = [new_key()]
     async with new_engine() as engine:

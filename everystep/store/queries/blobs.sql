@@ -24,6 +24,10 @@ on conflict (id) do update set lease = null, held_until = excluded.held_until;
 -- name: hurry_blobs
 update everystep.blobs set check_at = statement_timestamp() where owner is null;
 
+-- Makes those whose ids start with $1 due, which would otherwise wait for their owners' ends.
+-- name: disown_blobs
+update everystep.blobs set owner = null where starts_with(id, $1) and owner is not null;
+
 -- name: real_time
 select statement_timestamp();
 
