@@ -47,8 +47,8 @@ class Reference(Struct, omit_defaults=True):
 
     @classmethod
     def parse(cls, text: str) -> "Reference":
-        head, rest = split_blob(text)
-        return msgspec.structs.replace(msgspec.json.decode(rest, type=cls), id=head[1:])
+        rest = msgspec.json.decode(split_blob(text)[1], type=cls)
+        return msgspec.structs.replace(rest, id=blob_id(text))
 
     def text(self) -> str:
         return BLOB + self.id + msgspec.json.encode(msgspec.structs.replace(self, id="")).decode()
@@ -60,6 +60,11 @@ class Reference(Struct, omit_defaults=True):
 
 def is_reference(text: str) -> bool:
     return text[:1] == BLOB
+
+
+def blob_id(reference: str) -> str:
+    """It can be read whether or not the reference is encrypted."""
+    return split_blob(reference)[0][1:]
 
 
 def is_in_clear(text: str) -> bool:

@@ -21,7 +21,14 @@ from everystep.model.records import DONE, RESOLVED, Record
 from everystep.offload import off_loop
 from everystep.replay.workflows import fingerprint
 from everystep.store import blob_format, outside
-from everystep.store.blob_format import Assembly, Damaged, Reference, is_reference, part_name
+from everystep.store.blob_format import (
+    Assembly,
+    Damaged,
+    Reference,
+    blob_id,
+    is_reference,
+    part_name,
+)
 from everystep.store.database import Database
 from everystep.store.envelopes import BLOB
 from everystep.store.object_store import HOW_TO_GIVE, REQUESTS, ObjectStore
@@ -39,6 +46,13 @@ async def together(requests: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     finally:
         for task in tasks:
             task.cancel()
+
+
+async def in_use(database: Database, ids: list[str]) -> set[str]:
+    """Those of these blobs that some row refers to."""
+    rows = await database.fetch("blobs_of_future_runs", ids)
+    rows += await database.fetch("users_of_blobs", ids)
+    return {row["id"] for row in rows}
 
 
 def input_part(of_run: str) -> str:
@@ -193,6 +207,23 @@ class Writing:
     def _run(self) -> Callable[..., Awaitable[list[Any]]]:
         return self._database.retry if self._lease else self._database.fetch
 
+    @property
+    def _hold(self) -> float:
+        return _HOLD + 2 * self._database.outage_timeout
+
+    async def keep(self, stored: Iterable[str]) -> bool:
+        """Hold the blobs of values that are copied from rows, which may be replaced meanwhile.
+
+        False if it is too late for one, so that the rows must be read again.
+        """
+        ids = {blob_id(text) for text in stored if is_reference(text)}
+        if not ids:
+            return True
+        held = [row["id"] for row in await self._run("hold_blobs", list(ids), self._hold)]
+        self.held += held
+        doubted = ids.difference(held)
+        return not doubted or doubted == await in_use(self._database, list(doubted))
+
     async def value(self, value: Any) -> str:
         return await self.text(await Blobs(self._database).encode(value))
 
@@ -216,7 +247,7 @@ class Writing:
         if self._tx is not None:
             transaction = await outside.fetchval(database, self._tx, "transaction_id")
         reference = Reference.new(text, database.payloads.encrypts, fingerprint)
-        hold = None if self._lease or transaction else _HOLD + 2 * database.outage_timeout
+        hold = None if self._lease or transaction else self._hold
         await self._run("add_blob", reference.id, reference.parts, self._lease, transaction, hold)
         try:
             await self._upload(database.objects, text, reference, hold)

@@ -12,7 +12,7 @@ from everystep.store import payload_columns as columns
 from everystep.store.attaching import is_clear_fingerprint
 from everystep.store.backoff import Backoff
 from everystep.store.blob_format import Reference, is_in_clear
-from everystep.store.blobs import Blobs, Reading, Writing
+from everystep.store.blobs import Blobs, Reading, Writing, in_use
 from everystep.store.connector import Connection
 from everystep.store.database import Database
 from everystep.store.failures import is_contention
@@ -121,16 +121,12 @@ class Walk:
                 value = await Reading(self._database).fetch(text)
                 text = await writing.text(value, old.fingerprint)
             except UnreadableValue as error:
-                if await self._is_in_use(Reference.parse(text).id):
+                if await in_use(self._database, [old.id]):
                     raise UnreadableValue(f"cannot encrypt a value of {owner}: {error}") from None
                 # Its row has been deleted or changed since it was read, so the update does nothing.
         if not digest and row["digest"] not in (None, envelopes.HIDDEN_DIGEST):
             digest = str(row["digest"])
         return self._cipher.seal(text, owner, digest)
-
-    async def _is_in_use(self, blob: str) -> bool:
-        fetch, ids = self._database.fetch, [blob]
-        return bool(await fetch("blobs_of_future_runs", ids) or await fetch("users_of_blobs", ids))
 
     async def _flush(self, column: Column) -> None:
         updates, self._updates, self._bytes = self._updates, [], 0

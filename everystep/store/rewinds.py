@@ -12,6 +12,7 @@ from everystep.model import ids
 from everystep.model.actions import Action
 from everystep.model.records import OUTCOMES, Record
 from everystep.store import owners, pages
+from everystep.store.blobs import Blobs
 from everystep.store.database import Database
 from everystep.store.envelopes import HIDDEN_DIGEST
 from everystep.store.steering import missing
@@ -179,9 +180,11 @@ class Rewinds:
         }
         of_unique = source.unique_key and owners.of_unique(*source.unique_key)
         plan = await self._sealed(changes, source.id, of_unique or None) | found
+        inputs = []
         if of_unique and any(each.is_delivery for each in changes.events):
             plan["call"] = await self._call(source, of_unique)
-        return str(await self._database.fetchval("rewind", source.id, act, shown, _json(plan)))
+            inputs.append(plan["call"]["input"])
+        return await self._commit(changes, inputs, "rewind", source.id, act, shown, _json(plan))
 
     async def _call(self, source: Source, owner: str) -> dict[str, Any]:
         """What starts another run like this one, with its input sealed for `owner`."""
@@ -195,8 +198,11 @@ class Rewinds:
 
     async def copy(
         self, source: Source, into: str, act: str, changes: Changes, kept: list[Row]
-    ) -> bool:
-        """Insert the rewound copy. False if its id is taken. `kept` is encrypted in place."""
+    ) -> bool | None:
+        """Insert the rewound copy. False if its id is taken, and None if the plan is out of date.
+
+        `kept` is encrypted in place.
+        """
         database, payloads, owner = self._database, self._payloads, owners.of_run(into)
         values = []
         for row in kept:
@@ -221,19 +227,32 @@ class Rewinds:
             "accepted": min(source.accepted, kept[-1].seq if kept else 0),
         }
         plan = _json(await self._sealed(changes, into) | copied)
-        verdict = await database.fetchval("insert_copy", into, act, plan, values)
+        stored = run["input"], *values, *(value for _, value, _ in state)
+        verdict = await self._commit(changes, stored, "insert_copy", into, act, plan, values)
         if verdict == "missing":
             raise missing(source.id)
-        return bool(verdict == "ok")
+        return None if verdict == "stale" else verdict == "ok"
+
+    async def _commit(
+        self, changes: Changes, others: Iterable[str], statement: str, *args: object
+    ) -> str:
+        """Run a statement that copies the values in `changes` and `others`. Gives its verdict."""
+        async with Blobs(self._database).writing() as writing:
+            if not await writing.keep([*(each.value for each in _carriers(changes)), *others]):
+                return "stale"
+            return str(await self._database.fetchval(statement, *args))
 
     async def _sealed(
         self, changes: Changes, run: str, of_unique: str | None = None
     ) -> dict[str, Any]:
-        carriers: list[Letter | AwaitedChild] = [*changes.events, *changes.asks, *changes.awaited]
-        for each in carriers:
+        for each in _carriers(changes):
             shared = isinstance(each, Letter) and each.is_delivery and of_unique
             each.value = await self._payloads.put(each.value, shared or owners.of_run(run))
         return msgspec.structs.asdict(changes)
+
+
+def _carriers(changes: Changes) -> list[Letter | AwaitedChild]:
+    return [*changes.events, *changes.asks, *changes.awaited]
 
 
 def _json(value: Any) -> str:

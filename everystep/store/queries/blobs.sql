@@ -10,6 +10,11 @@ on conflict do nothing;
 update everystep.blobs set held_until = statement_timestamp() + make_interval(secs => $2)
 where id = $1 and unused_since is null returning true;
 
+-- Holds blobs that exist already, and gives those that no sweep has yet found unused.
+-- name: hold_blobs
+update everystep.blobs set held_until = statement_timestamp() + make_interval(secs => $2)
+where id = any ($1::text[]) and unused_since is null returning id;
+
 -- name: release_blobs
 update everystep.blobs set lease = null, held_until = null where id = any ($1::text[]);
 
