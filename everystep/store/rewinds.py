@@ -182,8 +182,8 @@ class Rewinds:
         plan = await self._sealed(changes, source.id, of_unique or None) | found
         inputs = []
         if of_unique and any(each.is_delivery for each in changes.events):
-            plan["call"] = await self._call(source, of_unique)
-            inputs.append(plan["call"]["input"])
+            plan["call"] = call = await self._call(source, of_unique)
+            inputs.append(call["input"])
         return await self._commit(changes, inputs, "rewind", source.id, act, shown, _json(plan))
 
     async def _call(self, source: Source, owner: str) -> dict[str, Any]:
