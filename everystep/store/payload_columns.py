@@ -117,7 +117,7 @@ COLUMNS = (
     ),
     Column("records", "excerpt", ("seq",), "history"),
     Column("attempts", "checkpoint", ("key",), "history", has_digest=True),
-    Column("state", "value", ("name",), "origin"),
+    Column("state", "value", ("is_overwritten", "name"), "origin"),
     Column("asks", "value", ("id",), "origin"),
     Column("progress", "value", ("seq",), "origin"),
 )

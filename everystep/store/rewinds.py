@@ -215,8 +215,9 @@ class Rewinds:
                     "name": name,
                     "value": await self._moved(value, source, owner),
                     "position": position,
+                    "is_overwritten": is_overwritten,
                 }
-                for name, value, position in state
+                for name, value, position, is_overwritten in state
             ],
             "accepted": min(source.accepted, kept[-1].seq if kept else 0),
         }

@@ -147,6 +147,7 @@ def overwriter(note, code):
 async def test_state_from_before_a_continue_as_comes_back(sandbox, overwriter, code, into, last):
     handle = await settled(sandbox, overwriter(0, last))
     assert (await handle.info()).state == {"lap": "after second", "other": last - 1}
+    assert await handle.get("lap") == "after second"
     code["price"] = 2
     again = await handle.rewind("first", into=into)
     await sandbox.settle()
@@ -165,17 +166,14 @@ async def test_state_from_before_a_continue_as_outlasts_rewinds(sandbox, overwri
 
 
 async def test_a_continue_as_keeps_only_the_newest_state(sandbox):
-    state = {"~" * 254: 2, "~" * 255: 2, "é": 2}
-
     @workflow
     async def laps(lap):
         if lap <= 2:
-            for name in state:
-                context.current().set(name, lap)
+            context.current().set("lap", lap)
             await continue_as(laps(lap + 1))
 
-    assert (await (await settled(sandbox, laps(0))).info()).state == state
-    assert await fetchval(sandbox.url, f"select count(*) from {sandbox.schema}.state") == 3
+    assert (await (await settled(sandbox, laps(0))).info()).state == {"lap": 2}
+    assert await fetchval(sandbox.url, f"select count(*) from {sandbox.schema}.state") == 1
 
 
 async def test_what_the_rerun_publishes_follows_what_the_first_did(sandbox, price, code):

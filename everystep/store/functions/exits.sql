@@ -169,7 +169,7 @@ begin
         from everystep.shards k where k.shard = was.shard;
         delete from everystep.events e where e.shard = was.shard and e.run = s.id and e.name = '';
         delete from everystep.state v
-        where v.shard = was.shard and v.origin = was.origin and everystep.is_shelved(v.name);
+        where v.shard = was.shard and v.origin = was.origin and v.is_overwritten;
         if was.limited and not was.keeps_permits then
             -- The run has not ended, so it keeps the permit that holds its schedule's others back.
             delete from everystep.permits p

@@ -164,7 +164,7 @@ begin
     delete from everystep.state s
     where s.shard = run.shard and s.origin = run.origin and s.history = run.history
       and s.position >= (plan -> 'state_position')::integer;
-    perform everystep.unshelve_state(run.shard, run.origin);
+    perform everystep.restore_overwritten_state(run.shard, run.origin);
     perform everystep.read_again(target, plan);
     if plan ? 'call' then
         perform everystep.ensure_call(run.unique_key, plan -> 'call');
@@ -410,11 +410,12 @@ begin
         unnest(payloads)) g
     where s.shard = here;
     perform everystep.note_action(target, act, plan -> 'action', null);
-    insert into everystep.state (shard, origin, history, position, name, value)
+    insert into everystep.state (shard, origin, history, position, is_overwritten, name, value)
     select here, its_history, case when s.position is not null then its_history end, s.position,
-           s.name, s.value
-    from jsonb_to_recordset(plan -> 'state') s (position integer, name text, value text);
-    perform everystep.unshelve_state(here, its_history);
+           s.is_overwritten, s.name, s.value
+    from jsonb_to_recordset(plan -> 'state') s (
+        position integer, is_overwritten boolean, name text, value text);
+    perform everystep.restore_overwritten_state(here, its_history);
     perform everystep.read_again(target, plan);
     for awaited in select jsonb_array_elements(plan -> 'awaited') loop
         perform everystep.await_again(target, awaited);

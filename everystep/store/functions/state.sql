@@ -1,44 +1,33 @@
 -- What a run tells of itself: its state and its tags.
 --
 -- No replay sets a value again that is from before the run's last continue_as. So when such a value
--- is overwritten, it is shelved, for a rewind to bring back: its row stays, under a prefixed name.
+-- is overwritten, its row stays beside the new one, for a rewind to bring back.
 
--- It is as long as the longest name, so no run can set or get a name that is shelved.
-create function everystep.shelf() returns text
-language sql immutable as $$ select repeat('~', 255) $$;
-
--- A range, so that it can use the index.
-create function everystep.is_shelved(name text) returns boolean
-language sql immutable as $$
-    select name > everystep.shelf() and name < left(everystep.shelf(), -1) || chr(127)
-$$;
-
--- Shelves those of the values that these changes overwrite which are from an earlier history.
-create function everystep.shelve_state(here integer, ids text[], changes jsonb) returns void
-language plpgsql as $$
-declare
-    prefix text := everystep.shelf();
+-- Marks the values from an earlier history that these changes overwrite. A rewound copy may have
+-- some, even though it has never used continue_as itself.
+create function everystep.mark_overwritten_state(here integer, ids text[], changes jsonb)
+returns void language plpgsql as $$
 begin
-    update everystep.state s set name = prefix || s.name from (
+    update everystep.state s set is_overwritten = true from (
         select r.shard, r.origin, r.history, k.name
         from jsonb_to_recordset(changes) g (n integer, state jsonb), everystep.runs r,
              jsonb_object_keys(g.state) k (name)
         where everystep.has_key(r.shard, r.id, ids[g.n], here) offset 0) g
     where s.shard = any (array[g.shard]) and everystep.in_shard(s.shard, here)
-      and s.origin = g.origin and s.name = g.name and s.history is distinct from g.history;
+      and s.origin = g.origin and not s.is_overwritten and s.name = g.name
+      and s.history is distinct from g.history;
 end $$;
 
--- Brings back each shelved value of a run whose name has no other.
-create function everystep.unshelve_state(here integer, its_origin uuid) returns void
+-- Brings back each overwritten value of a run whose name has no other.
+create function everystep.restore_overwritten_state(here integer, its_origin uuid) returns void
 language plpgsql as $$
-declare
-    start integer := length(everystep.shelf()) + 1;
 begin
-    update everystep.state s set name = substr(s.name, start)
-    where s.shard = here and s.origin = its_origin and everystep.is_shelved(s.name)
+    update everystep.state s set is_overwritten = false
+    where s.shard = here and s.origin = its_origin and s.is_overwritten
       and not exists (
           select from everystep.state n
-          where n.shard = here and n.origin = its_origin and n.name = substr(s.name, start));
+          where n.shard = here and n.origin = its_origin and not n.is_overwritten
+            and n.name = s.name offset 0);
 end $$;
 
 create function everystep.set_state(here integer, ids text[], changes jsonb) returns void
@@ -52,7 +41,7 @@ begin
     if retagged <> '{}' then
         perform everystep.unindex_tags(here, retagged);
     end if;
-    perform everystep.shelve_state(here, ids, changes);
+    perform everystep.mark_overwritten_state(here, ids, changes);
     with changed as (
         update everystep.runs r
         set state_position = greatest(r.state_position, g.position),
@@ -64,7 +53,7 @@ begin
     insert into everystep.state (shard, origin, history, position, name, value)
     select c.shard, c.origin, c.history, c.position, s.key, s.value
     from changed c, jsonb_each_text(c.state) s
-    on conflict (shard, origin, name) do update set value = excluded.value;
+    on conflict (shard, origin, is_overwritten, name) do update set value = excluded.value;
     if retagged <> '{}' then
         perform everystep.index_tags(here, retagged);
     end if;

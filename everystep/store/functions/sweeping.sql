@@ -120,12 +120,12 @@ begin
         delete from everystep.state s using (
             select *, sum(size) over (rows unbounded preceding) - size as before from (
                 select s.* from runs g, lateral (
-                    select s.shard, s.origin, s.name, octet_length(s.value) as size
+                    select s.shard, s.origin, s.is_overwritten, s.name, octet_length(s.value) as size
                     from everystep.state s
                     where g.purged and s.shard = here and s.origin = g.origin offset 0) s
                 limit max_rows) s) g
         where g.before < max_bytes and everystep.joins_shard(s.shard, g.shard, here)
-          and s.origin = g.origin and s.name = g.name
+          and s.origin = g.origin and s.is_overwritten = g.is_overwritten and s.name = g.name
         returning 1
     ), asks as (
         delete from everystep.asks a using (

@@ -52,7 +52,7 @@ with events as not materialized (
                        everystep.bytes_of(s.value)) order by s.name)::text
             from (select * from everystep.state s
                   where s.shard = everystep.shard_of($1) and s.origin = r.origin
-                    and not everystep.is_shelved(s.name)
+                    and not s.is_overwritten
                   order by s.name limit 1000) s) as state,
            case when everystep.bytes_of(r.input) <= $2::bigint then r.input end as input,
            everystep.bytes_of(r.input) as input_size,

@@ -55,9 +55,9 @@ order by seq;
 -- name: input_to_copy
 select input from everystep.runs where shard = everystep.shard_of($1) and id = $1;
 
--- A value from before the last continue_as, shelved or not, has no position.
+-- A value from before the last continue_as, overwritten or not, has no position.
 -- name: state_to_copy
-select s.name, s.value, case when s.history = r.history then s.position end
+select s.name, s.value, case when s.history = r.history then s.position end, s.is_overwritten
 from everystep.runs r, everystep.state s
 where r.shard = everystep.shard_of($1) and r.id = $1 and s.shard = r.shard and s.origin = r.origin
   and (s.history = r.history and s.position >= $2) is not true;

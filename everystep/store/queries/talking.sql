@@ -11,7 +11,7 @@ left join everystep.state_of_ask(g.run, g.id) a on true order by g.n;
 
 -- name: get_state
 select (select s.value from everystep.state s
-        where s.shard = r.shard and s.origin = r.origin and s.name = $2)
+        where s.shard = r.shard and s.origin = r.origin and not s.is_overwritten and s.name = $2)
 from everystep.runs r where r.shard = everystep.shard_of($1) and r.id = $1;
 
 -- name: send_or_hold

@@ -320,9 +320,10 @@ create table everystep.state (
     origin uuid not null,
     history uuid,                           -- with `position`, where the name was first set
     position integer,
+    is_overwritten boolean not null default false,  -- kept only for a rewind to bring back
     name text collate "C" not null,
     value text not null,                    -- payload
-    primary key (shard, origin, name)
+    primary key (shard, origin, is_overwritten, name)
 ) with (fillfactor = 70);
 
 create table everystep.asks (
