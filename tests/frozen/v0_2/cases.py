@@ -38,7 +38,7 @@ from frozen.v0_2.actions import (
 )
 from frozen.v0_2.values import Samples, every_value, scan
 
-COMMIT = "b07eba2"
+COMMIT = "db4b8b5"
 FIRST = SECOND = TODAY = [*flows.ALL, agents.supports]
 
 LATER = of("tasks cut off", DONE)  # by then the worker has seen to what was due
@@ -316,6 +316,13 @@ REPAIRS = [
     Case("to be rewound", "done", "done", INVOICED, finish=[handle("rewind", "go")]),
     Case("original", "done", "done", INVOICED, last=[handle("rewind", "tax", into="copy")]),
     Case("copy", "queued", "done"),
+    Case(
+        "state overwritten",
+        "done",
+        "done",
+        [start(flows.overwrites_state), DONE],
+        finish=[handle("rewind", "broken"), DONE, gives(handle("get", "stage"), "continued")],
+    ),
     Case(
         "resumed",
         "failed",

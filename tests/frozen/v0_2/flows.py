@@ -233,6 +233,17 @@ async def invoices():
 
 
 @workflow
+async def overwrites_state(has_continued=False):
+    if not has_continued:
+        context.current().set("stage", "continued")
+        await continue_as(overwrites_state(True))
+    try:
+        await step("broken", broken, "broken")
+    except Declined:
+        context.current().set("stage", "declined")
+
+
+@workflow
 async def fails():
     return await broken("broken")
 
