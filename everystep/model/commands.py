@@ -50,6 +50,12 @@ class ReleasePermits(Struct):
     token: str
 
 
+class WithdrawPermits(Struct):
+    """Release the permits of a step that the code no longer has, and set its request aside."""
+
+    token: str
+
+
 class ConsumeEvent(Struct, omit_defaults=True):
     """Delete the event that a record was made from."""
 
@@ -162,5 +168,5 @@ class CancelRun(Message):
 RecordCommand = NewRun | Message | PermitRequest | ReleasePermits | ConsumeEvent
 Command = (
     NewRun | SetState | RefuseAsks | Publish | CancelChild | UsePermits | ClearCrashes
-    | ReportAttempt | EndAttempt
+    | ReportAttempt | EndAttempt | WithdrawPermits
 )  # fmt: skip

@@ -191,6 +191,10 @@ class Interpreter:
     def original_key(self) -> Callable[[str], str]:
         return self._replay.history.renaming.original
 
+    @property
+    def stray_permits(self) -> dict[str, str]:
+        return self._replay.history.renaming.stray_permits
+
     def request_cancel(self, reason: str) -> None:
         self._replay.cancel_reason = self._replay.cancel_reason or reason
 

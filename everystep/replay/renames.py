@@ -5,7 +5,7 @@ from functools import cached_property
 
 from everystep import codec
 from everystep.model.keys import GENERATED, Key, scope_of
-from everystep.model.records import DONE, RENAMED, Record
+from everystep.model.records import DONE, KEEP_PERMITS, RENAMED, WAITING, Record, awaited_in
 
 Entries = dict[str, str | None]
 
@@ -73,7 +73,7 @@ class Renaming:
 
     __slots__ = (
         "_dropped", "_originals", "_reference", "_taken", "_today", "ambiguous", "clash",
-        "declared",
+        "declared", "stray_permits",
     )  # fmt: skip
 
     def __init__(self, today: Renames) -> None:
@@ -82,6 +82,7 @@ class Renaming:
         # Names whose entry is no longer declared. Either it was tidied away, or the code was rolled
         # back and the name now means another call.
         self.ambiguous: frozenset[str] = frozenset()
+        self.stray_permits: dict[str, str] = {}  # by removed key, its unreleased request's token
         self._today = self._reference = today
         self._dropped = _NOTHING
         self._originals: dict[str, str] = {}
@@ -111,6 +112,10 @@ class Renaming:
                     finished[key] = record.key
                 record.key = key
                 kept.append(record)
+            elif record.kind not in KEEP_PERMITS:
+                self.stray_permits.pop(record.key, None)
+            elif record.kind == WAITING and (it := awaited_in(record)).token and not it.child:
+                self.stray_permits[record.key] = it.token
         self._refer_to(self._today.entries)
         return kept
 

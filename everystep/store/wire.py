@@ -29,6 +29,7 @@ from everystep.model.commands import (
     ReportAttempt,
     SetState,
     UsePermits,
+    WithdrawPermits,
 )
 from everystep.model.exits import Ending, Exit, Leave, Successor
 from everystep.model.records import (
@@ -236,6 +237,8 @@ def _add(
         kind = "used"
     elif isinstance(command, ReleasePermits):
         kind = "releases"
+    elif isinstance(command, WithdrawPermits):
+        kind, entry["history"] = "withdrawals", history
     elif isinstance(command, CancelChild):
         kind = "cancels"
     elif isinstance(command, ClearCrashes):

@@ -20,7 +20,7 @@ from everystep.model.commands import (
     TakeAsk,
 )
 from everystep.model.exits import Ending, Exit, Leave
-from everystep.model.records import DONE, FAILED, OUTCOMES, READY, STARTED, WAITING, Record
+from everystep.model.records import DONE, FAILED, KEEP_PERMITS, OUTCOMES, Record
 from everystep.replay.requests import Request
 from everystep.store.batch import MAX_WEIGHT, ROW, Batch, Receipt
 from everystep.worker.attempt_rows import AttemptRows
@@ -84,7 +84,7 @@ class Outbox:
         if request is None:
             record = Record(seq, "", kind, "", 0, value)
         else:
-            if request.permit and command is None and kind not in (WAITING, READY, STARTED):
+            if request.permit and command is None and kind not in KEEP_PERMITS:
                 command = ReleasePermits(request.permit)
             key, name, digest = request.key, request.name, request.digest
             record = Record(seq, key, kind, name, digest, value, attempt, seconds, command)

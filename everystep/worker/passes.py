@@ -9,7 +9,7 @@ from typing import Literal, Protocol
 from everystep.errors import UnreadableValue
 from everystep.logs import log
 from everystep.model.claims import Claim
-from everystep.model.commands import NewRun, UsePermits
+from everystep.model.commands import NewRun, UsePermits, WithdrawPermits
 from everystep.model.exits import Ending, Exit
 from everystep.model.records import Record
 from everystep.replay import guard
@@ -144,6 +144,8 @@ class Pass:
         self.machine.on_loaded(interpreter)
         if claim.has_unused_rate:
             self._outbox.add_command(UsePermits(""))
+        for token in interpreter.stray_permits.values():
+            self._outbox.add_command(WithdrawPermits(token))
         if claim.attempt_rows:
             self._attempts.rows()
         if claim.time_left is not None and not self.machine.cancel:

@@ -144,3 +144,29 @@ async def test_a_renamed_race_is_offered_its_new_label(app):
     await app.upgrade('await a(everystep_id="audit")\n' + body.format("period"))
     assert await app.paste("it was renamed") == {"month": "period"}
     assert await app.result() == "ended"
+
+
+SEND = """
+@step(limit=Limit(1, name="send"))
+async def send(what): return did("send", what)
+"""
+FAX, MAIL = 'await step("fax", send, "fax")\n', 'await step("mail", send, "mail")\n'
+
+
+async def test_a_removed_step_gives_up_its_permit(app):
+    await app.sandbox.set_limit("send", 0)
+    await app.start(FAX + MAIL, rest=SEND)
+    await app.deploy(MAIL, {"fax": None}, SEND)
+    await app.sandbox.set_limit("send", None)
+    await app.sandbox.settle()
+    assert (app.effects, (await app.run.info()).status) == (["send(mail)"], "done")
+
+
+async def test_a_removed_step_that_is_brought_back_asks_for_its_permit_again(app):
+    await app.sandbox.set_limit("send", 0)
+    await app.start(FAX + "await go()", rest=SEND)
+    await app.deploy("await go()", {"fax": None}, SEND)
+    await app.sandbox.set_limit("send", None)
+    await app.sandbox.settle()
+    await app.upgrade(FAX + "await go()", rest=SEND)
+    assert (app.effects, (await app.run.info()).status) == (["send(fax)"], "done")

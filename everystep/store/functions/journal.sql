@@ -72,8 +72,8 @@ language plpgsql as $$
 declare
     unknown jsonb := commands
         - '{state,refusals,consumed,used,releases,cancels,progress,cleared,leaves,successors}'::text[]
-        - '{attempts,attempt_ends}'::text[];
-    made_work boolean := commands ?| '{used,releases,cancels,successors}';
+        - '{attempts,attempt_ends,withdrawals}'::text[];
+    made_work boolean := commands ?| '{used,releases,withdrawals,cancels,successors}';
 begin
     if unknown <> '{}' then
         raise invalid_parameter_value using message = format(
@@ -99,6 +99,11 @@ begin
     if commands ? 'releases' then
         perform everystep.release_permits(array_agg(ids[g.n]), array_agg(g.token))
         from jsonb_to_recordset(commands -> 'releases') g (n integer, token text);
+    end if;
+    if commands ? 'withdrawals' then
+        perform everystep.withdraw_tokens(ids[g.n], g.history, array_agg(g.token))
+        from jsonb_to_recordset(commands -> 'withdrawals') g (n integer, history uuid, token text)
+        group by g.n, g.history;
     end if;
     if commands ? 'cancels' then
         perform everystep.cancel_children(commands -> 'cancels');

@@ -68,21 +68,27 @@ begin
         select p.token from everystep.permits p where p.run = target and p.token > '');
 end $$;
 
--- A blocked run must not keep a step's permits from others. The records of its requests are set
--- aside, so that it queues afresh when it goes on.
-create function everystep.withdraw_requests(target text, its_history uuid) returns void
-language plpgsql as $$
+-- Releases steps' permits. The records of their requests are set aside, so that a step queues
+-- afresh if the run comes to it again.
+create function everystep.withdraw_tokens(target text, its_history uuid, tokens text[])
+returns void language plpgsql as $$
 declare
     here integer := everystep.shard_of(target);
-    tokens text[] := everystep.tokens_of_steps(target);
     seqs integer[];
 begin
     perform everystep.release_permits(array_fill(target, array[cardinality(tokens)]), tokens);
-    perform everystep.return_permits(array[target], array[''], true);
     delete from everystep.events e
     where e.shard = here and e.run = target and e.name = '' and e.token = any (tokens);
     select array_agg(h.seq) into seqs from everystep.records h
     where h.shard = here and h.history = its_history
       and (h.token in (select unnest(tokens))) is true;
     perform everystep.set_aside(here, its_history, seqs, 'block');
+end $$;
+
+-- A blocked run must not keep a step's permits from others.
+create function everystep.withdraw_requests(target text, its_history uuid) returns void
+language plpgsql as $$
+begin
+    perform everystep.withdraw_tokens(target, its_history, everystep.tokens_of_steps(target));
+    perform everystep.return_permits(array[target], array[''], true);
 end $$;
