@@ -74,6 +74,42 @@ async def test_wait_holds_through_continue_as_and_ends_with_a_cancel(sandbox, li
     assert await handles[1].result() == at("01-01T02:00")
 
 
+@pytest.mark.parametrize("is_removed_first", [False, True])
+@pytest.mark.parametrize("overlap", ["wait", "skip"])
+async def test_runs_that_began_under_allow_hold_later_ones_back(sandbox, overlap, is_removed_first):
+    await go_to(sandbox, "01-01T00:30")
+    await sandbox.schedule("s", held(), cron="@hourly")
+    await go_to(sandbox, "01-01T01:30")
+    await go_to(sandbox, "01-01T02:30")
+    if is_removed_first:
+        await sandbox.unschedule("s")
+    for _ in range(2):
+        await sandbox.schedule("s", held(), cron="@hourly", overlap=overlap)
+    handles = [sandbox.handle(f"s@2090-{each}:00Z") for each in hours(1, 2)]
+    handles.append(await sandbox.trigger("s"))
+    await handles[0].send("go")
+    await sandbox.settle()
+    assert await statuses(handles) == ["done", "parked", "queued"]
+    await handles[1].send("go")
+    await sandbox.settle()
+    assert await statuses(handles) == ["done", "done", "parked"]
+
+
+async def test_a_run_that_waits_its_turn_keeps_it_through_changes_of_overlap(sandbox):
+    await go_to(sandbox, "01-01T00:30")
+    handles = []
+    for overlap in "wait", "wait", "allow", "wait":
+        await sandbox.schedule("s", held(), cron="@daily", overlap=overlap)
+        handles.append(await sandbox.trigger("s"))
+        await sandbox.settle()
+    await handles[0].send("go")
+    await sandbox.settle()
+    assert await statuses(handles) == ["done", "queued", "parked", "queued"]
+    await handles[2].send("go")
+    await sandbox.settle()
+    assert await statuses(handles) == ["done", "parked", "done", "queued"]
+
+
 @pytest.mark.parametrize(
     ("catch_up", "expected"), [(0, [7]), (3 * HOUR, [4, 5, 6, 7]), (99 * HOUR, range(1, 8))]
 )

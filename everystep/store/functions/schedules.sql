@@ -1,5 +1,67 @@
 -- Starting the runs of schedules. A schedule's row is locked by whoever starts its ticks.
 
+-- Declaring the same times again keeps the next tick, so a restart neither skips nor repeats one.
+create function everystep.declare_schedule(
+    its_name text, its_cron text, its_tz text, first timestamptz, its_overlap text,
+    its_catch_up float8, its_workflow text, its_options text, its_input text
+) returns void language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+    was text;
+    permit jsonb := (select p from jsonb_array_elements(its_options::jsonb -> 'permits') p
+                     where everystep.is_of_schedule(p ->> 'bucket'));
+begin
+    perform everystep.storable(its_input);
+    select s.overlap into was from everystep.schedules s where s.name = its_name for update;
+    insert into everystep.schedules as s (
+        name, format, cron, tz, next_at, overlap, catch_up, workflow, options, input)
+    values (its_name, everystep.run_format(), its_cron, its_tz, first, its_overlap, its_catch_up,
+            its_workflow, its_options::jsonb, its_input)
+    on conflict (name) do update
+    set format = excluded.format, cron = excluded.cron, tz = excluded.tz,
+        workflow = excluded.workflow, overlap = excluded.overlap, catch_up = excluded.catch_up,
+        options = excluded.options, input = excluded.input,
+        next_at = case when (s.cron, s.tz) = (excluded.cron, excluded.tz) then s.next_at
+                       else excluded.next_at end;
+    if permit is not null and coalesce(was, 'allow') = 'allow' then
+        perform everystep.permit_unfinished_runs(its_name, permit);
+    end if;
+end $$;
+
+-- Gives a schedule's permit to each of its unfinished runs that was started without the need for
+-- one. They go on side by side, and later runs wait until all of them have ended.
+create function everystep.permit_unfinished_runs(its_name text, permit jsonb) returns void
+language plpgsql as $$
+declare
+    its_bucket text := permit ->> 'bucket';
+    needs jsonb := jsonb_build_array(permit);
+    here integer;
+    ids text[];
+    holders text[];
+begin
+    perform everystep.pass_settings_on(), everystep.await_commits(null);
+    foreach here in array everystep.shards() loop
+        select array_agg(r.id) into ids from (
+            select r.id from everystep.runs r
+            where everystep.in_shard(r.shard, here) and r.schedule = its_name
+              and r.ended_at is null and (r.permits @> needs) is not true
+            order by r.id for no key update) r;
+        continue when ids is null;
+        update everystep.runs r set limited = true from unnest(ids) g (id)
+        where everystep.has_key(r.shard, r.id, g.id, here);
+        holders := holders || ids;
+    end loop;
+    perform pg_advisory_xact_lock(everystep.lock_of(its_bucket));
+    with held as (
+        insert into everystep.permits (run, token, bucket)
+        select run, '', its_bucket from unnest(holders) run on conflict do nothing
+        returning bucket
+    )
+    insert into everystep.buckets as b (name, used)
+    select bucket, count(*) from held group by bucket
+    on conflict (name) do update set used = b.used + excluded.used;
+end $$;
+
 -- `runs` have a schedule, a scheduled_at, an id and an origin. The rest comes from the schedule.
 create function everystep.start_scheduled(runs jsonb) returns void
 language plpgsql as $$

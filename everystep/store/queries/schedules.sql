@@ -1,14 +1,5 @@
--- Declaring the same times again keeps the next tick, so a restart neither skips nor repeats one.
 -- name: schedule
-insert into everystep.schedules as s (
-    name, format, cron, tz, next_at, overlap, catch_up, workflow, options, input)
-values ($1, everystep.run_format(), $2, $3, $4, $5, $6, $7, $8::text::jsonb, everystep.storable($9))
-on conflict (name) do update
-set format = excluded.format, cron = excluded.cron, tz = excluded.tz, workflow = excluded.workflow,
-    overlap = excluded.overlap, catch_up = excluded.catch_up, options = excluded.options,
-    input = excluded.input,
-    next_at = case when (s.cron, s.tz) = (excluded.cron, excluded.tz) then s.next_at
-                   else excluded.next_at end;
+select everystep.declare_schedule($1, $2, $3, $4, $5, $6, $7, $8, $9);
 
 -- name: unschedule
 delete from everystep.schedules where name = $1 returning true;
