@@ -121,6 +121,59 @@ async def test_a_debounced_run_that_waits_for_its_limit_takes_the_newest_input(s
     assert await results(sandbox, limited) == ["ahead", "b"]
 
 
+@pytest.fixture
+def scarce(note):
+    @workflow(limit=Limit(1, name="scarce"), fair=lambda text, tenant: tenant)
+    async def scarce(text, tenant=None):
+        await note(text)
+
+    return scarce
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [({}, "axb"), ({"priority": 1}, "xab"), ({"priority": -1}, "abx")],
+)
+async def test_an_edit_waits_for_its_limit_with_the_newest_priority(
+    sandbox, scarce, done, edit, expected
+):
+    await sandbox.set_limit("scarce", 0)
+    for text, options in ("a", {}), ("old", {"unique": "doc", "debounce": 1}), ("b", {}):
+        await sandbox.start(scarce(text), **options)
+        await sandbox.advance(5)
+    await sandbox.start(scarce("x"), unique="doc", debounce=3600, **edit)
+    await sandbox.settle()
+    await sandbox.set_limit("scarce", None)
+    await sandbox.settle()
+    assert "".join(done) == expected
+
+
+async def test_an_edit_waits_for_its_limit_with_the_newest_fair_value(sandbox, scarce, done):
+    await sandbox.set_limit("scarce", 0)
+    for text, options in ("a", {}), ("b", {}), ("old", {"unique": "doc", "debounce": 1}):
+        await sandbox.start(scarce(text, "large"), **options)
+        await sandbox.advance(5)
+    await sandbox.start(scarce("x", "small"), unique="doc", debounce=1)
+    await sandbox.settle()
+    await sandbox.set_limit("scarce", None)
+    await sandbox.settle()
+    assert "".join(done) == "axb"
+
+
+async def test_an_uncommitted_edit_does_not_hold_up_its_limit(sandbox, scarce, done):
+    await sandbox.set_limit("scarce", 0)
+    edited = await sandbox.start(scarce("old"), unique="doc", debounce=1)
+    await sandbox.advance(5)
+    other = await sandbox.start(scarce("a"))
+    await sandbox.settle()
+    async with connect(sandbox.url) as db, db.transaction():
+        await sandbox.start(scarce("x"), unique="doc", debounce=1, priority=1, tx=db)
+        await sandbox.set_limit("scarce", 2)
+        await other.result(60)
+    await edited.result(60)
+    assert done == ["a", "x"]
+
+
 async def test_an_edit_takes_its_turn_under_its_own_fair_value(sandbox):
     @workflow(fair=lambda tenant: tenant)
     async def shared(tenant):

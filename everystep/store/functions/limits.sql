@@ -30,6 +30,23 @@ begin
     select everystep.now(), bucket, lane, min(place) from filed group by bucket, lane;
 end $$;
 
+-- Files these runs' own requests again, under the priorities and fair values that they have now.
+-- One that has been granted meanwhile is left as it is.
+create function everystep.refile_requests(ids text[]) returns void
+language plpgsql as $$
+declare
+    runs text[];
+    tokens text[];
+    needs jsonb[];
+begin
+    with taken as (
+        delete from everystep.permit_requests q where q.run = any (ids) and q.token = ''
+        returning q.run, q.token, q.permits
+    )
+    select array_agg(run), array_agg(token), array_agg(permits) into runs, tokens, needs from taken;
+    perform everystep.request_permits(runs, tokens, needs);
+end $$;
+
 -- Gives permits back: that of a rate one period from now, and any other at once. A null token means
 -- all of the run's permits.
 create function everystep.return_permits(runs text[], tokens text[], only_rates boolean)

@@ -224,11 +224,14 @@ create function everystep.edit_waiting(
     target text, run jsonb, is_behind boolean, debounce float8, max_wait float8
 ) returns timestamptz language plpgsql as $$
 declare
+    its_priority integer := coalesce((run -> 'priority')::integer, 0);
+    its_fair bigint := run -> 'fair';
     was record;
     due timestamptz;
 begin
-    select r.shard, r.created_at, r.tags is distinct from run -> 'tags' as is_retagged into was
-    from everystep.runs r
+    select r.shard, r.created_at, r.limited, r.priority, r.fair,
+           r.tags is distinct from run -> 'tags' as is_retagged
+    into was from everystep.runs r
     where r.shard = everystep.shard_of(target) and r.id = target and r.fencing_token = 0
       and (r.ended_at is null) is true
       and (not r.limited or r.permits is not distinct from run -> 'permits')
@@ -244,16 +247,20 @@ begin
     end if;
     update everystep.runs r
     set input = run ->> 'input', fingerprint = run ->> 'fingerprint', trace = run ->> 'trace',
-        priority = coalesce((run -> 'priority')::integer, 0), timeout = (run -> 'timeout')::float8,
+        priority = its_priority, timeout = (run -> 'timeout')::float8,
         permits = run -> 'permits', by_name = run ? 'by_name', tags = run -> 'tags',
-        queue = run ->> 'queue', fair = (run -> 'fair')::bigint,
+        queue = run ->> 'queue', fair = its_fair,
         line = case when run ? 'fair' then 'round' else 'plain' end,
-        -- One that has asked for its permits keeps its place in their queue.
+        -- One that has asked for its permits is not put off again.
         ready = r.ready and r.limited,
         wake_at = case when r.limited or is_behind then r.wake_at else due end
     where r.shard = was.shard and r.id = target;
     if was.is_retagged then
         perform everystep.index_tags(was.shard, array[target]);
+    end if;
+    -- A poll moves the request. Locked in a user's transaction, it would hold up its limit's grants.
+    if was.limited and (was.priority, was.fair) is distinct from (its_priority, its_fair) then
+        insert into everystep.wakeups (shard, run, kind) values (was.shard, target, 'place');
     end if;
     return due;
 end $$;

@@ -72,6 +72,7 @@ declare
     shards integer[] := array_fill(here, array[cardinality(seqs)]);
     cancelled text[];
     keyed text[];
+    moved text[];
     arrivals text[];
 begin
     with gone as (
@@ -80,9 +81,10 @@ begin
         returning n.run, n.kind
     ), sums as (
         select run, count(*) filter (where kind = 'child') as children,
-               bool_or(kind not in ('child', 'cancel', 'admit')) as event,
+               bool_or(kind not in ('child', 'cancel', 'admit', 'place')) as event,
                bool_or(kind = 'cancel') as cancel, bool_or(kind = 'admit') as admit,
-               bool_or(kind = 'ask') as ask, bool_or(kind = 'key') as key
+               bool_or(kind = 'ask') as ask, bool_or(kind = 'key') as key,
+               bool_or(kind = 'place') as place
         from gone group by run
     ), applied as (
         update everystep.runs r
@@ -95,13 +97,17 @@ begin
             wakeups = r.wakeups + 1, pending_children = r.pending_children - s.children,
             admitted = r.admitted or s.admit and r.ended_at is null, is_asked = r.is_asked or s.ask
         from sums s where everystep.has_key(r.shard, r.id, s.run, here)
-        returning r.id, r.owner, r.ready or s.cancel as needs_worker, s.cancel, s.key, r.rank, r.fair
+        returning r.id, r.owner, r.ready or s.cancel as needs_worker, s.cancel, s.key, s.place,
+                  r.rank, r.fair
     )
     select array_agg(id) filter (where owner = me), array_agg(id) filter (where cancel),
            count(*) filter (where needs_worker), min(rank) filter (where needs_worker),
-           array_agg(id) filter (where key),
+           array_agg(id) filter (where key), array_agg(id) filter (where place),
            array_agg(id) filter (where needs_worker and fair is not null)
-    into mine, cancelled, readied, first_rank, keyed, arrivals from applied;
+    into mine, cancelled, readied, first_rank, keyed, moved, arrivals from applied;
+    if moved is not null then
+        perform everystep.refile_requests(moved);
+    end if;
     if keyed is not null then
         perform everystep.release_keys(keyed);
     end if;
