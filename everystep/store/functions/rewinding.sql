@@ -196,8 +196,10 @@ begin
         deadline = case when r.deadline > moment then r.deadline end,
         state_position = -1, format = everystep.run_format(),
         owner = case when r.status = 'running' then r.owner end,
-        -- With a plan, it counts as begun: a cancel lets it clean up.
-        resume_plan = '{"seqs": [], "children": []}'
+        -- With a plan, it counts as begun: a cancel lets it clean up. The children of a resume that
+        -- has yet to be claimed still wait for that claim.
+        resume_plan = coalesce(case when r.status = 'queued' then r.resume_plan end,
+                               '{"children": []}') || '{"seqs": []}'
     where r.shard = here and r.id = target returning r.history, r.owner into run;
     delete from everystep.attempts a
     where a.shard = here and a.history = run.history and a.step_id <> all (resumed);
