@@ -50,7 +50,8 @@ class Claim(Struct, array_like=True):
         """The buckets in which this run or an ancestor has a permit, which a child may share."""
         if not self.permits:
             return self.held
-        return [*(self.held or ()), *(each.bucket for each in self.permits if each.period is None)]
+        own = (each.bucket for each in self.permits if each.period is None)
+        return list(dict.fromkeys([*(self.held or ()), *own]))
 
     @classmethod
     def of_new(cls, run: NewRun) -> "Claim":

@@ -99,7 +99,7 @@ def permits_for(
     function: Callable[..., Any],
     args: Sequence[Any],
     kwargs: dict[str, Any],
-    held: Sequence[str] | None,
+    held: Sequence[str] | None = None,
 ) -> list[Permit]:
     """The permits that one call needs, except those in `held`: their holder waits for the call.
 

@@ -79,7 +79,10 @@ class WorkflowCall(Call):
     def new_run(
         self, id: str | None, held: list[str] | None = None, allowed: codec.Allowed = codec.USUAL
     ) -> NewRun:
-        """The row for this call. It shares an ancestor's permits in the buckets in `held`."""
+        """The row for this call. It shares an ancestor's permits in the buckets in `held`.
+
+        Its `permits` list those too, since it may go on without that ancestor after a rewind.
+        """
         spec = self.spec
         args, kwargs = spec.bind(self.args, self.kwargs)
         run = new_run(spec.name, args, kwargs, id, spec.positional, allowed)
@@ -91,7 +94,7 @@ class WorkflowCall(Call):
             run.fair = fair_hash(spec.fair(*every, **named))
         if spec.limits:
             owner = f"workflow {spec.name}"
-            run.permits = permits_for(owner, spec.limits, spec.function, args, kwargs, held) or None
+            run.permits = permits_for(owner, spec.limits, spec.function, args, kwargs)
         return run
 
 

@@ -8,6 +8,42 @@ returns table (id text, priority integer, fair bigint) language sql stable as $$
         where r.shard = here and r.id = g.id limit 1) r
 $$;
 
+-- Those of a run's permits that it has to ask for, since no ancestor has them. Null if none.
+create function everystep.unshared(permits jsonb, held text[]) returns jsonb
+language plpgsql immutable as $$
+begin
+    if permits is null or held is null then
+        return permits;
+    end if;
+    return (select jsonb_agg(p order by n)
+            from jsonb_array_elements(permits) with ordinality g (p, n)
+            where p ->> 'bucket' <> all (held));
+end $$;
+
+-- Has a locked child that is to go on again share what its parent has now. That is nothing if the
+-- parent has ended, unless it `is_resumed` along with the child.
+create function everystep.share_with_parent(target text, is_resumed boolean) returns void
+language plpgsql as $$
+declare
+    here integer := everystep.shard_of(target);
+    its_parent text;
+    parent record;
+    shared text[];
+begin
+    select r.parent into its_parent from everystep.runs r where r.shard = here and r.id = target;
+    if its_parent is null then
+        return;
+    end if;
+    select r.held, r.permits into parent from everystep.runs r
+    where r.shard = everystep.shard_of(its_parent) and r.id = its_parent
+      and (r.ended_at is null or is_resumed) is true;
+    select parent.held || array_agg(p.bucket) into shared
+    from jsonb_to_recordset(everystep.unshared(parent.permits, parent.held))
+        p (bucket text, period float8)
+    where p.period is null;
+    update everystep.runs r set held = shared where r.shard = here and r.id = target;
+end $$;
+
 -- Files requests for permits, in the order given.
 create function everystep.request_permits(runs text[], tokens text[], needs jsonb[]) returns void
 language plpgsql strict as $$

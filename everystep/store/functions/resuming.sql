@@ -77,6 +77,9 @@ begin
     from unnest(tree[2:]) id;
     perform everystep.set_plan_aside(id, cause) from unnest(tree) id;
     perform everystep.requeue(child, act) from unnest(tree[2:]) child;
+    -- A child may have been rewound on its own, and failed again. Parents come first in `tree`.
+    perform everystep.take_back_ending(child), everystep.share_with_parent(child, true)
+    from unnest(tree[2:]) child;
     -- A child that shares an ancestor's permit stays down until its parent is claimed again.
     update everystep.runs r set ready = false, wake_at = null from unnest(tree[2:]) g (id)
     where everystep.has_key(r.shard, r.id, g.id) and r.held is not null;

@@ -175,7 +175,7 @@ begin
         perform everystep.await_again(target, awaited);
     end loop;
     if run.ended then
-        perform everystep.take_back_ending(target);
+        perform everystep.take_back_ending(target), everystep.share_with_parent(target, false);
     end if;
     return 'ok';
 end $$;
@@ -292,6 +292,8 @@ begin
         -- A copy waits beside the original, under a token of its own.
         if awaited ? 'new_token' then
             perform everystep.join_run(its_id, awaited ->> 'new_token', target);
+        else
+            perform everystep.wait_for_parent(its_id, target);
         end if;
         return;
     elsif found then
@@ -301,6 +303,31 @@ begin
     insert into everystep.events (shard, run, name, token, kind, value)
     values (everystep.shard_of(target), target, '', coalesce(awaited ->> 'new_token', its_token),
             kind, ending);
+end $$;
+
+-- A child that was rewound on its own may still be waiting for permits. If its parent got one of
+-- those first, neither could go on. So it shares them again, and waits for the parent's claim.
+create function everystep.wait_for_parent(target text, its_parent text) returns void
+language plpgsql as $$
+declare
+    here integer := everystep.shard_of(target);
+    entry jsonb := jsonb_build_array(jsonb_build_object('child', target));
+begin
+    perform from everystep.runs r
+    where r.shard = here and r.id = target and r.held is null and r.resume_plan is not null
+      and (r.parent = its_parent and r.status = 'queued' and not r.ready) is true;
+    if not found then
+        return;
+    end if;
+    delete from everystep.permit_requests q where q.run = target and q.token = '';
+    if exists (select from everystep.permits p where p.run = target and p.token = '') then
+        return;  -- they have just been granted
+    end if;
+    perform everystep.share_with_parent(target, false);
+    update everystep.runs r set wake_at = null where r.shard = here and r.id = target;
+    update everystep.runs r
+    set resume_plan = jsonb_set(r.resume_plan, '{children}', (r.resume_plan -> 'children') || entry)
+    where r.shard = everystep.shard_of(its_parent) and r.id = its_parent;
 end $$;
 
 create function everystep.status_for(status text, is_set_aside boolean, parent text, waiter text)
@@ -324,12 +351,6 @@ begin
         perform everystep.withdraw_ending(told.waiter, told.token);
     end loop;
     perform everystep.withdraw_ending(run.parent, everystep.hex(run.origin));
-    -- It shares an ancestor's permit only while that one has it.
-    if not exists (select from everystep.runs p
-                   where p.shard = everystep.shard_of(run.parent) and p.id = run.parent
-                     and (p.ended_at is null) is true) then
-        update everystep.runs r set held = null where r.shard = run.shard and r.id = target;
-    end if;
 end $$;
 
 create function everystep.withdraw_ending(waiter text, its_token text) returns void

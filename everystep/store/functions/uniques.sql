@@ -258,7 +258,7 @@ begin
     if was.is_retagged then
         perform everystep.index_tags(was.shard, array[target]);
     end if;
-    -- A poll moves the request. Locked in a user's transaction, it would hold up its limit's grants.
+    -- A poll moves the request. Locked by a user's transaction, it would stall its limit's grants.
     if was.limited and (was.priority, was.fair) is distinct from (its_priority, its_fair) then
         insert into everystep.wakeups (shard, run, kind) values (was.shard, target, 'place');
     end if;

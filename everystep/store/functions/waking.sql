@@ -19,14 +19,17 @@ begin
             update everystep.runs r
             set status = 'queued', since = r.wake_at, wake_at = null, reason = null, block = null,
                 resume_plan = case when r.status <> 'blocked' then r.resume_plan end,
-                ready = r.permits is null or r.admitted,
+                ready = r.admitted or everystep.unshared(r.permits, r.held) is null,
+                admitted = r.admitted or r.permits is not null
+                                         and everystep.unshared(r.permits, r.held) is null,
                 limited = r.limited or r.permits is not null
             from unnest(array(
                 select d.id from everystep.runs d
                 where everystep.in_shard(d.shard, here) and d.wake_at between earliest and moment
                 order by d.wake_at limit most for no key update skip locked)) g (id)
             where everystep.has_key(r.shard, r.id, g.id, here)
-            returning r.id, r.ready, r.permits, r.since, r.rank, r.fair
+            returning r.id, r.ready, everystep.unshared(r.permits, r.held) as permits, r.since,
+                      r.rank, r.fair
         )
         select coalesce(fired, 0) + count(*), least(first_rank, min(rank) filter (where ready)),
                asking || array_agg(id) filter (where not ready),

@@ -7,11 +7,14 @@ select everystep.hex(r.history), r.status, r.fencing_token,
        (select json_object_agg(a.step_id, a.started_at)::text from everystep.attempts a
         where a.shard = everystep.shard_of($1) and a.history = r.history
           and a.started_at is not null),
-       jsonb_strip_nulls(jsonb_build_object(
+       (jsonb_strip_nulls(jsonb_build_object(
            'workflow', r.workflow, 'priority', r.priority, 'timeout', r.timeout, 'tags', r.tags,
-           'queue', r.queue, 'fair', r.fair, 'scheduled_at', r.scheduled_at,
-           'permits', (select jsonb_agg(p) from jsonb_array_elements(r.permits) p
-                       where not everystep.is_of_schedule(p ->> 'bucket'))))::text
+           'queue', r.queue, 'fair', r.fair, 'scheduled_at', r.scheduled_at))
+        -- Apart from the rest, since a permit keeps its `period` even if that is null.
+        || coalesce((select jsonb_build_object('permits', jsonb_agg(p))
+                     from jsonb_array_elements(r.permits) p
+                     where not everystep.is_of_schedule(p ->> 'bucket') having count(*) > 0),
+                    '{}'))::text
 from everystep.runs r where r.shard = everystep.shard_of($1) and r.id = $1;
 
 -- name: is_unique_value_in_use
