@@ -1,10 +1,12 @@
 """From plain data to a declared type."""
 
 import dataclasses
+import inspect
 import json
+import re
 import sys
 import types
-from collections import abc
+from collections import Counter, OrderedDict, abc, defaultdict, deque
 from contextlib import suppress
 from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
 
@@ -12,11 +14,12 @@ import msgspec
 
 from everystep.codec import arrays
 from everystep.codec.annotations import field_types
+from everystep.codec.dropped import dropped_keys
 from everystep.codec.fields import is_attrs, is_named_tuple
 from everystep.codec.libraries import from_plain
 from everystep.codec.loaded import derives_from
 from everystep.codec.names import type_name
-from everystep.codec.standard import STANDARD
+from everystep.codec.standard import FACTORIES, STANDARD
 from everystep.errors import InvalidPayload
 
 _COLLECTIONS: dict[Any, type] = {
@@ -54,7 +57,7 @@ def _convert(value: Any, target: Any) -> Any:
         items = [_convert_at(i, *pair) for i, pair in enumerate(zip(value, args, strict=True))]
         return (type(value) if isinstance(value, origin) else _COLLECTIONS[origin])(items)
     if origin in (dict, abc.Mapping) and args and isinstance(value, dict):
-        return {_convert_key(k, args[0]): _convert_at(k, v, args[1]) for k, v in value.items()}
+        return _convert_items(value, args[0], args[1])
     if needs_pydantic(target):
         return _validate(value, target)
     if origin is Annotated and not any(isinstance(note, msgspec.Meta) for note in args[1:]):
@@ -87,6 +90,10 @@ def _convert_fields(value: Any, cls: Any) -> Any:
     return cls(**{k: _convert_at(k, v, hints[k]) for k, v in value.items() if k in hints})
 
 
+def _convert_items(value: dict[Any, Any], keys: Any, values: Any) -> dict[Any, Any]:
+    return {_convert_key(k, keys): _convert_at(k, v, values) for k, v in value.items()}
+
+
 def _convert_at(place: object, value: Any, target: Any) -> Any:
     try:
         return _convert(value, target)
@@ -105,12 +112,19 @@ def _convert_key(key: Any, target: Any) -> Any:
 def _convert_union(value: Any, members: tuple[Any, ...]) -> Any:
     if any(_is_instance(value, member) for member in members):
         return value
-    reasons = []
+    reasons, fits = [], []
     for member in members:
         try:
-            return _convert(value, member)
+            converted = _convert(value, member)
         except Exception as error:
             reasons.append(f"as {_spell(member)}: {error}")
+            continue
+        # A class ignores keys that it does not know, so a later member may fit better.
+        if not (dropped := dropped_keys(value, converted)):
+            return converted
+        fits.append((dropped, converted))
+    if fits:
+        return min(fits, key=lambda fit: fit[0])[1]
     raise ValueError("; ".join(reasons))
 
 
@@ -122,10 +136,34 @@ def _convert_other(target: Any, value: Any) -> Any:
         return _validate(value, target)
     if (converted := from_plain(value, target)) is not NotImplemented:
         return converted
+    origin, args = get_origin(target) or target, get_args(target)
+    if origin is deque and isinstance(value, deque | list | tuple):
+        items = _convert(list(value), types.GenericAlias(list, args or Any))
+        return deque(items, getattr(value, "maxlen", None))
+    if origin in (Counter, OrderedDict, defaultdict) and isinstance(value, dict):
+        return _convert_mapping(value, origin, *args)
+    if origin is re.Pattern and isinstance(value, str):
+        return re.compile(value)
+    # Any list is an `Iterable`, which says nothing of whether its items fit.
+    if _is_instance(value, origin) and not inspect.isabstract(origin):
+        return value
     for cls, codec in STANDARD.items():
-        if codec.dump is str and issubclass(cls, get_origin(target) or target):
+        if codec.dump is str and issubclass(cls, origin):
             return codec.load(msgspec.convert(value, str))
     raise ValueError(f"expected {_spell(target)}, got {type_name(type(value))}")
+
+
+def _convert_mapping(value: dict[Any, Any], cls: Any, keys: Any = Any, values: Any = Any) -> Any:
+    if cls is Counter and not isinstance(value, Counter):
+        values = int
+    items = _convert_items(value, keys, values)
+    if cls is not defaultdict:
+        return cls(items)
+    if isinstance(value, defaultdict):
+        return defaultdict(value.default_factory, items)
+    # With any other factory, the result could not be stored.
+    factory = get_origin(values) or values
+    return defaultdict(factory if factory in FACTORIES.values() else None, items)
 
 
 def _validate(value: Any, target: Any) -> Any:

@@ -19,7 +19,7 @@ from everystep.codec.zones import describe_zone, with_zone
 
 # Python may be set to refuse longer integers in decimal, but never in hexadecimal.
 _MAX_DECIMAL_BITS = 2000
-_FACTORIES = {cls.__name__: cls for cls in (list, dict, set, tuple, int, float, str, bool, Counter)}
+FACTORIES = {cls.__name__: cls for cls in (list, dict, set, tuple, int, float, str, bool, Counter)}
 
 
 def _dump_int(value: int) -> str:
@@ -74,13 +74,13 @@ def _clock_codec(cls: type[datetime] | type[time]) -> Codec:
 def _factory_extras(value: defaultdict[Any, Any]) -> dict[str, Any] | None:
     if value.default_factory is None:
         return None
-    if value.default_factory not in _FACTORIES.values():
+    if value.default_factory not in FACTORIES.values():
         raise ValueError("its default_factory is not a built-in type; pass it through dict()")
     return {"factory": value.default_factory.__name__}
 
 
 def _load_defaultdict(items: dict[Any, Any], factory: str | None = None) -> Any:
-    return defaultdict(_FACTORIES[factory] if factory else None, items)
+    return defaultdict(FACTORIES[factory] if factory else None, items)
 
 
 def _as_text(*classes: type) -> dict[type, Codec]:

@@ -1,5 +1,7 @@
 import dataclasses
-from collections.abc import Sequence
+import re
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -10,7 +12,7 @@ import msgspec
 import pydantic
 import pytest
 
-from everystep.codec import convert
+from everystep.codec import convert, decode, encode
 from everystep.errors import InvalidPayload
 
 
@@ -104,9 +106,80 @@ def test_a_value_of_the_type_passes_untouched(value):
         (0, Annotated[int, msgspec.Meta(gt=0)], ">= 1"),
         (0, pydantic.PositiveInt, "greater than 0"),
         (1, Path, "str"),
+        ("ab", deque[str], "str"),
+        (deque(["a"]), deque[int], r"at \[0\]"),
+        ({"a": "b"}, Counter[str], r"at \['a'\]"),
+        ([1], OrderedDict[str, int], "list"),
+        ("(", re.Pattern[str], "unterminated"),
+        ([{"n": "x"}], Iterable[Model], "not a valid"),
     ],
 )
 def test_a_misfit_is_an_invalid_payload_with_its_cause(data, target, cause):
     with pytest.raises(InvalidPayload, match=cause) as caught:
         convert(data, target)
     assert caught.value.__cause__
+
+
+def record(kind, name, **fields):
+    if kind == "model":
+        return pydantic.create_model(name, **{key: (hint, ...) for key, hint in fields.items()})
+    if kind == "struct":
+        return msgspec.defstruct(name, list(fields.items()))
+    if kind == "typed dict":
+        return TypedDict(name, fields)
+    return dataclasses.make_dataclass(name, fields.items())
+
+
+@pytest.mark.parametrize("kind", ["model", "dataclass", "struct", "typed dict"])
+def test_a_union_takes_the_member_that_drops_the_fewest_keys(kind):
+    yes, no = record(kind, "Yes", by=str), record(kind, "No", by=str, why=str)
+    data = {"by": "ana", "why": "fraud"}
+    assert convert(data, yes | no) == convert(data | {"at": 1}, yes | no) == no(**data)
+    assert convert([data], list[yes] | list[no]) == [no(**data)]
+    assert convert({"1": data}, dict[int, yes] | dict[int, no]) == {1: no(**data)}
+    first, second = record(kind, "First", vote=yes), record(kind, "Second", vote=no)
+    assert convert({"vote": data}, first | second) == second(vote=no(**data))
+    twin = record(kind, "Twin", by=str)
+    assert convert(data, yes | twin) == yes(by="ana")
+
+
+class Aliased(pydantic.BaseModel):
+    by: str
+    why: str = pydantic.Field(validation_alias=pydantic.AliasChoices("cause", "whyNot"))
+
+
+class Renamed(msgspec.Struct, rename="camel"):
+    by: str
+    why_not: str
+
+
+class Open(pydantic.BaseModel, extra="allow"):
+    by: str
+
+
+@pytest.mark.parametrize("member", [Aliased, Renamed, Open, pydantic.RootModel[Aliased]])
+def test_a_key_that_is_kept_under_another_name_is_not_dropped(member):
+    assert type(convert({"by": "ana", "whyNot": "fraud"}, Yes | member)) is member
+
+
+@pytest.mark.parametrize(
+    ("data", "target", "expected"),
+    [
+        ({"a": 2}, Counter[str], Counter("aa")),
+        ({"a": 2}, Counter, Counter("aa")),
+        ([{"by": "a"}], deque[Yes], deque([Yes("a")])),
+        ([1], deque, deque([1])),
+        (deque([{"by": "a"}], 3), deque[Yes], deque([Yes("a")], 3)),
+        ({"2": {"by": "a"}}, OrderedDict[int, Yes], OrderedDict({2: Yes("a")})),
+        ({"a": [1]}, defaultdict[str, list], defaultdict(list, a=[1])),
+        ({"a": [1]}, defaultdict[str, set[int]], defaultdict(set, a={1})),
+        ({"a": {"by": "a"}}, defaultdict[str, Yes], defaultdict(None, a=Yes("a"))),
+        (defaultdict(int, a=1.5), defaultdict[str, float], defaultdict(int, a=1.5)),
+        ("a+", re.Pattern[str], re.compile("a+")),
+    ],
+)
+def test_a_generic_standard_type_is_taken_as_it_is_or_as_plain_data(data, target, expected):
+    holder = record("dataclass", "Holder", item=target)
+    for given in data, expected:
+        for converted in convert(given, target), convert({"item": given}, holder).item:
+            assert repr(decode(encode(converted))) == repr(expected)
