@@ -9,7 +9,11 @@ import msgspec
 
 from everystep.codec.adapters.parts import MAX_BODY, adapt
 from everystep.codec.adapters.rpc import method_answers
-from everystep.codec.adapters.validation import is_validation_error, summarize_validation
+from everystep.codec.adapters.validation import (
+    is_validation_error,
+    secret_inputs,
+    summarize_validation,
+)
 from everystep.codec.chains import chain
 from everystep.codec.doubt import leaves_doubt
 from everystep.codec.encoding import encode_for_masking
@@ -30,6 +34,7 @@ _MIN_TEXT = 100
 _MAX_ITEMS = 100
 _MAX_ERRORS = 200
 _MAX_NESTING = 16
+_MAX_PASSES = 3
 # A text is cut this much longer before it is masked, so that no cut hides where a secret begins.
 _MARGIN = 10_000
 
@@ -41,10 +46,12 @@ def encode_error(
     with suppress(Exception):
         exc = displaced(exc)
     redactor = Redactor()
-    node = _ErrorEncoder(redactor).whole(exc)
-    if redactor.secrets:
-        # The parts that came before a secret was found may repeat it.
+    # The parts that came before a secret was found may repeat it, or print an input that does.
+    for _ in range(_MAX_PASSES):
+        remembered = redactor.remembered
         node = _ErrorEncoder(redactor).whole(exc)
+        if redactor.remembered == remembered:
+            break
     if doubt:
         node["doubt"] = True
     if pause is not None:
@@ -121,7 +128,17 @@ class _ErrorEncoder:
             with suppress(Exception):
                 add(node, error, depth)
         self._open.pop()
+        # An error that is raised `from None` may still quote the one that it replaces.
+        for each in (error, error.__context__):
+            if is_validation_error(type(each)):
+                with suppress(Exception):
+                    self._redactor.inputs.update(secret_inputs(each, self._is_redacted))
         return node
+
+    def _is_redacted(self, value: Any, name: object = None) -> bool:
+        data = encode_for_masking(value, _MAX_VALUE)
+        node = show(value, repr) if data is None else msgspec.json.decode(data)
+        return bool(self._redactor.data(node, name) != node)
 
     def _add_contents(self, node: dict[str, Any], error: BaseException, depth: int) -> None:
         if isinstance(error, BaseExceptionGroup):

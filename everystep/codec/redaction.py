@@ -4,8 +4,15 @@ import base64
 from collections.abc import Iterable
 from typing import Any
 
+from everystep.codec.adapters.validation import PRINTED_INPUT
 from everystep.codec.codec import PAYLOAD, TAG
-from everystep.codec.masking import MASK, is_credential_header, mask, names_credential
+from everystep.codec.masking import (
+    MASK,
+    is_credential_header,
+    is_secret_token,
+    mask,
+    names_credential,
+)
 
 # A shorter secret would be found inside ordinary words.
 _MIN_SECRET = 6
@@ -18,8 +25,16 @@ class Redactor:
 
     def __init__(self) -> None:
         self.secrets: set[str] = set()
+        # Inputs as pydantic prints them. It cuts out the middle, and with it a credential's name.
+        self.inputs: set[str] = set()
+
+    @property
+    def remembered(self) -> int:
+        return len(self.secrets) + len(self.inputs)
 
     def text(self, text: str) -> str:
+        if self.inputs:
+            text = PRINTED_INPUT.sub(lambda at: MASK if at[0] in self.inputs else at[0], text)
         for secret in sorted(self.secrets, key=len, reverse=True):
             text = text.replace(secret, MASK)
         return mask(text)
@@ -93,8 +108,8 @@ def _looks_random(node: Any) -> bool:
 def _holds_credential(name: object, value: Any) -> bool:
     if type(name) is not str or not value or value is True:
         return False
-    if name.lower() == "token":  # a parser's token is short, and a credential is not
-        return type(value) is str and len(value) >= 2 * _MIN_SECRET
+    if is_secret_token(name, value):
+        return True
     return is_credential_header(name) if "-" in name else names_credential(name)
 
 

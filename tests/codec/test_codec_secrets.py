@@ -37,6 +37,10 @@ class Holder:
         ("Login(user='ana', password='hunter2')", "password='***')"),
         ("Cookie: id=hunter2; b=c\nHost: a", "Cookie: ***\nHost: a"),
         ("Illegal header value b'Bearer hunter2 '", "Bearer ***"),
+        ("rejected {'token': 'hunter2-abcd', 'a': 1}", "'***', 'a': 1}"),
+        ('{"idToken":"hunter2-abcd"}', '"***"}'),
+        ("Settings(github_token='hunter2-abcd')", "github_token='***')"),
+        ("page_token=abcdefghijklm SLACK_TOKEN=hunter2-abcd a=1", "klm SLACK_TOKEN=*** a=1"),
     ],
 )
 def test_a_credential_in_a_text_is_masked(text, masked):
@@ -48,6 +52,8 @@ def test_a_credential_in_a_text_is_masked(text, masked):
     "text",
     [
         "invalid token: expired",
+        "unexpected token='}' in {'last_token': 'while'}",
+        "{'NextToken': 'abcdefghijklm', 'next_page_token': 'abcdefghijklm'}",
         "password: must be longer",
         "authorization: declined by the bank",
         "Bearer authentication failed",
@@ -110,6 +116,70 @@ def test_a_password_that_failed_validation_is_not_stored(given):
     text = encode_error(caught.value)
     assert SECRET not in text
     assert restore_error(text).errors()[0]["loc"] == caught.value.errors()[0]["loc"]
+
+
+@pytest.mark.parametrize("name", ["token", "github_token", "idToken", "SLACK_TOKEN", "async_token"])
+def test_a_long_text_under_any_name_of_a_token_is_masked(name):
+    token = f"{SECRET}-abcd"
+    holder = ValueError(f"{token} was refused")
+    setattr(holder, name, token)
+    with pytest.raises(pydantic.ValidationError) as caught:
+        pydantic.create_model("Settings", __config__={"extra": "forbid"})(**{name: token})
+    for error in holder, caught.value, ValueError({name: token}), ValueError(str({name: token})):
+        assert SECRET not in encode_error(error)
+
+
+@pytest.mark.parametrize("name", ["page_token", "NextToken", "continuationToken", "NEXT_TOKEN"])
+def test_a_token_for_paging_is_kept(name):
+    error = ValueError({name: "abcdefghijklm1"})
+    back = restore_error(encode_error(error))
+    assert (back.args, str(back)) == (error.args, str(error))
+
+
+class Database(pydantic.BaseModel):
+    host: str
+    port: int
+    password: pydantic.SecretStr = pydantic.Field(min_length=8)
+
+
+def invalid(target, data):
+    with pytest.raises(pydantic.ValidationError) as caught:
+        pydantic.TypeAdapter(target).validate_python(data)
+    return caught.value
+
+
+HOST, PHRASE = "db.internal.example.com", "correct-horse-" + "battery"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"host": HOST, "password": PHRASE},
+        {"host": HOST, "password": "a1" * 40 + PHRASE},
+        {"host": HOST, "lock": threading.Lock(), "password": PHRASE},
+        {"host": HOST * 5000, "password": PHRASE},
+        {"host": HOST, "port": 1, "password": "battery"},
+        {"host": HOST, "port": "a1" * 40 + PHRASE, "password": ["a1" * 40 + PHRASE]},
+    ],
+)
+def test_a_password_is_not_stored_in_the_input_that_pydantic_prints(given):
+    error = invalid(Database, given)
+    wrappers = [RuntimeError(f"bad settings: {error}") for _ in range(2)]
+    wrappers[0].__cause__ = error
+    wrappers[1].__context__, wrappers[1].__suppress_context__ = error, True
+    for each in error, ExceptionGroup("all", [error]), *wrappers:
+        text = encode_error(each)
+        assert "battery" not in text and "input_value=***, input_type=" in text
+
+
+def test_a_password_is_not_stored_in_the_last_of_many_lines():
+    rows = [{"host": HOST, "password": f"{PHRASE}{n}"[-23:]} for n in range(1000)]
+    assert "battery" not in encode_error(invalid(list[Database], rows))
+
+
+def test_a_printed_input_without_a_credential_is_kept():
+    text = encode_error(invalid(Database, {"port": "eighty", "password": PHRASE}))
+    assert "input_value='eighty'" in text and "battery" not in text
 
 
 def test_what_a_server_says_of_a_password_is_not_taken_for_one():

@@ -1,11 +1,16 @@
 """pydantic's `ValidationError`, which keeps its lines where no attribute shows them."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from everystep.codec.loaded import derives_from, loaded_class
 
 _MAX_LINE_ERRORS = 100
+# A stored text keeps both its ends, and neither has room for more lines than this.
+_MAX_PRINTED_LINES = 400
+# pydantic shortens an input to about 50 bytes.
+PRINTED_INPUT = re.compile(r"(?<=input_value=).{0,100}?(?=, input_type=)", re.DOTALL)
 
 
 def is_validation_error(cls: type) -> bool:
@@ -28,6 +33,17 @@ def summarize_validation(error: Any, store: Callable[..., Any]) -> dict[str, Any
         for line in error.errors()[:_MAX_LINE_ERRORS]
     ]
     return {"title": store(error.title), "hidden": hidden, "lines": lines}
+
+
+def secret_inputs(error: Any, is_secret: Callable[..., bool]) -> Iterator[str]:
+    """The inputs to hide, as the message prints them. `is_secret` is called like `store`."""
+    lines = error.errors()
+    del lines[_MAX_PRINTED_LINES:-_MAX_PRINTED_LINES]
+    for index, line in enumerate(lines):
+        # Looking into an input is slow, so those of lines that are not stored are all hidden.
+        if index >= _MAX_LINE_ERRORS or is_secret(line["input"], *line["loc"][-1:]):
+            alone = error.from_exception_data("", [{"type": "missing", "input": line["input"]}])
+            yield from PRINTED_INPUT.findall(str(alone))
 
 
 def rebuild_validation(cls: Any, stored: dict[str, Any], load: Callable[[Any], Any]) -> Any:
