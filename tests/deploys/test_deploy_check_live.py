@@ -48,6 +48,56 @@ async def test_it_is_uncertain_where_an_added_steps_result_decides(app):
         assert group.verdict == "uncertain"
 
 
+NEW = 'await c(everystep_id="new")'
+NAMES = """
+import enum, json
+Risk = enum.Enum("Risk", "LOW HIGH")
+HELD = {"high", "severe"}
+def is_held(level): return level in HELD
+"""
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        'x == "high"',
+        "x != 200",
+        '"high" == x',
+        "x == Risk.HIGH",
+        "x is Risk.HIGH",
+        "x is False",
+        'x in ("high", "severe")',
+        'x in {"high", "severe"}',
+        "x not in HELD",
+        "is_held(x)",
+        'x and "error" in x',
+        'x and x < "2030"',
+        '(x or "z") >= "2030"',
+        "isinstance(x, int) and x > 500",
+    ],
+)
+async def test_it_is_uncertain_where_a_comparison_of_that_result_decides(app, test):
+    await app.start(OLD)
+    group = await app.predict(f"x = {NEW}\nif {test}: return\n{OLD}", rest=NAMES)
+    assert group.verdict == "uncertain"
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        f'if {NEW} == "high": await c(everystep_id="alert")',
+        f'while {NEW} == "pending": await sleep("nap", 1)',
+        f"json.dumps({NEW})",
+        f'await c({NEW}, everystep_id="next")',
+    ],
+)
+async def test_it_is_certain_where_every_result_leads_to_the_same(app, added):
+    await app.start(OLD)
+    assert (await app.predict(f"{added}\n{OLD}", rest=NAMES)).verdict == "goes_on"
+    edited = OLD.replace("a(1)", "a(2)")
+    assert (await app.predict(f"{added}\n{edited}", rest=NAMES)).verdict == "blocks"
+
+
 async def test_it_takes_a_step_at_its_word_that_it_returns_none(app):
     await app.start(OLD)
     rest = "@step\nasync def audit() -> None: ..."
