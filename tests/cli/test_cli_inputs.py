@@ -2,8 +2,10 @@ import json
 import math
 from collections import deque, namedtuple
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
+from enum import Enum
+from pathlib import Path
 
 import click
 import pydantic
@@ -120,6 +122,12 @@ def test_a_model_and_a_deque_become_json_and_not_their_text():
 
     lines = deque([Line(price=Decimal("1.10"), note="gift")])
     assert plain(lines) == [{"price": "1.10", "note": "gift"}]
+
+
+@pytest.mark.parametrize("value", [Decimal("0.2"), timedelta(1), Path("/a"), (1j,), math.inf, "a"])
+def test_an_enum_prints_as_its_value_does(value):
+    member = Enum("Choice", {"ONE": value}).ONE
+    assert plain({member: member}) == plain({value: value})
 
 
 def test_columns_line_up_after_wide_characters(capsys):

@@ -6,6 +6,7 @@ import math
 import re
 from collections import deque
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any
 
 import msgspec
@@ -21,6 +22,8 @@ _MAX_DECIMAL_BITS = 14_000
 
 def plain(value: Any) -> Any:
     """Any stored value as strict JSON can hold it."""
+    if isinstance(value, Enum):
+        return plain(value.value)
     if isinstance(value, msgspec.Struct):
         value = msgspec.structs.asdict(value)
     elif dataclasses.is_dataclass(value):
