@@ -275,5 +275,5 @@ def _operands(code: CodeType, names: dict[str, Any], seen: set[CodeType]) -> Ite
 
 def _member(owner: Any, name: str) -> object:
     """Without `getattr`, which might run the owner's code, such as a lazy import."""
-    members = owner.__members__ if isinstance(owner, EnumType) else vars(owner)
+    members: Any = owner.__members__ if isinstance(owner, EnumType) else vars(owner)
     return members.get(name)
