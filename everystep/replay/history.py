@@ -13,8 +13,8 @@ class History:
     """A record is unreached if the history has it and this pass has not yet asked for its key."""
 
     __slots__ = (
-        "_cursor", "abandoned", "cancel", "last_seq", "records", "renames", "renaming", "seen",
-        "set_aside", "stamps", "standing", "unreached",
+        "_cursor", "abandoned", "cancel", "last_seq", "records", "renames", "renaming",
+        "rewound_at", "seen", "set_aside", "stamps", "standing", "unreached",
     )  # fmt: skip
 
     def __init__(self, records: list[Record], renames: Renames) -> None:
@@ -26,6 +26,7 @@ class History:
         self.set_aside: dict[str, Record] = {}  # each key's latest set-aside record
         self.abandoned: frozenset[str] = _NONE  # children that rewinds have cancelled
         self.standing: frozenset[str] = _NONE  # legs that they have set aside, and not undone
+        self.rewound_at = 0  # the seq of the latest rewind's mark
         self.records = records
         self.seen: dict[str, Record] = {}  # each key's latest delivered record
         # Each key's first record. The rest hang on its `next`.
@@ -52,6 +53,7 @@ class History:
                 self.set_aside[record.name] = record
             elif record.kind == ACTION:
                 if (action := action_in(record.name)).action == REWIND:
+                    self.rewound_at = record.seq
                     self.abandoned |= frozenset(action.abandoned)
                     self.standing |= frozenset(
                         filter(None, map(self.renames.forward, action.standing))
