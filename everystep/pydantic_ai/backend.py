@@ -17,7 +17,7 @@ from pydantic_ai.durable_exec import (
     ToolsetCallToolId,
 )
 
-from everystep.pydantic_ai import names, results
+from everystep.pydantic_ai import effects, names, results
 from everystep.pydantic_ai.options import Options, call_as_tool
 from everystep.pydantic_ai.steps import run_step
 from everystep.replay import context
@@ -114,11 +114,14 @@ class _Bound(BoundDurableOperation[Any, Any, Any]):
         tool: Tool[Any] | None = None
         if isinstance(toolset, FunctionToolset):
             tool = toolset.tools.get(getattr(params.tool, "original_name", None) or params.name)
+        options = self._backend.options.of_tool(tool.name if tool else params.name, tool)
         before = copy.deepcopy(ctx.usage)
 
         async def perform() -> object:
             own = _with_own_usage(ctx, before)
-            payload = await self._perform(replace(params, ctx=own))
+            payload = await effects.guarded(
+                options, lambda: self._perform(replace(params, ctx=own))
+            )
             return results.stored(payload, own.usage - before)
 
         # The arguments as the model sent them identify this call. The validated ones may hold
@@ -126,7 +129,7 @@ class _Bound(BoundDurableOperation[Any, Any, Any]):
         sent = ctx._tool_call.args_as_json_str() if ctx._tool_call else ""
         value = await run_step(
             name,
-            self._backend.options.of_tool(tool.name if tool else params.name, tool),
+            options,
             perform,
             (sent,),
             lambda by: call_as_tool(by, tool, ctx, params.tool_args),
