@@ -16,11 +16,15 @@ from pydantic_ai.external_events import (
     _to_json,
 )
 
+from everystep.client.handle import Handle
 from everystep.engine import Engine
+from everystep.errors import InvalidPayload
 from everystep.ops.waits import receive
 from everystep.pydantic_ai import names
-from everystep.pydantic_ai.steps import run_step
+from everystep.pydantic_ai.approvals import Pending, check_answer, pending_in
+from everystep.pydantic_ai.steps import SITE, run_step
 from everystep.replay import context
+from everystep.replay.calls import body_branch
 from everystep.replay.definitions import StepSpec
 
 _EVENT = "answer-"
@@ -34,12 +38,17 @@ class Waiter(ExternalEventWaiter):
     async def wait(
         self, name: str, *, ask: Callable[[str], Awaitable[JsonValue]], timeout: timedelta | None
     ) -> JsonValue:
-        async def hand_out_token() -> object:
-            # Each wait has its own event, so a late or doubled answer cannot approve the next.
-            event = _EVENT + context.current().idempotency_key
-            return {"event": event, "answer": await ask(_token(event))}
+        rewound_at = body_branch(SITE, "wait_for_external_event").replay.history.rewound_at
 
-        step = names.of_own(self._agent, f"ask-{name}")
+        async def hand_out_token() -> object:
+            # Each wait has its own event, so a late or doubled answer cannot approve the next. A
+            # rewind keeps the idempotency key and puts old answers back, so it changes the name.
+            # A crash or a retry must not, since the token may be out already.
+            event = _EVENT + context.current().idempotency_key
+            event += f"-{rewound_at}" if rewound_at else ""
+            return {"event": event, "answer": await ask(_token(event)), "pending": pending_in(ask)}
+
+        step = names.of_hand_out(self._agent, name)
         asked = await run_step(step, self._options, hand_out_token)
         answer: JsonValue = asked["answer"]
         if answer is not None:
@@ -47,19 +56,23 @@ class Waiter(ExternalEventWaiter):
         await _before_park(_token(asked["event"]))
         try:
             async with asyncio.timeout(timeout.total_seconds() if timeout else None):
-                return await _answer_in(asked["event"])
+                return await _answer_in(asked["event"], asked.get("pending"))
         except TimeoutError:
             raise ExternalEventError(f"No answer came within {timeout}.") from None
 
 
-async def _answer_in(event: str) -> JsonValue:
+async def _answer_in(event: str, pending: Pending | None) -> JsonValue:
     while True:
+        problem = 'it must be {"payload": ...} or {"error": "..."}'
         match await receive("agent.answer", event=event):
             case {"payload": payload}:
-                return cast(JsonValue, payload)
+                try:
+                    check_answer(payload, pending)
+                    return cast(JsonValue, payload)
+                except InvalidPayload as error:
+                    problem = str(error)
             case {"error": str(reason)}:
                 raise ExternalEventError(reason)
-        problem = 'it must be {"payload": ...} or {"error": "..."}'
         context.current().log.warning("answer.ignored", name=event, problem=problem)
 
 
@@ -68,17 +81,35 @@ def _token(event: str) -> str:
 
 
 async def resolve_external_event(engine: Engine, token: str, payload: object) -> None:
-    """End the wait that `token` came from. For an approval, `payload` is `DeferredToolResults`."""
-    await _send(engine, token, {"payload": _to_json(payload)})
+    """End the wait that `token` came from. For an approval, `payload` is `DeferredToolResults`.
+
+    Raises `InvalidPayload`, and sends nothing, if it does not fit the calls that wait.
+    """
+    (handle, event), payload = _addressee(engine, token), _to_json(payload)
+    if asked := await _hand_out_of(handle, event):
+        check_answer(payload, asked.get("pending"))
+    # An answer that could not be checked has no id, or its correction would count as a repeat.
+    await handle.send(event, {"payload": payload}, id=event if asked else None)
 
 
 async def fail_external_event(engine: Engine, token: str, reason: str) -> None:
     """End the wait without an answer. The calls that waited for approval are denied."""
-    await _send(engine, token, {"error": str(reason)})
+    handle, event = _addressee(engine, token)
+    await handle.send(event, {"error": str(reason)}, id=event)
 
 
-async def _send(engine: Engine, token: str, message: dict[str, Any]) -> None:
+async def _hand_out_of(handle: Handle[Any], event: str) -> dict[str, Any] | None:
+    """The result of the step that handed out the token. A quick answer may come before it."""
+    for outcome in (await handle.outcomes()).values():
+        result = outcome["result"]
+        is_hand_out = names.is_hand_out(outcome["name"]) and isinstance(result, dict)
+        if is_hand_out and result.get("event") == event:
+            return cast(dict[str, Any], result)
+    return None
+
+
+def _addressee(engine: Engine, token: str) -> tuple[Handle[Any], str]:
     event, _, run_id = token.partition("@")
     if not (event.startswith(_EVENT) and run_id):
         raise ValueError(f"{token!r:.80} is not a token that an agent in a workflow handed out")
-    await engine.handle(run_id).send(event, message, id=event)
+    return engine.handle(run_id), event

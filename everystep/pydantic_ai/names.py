@@ -57,6 +57,15 @@ def of_own(agent: str, what: str) -> str:
     return f"{agent}:{what}"
 
 
+def of_hand_out(agent: str, wait: str) -> str:
+    """For the step that hands out a wait's token."""
+    return of_own(agent, f"ask-{wait}")
+
+
+def is_hand_out(name: str) -> bool:
+    return of_hand_out("", "") in name
+
+
 def _of_toolset(agent: str, toolset: str | None) -> str:
     return f"{agent}.{'tool' if toolset == _OWN_TOOLS else toolset}"
 
