@@ -1,6 +1,7 @@
 """The test kit, as users' tests use it."""
 
 import asyncio
+import functools
 import itertools
 import os
 import subprocess
@@ -82,6 +83,53 @@ async def test_a_stub_may_be_an_error_and_keeps_the_steps_retries(sandbox):
     sandbox.stub(ping, lambda: context.current().attempt)
     await sandbox.advance(2 * DAY)
     assert await run.result(0) == 2
+
+
+async def test_a_stub_stands_in_inside_another_step_and_under_a_wrapper(sandbox):
+    @functools.wraps(charge)
+    async def logged(cents):
+        return "logged", await charge(cents)
+
+    @step
+    async def outer():
+        return await charge(1), await charge(2), await double(3)
+
+    @step
+    def in_a_thread():
+        return double(4)
+
+    @workflow
+    async def flow():
+        return await outer(), await in_a_thread(), await step("pay", logged, 5)
+
+    sandbox.stub(charge, lambda cents: f"stub{cents}")
+    sandbox.stub(double, lambda n: -n)
+    assert await sandbox.run(flow()) == (("stub1", "stub2", -3), -4, ("logged", "stub5"))
+    assert await double(1) == 2
+
+
+async def test_a_stub_that_calls_its_own_step_gets_the_real_one(sandbox):
+    @step
+    async def quote(n):
+        return await double(n)
+
+    @step
+    async def outer():
+        return await quote(1), await quote(2)
+
+    @workflow
+    async def flow():
+        return await quote(3), await double(4), await outer()
+
+    sandbox.stub(quote, lambda n: quote(10 * n))
+    sandbox.stub(double, lambda n: double(n) + 1)
+    assert await sandbox.run(flow()) == (61, 9, (21, 41))
+
+    async def spy(n):
+        return -await double(n)
+
+    sandbox.stub(double, spy)
+    assert await sandbox.run(flow()) == (-60, -8, (-20, -40))
 
 
 async def test_a_child_workflow_is_stubbed(sandbox):

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextvars import ContextVar
 from typing import Any
 
@@ -24,8 +24,10 @@ from everystep.replay.scopes import NameRefused
 _digest, _decode, _isolate = codec.fine_digest, codec.decode, codec.isolate
 _current, _handling = current.get, sys.exception
 
-# In a sandbox: the function that the running step wraps, and its stub.
-stand_in: ContextVar[tuple[Any, Any] | None] = ContextVar("everystep.stand_in", default=None)
+# In a sandbox: gives a step with its stub, if any, for the calls that a running step makes.
+stand_in: ContextVar[Callable[[StepSpec], StepSpec] | None] = ContextVar(
+    "everystep.stand_in", default=None
+)
 
 
 class StepCall(Call):
@@ -127,10 +129,8 @@ class StepCall(Call):
                 f"{self.describe()} runs at most once, but the step {around.step_id!r} around it "
                 "may run again. Await it in the body, or make that step run at most once too"
             )
-        function = self.spec.function
-        if (stubbed := stand_in.get()) and stubbed[0] is function:
-            function = stubbed[1]
-        return function(*self.args, **self.kwargs)
+        spec = stubbed(self.spec) if (stubbed := stand_in.get()) else self.spec
+        return spec.function(*self.args, **self.kwargs)
 
     async def _plain_call(self) -> Any:
         if self.spec.is_async:

@@ -46,10 +46,8 @@ class Options:
     def of_tool(self, name: str, tool: Tool[Any] | None) -> StepSpec:
         """A tool's options: those given for its name, else its own as a `@step`, else "*"."""
         own = getattr(tool.function, "__everystep__", None) if tool else None
-        if not isinstance(own, StepSpec):
-            return self._tools.get(name, self._any_tool)
-        options = self._tools.get(name, own if own.has_options else self._any_tool)
-        return msgspec.structs.replace(options, wraps=own)
+        default = own if isinstance(own, StepSpec) and own.has_options else self._any_tool
+        return self._tools.get(name, default)
 
     def unknown_tools(self, toolsets: list[Any]) -> list[str]:
         """The names that certainly match no tool, and so would leave one without its options."""

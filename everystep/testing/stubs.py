@@ -2,7 +2,9 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import msgspec
@@ -15,6 +17,9 @@ from everystep.replay import workflows
 from everystep.replay.definitions import StepSpec, WorkflowSpec
 from everystep.worker.catalog import Catalog
 from everystep.worker.observer import Observer
+
+# The functions whose stubs are running. A stub that calls its own step gets the real one.
+_replaced: ContextVar[tuple[Any, ...]] = ContextVar("everystep.replaced", default=())
 
 
 def _as_function(stand_in: Any) -> Any:
@@ -38,6 +43,28 @@ def _as_async(stand_in: Callable[..., Any]) -> Callable[..., Any]:
     return stand_in if inspect.iscoroutinefunction(stand_in) else call
 
 
+@contextmanager
+def _replacing(function: Any) -> Iterator[None]:
+    token = _replaced.set((*_replaced.get(), function))
+    try:
+        yield
+    finally:
+        _replaced.reset(token)
+
+
+def _in_place_of(function: Any, stand_in: Callable[..., Any]) -> Callable[..., Any]:
+    async def finish(result: Awaitable[Any]) -> Any:
+        with _replacing(function):
+            return await result
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        with _replacing(function):
+            result = stand_in(*args, **kwargs)
+        return finish(result) if inspect.isawaitable(result) else result
+
+    return call
+
+
 class Stubs(Observer):
     def __init__(self) -> None:
         self._by_function: dict[Any, Callable[..., Any]] = {}
@@ -52,18 +79,16 @@ class Stubs(Observer):
         return next((stub for each, stub in self._by_function.items() if each == function), None)
 
     def substitute(self, spec: StepSpec) -> StepSpec:
-        if spec.wraps and (stub := self.substitute(spec.wraps)) is not spec.wraps:
-            stubbed = spec.wraps.function, stub.function
+        step_calls.stand_in.set(self._stubbed)  # this runs in the attempt's own task
+        return self._stubbed(spec)
 
-            async def with_stub(*args: Any) -> Any:
-                step_calls.stand_in.set(stubbed)
-                return await spec.function(*args)
-
-            return msgspec.structs.replace(spec, function=with_stub)
-        if (stand_in := self._find(spec.function)) is None:
+    def _stubbed(self, spec: StepSpec) -> StepSpec:
+        if (stand_in := self._find(spec.function)) is None or spec.function in _replaced.get():
             return spec
-        function = _as_async(stand_in) if spec.is_async else stand_in
-        return msgspec.structs.replace(spec, function=function, is_async=is_async(function))
+        function = _in_place_of(spec.function, stand_in)
+        if spec.is_async or is_async(stand_in):
+            return msgspec.structs.replace(spec, function=_as_async(function), is_async=True)
+        return msgspec.structs.replace(spec, function=function)
 
     def for_workflow(self, spec: WorkflowSpec) -> WorkflowSpec:
         stand_in = self._find(spec.function)

@@ -254,14 +254,17 @@ async def test_wrong_options_are_refused(sandbox):
         await sandbox.run(asks(agent)())
 
 
-async def test_a_stub_stands_in_for_a_tool_that_is_a_step(sandbox):
+async def test_a_stub_stands_in_for_a_tool_or_a_step_that_a_tool_awaits(sandbox):
     @step
     async def charge(cents: int) -> str:
         raise AssertionError("the real one")
 
+    async def buy() -> str:
+        return await charge(6)
+
     sandbox.stub(charge, lambda cents: f"stub{cents}")
-    agent = durable(scripted([("charge", {"cents": 5})]), charge)
-    assert (await finish(sandbox, asks(agent)()))[1] == "Done: stub5"
+    agent = durable(scripted([("charge", {"cents": 5}), ("buy", {})]), charge, buy)
+    assert (await finish(sandbox, asks(agent)()))[1] == "Done: stub5 stub6"
 
 
 async def test_a_test_can_register_its_own_model_in_place_of_a_named_one(sandbox):
