@@ -34,7 +34,6 @@ class StepSpec(Struct, eq=False):
     takes_self: bool = False
     entry: object = None  # what `@step` returned
     kind: str = "step"
-    wraps: "StepSpec | None" = None  # the step that `function` calls, and stands in for
     is_simple: bool = False  # an attempt is only a call, with no timer or permit
 
     def __post_init__(self) -> None:
