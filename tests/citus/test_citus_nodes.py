@@ -23,6 +23,7 @@ select id, (select nodeport from pg_dist_shard_placement where shardid = shard) 
     from unnest($1::text[]) id) s (id, shard)
 """
 _HELD = "select count(*) from pg_stat_activity where wait_event = 'SyncRep'"
+_PREPARED = "select count(*) from pg_prepared_xacts"
 _CUT = """
 select pg_terminate_backend(pid, 5000) from pg_stat_activity
 where state = 'idle' and query like 'PREPARE TRANSACTION%'
@@ -155,7 +156,7 @@ async def cut_between_the_phases(citus, write):
 
     await until(is_holding_commits)
     writing = asyncio.create_task(write)
-    await until(lambda: fetchval(node.url, "select count(*) from pg_prepared_xacts"))
+    await until(lambda: fetchval(node.url, _PREPARED))
     await until(lambda: fetch(node.url, _CUT))
     await configure(coordinator, "synchronous_standby_names", "")
     return writing
@@ -165,7 +166,9 @@ async def cut_between_the_phases(citus, write):
 async def test_a_call_returns_only_once_its_commit_has_reached_the_node(citus):
     async with Engine(citus.url, workflows=[]) as engine:
         starting = await cut_between_the_phases(citus, engine.start(parcel(), unique="u"))
-        assert not (await asyncio.wait([starting], timeout=1))[0]
+        await asyncio.wait([starting], timeout=1)
+        # Citus may have finished the commit after all, in a recovery that was under way.
+        assert not (starting.done() and await fetchval(citus.nodes[0].url, _PREPARED))
         await execute(citus.url, "select recover_prepared_transactions()")
         assert [run.id for run in await engine.list()] == [(await starting).id]
 
