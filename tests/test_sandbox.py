@@ -172,6 +172,19 @@ async def test_settle_names_the_step_that_does_not_end(sandbox):
         await sandbox.settle(0.05)
 
 
+async def test_advance_follows_timers_that_are_short_enough_to_fire_by_themselves(sandbox):
+    @workflow
+    async def restless():
+        for turn in range(12):
+            await sleep("nap", 0.001 * (1 + turn % 6))
+        await sleep("night", 3600)
+
+    for _ in range(5):
+        handle = await sandbox.start(restless())
+        await sandbox.advance(DAY)
+        assert (await handle.info()).status == "done"
+
+
 async def test_advance_fires_timers_and_schedules_in_order_each_at_its_time(sandbox):
     @workflow
     async def alarm(hours):

@@ -18,14 +18,16 @@ class SandboxSchema:
         """Move the clock forward to this time."""
         await self._database.fetch("sandbox_jump", moment)
 
-    async def next_time(self, *, schedules: bool) -> datetime | None:
-        """When the next timer, permit or tick is due."""
-        moment: datetime | None = await self._database.fetchval("sandbox_next_time", schedules)
+    async def next_time(self, workflows: list[str], *, schedules: bool) -> datetime | None:
+        """When a worker of these workflows next has work: now, or at a timer, permit or tick."""
+        rows = await self._database.fetch("sandbox_next_time", workflows, schedules)
+        moment: datetime | None = rows[0][0]
         return moment
 
     async def can_move(self, workflows: list[str]) -> bool:
-        """Whether a worker of these workflows has anything to do now."""
-        return bool(await self._database.fetchval("sandbox_can_move", workflows))
+        """Whether such a worker has anything to do now."""
+        [(moment, now)] = await self._database.fetch("sandbox_next_time", workflows, False)
+        return moment is not None and moment <= now
 
     async def drop(self) -> None:
         connection = await self._database.connect()

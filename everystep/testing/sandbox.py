@@ -147,12 +147,15 @@ class Sandbox(Engine):
         target = await self.now() + timedelta(seconds=seconds(duration, "advance"))
         # Runs take real time between their timers, which pushes the later ones back a little.
         began = time.monotonic()
-        while (moment := await self._tables.next_time(schedules=True)) is not None:
+        while (moment := await self._next_time(schedules=True)) is not None:
             if moment > target + timedelta(seconds=time.monotonic() - began):
                 break
             await self._jump(moment)
         await self._jump(target)
         await self._open_worker.upkeep.clear_out()
+
+    async def _next_time(self, *, schedules: bool) -> datetime | None:
+        return await self._tables.next_time(self._catalog.offer().workflows, schedules=schedules)
 
     async def _jump(self, moment: datetime) -> None:
         await self._tables.jump(moment)
@@ -231,19 +234,24 @@ class Sandbox(Engine):
 
     async def _drive(self, handle: Handle[Any], script: AskScript, report: CrashReport) -> None:
         """Resolve doubts, make asks and jump over timers until the run ends or blocks."""
-        reports = self._open_link().store.reports
+        store, crasher = self._open_link().store, self._crasher
         await self.settle()
         for _ in range(_MAX_JUMPS):
-            if problem := self._crasher.problem:
-                raise AssertionError(f"the run does not replay: {problem}")
-            if self._crasher.in_doubt:
+            is_held_up = crasher.problem or crasher.in_doubt
+            if not is_held_up and await script.ask_next(handle, store.talk):
+                continue
+            # In this order, since a short timer may fire by itself between any two of these looks.
+            moment = await self._next_time(schedules=False)
+            if is_over := await store.reports.settled([handle.id]):
+                await self.settle()
+            if crasher.problem:
+                raise AssertionError(f"the run does not replay: {crasher.problem}")
+            if crasher.in_doubt:
                 await self._resolve_doubts(report)
                 await self.settle()
-            elif await script.ask_next(handle, self._open_link().store.talk):
-                continue
-            elif await reports.settled([handle.id]):
+            elif is_over:
                 return
-            elif moment := await self._tables.next_time(schedules=False):
+            elif moment:
                 await self._jump(moment)
             else:
                 break

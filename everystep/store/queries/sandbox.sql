@@ -13,18 +13,17 @@ language sql stable as 'select statement_timestamp() + (select shift from everys
 -- name: sandbox_jump
 update everystep.clock set shift = greatest(shift, $1::timestamptz - statement_timestamp());
 
+-- When a worker of the workflows in $1 next has work, and the time now. It is one snapshot, since a
+-- timer may fire by itself at any moment, and its run then has none until it parks again.
 -- name: sandbox_next_time
-with timers as materialized (select min(wake_at) as at from everystep.runs)
-select least(
-    (select at from timers), (select min(at) from everystep.bucket_changes),
-    (select min(next_at) from everystep.schedules where $1 and not paused));
-
--- name: sandbox_can_move
-with busy as materialized (
+with timers as materialized (select min(wake_at) as at from everystep.runs),
+busy as materialized (
     select 1 from everystep.runs r
-    where status = 'running' or wake_at <= everystep.now() or ready and workflow = any ($1)
+    where status = 'running' or ready and workflow = any ($1)
        or exists (select from everystep.wakeups n where n.shard = r.shard and n.run = r.id)
     limit 1
 )
-select exists (select 1 from busy)
-    or exists (select 1 from everystep.bucket_changes where at <= everystep.now());
+select least(
+    case when exists (select 1 from busy) then everystep.now() end,
+    (select at from timers), (select min(at) from everystep.bucket_changes),
+    (select min(next_at) from everystep.schedules where $2 and not paused)), everystep.now();

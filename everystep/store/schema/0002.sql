@@ -348,7 +348,7 @@ create table everystep.wakeups (
     shard integer not null,
     seq bigint generated always as identity,
     run text collate "C" not null,
-    kind text not null,                     -- event, ask, child, cancel, admit or key
+    kind text not null,                     -- event, ask, child, cancel, admit, place or key
     primary key (shard, seq)
 );
 
@@ -381,7 +381,7 @@ create table everystep.leftovers (
     primary key (shard, history)
 );
 
--- Limits. Runs write the next three tables. `grant_permits` alone writes the two after them.
+-- Limits. Runs write the next three tables. The two after them need their limit's lock.
 create table everystep.permit_requests (
     run text collate "C" not null,
     token text collate "C" not null,        -- empty for the run's own limits
