@@ -1,6 +1,7 @@
 """Starts from synchronous code, beside DBOS: `python -m benchmarks.synchronous`.
 
-Each side uses its client, with no worker alive, so only the committed start is timed. With a
+Each side uses its client, with no worker alive, so only the committed start is timed. DBOS's is
+measured as it comes, and tuned: with 20 connections, and no ping before each use. With a
 transaction, both get a SQLAlchemy session on psycopg 3, and the time includes its commit. The floor
 is one insert of three columns: on a bare connection for each thread, or through that session.
 """
@@ -40,12 +41,14 @@ def ours(url: str) -> Iterator[Start]:
 
 
 @contextmanager
-def theirs(url: str) -> Iterator[Start]:
-    DBOS(config={"name": "bench", "system_database_url": url, "log_level": "WARNING"})
+def theirs(url: str, schema: str, *, is_tuned: bool) -> Iterator[Start]:
+    config = {"system_database_url": url, "dbos_system_schema": schema, "log_level": "WARNING"}
+    DBOS(config={"name": "bench", **config})
     DBOS.launch()  # it makes the tables
     DBOS.destroy()
-    pool = create_engine(_for_alchemy(url), pool_size=20)  # with no ping before each use
-    client = DBOSClient(system_database_engine=pool)
+    pool = create_engine(_for_alchemy(url), pool_size=20)
+    where = {"system_database_engine": pool} if is_tuned else {"system_database_url": url}
+    client = DBOSClient(dbos_system_schema=schema, **where)
     options: EnqueueOptions = {"workflow_name": "greet", "queue_name": "bench"}
 
     def start(number: int, session: Session | None) -> object:
@@ -110,13 +113,18 @@ def measure(
 @click.option("--seconds", type=float, default=1.5, show_default=True, help="Of each round.")
 def main(rounds: int, seconds: float) -> None:
     logging.disable(logging.INFO)
-    with embedded_postgres(SCHEME) as url, ours(url) as a, theirs(url) as b, floor(url) as c:
+    with embedded_postgres(SCHEME) as url, ExitStack() as stack:
         database = create_engine(_for_alchemy(url))
-        starts = {"everystep.runs": a, "dbos.workflow_status": b, "bare_starts": c}
+        sides = {
+            "everystep.runs": ours(url),
+            "dbos.workflow_status": theirs(url, "dbos", is_tuned=False),
+            "tuned.workflow_status": theirs(url, "tuned", is_tuned=True),
+            "bare_starts": floor(url),
+        }
+        starts = {table: stack.enter_context(side) for table, side in sides.items()}
         made = {table: measure(start, THREADS, None, 0.3)[0] for table, start in starts.items()}
-        click.echo(
-            f"{'starts/s':<18}{'everystep':>10}{'DBOS':>10}{'ratio':>8}{'floor':>10}{'ratio':>8}"
-        )
+        heads = "".join(f"{name:>10}{'ratio':>8}" for name in ("DBOS", "tuned", "floor"))
+        click.echo(f"{'starts/s':<18}{'everystep':>10}{heads}")
         for case, (threads, in_transaction) in CASES.items():
             rates: dict[str, list[float]] = {table: [] for table in starts}
             for turn in range(rounds):
