@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from everystep.tools.presentation.text import span, stamp, visible
 from everystep.views import RunInfo
 
+_QUOTED = re.compile(r"""b?(?:'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?)""")
 _ESCAPE = re.compile(r"\\\\|\\(xa0|u(?!d[89a-f])[0-9a-f]{4}|U[0-9a-f]{8})")
 _MAX_PRETTY = 50_000
 
@@ -32,9 +33,15 @@ def literal(value: Any, pretty: bool = False) -> str:
         text = repr(value)
         if pretty and 80 < len(text) < _MAX_PRETTY:
             text = pprint.pformat(value, width=100, sort_dicts=False)
-        return _ESCAPE.sub(lambda found: chr(int(found[1][1:], 16)) if found[1] else found[0], text)
+        return _QUOTED.sub(lambda found: _unescaped(found[0]), text)
     except Exception as error:  # a user's `__repr__`, or an int of too many digits
         return f"<a {type(value).__name__} that cannot be shown: {error}>"
+
+
+def _unescaped(quoted: str) -> str:
+    if quoted.startswith("b"):  # in bytes, an escape stands for no character
+        return quoted
+    return _ESCAPE.sub(lambda found: chr(int(found[1][1:], 16)) if found[1] else found[0], quoted)
 
 
 def call(run: RunInfo) -> str:
