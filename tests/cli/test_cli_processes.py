@@ -100,6 +100,37 @@ async def test_a_second_signal_stops_at_once(launch, client, options):
     assert await handle.outcomes() == {}
 
 
+FORKING = """
+import multiprocessing, time
+from everystep import step, workflow
+
+def start_and_terminate():
+    process = multiprocessing.get_context("fork").Process(target=time.sleep, args=[30])
+    process.start()
+    process.terminate()
+    process.join()
+    return process.exitcode
+
+@step
+async def on_the_loop():
+    return start_and_terminate()
+
+@workflow
+async def forking():
+    return [await step("in-a-thread", start_and_terminate), await on_the_loop()]
+"""
+
+
+@pytest.mark.parametrize("options", [[], ["--processes=1"]])
+async def test_a_process_that_a_step_forks_can_be_terminated(launch, client, tmp_path, options):
+    (tmp_path / "forks.py").write_text(FORKING)
+    worker = launch("worker", "forks.py", *options)
+    handle = await client.start_by_name("forking")
+    assert await handle.result(timeout=120) == [-signal.SIGTERM] * 2
+    worker.terminate()
+    assert worker.wait() == 0
+
+
 @pytest.mark.slow
 async def test_a_dead_process_is_replaced_and_none_outlives_its_parent(launch, schema, tmp_path):
     url = f"embedded:{tmp_path}/db"

@@ -1,11 +1,12 @@
 """SIGTERM and SIGINT: the first asks to stop, and a second stops at once."""
 
 import asyncio
-import signal
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from everystep.tools.signals import handling_stops
 
 # Wrappers such as `timeout` signal both their child and its group, which is one request.
 _ECHO = 0.2
@@ -26,12 +27,8 @@ def stop_requests(at_once: Callable[[int], None] | None = None) -> Iterator[asyn
         elif at_once and time.monotonic() - first > _ECHO:
             at_once(128 + number)
 
-    before = {each: signal.signal(each, handle) for each in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    with handling_stops(handle):
         yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 async def until(stop: asyncio.Event, work: Awaitable[Any]) -> None:

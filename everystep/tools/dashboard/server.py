@@ -2,11 +2,10 @@
 
 import asyncio
 import secrets
-import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 
 import uvicorn
 from starlette.requests import Request
@@ -15,6 +14,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from everystep import Engine, EverystepError
 from everystep.tools.dashboard.app import create_app
 from everystep.tools.dashboard.rendering import link
+from everystep.tools.signals import handling_stops
 
 
 async def serve(
@@ -38,7 +38,8 @@ async def serve(
             timeout_graceful_shutdown=3,
         )
         server = _Server(config)
-        with _stopping_on_signals(server):
+        gets_signals = threading.current_thread() is threading.main_thread()
+        with handling_stops(server.handle_exit) if gets_signals else nullcontext():
             on_ready(f"http://{_to_visit(host)}:{port}/?token={token.secret}")
             serving = asyncio.create_task(server.serve([listener]))
             try:
@@ -65,15 +66,6 @@ class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Do nothing. Uvicorn's would raise the signal again, and kill us before the drain."""
-        yield
-
-
-@contextmanager
-def _stopping_on_signals(server: uvicorn.Server) -> Iterator[None]:
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            for number in signal.SIGINT, signal.SIGTERM:
-                stack.callback(signal.signal, number, signal.signal(number, server.handle_exit))
         yield
 
 
