@@ -28,6 +28,9 @@ from everystep.replay.definitions import StepSpec
 from everystep.replay.limits import permits_for
 from everystep.replay.requests import Action, Attempt, Clock, Note, Request, Wait, waiting
 
+# The value of a "ready" record that withdraws the started mark before it: no code was called.
+NOT_BEGUN = '{"begun":false}'
+
 
 class Attempts:
     """Decides what a step needs next, given its records so far.
@@ -67,6 +70,9 @@ class Attempts:
         for record in records[self._read :]:
             kind, before = record.kind, self._last.kind if self._last else None
             if kind == RESOLVED:
+                continue
+            if kind == READY and record.value == NOT_BEGUN:  # no doubt, and it keeps its permit
+                self._last = record
                 continue
             if before == STARTED and kind in (STARTED, WAITING, READY, CANCELLED):
                 self._cut_off = True

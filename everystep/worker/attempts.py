@@ -9,7 +9,8 @@ from everystep import codec, logs
 from everystep.errors import UndecodableValue, UnreadableValue
 from everystep.model.cancelled import Cancelled
 from everystep.model.commands import UsePermits
-from everystep.model.records import CANCELLED, DONE
+from everystep.model.records import CANCELLED, DONE, READY
+from everystep.ops.attempts import NOT_BEGUN
 from everystep.replay.branch import current
 from everystep.replay.context import StepContext
 from everystep.replay.requests import Answer, Attempt, Request
@@ -185,6 +186,8 @@ class Attempts:
                 machine.outbox.add_command(end)  # its own transaction has committed its outcome
         elif execution.interrupted and _is_due_to_the_stop(execution, error):
             if not machine.interpreter.interrupts(request):
+                if request.marked and not execution.began:  # or it would look cut off
+                    return machine.on_attempt_ended(request, (READY, NOT_BEGUN))
                 return machine.on_attempt_moved(request)
             # The record has an attempt's number only if the code began, and so may have had its
             # effect.

@@ -147,6 +147,8 @@ class Execution(Struct, eq=False):
 
     async def _call_with_options(self) -> Any:
         shared, spec, request = self.shared, self.spec, self.request
+        if self.interrupted:  # before its task ran, so no cancel would end the waits below
+            raise asyncio.CancelledError
         if not spec.is_async:
             await shared.threads.take_place()  # first, so that the wait for it is not timed
         try:

@@ -21,6 +21,9 @@ class Host(Protocol):
 
     def start_attempt(self, request: Request) -> None: ...
 
+    def has_called_step(self, request: Request) -> bool:
+        """False while its attempt still waits, as for a thread or a connection."""
+
     def interrupt_attempt(self, request: Request) -> None:
         """`on_attempt_ended` follows once its code has really stopped."""
 

@@ -309,7 +309,7 @@ class RunMachine:
         if request.action is None:  # a transactional step has its outcome before its attempt ends
             return
         if request in self._attempts:
-            if self.interpreter.interrupts(request) or (self._must_leave and request.can_move):
+            if self.interpreter.interrupts(request) or self._is_to_move(request):
                 self._host.interrupt_attempt(request)
         elif not self.interpreter.is_cancelled(request):
             return
@@ -318,6 +318,10 @@ class RunMachine:
         elif self.inbox and self.inbox.is_open(request) and not self._cancel_child(request):
             self.inbox.withdraw(request)
             self._queue.append(request)
+
+    def _is_to_move(self, request: Request) -> bool:
+        """Is its attempt to run in the next pass instead? One that has yet to begin always may."""
+        return self._must_leave and (request.can_move or not self._host.has_called_step(request))
 
     def _cancel_child(self, request: Request) -> bool:
         """If the request waits for a child, cancel that child and give True. The wait goes on."""

@@ -277,6 +277,9 @@ class Pass:
             self._owner.slot_released(self)
             self._shared.slots.release()
 
+    def has_called_step(self, request: Request) -> bool:
+        return bool(self._attempts.running[request].began)
+
     def interrupt_attempt(self, request: Request) -> None:
         self._attempts.running[request].interrupt()
 

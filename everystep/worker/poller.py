@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
 
@@ -51,11 +52,13 @@ class Poller:
         self._queued: set[str] = set()  # the workflows that the queue was last seen to hold
         self._warned_at = -math.inf
 
-    async def run(self) -> None:
-        """Poll for good. This returns only if the worker lacks an encryption key, and must stop."""
+    async def run(self, on_shut_out: Callable[[], None]) -> None:
+        """Poll for good. `on_shut_out` begins a drain, if the worker lacks an encryption key."""
         next_review, slots = 0.0, self._shared.slots
         keyring = self._shared.store.database.payloads.keyring
-        while not keyring.shut_out:
+        while True:
+            if keyring.shut_out and not self._runs.is_draining:
+                on_shut_out()
             self._wanted.clear()
             if review := self._hints.wants_review or time.monotonic() >= next_review:
                 self._hints.wants_review = False
@@ -64,7 +67,7 @@ class Poller:
             if polled.more:
                 continue
             pause = POLL_WITH_HINTS if self._hints.listening else POLL_WITHOUT_HINTS
-            if slots.backlog and slots.free:
+            if slots.backlog and slots.free and not self._runs.is_draining:
                 pause = share.PAUSE
             if polled.next_in is not None:
                 pause = min(pause, max(polled.next_in, 0.002))
@@ -103,6 +106,8 @@ class Poller:
             return polled
 
     def _room(self) -> int:
+        if self._runs.is_draining:
+            return 0
         slots = self._shared.slots
         return int(min(slots.free, CLAIM_BATCH, self._runs.share.room(self._queued, slots.backlog)))
 
@@ -138,7 +143,8 @@ class Poller:
 
     async def _take_up(self, lease: Lease, claims: list[Claim]) -> None:
         shared, runs = self._shared, self._runs
-        if lease is not self._keeper.lease:
+        # Claims that a drain has overtaken are queued by a review, or by the end of the lease.
+        if lease is not self._keeper.lease or runs.is_draining:
             return
         small: list[Pass] = []
         large: list[Pass] = []

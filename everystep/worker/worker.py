@@ -53,6 +53,7 @@ class Worker:
         )
         self.shut_out = shared.loop.create_future()  # done, with the reason, if it lacks a key
         self._chores = anyio.CancelScope()
+        self._polling = anyio.CancelScope()
         self.runs = Runs(shared, catalog, keeper, link, poll_wanted)
         self.poller = Poller(shared, self.runs, catalog, keeper, link.hints, poll_wanted)
         self.upkeep = Upkeep(store, settings.retention, link.work_added)
@@ -70,6 +71,7 @@ class Worker:
             link.hints.work()  # so that the others learn of their new peer
             supervisor.start_thread("everystep-watchdog", shared.watchdog.run)
             supervisor.start_service(shared.inboxes.run)
+            supervisor.start_service(self._poll)
             supervisor.start_service(self._do_chores)
             supervisor.start_service(self._report_attempts)
             log.info("worker.started", worker=self.runs.lease_id)
@@ -86,7 +88,6 @@ class Worker:
     async def _do_chores(self) -> None:
         with self._chores:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._poll)
                 tasks.start_soon(self.poller.quarantine.run)
                 tasks.start_soon(every, 1, self._shared.threads.check)
                 tasks.start_soon(every, 1, self.upkeep.tick_schedules)
@@ -95,7 +96,12 @@ class Worker:
                 tasks.start_soon(every, 60, self.upkeep.report_unserved)
 
     async def _poll(self) -> None:
-        await self.poller.run()
+        """This goes on during a drain, which must still hear of cancels and rewinds."""
+        with self._polling:
+            await self.poller.run(self._on_shut_out)
+
+    def _on_shut_out(self) -> None:
+        self.runs.is_draining = True  # at once, so that the next poll claims nothing
         self._shared.supervisor.start_service(self._stop_for_want_of_keys)
 
     async def _stop_for_want_of_keys(self) -> None:
@@ -117,7 +123,7 @@ class Worker:
         for run in list(runs.passes.values()):
             if run.has_begun:
                 run.tell(run.machine.on_drain)
-            else:  # the end of the lease queues it
+            else:  # a review or the end of the lease queues it
                 run.lose()
         with anyio.move_on_after(self._shared.settings.drain_timeout):
             while runs.passes or runs.starting:
@@ -130,6 +136,7 @@ class Worker:
         self._link.hints.work()
 
     def _halt(self) -> None:
+        self._polling.cancel()
         for run in list(self.runs.passes.values()):
             run.lose()
         self._shared.supervisor.cancel_steps()  # stragglers, whose runs have left
