@@ -30,6 +30,8 @@ class Facilities(Struct, kw_only=True):
     slots: Slots
     memory: Memory
     threads: Threads
+    # Bounds the steps that wait in the pool of `session=`, ahead of the application's own requests.
+    session_line: asyncio.Semaphore
     turns: Turns
     watchdog: Watchdog
     supervisor: Supervisor

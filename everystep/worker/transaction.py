@@ -61,14 +61,25 @@ class _Session:
     The session joins by a savepoint, so its own `commit()` commits nothing early.
     """
 
-    def __init__(self, maker: Any) -> None:
+    def __init__(self, maker: Any, line: asyncio.Semaphore) -> None:
         self._maker = maker
+        self._line = line
         self.raw: Any = None
         self.db: Any = None
 
     async def connect(self) -> None:
-        self._connection = await self._maker.kw["bind"].connect()
+        async with self._line:
+            self._connection = await self._wait_for_connection()
         self.raw = (await self._connection.get_raw_connection()).driver_connection
+
+    async def _wait_for_connection(self) -> Any:
+        """The pool's timeout means only that it is busy, which is no fault of the database's."""
+        from sqlalchemy import exc
+
+        while True:
+            with suppress(exc.TimeoutError):
+                return await self._maker.kw["bind"].connect()
+            await asyncio.sleep(0.01)  # its timeout may be zero
 
     async def begin(self) -> None:
         await self._connection.exec_driver_sql("select 1")  # SQLAlchemy begins lazily
@@ -126,7 +137,7 @@ class TransactionalStep:
                 raise asyncio.CancelledError
             # Never inside the transaction: behind a pooler, the lease may need its connection.
             await execution.wait_for_lease()
-            tx = _Session(maker) if maker else _Asyncpg(self._database)
+            tx = _Session(maker, self._shared.session_line) if maker else _Asyncpg(self._database)
             self._is_broken = True
             try:
                 if await self._begin(tx):

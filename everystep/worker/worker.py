@@ -43,6 +43,7 @@ class Worker:
             slots=Slots(settings.concurrency, poll_wanted.set),
             memory=Memory(settings.history_bytes, poll_wanted.set),
             threads=Threads(),
+            session_line=asyncio.Semaphore(store.database.step_pool.get_max_size()),
             turns=Turns(),
             watchdog=Watchdog(),
             supervisor=Supervisor(tasks),

@@ -7,9 +7,12 @@ import asyncpg
 import pytest
 from service_kit import PATIENCE, Gauge, Tally, published, results, run_sql, sessions
 from sqlalchemy import exc
+from sqlalchemy.ext.asyncio import AsyncConnection
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from structlog.testing import capture_logs
 from support.proxy import Proxy
 from support.sql import execute
+from support.workers import until
 
 from everystep import (
     DefinitionError,
@@ -379,3 +382,55 @@ def test_what_cannot_share_a_transaction_is_refused_at_once():
         Engine("embedded:", workflows=[], session=object())
     with pytest.raises(DefinitionError, match="async"):
         step(transaction=True)(lambda: None)
+
+
+async def test_a_backlog_for_a_sessions_pool_is_no_failure_and_waits_outside_it(
+    database_url, open_engine, stack, monkeypatch
+):
+    waiting, timeouts, connect = Gauge(), [], AsyncConnection.start
+
+    async def watched(self, *args, **kwargs):
+        try:
+            with waiting:
+                return await connect(self, *args, **kwargs)
+        except exc.TimeoutError:
+            timeouts.append(self)
+            raise
+
+    @step(transaction=True)
+    async def write():
+        return context.current().attempt
+
+    @workflow
+    async def flow():
+        return await parallel(*(write() for _ in range(6)))
+
+    pool = {"pool_size": 1, "max_overflow": 0, "pool_timeout": 0.01}
+    maker = await stack.enter_async_context(sessions(database_url, **pool))
+    engine = await open_engine(flow, session=maker, pool_size=2)
+    with capture_logs() as logs:
+        async with maker.kw["bind"].connect():
+            monkeypatch.setattr(AsyncConnection, "start", watched)
+            handle = await engine.start(flow())
+            await until(lambda: len(timeouts) >= 12)
+            assert engine.healthy
+        assert list(await handle.result(timeout=PATIENCE)) == [1] * 6
+    assert "database.failing" not in [each["event"] for each in logs]
+    assert waiting.peak == 2
+
+
+async def test_as_many_steps_run_at_once_as_a_sessions_pool_allows(
+    database_url, open_engine, stack
+):
+    together = asyncio.Barrier(3)
+
+    @step(transaction=True)
+    async def write():
+        await together.wait()
+
+    @workflow
+    async def flow():
+        await parallel(write(), write(), write())
+
+    maker = await stack.enter_async_context(sessions(database_url, pool_size=3))
+    await (await open_engine(flow, session=maker, pool_size=1)).run(flow(), timeout=PATIENCE)
