@@ -10,8 +10,9 @@ from support.proxy import Proxy
 from support.runs import reaches
 from support.workers import until
 
-from everystep import Engine, Limit, RunCancelled, context, saga, step, workflow
+from everystep import Engine, Limit, RunCancelled, context, once, saga, step, workflow
 from everystep.store.claims import Claims
+from everystep.store.keys import new_key
 from everystep.worker import poller, threads, transaction
 
 PATIENCE = 60
@@ -139,6 +140,25 @@ async def test_a_mark_that_commits_during_the_drain_is_withdrawn(
     assert calls == []
     await (await serve(flow)).handle("run").result(timeout=PATIENCE)
     assert calls == ["wire"]
+
+
+async def test_a_withdrawn_mark_is_read_under_encryption(worker, serve, holder, thread_waits):
+    keys = [new_key()]
+
+    @workflow
+    async def flow():
+        return await once("wire", int, "1")
+
+    client = await serve(encryption_keys=keys)
+    async with worker(holder, flow, encryption_keys=keys) as (engine, drain):
+        await engine.start(holder())
+        await until(lambda: thread_waits)
+        await engine.start(flow(), id="run")
+        await until(lambda: len(thread_waits) == 2)
+        await drain()
+        await reaches(client.handle("run"), "queued")
+    engine = await serve(flow, encryption_keys=keys)
+    assert await engine.handle("run").result(timeout=PATIENCE) == 1
 
 
 @pytest.mark.parametrize("is_cancelled", [False, True])
