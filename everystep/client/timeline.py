@@ -155,7 +155,7 @@ class _Key:
             status = {records.RETRYING: "failed", records.DOUBTED: "in doubt"}.get(kind, kind)
             began = min(self._marked or row.at, _began(row))
             self._attempt(status, began, row, self._error if kind in _ERRORS else None)
-        elif self._marked:
+        elif self._marked and row.value != records.NOT_BEGUN:
             self._attempt("in doubt", self._marked)
         self._marked = row.at if kind == records.STARTED else None
         if kind == records.WAITING:

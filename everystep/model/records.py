@@ -21,6 +21,8 @@ WAITING: Final = "waiting"  # a wait began; the value is an `Awaited`
 READY: Final = "ready"  # a back-off ended, a permit was granted, or an operator said to try again
 RESOLVED: Final = "resolved"  # an operator gave a result, which has yet to be converted
 KEEP_PERMITS: Final = WAITING, READY, STARTED  # any other record of a step releases its permits
+# The value of a "ready" record that withdraws the started mark before it: no code was called.
+NOT_BEGUN: Final = '{"begun":false}'
 
 # These belong to the run as a whole, and have no key.
 CANCEL: Final = "cancel"  # the place in the history where a cancel arrived

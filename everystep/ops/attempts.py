@@ -13,6 +13,7 @@ from everystep.model.records import (
     DONE,
     DOUBTED,
     FAILED,
+    NOT_BEGUN,
     READY,
     RESOLVED,
     RETRYING,
@@ -27,9 +28,6 @@ from everystep.ops.operation import converted
 from everystep.replay.definitions import StepSpec
 from everystep.replay.limits import permits_for
 from everystep.replay.requests import Action, Attempt, Clock, Note, Request, Wait, waiting
-
-# The value of a "ready" record that withdraws the started mark before it: no code was called.
-NOT_BEGUN = '{"begun":false}'
 
 
 class Attempts:

@@ -228,7 +228,7 @@ class Rewinds:
             "accepted": min(source.accepted, kept[-1].seq if kept else 0),
         }
         plan = _json(await self._sealed(changes, into) | copied)
-        stored = run["input"], *values, *(value for _, value, _ in state)
+        stored = run["input"], *values, *(row["value"] for row in state)
         verdict = await self._commit(changes, stored, "insert_copy", into, act, plan, values)
         if verdict == "missing":
             raise missing(source.id)

@@ -9,8 +9,7 @@ from everystep import codec, logs
 from everystep.errors import UndecodableValue, UnreadableValue
 from everystep.model.cancelled import Cancelled
 from everystep.model.commands import UsePermits
-from everystep.model.records import CANCELLED, DONE, READY
-from everystep.ops.attempts import NOT_BEGUN
+from everystep.model.records import CANCELLED, DONE, NOT_BEGUN, READY
 from everystep.replay.branch import current
 from everystep.replay.context import StepContext
 from everystep.replay.requests import Answer, Attempt, Request

@@ -113,6 +113,8 @@ async def test_a_step_that_waits_for_a_thread_is_handed_on(
     await engine.handle("run").result(timeout=PATIENCE)
     await engine.run(flow(), timeout=PATIENCE)  # the permit has come back
     assert attempts == [1, 1]
+    [entry] = (await engine.handle("run").timeline()).entries
+    assert [attempt.status for attempt in entry.attempts] == ["done"]
 
 
 async def test_a_mark_that_commits_during_the_drain_is_withdrawn(
