@@ -44,7 +44,8 @@ class Fork:
         self._born_in = cleanup_in(frames.running())
         self._open: dict[Branch, bool] = {}  # each open branch, and whether it has begun to run
         self._ended: asyncio.Future[None] | None = None
-        self._was_cancelled = False  # a branch has had `Cancelled`
+        self._was_cancelled = False  # a branch has had `Cancelled` with no decider to cause it
+        self._has_losers = False  # one has had it since there was a decider
         self._interrupt: asyncio.CancelledError | None = None  # a cancel of the parent's task
 
     @coroutine
@@ -66,7 +67,8 @@ class Fork:
         if self._interrupt is not None:
             raise self.with_others(self._interrupt)
         is_cut_short = len(self.results) < len(self._parts) and self.decider is None
-        if parent.cancel is PENDING and (self._was_cancelled or is_cut_short):
+        is_reached = self._was_cancelled or (self._has_losers and not self._is_cleanup())
+        if parent.cancel is PENDING and (is_reached or is_cut_short):
             yield from parent.raise_cancelled(
                 self.with_others(Cancelled(f"cancelled in {group.key!r}"))
             )
@@ -74,6 +76,9 @@ class Fork:
             refuse(
                 self._site, f"the run cancelled branches of {group.key!r}, but this code would not"
             )
+
+    def _is_cleanup(self) -> bool:
+        return max(self._parent.spared, self._born_in) is not Cleanup.NONE
 
     def _join(self) -> Generator[Any, Any, None]:
         """Wait until no branch is open. A cancel of the parent's task is passed on to them."""
@@ -99,9 +104,7 @@ class Fork:
     def _start_more(self) -> None:
         """Start as many of the remaining branches as `limit` allows, unless the fork is ending."""
         parent, replay = self._parent, self._parent.replay
-        is_spared = (
-            max(parent.spared, self._born_in) is not Cleanup.NONE and not self._was_cancelled
-        )
+        is_spared = self._is_cleanup() and not self._was_cancelled
         is_cancelled = parent.cancel is PENDING and not is_spared
         if self.results and (self.decider is not None or self._interrupt or is_cancelled):
             return
@@ -133,7 +136,9 @@ class Fork:
     def _on_end(self, branch: Branch, index: int) -> None:
         error = self.errors.get(index)
         del self._open[branch]
-        self._was_cancelled |= branch.cancel is DELIVERED
+        if branch.cancel is DELIVERED:
+            self._was_cancelled |= self.decider is None
+            self._has_losers |= self.decider is not None
         tasks.finish(branch, error)
         if self._stop_on and self.decider is None and self._decides(branch, index, error):
             self.decider = index

@@ -16,6 +16,7 @@ from everystep import (
     child,
     continue_as,
     parallel,
+    race,
     receive,
     saga,
     sleep,
@@ -108,6 +109,41 @@ async def test_a_cancel_waits_for_cleanup(sandbox, note, done, gate, shape, cras
     assert "next" not in done
     # Where the crash cut the work off, the cancel is raised there, and only a `finally` follows.
     assert "cleanup" in done or (crash and "train" not in await handle.outcomes())
+
+
+async def racing():
+    await race("drain", receive("drained"), sleep("grace", DAY))
+
+
+async def failing_fast():
+    async def fails():
+        await receive("drained")
+        raise ValueError
+
+    with contextlib.suppress(ValueError):
+        await parallel(fails(), sleep("grace", DAY), fail_fast=True)
+
+
+@pytest.mark.parametrize("fork", [racing, failing_fast])
+@pytest.mark.parametrize("shape", [in_finally, in_exit_stack])
+async def test_a_forks_own_losers_let_no_cancel_into_cleanup(sandbox, note, done, shape, fork):
+    async def clean():
+        await fork()
+        await note("release")
+
+    @workflow
+    async def flow():
+        await shape(lambda: note("work"), clean)
+        await note("next")
+
+    handle = await sandbox.start(flow())
+    await sandbox.settle()
+    await handle.cancel()
+    await sandbox.settle()
+    await handle.send("drained")
+    with pytest.raises(RunCancelled):
+        await handle.result()
+    assert done == ["work", "release"]
 
 
 async def test_a_workflows_timeout_waits_for_cleanup(sandbox, note, done):
