@@ -132,11 +132,13 @@ class Branch:
     def at(self, key: str, own: str | None, name: str, digest: int, site: Site) -> Request:
         """Begin an operation at a given key."""
         replay, scope = self.replay, self.scope
-        # The call behind a name may be edited freely, but not inside a loop. This second turn shows
-        # that it is in one, so the edit to the first turn has to be judged after all.
-        first_turn = scope.edited and scope.edited.pop(own or "", None)
-        if first_turn and (block := replay.drift.compare(*first_turn)):
-            replay.halt(block)
+        # The call behind a name may be edited freely, but not inside a loop. A second turn shows
+        # that it is in one, so the edit to the first turn has to be judged after all. A leg's undo
+        # has the leg's name too, but is no turn.
+        if scope.edited and own in scope.edited and scope.turns[own][0] > 1:
+            first_turn = scope.edited.pop(own)
+            if block := replay.drift.compare(*first_turn):
+                replay.halt(block)
         if len(key) > _SURELY_SHORT and len(key.encode()) > MAX_KEY_BYTES:
             replay.halt(f"{where(site)}: the key {key[:60]!r}... is over {MAX_KEY_BYTES:,} bytes")
         if (error := replay.loop.handled_error()) is not None:

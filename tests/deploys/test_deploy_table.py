@@ -335,6 +335,18 @@ async def test_a_renamed_leg_is_undone_once(app):
     assert app.effects[2:] == ["fail()", "c(undo b)", "c(undo a)"]
 
 
+@pytest.mark.parametrize("leg", ["a(1)", "b(2)"])
+@pytest.mark.parametrize("cancels", [False, True])
+async def test_a_leg_whose_call_was_edited_is_undone(app, leg, cancels):
+    await app.start(legs())
+    await app.deploy(legs().replace(leg, "a(7)"))
+    await (app.run.cancel() if cancels else app.wake())
+    await app.sandbox.settle()
+    with pytest.raises(RunCancelled if cancels else ValueError):
+        await app.result()
+    assert app.effects[-2:] == ["c(undo b)", "c(undo a)"]
+
+
 async def test_a_cancel_waits_until_a_blocked_run_is_healed(app):
     await app.start(legs())
     await app.deploy(legs(first="uno"))
