@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar, overload
 
 import msgspec
+from msgspec.structs import replace
 
 from everystep import codec
 from everystep.errors import InvalidPayload, UnreadableValue, UnstorableValue
@@ -108,9 +109,23 @@ class _Receive(Operation):
         return self.label if self.event is None else self.event
 
     def _next_action(self, request: Request) -> Action:
-        if request.records:
-            return _EventWait(awaited_in(request.records[-1]), name=self.name, type=self.type)
-        return self._refused_before(request) or self._opening()
+        if not (records := request.records):
+            return self._refused_before(request) or self._opening()
+        awaited = awaited_in(records[-1])
+        # An edit may have changed the event's name. Moving the wait takes two records: a last look
+        # for events that were sent under the old name until now, and then the wait for the new.
+        if len(records) % 2 == 0:
+            return self._last_look(awaited, deadline=awaited_in(records[0]).until)
+        if awaited.event != self.name:
+            self._check_name()
+            return Clock(lambda now: waiting(replace(awaited, until=now)))
+        return _EventWait(awaited, name=self.name, type=self.type)
+
+    def _last_look(self, look: Awaited, deadline: float | None) -> "_LastLook":
+        if deadline is not None and deadline < (look.until or 0):
+            look = replace(look, until=deadline)
+        then = Awaited(until=deadline, event=self.name, expects=self._shape())
+        return _LastLook(look, name=str(look.event), type=self.type, then=then)
 
     def _refused_before(self, request: Request) -> Note | None:
         """After a resume, retry the event that this key refused: it may fit today's type."""
@@ -122,12 +137,19 @@ class _Receive(Operation):
 
     def _opening(self) -> Note | Clock:
         type, timeout = self.type, self.timeout
+        self._check_name()
         with checking(self.site):
-            ids.check_id(self.name, "an event's name")
             if isinstance(type, int | Duration | str):
                 raise TypeError(f"receive takes a type, not {type!r}. Write timeout= or event=")
             length = None if timeout is None else seconds(timeout, "receive's timeout")
-        return _begin(self.name, length, None if type is Any else codec.shape_of(type))
+        return _begin(self.name, length, self._shape())
+
+    def _check_name(self) -> None:
+        with checking(self.site):
+            ids.check_id(self.name, "an event's name")
+
+    def _shape(self) -> str | None:
+        return None if self.type is Any else codec.shape_of(self.type)
 
 
 class _EventWait(Wait, kw_only=True):
@@ -153,3 +175,12 @@ class _EventWait(Wait, kw_only=True):
 
     def time_out(self) -> Answer:
         return FAILED, codec.encode_error(TimeoutError(f"no event {self.name!r} came in time"))
+
+
+class _LastLook(_EventWait, kw_only=True):
+    """Takes an event that has already come, or else goes on to another wait."""
+
+    then: Awaited
+
+    def time_out(self) -> Answer:
+        return waiting(self.then)

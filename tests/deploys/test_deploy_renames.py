@@ -144,3 +144,45 @@ async def test_a_renamed_race_is_offered_its_new_label(app):
     await app.upgrade('await a(everystep_id="audit")\n' + body.format("period"))
     assert await app.paste("it was renamed") == {"month": "period"}
     assert await app.result() == "ended"
+
+
+DAY = 86400
+APPROVAL = f'return await receive("approval", timeout={DAY})'
+# The code that waits for "sign-off" instead, and its declaration.
+SIGN_OFFS = [
+    (f'return await receive("sign-off", timeout={9 * DAY})', {"approval": "sign-off"}),
+    (f'return await receive("approval", event="sign-off", timeout={9 * DAY})', None),
+]
+
+
+@pytest.mark.parametrize("new", SIGN_OFFS)
+@pytest.mark.parametrize("name", ["sign-off", "approval"])
+async def test_a_wait_whose_event_was_renamed_is_ended_by_either_name(app, new, name):
+    await app.start(APPROVAL)
+    assert (await app.predict(*new)).verdict == "goes_on"
+    await app.deploy(*new)
+    await app.run.send(name, "yes")
+    await app.sandbox.settle()
+    assert await app.result() == "yes"
+
+
+@pytest.mark.parametrize("new", SIGN_OFFS)
+async def test_a_wait_that_moves_to_another_event_keeps_its_deadline(app, new):
+    await app.start(APPROVAL)
+    await app.upgrade(*new)
+    await app.sandbox.advance(DAY - 300)
+    await app.wake()
+    assert (await app.run.info()).status == "parked"
+    await app.sandbox.advance(600)
+    with pytest.raises(TimeoutError, match="sign-off"):
+        await app.result()
+
+
+async def test_a_wait_moves_back_to_its_event_with_a_rollback(app):
+    await app.start(APPROVAL)
+    await app.upgrade(*SIGN_OFFS[1])
+    await app.run.send("approval", "yes")
+    await app.sandbox.settle()
+    assert (await app.run.info()).status == "parked"
+    await app.upgrade(APPROVAL)
+    assert await app.result() == "yes"
