@@ -6,15 +6,15 @@ from everystep.replay.renames import Renames, Renaming
 
 _UNRENAMED = Renaming(Renames({}))
 _NONE: frozenset[str] = frozenset()
-_DISPENSABLE = PATCHED, TIMER  # code may drop these without a declaration
+DISPENSABLE = PATCHED, TIMER  # code may drop these without a declaration
 
 
 class History:
     """A record is unreached if the history has it and this pass has not yet asked for its key."""
 
     __slots__ = (
-        "_cursor", "abandoned", "cancel", "last_seq", "records", "renames", "renaming", "seen",
-        "set_aside", "stamps", "standing", "unreached",
+        "_cursor", "abandoned", "awaited", "cancel", "last_seq", "records", "renames", "renaming",
+        "seen", "set_aside", "stamps", "standing", "unreached",
     )  # fmt: skip
 
     def __init__(self, records: list[Record], renames: Renames) -> None:
@@ -28,6 +28,7 @@ class History:
         self.standing: frozenset[str] = _NONE  # legs that they have set aside, and not undone
         self.records = records
         self.seen: dict[str, Record] = {}  # each key's latest delivered record
+        self.awaited: set[str] = set()  # keys whose request has waited for a stored record's turn
         # Each key's first record. The rest hang on its `next`.
         self.unreached = {record.key: record for record in records}
         self._cursor = 0
@@ -67,11 +68,11 @@ class History:
 
     def is_behind(self) -> bool:
         """Is there recorded work that this pass has yet to reach?"""
-        return any(record.name not in _DISPENSABLE for record in self.unreached.values())
+        return any(record.name not in DISPENSABLE for record in self.unreached.values())
 
     def work_left(self) -> list[Record]:
         """The recorded work that this pass has yet to reach, oldest first."""
-        left = (each for each in self.unreached.values() if each.name not in _DISPENSABLE)
+        left = (each for each in self.unreached.values() if each.name not in DISPENSABLE)
         return sorted(left, key=lambda record: record.seq)
 
     def has_reached_all_before(self, seq: int) -> bool:
@@ -79,7 +80,7 @@ class History:
         records = self.records
         while self._cursor < len(records) and (record := records[self._cursor]).seq < seq:
             first = self.unreached.get(record.key)
-            if first is not None and first.seq <= record.seq and record.name not in _DISPENSABLE:
+            if first is not None and first.seq <= record.seq and record.name not in DISPENSABLE:
                 return False
             self._cursor += 1
         return True

@@ -134,7 +134,7 @@ class Replay:
     @property
     def timer_keys(self) -> TimerKeys:
         if self._timer_keys is None:
-            self._timer_keys = TimerKeys(self.history)
+            self._timer_keys = TimerKeys(self.history, self.scopes)
         return self._timer_keys
 
     @property

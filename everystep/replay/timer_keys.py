@@ -7,13 +7,13 @@ that was recorded around it, and a timeout by its duration.
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import count, takewhile
 
-from everystep.model.keys import Key
-from everystep.model.records import CANCELLED, OUTCOMES, TIMER, Record
+from everystep.model.keys import Key, scope_of
+from everystep.model.records import ASK, CANCELLED, OUTCOMES, Record
 from everystep.model.sites import Site
-from everystep.replay.history import History
+from everystep.replay.history import DISPENSABLE, History
 from everystep.replay.scopes import Scope
 
 
@@ -27,11 +27,17 @@ def last_of(record: Record) -> Record:
 class TimerKeys:
     """Gives the timers of one pass their keys."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, begun: Container[str]) -> None:
+        """`begun` is a live view of the prefixes of the scopes that this pass has opened."""
         self._history = history
+        self._begun = begun
         self._spare: dict[tuple[str, str], list[str]] = {}  # turns that were looked at, not taken
-        self._work: dict[str, deque[Record]] | None = None  # by branch, each key's first record
-        self._reached: dict[str, int] = {}  # by scope, the `seq` of the last that has left `_work`
+        # By scope: each key's first record, and the branch or task of that scope that it is in.
+        self._work: dict[str, deque[tuple[Record, str | None]]] = defaultdict(deque)
+        self._reached: dict[str, Record] = {}  # by scope, the work that was delivered last
+        self._read = 0  # how many of the history's records have been filed in `_work`
+        self._filed: set[str] = set()  # their keys
+        self._asks: set[str] = set()  # the scopes of asks
 
     def take(self, scope: Scope, kind: str, digest: int, site: Site) -> str | None:
         """The timer's key. None for a new sleep at a place that the run has already passed."""
@@ -75,15 +81,36 @@ class TimerKeys:
 
     def _place_in(self, scope: Scope) -> tuple[float, float]:
         """The `seq` of the scope's last work that this pass has reached, and of its next."""
-        if self._work is None:
-            self._work = defaultdict(deque)
-            firsts: dict[str, Record] = {}
-            for record in self._history.records:
-                # A cancel's record may be written well after its task has gone on.
-                is_work = record.key and record.name != TIMER and record.kind != CANCELLED
-                if is_work and firsts.setdefault(record.key, record) is record:
-                    self._work[Key(record.key).branch].append(record)
-        work, unreached = self._work[scope.prefix[:-1]], self._history.unreached
-        while work and unreached.get(work[0].key) is not work[0]:
-            self._reached[scope.prefix] = work.popleft().seq
-        return self._reached.get(scope.prefix, 0), work[0].seq if work else math.inf
+        self._file_new_work()
+        work, unreached = self._work[scope.prefix], self._history.unreached
+        last = self._reached.get(scope.prefix)
+        while work:
+            record, inner = work[0]
+            if unreached.get(record.key) is not record:
+                # Not by `seq`: an added step's record is newer than those that follow it.
+                if last is None or record.place > last.place:
+                    last = self._reached[scope.prefix] = record
+            elif inner not in self._begun:  # a task that has begun runs beside the sleep
+                break
+            work.popleft()
+        return last.seq if last else 0, work[0][0].seq if work else math.inf
+
+    def _file_new_work(self) -> None:
+        """File each key under its own scope, and under those whose forks and tasks it is in."""
+        records = self._history.records
+        for record in records[self._read :]:
+            # A cancel's record may be written well after its task has gone on.
+            is_work = record.key and record.name not in DISPENSABLE and record.kind != CANCELLED
+            if not is_work or record.key in self._filed:
+                continue
+            self._filed.add(record.key)
+            prefixes = ["", *(scope_of(*fork) for fork in Key(record.key).forks())]
+            if record.name == ASK:
+                self._asks.add(prefixes[-1])
+            inner = None
+            for prefix in reversed(prefixes):
+                self._work[prefix].append((record, inner))
+                if prefix in self._asks:  # it came at any time, and has no place in the code
+                    break
+                inner = prefix
+        self._read = len(records)

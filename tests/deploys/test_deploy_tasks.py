@@ -219,6 +219,29 @@ DEADLINES = {
         24,
     ),
     "add a step before": (lines(SLEEP), lines(NEW, SLEEP), 24),
+    **{
+        f"{edit} {what}": (lines(*old, work, SLEEP), lines(*new, work, last), 24)
+        for what, work in {
+            "a fork": f"parallel({X}, {Y})",
+            "tasks": f"asyncio.gather({X}, {Y})",
+            "a fork in a task": f"group(parallel({X}))",
+        }.items()
+        for edit, old, new, last in [
+            ("add a sleep before", [], [nap(1)], SLEEP),
+            ("change a sleep, and remove one before", [nap(0.01)], [], nap(9 * DAY)),
+        ]
+    },
+    "change a sleep beside a task": (
+        f"task = asyncio.create_task(sequence({X}, {Y}))\n" + lines(SLEEP),
+        f"task = asyncio.create_task(sequence({X}, {Y}))\n" + lines(nap(9 * DAY)),
+        24,
+    ),
+    "change a sleep, and add a patch": (
+        lines(X, SLEEP),
+        lines('patched("p")', X, nap(9 * DAY)),
+        24,
+    ),
+    "change a sleep, and add a first step": (lines(X, SLEEP), lines(NEW, X, nap(9 * DAY)), 24),
     "add a timeout before": (lines(X, LIMIT), lines(f"within(60, {X})", LIMIT), 24),
     "add a timeout around": (lines(LIMIT), lines(f"within({9 * DAY}, {LIMIT})"), 24),
     "remove a timeout before": (lines(f"within(60, {X})", LIMIT), lines(X, LIMIT), 24),
