@@ -23,7 +23,7 @@ async def takes_patch(branch: Branch, request: Request) -> bool:
     if (record := replay.unreached.get(request.key)) is not None:
         has_passed = record.value == "false"
     else:
-        has_passed = bool(replay.unreached) and replay.drift.has_passed(branch.scope.lineage())
+        has_passed = bool(replay.unreached) and replay.drift.went_on(branch.scope, replay.last)
     if has_passed:
         # Its record is newer than those that follow it in the code, and waiting for its turn
         # would let other branches overtake this one.

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from everystep.model.records import BUILTIN, PATCHED, TIMER, Block, Record
 from everystep.replay import naming
@@ -89,7 +89,20 @@ class Drift:
 
     def has_passed(self, lineage: Iterable[Scope]) -> bool:
         """Had the run got beyond this point of these scopes? Siblings say nothing about that."""
-        return any(self._ahead(lineage))
+        return any(self._work.ahead(lineage))
+
+    def went_on(self, scope: Scope, last: Record) -> bool:
+        """Did an earlier pass begin anything after this moment, which follows the record `last`?
+
+        What other tasks have asked for by now shows nothing: it may commit before this one's next
+        record. Nor does a timer from before `last`, which an edit has removed.
+        """
+        history = self._history
+        ahead = self._work.ahead(scope.lineage())
+        if last.seq < history.last_seq:
+            timers = self._timers.ahead(scope.lineage())
+            ahead = chain(ahead, (each for each in timers if each.seq > last.seq))
+        return any(each.key not in history.awaited for each in ahead)
 
     def _clash(self) -> str | None:
         clash = self._history.renaming.clash
@@ -116,7 +129,7 @@ class Drift:
             is_new = error is not None and not failures.is_recorded(error)
             cleans = request.undo or (is_new and not request.records)
             if cleans and self.has_passed(request.scope.lineage()):
-                ahead = sorted(self._ahead(request.scope.lineage()), key=lambda each: each.seq)
+                ahead = sorted(self._work.ahead(request.scope.lineage()), key=lambda each: each.seq)
                 how = "began to undo" if error is None else raised(error)
                 return self._remedies.unreached(how, ahead)
         return None
@@ -139,7 +152,24 @@ class Drift:
     def _twins(self) -> Twins:
         return Twins(self._history, self._outline)
 
-    def _ahead(self, lineage: Iterable[Scope]) -> Iterator[Record]:
+    @cached_property
+    def _work(self) -> "_Unreached":
+        return _Unreached(self._history, self._history.work_left())
+
+    @cached_property
+    def _timers(self) -> "_Unreached":
+        left = self._history.unreached.values()
+        return _Unreached(self._history, (each for each in left if each.name == TIMER))
+
+
+class _Unreached:
+    """Some of a history's records, to be found by scope for as long as they are unreached."""
+
+    def __init__(self, history: History, records: Iterable[Record]) -> None:
+        self._history = history
+        self._sorted_keys = sorted(record.key for record in records)
+
+    def ahead(self, lineage: Iterable[Scope]) -> Iterator[Record]:
         """The unreached records of a scope and those around it, but not of its siblings."""
         siblings = None
         for scope in lineage:
@@ -150,10 +180,6 @@ class Drift:
                 start = f"{siblings}.:"
             yield from self._between(start, end)
             siblings = scope.group.key if scope.group else None
-
-    @cached_property
-    def _sorted_keys(self) -> list[str]:
-        return sorted(record.key for record in self._history.work_left())
 
     def _between(self, start: str, end: str | None) -> Iterator[Record]:
         """The unreached records whose keys sort from `start` up to, but not including, `end`."""

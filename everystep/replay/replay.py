@@ -223,6 +223,7 @@ class Replay:
         self.open[request] = None
         if (record := self.unreached.get(request.key)) is not None:
             heapq.heappush(self._due, (record.seq, request))
+            self.history.awaited.add(request.key)
         else:
             if request.procedure is not None:
                 request.action = request.procedure(request)

@@ -2,6 +2,10 @@
 
 import pytest
 
+from everystep.model.records import DONE, Record
+from everystep.replay.interpreter import Interpreter
+from everystep.replay.replay import Facts
+
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
@@ -89,3 +93,49 @@ async def test_it_protects_a_change_to_a_saga_that_has_begun_to_undo(app):
     await app.sandbox.advance(3600)
     assert set(app.effects) == {"a()", "fail()", "flaky()"}
     assert (await app.run.info()).status == "parked"
+
+
+@pytest.mark.parametrize("wait", ["asyncio.sleep(86400)", "asyncio.gather(asyncio.sleep(86400))"])
+async def test_a_run_that_sleeps_beyond_it_has_passed_it(app, wait):
+    await app.start(f"await a()\nawait {wait}")
+    new = f'await a()\nx = await patched("x")\nawait {wait}\nreturn x, await patched("y")'
+    await app.deploy(new)
+    await app.sandbox.advance(86400)
+    assert await app.result() == (False, True)
+
+
+async def test_a_sleep_that_was_removed_does_not_answer_for_later_code(app):
+    await app.start("await asyncio.sleep(1)\nawait go()")
+    await app.sandbox.advance(2)
+    await app.upgrade('await go()\nreturn await patched("p")')
+    assert await app.result() is True
+
+
+async def test_the_end_of_a_task_was_passed_if_its_creator_went_on(app):
+    body = "got = await asyncio.gather(sequence(a(){}))\nawait go()\nreturn got"
+    await app.start(body.format(""))
+    await app.upgrade(body.format(', patched("p")'))
+    assert await app.result() == [("a()", False)]
+
+
+@pytest.mark.parametrize(
+    ("in_task", "in_body", "order"),
+    [
+        ("b()", 'sequence(a(), patched("p"))', ["1", "~task.1.1"]),
+        ('sequence(a(), patched("p"))', "b()", ["~task.1.1", "1"]),
+    ],
+)
+async def test_a_crash_before_its_answer_commits_leaves_it_true(app, in_task, in_body, order):
+    flow = app.load(f"task = asyncio.create_task({in_task})\nawait {in_body}\nawait task")
+    facts = Facts("run", "history", flow.__everystep__, "[[], {}]")
+    first = Interpreter(facts, [])
+    asked = {each.key: each for each in first.advance()}
+    first.close()
+    history = [
+        Record(seq, key, DONE, asked[key].name, asked[key].digest, "null")
+        for seq, key in enumerate(order, 1)
+    ]
+    second = Interpreter(facts, history)
+    answers = [each.action.value for each in second.advance()]
+    second.close()
+    assert answers == ["true"]
