@@ -71,7 +71,12 @@ def replay(past: Past, count: int) -> str | None:
             return None if is_alike(ending, past.ending) else f"it ends with {ending}"
         keys = [each.key for each in requests]
         holds_back = any(each.once and each.interrupted for each in requests)
-        if (key := past.records[count].key) and key not in keys and not holds_back:
+        # A saga's end takes a stored cancel, even one that the first pass had yet to hear of there.
+        recorded = {each.key for each in past.records}
+        ends_sooner = run.cancel_reason and any(
+            each.name == SAGA and each.key not in recorded for each in requests
+        )
+        if (key := past.records[count].key) and key not in keys and not (holds_back or ends_sooner):
             return f"it asks for {keys}, and not for {key!r}"
         return None
     finally:
