@@ -1,22 +1,15 @@
 """Replaying live runs against new code, executing and writing nothing."""
 
-import dis
-import functools
-import inspect
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from enum import Enum, EnumType
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
-from everystep import codec
 from everystep.engine import Engine
-from everystep.errors import UnreadableValue, UnstorableValue
+from everystep.errors import UnreadableValue
 from everystep.model.records import ASK, DONE, Block, Record
 from everystep.replay.interpreter import Interpreter
 from everystep.replay.replay import Facts
@@ -24,6 +17,7 @@ from everystep.replay.requests import Answer, Attempt, Clock, Note, Request, Wai
 from everystep.replay.workflows import defined
 from everystep.store.histories import StoredHistory
 from everystep.store.payloads import MissingKey
+from everystep.tools import guesses
 from everystep.worker.catalog import Catalog
 
 Verdict = Literal["blocks", "uncertain", "unserved", "needs_operator", "goes_on"]
@@ -31,8 +25,6 @@ _ORDER: tuple[Verdict, ...] = "blocks", "uncertain", "unserved", "needs_operator
 _MAX_GROUPS = 200
 _MAX_EXAMPLES = 5
 _MAX_GUESSES = 200_000
-_MAX_CONSTANTS = 16
-_NONE, _TEXT = "null", '"a guess"'
 
 
 class Group(Struct):
@@ -114,8 +106,8 @@ def _judge(facts: Facts, records: list[Record]) -> tuple[Verdict, str]:
     A verdict that every guess leads to is taken not to depend on the guess.
     """
     stored = [(record, record.key) for record in records]
-    block, guessed = _replay(facts, records, _NONE)
-    for guess in _other_guesses(facts.workflow.function) if guessed else ():
+    block, guessed = _replay(facts, records, guesses.NONE)
+    for guess in guesses.besides_none(facts.workflow.function) if guessed else ():
         afresh = [msgspec.structs.replace(record, key=key, next=None) for record, key in stored]
         other = _replay(facts, afresh, guess)[0]
         if block and other != block:
@@ -159,8 +151,8 @@ def _replay(facts: Facts, records: list[Record], result: str) -> tuple[Block | N
                     else _certain_answer(request)
                 )
                 guessed |= known is None
-                if seq > matches_until and result != _NONE:
-                    result = _TEXT
+                if seq > matches_until and result != guesses.NONE:
+                    result = guesses.TEXT
                 kind, value = known or (DONE, result)
                 answers.append((request, Record(seq, request.key, kind, request.name, 0, value)))
             requests = run.advance(answers)
@@ -204,77 +196,3 @@ def _certain_answer(request: Request) -> Answer | None:
         case Attempt(spec) if _returns_none(spec.function):
             return DONE, "null"
     return None
-
-
-class _Match(str):
-    """A text that is equal to everything, contains everything, and is both above and below it."""
-
-    __slots__ = ()
-    __hash__ = str.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return True
-
-    def __ne__(self, other: object) -> bool:
-        return False
-
-    __lt__ = __gt__ = __le__ = __ge__ = __contains__ = __eq__
-
-
-codec.register(_Match, encode=str, decode=_Match)
-
-
-@functools.lru_cache(maxsize=256)
-def _other_guesses(body: Any) -> list[str]:
-    """Results other than None, as stored, that between them take both sides of most tests.
-
-    `_Match` needs no knowledge of the code. But `is`, `isinstance` and a set see through it.
-    """
-    constants = []
-    body = inspect.unwrap(body)
-    is_plain = hasattr(body, "__globals__")
-    for operand in _operands(body.__code__, body.__globals__, set()) if is_plain else ():
-        for value in _values_around(operand):
-            with suppress(UnstorableValue):
-                constants.append(codec.encode(value))
-    return [_TEXT, codec.encode(_Match("a guess")), *[*dict.fromkeys(constants)][:_MAX_CONSTANTS]]
-
-
-def _values_around(operand: object) -> list[object]:
-    """Values on each side of a test against this operand."""
-    if isinstance(operand, set | frozenset | dict | tuple | list):
-        members = [each for each in operand if isinstance(each, str | int | Enum)]
-        return [min(members, key=repr)] if members else []
-    if isinstance(operand, bool | Enum):
-        return [operand]
-    if isinstance(operand, int | float):
-        return [operand, operand - 1, operand + 1]
-    return [operand, operand[:-1]] if isinstance(operand, str) else []
-
-
-def _operands(code: CodeType, names: dict[str, Any], seen: set[CodeType]) -> Iterator[object]:
-    """The constants and globals that this code, or a helper in its module, compares with."""
-    seen.add(code)
-    last: Any = None
-    for instruction in dis.get_instructions(code):
-        operation, argument = instruction.opname, instruction.argval
-        if operation in ("COMPARE_OP", "CONTAINS_OP", "IS_OP"):
-            yield last
-        if operation in ("LOAD_CONST", "LOAD_SMALL_INT"):
-            last = argument
-        elif operation == "LOAD_GLOBAL":
-            last = names.get(argument)
-        elif operation == "LOAD_ATTR" and isinstance(last, type | ModuleType):
-            last = _member(last, argument)
-        elif operation != "EXTENDED_ARG":
-            last = None
-        is_helper = type(last) is FunctionType and last.__globals__ is names
-        inner = last.__code__ if is_helper else last
-        if type(inner) is CodeType and inner not in seen:
-            yield from _operands(inner, names, seen)
-
-
-def _member(owner: Any, name: str) -> object:
-    """Without `getattr`, which might run the owner's code, such as a lazy import."""
-    members: Any = owner.__members__ if isinstance(owner, EnumType) else vars(owner)
-    return members.get(name)
