@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 
-from everystep.model.records import BUILTIN, PATCHED, TIMER, Block, Record
+from everystep.model.records import BUILTIN, CANCELLED, PATCHED, TIMER, Block, Record
 from everystep.replay import naming
 from everystep.replay.digests import differs_deeply, is_small_number, plain_part
 from everystep.replay.failures import Failures
@@ -13,6 +13,7 @@ from everystep.replay.history import History
 from everystep.replay.remedies import MAX_ENTRIES, Remedies, is_same_call, raised
 from everystep.replay.requests import Request
 from everystep.replay.scopes import Scope
+from everystep.replay.timer_keys import last_of
 from everystep.replay.twins import Twins
 from everystep.source import Outline
 
@@ -158,8 +159,11 @@ class Drift:
 
     @cached_property
     def _timers(self) -> "_Unreached":
-        left = self._history.unreached.values()
-        return _Unreached(self._history, (each for each in left if each.name == TIMER))
+        """Without those that may be left over from work that a resume or a rewind has set aside."""
+        history = self._history
+        timers = (each for each in history.unreached.values() if each.name == TIMER)
+        standing = (each for each in timers if last_of(each).kind != CANCELLED)
+        return _Unreached(history, (each for each in standing if each.seq > history.rewound_at))
 
 
 class _Unreached:

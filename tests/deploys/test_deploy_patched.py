@@ -104,6 +104,17 @@ async def test_a_run_that_sleeps_beyond_it_has_passed_it(app, wait):
     assert await app.result() == (False, True)
 
 
+@pytest.mark.parametrize("mend", ["resume", "rewind"])
+async def test_the_timeout_of_a_step_that_is_to_run_again_does_not_answer(app, mend):
+    rest = "@step\nasync def broken(): raise ValueError('no')\n"
+    old = "await asyncio.wait_for(broken(), 100)"
+    await app.start(f"await a()\n{old}", rest=rest)
+    await app.deploy(f'await a()\nif await patched("fix"): return "fixed"\n{old}', rest=rest)
+    await (app.run.resume() if mend == "resume" else app.run.rewind("2"))
+    await app.sandbox.settle()
+    assert await app.result() == "fixed"
+
+
 async def test_a_sleep_that_was_removed_does_not_answer_for_later_code(app):
     await app.start("await asyncio.sleep(1)\nawait go()")
     await app.sandbox.advance(2)
