@@ -28,6 +28,7 @@ from everystep.replay.calls import body_branch
 from everystep.replay.definitions import StepSpec
 
 _EVENT = "answer-"
+_LATEST = 200
 
 
 class Waiter(ExternalEventWaiter):
@@ -100,9 +101,11 @@ async def fail_external_event(engine: Engine, token: str, reason: str) -> None:
 
 async def _hand_out_of(handle: Handle[Any], event: str) -> dict[str, Any] | None:
     """The result of the step that handed out the token. A quick answer may come before it."""
-    for outcome in (await handle.outcomes()).values():
-        result = outcome["result"]
-        is_hand_out = names.is_hand_out(outcome["name"]) and isinstance(result, dict)
+    # Only the latest entries, and no value that is large enough to be in a blob.
+    timeline = await handle.timeline(offset=-_LATEST, limit=_LATEST, max_value=2**16)
+    for entry in timeline.entries:
+        result = entry.value
+        is_hand_out = names.is_hand_out(entry.name) and isinstance(result, dict)
         if is_hand_out and result.get("event") == event:
             return cast(dict[str, Any], result)
     return None
