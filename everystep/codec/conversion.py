@@ -114,6 +114,8 @@ def _convert_union(value: Any, members: tuple[Any, ...]) -> Any:
         return value
     reasons, fits = [], []
     for member in members:
+        if fits and _takes_any_keys(member):
+            continue
         try:
             converted = _convert(value, member)
         except Exception as error:
@@ -126,6 +128,12 @@ def _convert_union(value: Any, members: tuple[Any, ...]) -> Any:
     if fits:
         return min(fits, key=lambda fit: fit[0])[1]
     raise ValueError("; ".join(reasons))
+
+
+def _takes_any_keys(member: Any) -> bool:
+    """Is it a fallback, as in `Known | dict[str, Any]`? That would beat every class before it."""
+    origin, args = get_origin(member) or member, get_args(member)
+    return member in (Any, object) or (origin in (dict, abc.Mapping) and args[1:] in ((), (Any,)))
 
 
 def _convert_other(target: Any, value: Any) -> Any:

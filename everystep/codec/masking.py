@@ -24,7 +24,7 @@ _MIN_TOKEN = 12
 _ORDINARY_TOKENS = frozenset({
     "page", "paging", "pagination", "next", "prev", "previous", "forward", "backward",
     "continuation", "continue", "cursor", "marker", "scroll", "starting", "resume", "sync",
-    "idempotency", "expected", "unexpected", "bos", "eos", "pad", "unk",
+    "idempotency", "expected", "unexpected", "bos", "eos", "pad", "unk", "stop",
 })  # fmt: skip
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 

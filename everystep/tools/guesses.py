@@ -49,9 +49,7 @@ def besides_none(body: Any) -> list[str]:
             with suppress(UnstorableValue):
                 constants.append(codec.encode(value))
     match = codec.encode(_Match("a guess"))
-    if (
-        is_plain and not operands
-    ):  # a plain text would take the same way, and each guess costs a replay
+    if is_plain and not operands:  # `TEXT` would take the same way, at the cost of a replay
         return [match]
     return [TEXT, match, *[*dict.fromkeys(constants)][:_MAX_CONSTANTS]]
 

@@ -140,7 +140,8 @@ def test_a_union_takes_the_member_that_drops_the_fewest_keys(kind):
     first, second = record(kind, "First", vote=yes), record(kind, "Second", vote=no)
     assert convert({"vote": data}, first | second) == second(vote=no(**data))
     twin = record(kind, "Twin", by=str)
-    assert convert(data, yes | twin) == yes(by="ana")
+    assert convert(data, yes | twin) == convert(data, yes | dict[str, Any]) == yes(by="ana")
+    assert convert({"at": 1}, yes | dict[str, Any]) == {"at": 1}
 
 
 class Aliased(pydantic.BaseModel):

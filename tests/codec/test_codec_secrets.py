@@ -129,8 +129,8 @@ def test_a_long_text_under_any_name_of_a_token_is_masked(name):
         assert SECRET not in encode_error(error)
 
 
-@pytest.mark.parametrize("name", ["page_token", "NextToken", "continuationToken", "NEXT_TOKEN"])
-def test_a_token_for_paging_is_kept(name):
+@pytest.mark.parametrize("name", ["page_token", "NextToken", "continuationToken", "stop_token"])
+def test_a_token_for_paging_or_of_a_text_is_kept(name):
     error = ValueError({name: "abcdefghijklm1"})
     back = restore_error(encode_error(error))
     assert (back.args, str(back)) == (error.args, str(error))
