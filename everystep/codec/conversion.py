@@ -112,7 +112,8 @@ def _convert_key(key: Any, target: Any) -> Any:
 def _convert_union(value: Any, members: tuple[Any, ...]) -> Any:
     if any(_is_instance(value, member) for member in members):
         return value
-    reasons, fits = [], []
+    reasons: list[str] = []
+    fits: list[tuple[int, Any]] = []
     for member in members:
         if fits and _takes_any_keys(member):
             continue

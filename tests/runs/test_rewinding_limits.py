@@ -125,3 +125,35 @@ async def test_a_copy_of_a_limited_run_goes_on(sandbox, kid, done):
     handle = await settled(sandbox, kid())
     await (await handle.rewind("check", into="copy")).result(60)
     assert done == ["check", "check"]
+
+
+async def test_a_child_shares_nothing_that_its_rewound_parent_has_lost(sandbox, kid, note):
+    @workflow
+    async def middle():
+        await parallel(child("kid", kid(), id="kid"), step("b", note, "b"))
+
+    @workflow(limit=SHARED)
+    async def top():
+        await child("middle", middle(), id="middle")
+
+    await settled(sandbox, top())
+    await sandbox.set_limit("shared", 0)
+    await sandbox.handle("kid").rewind("check")
+    await sandbox.settle()
+    await sandbox.handle("middle").rewind("1.1.b")
+    assert await statuses(sandbox, "middle", "kid") == ["parked", "queued"]
+    await sandbox.set_limit("shared", None)
+    assert await statuses(sandbox, "middle", "kid") == ["done", "done"]
+
+
+@pytest.mark.parametrize("others", [[], [Limit(1, name="other")]])
+async def test_a_child_with_a_fair_value_shares_its_parents_permit(sandbox, others):
+    @workflow(limit=[SHARED, *others])
+    async def kid(): ...
+
+    @workflow(limit=SHARED, fair=lambda: "tenant")
+    async def parent():
+        await child("kid", kid(), id="kid")
+
+    await settled(sandbox, parent())
+    assert await statuses(sandbox, "r", "kid") == ["done", "done"]

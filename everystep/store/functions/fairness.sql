@@ -45,13 +45,14 @@ declare
 begin
     select array_agg(r.id) filter (where r.ready),
            array_agg(r.id order by r.created_at) filter (where not r.ready),
-           array_agg(r.permits order by r.created_at) filter (where not r.ready)
+           array_agg(r.needed order by r.created_at) filter (where not r.ready)
     into arrivals, asking, needs
     from jsonb_to_recordset(given) g (id text, origin uuid, fair bigint, delay float8, local boolean),
     lateral (
-        select * from everystep.runs r where everystep.has_key(r.shard, r.id, g.id, here) limit 1) r
+        select *, everystep.unshared(r.permits, r.held) as needed from everystep.runs r
+        where everystep.has_key(r.shard, r.id, g.id, here) limit 1) r
     where g.fair is not null and g.delay is null and g.local is not true and r.origin = g.origin
-      and r.since = moment and (r.ready or r.permits is not null and r.wake_at is not null);
+      and r.since = moment and (r.ready or r.needed is not null and r.wake_at is not null);
     if arrivals is not null then
         perform everystep.note_arrivals(arrivals);
     end if;

@@ -171,12 +171,12 @@ begin
     end if;
     perform everystep.set_children_aside(target, array(
         select jsonb_array_elements_text(plan -> 'children')));
+    if run.ended then  -- first, since the children that it awaits share what it has
+        perform everystep.take_back_ending(target), everystep.share_with_parent(target, false);
+    end if;
     for awaited in select jsonb_array_elements(plan -> 'awaited') loop
         perform everystep.await_again(target, awaited);
     end loop;
-    if run.ended then
-        perform everystep.take_back_ending(target), everystep.share_with_parent(target, false);
-    end if;
     return 'ok';
 end $$;
 
