@@ -36,11 +36,13 @@ class Load:
         self._tasks = tasks
         self._plans = plans
         self._room = asyncio.Semaphore(window)
+        self.in_flight = 0
 
     async def add(self, count: int | None) -> None:
         """Start this many more transfers, or all the rest, as room comes free."""
         for plan in itertools.islice(self._plans, count):
             await self._room.acquire()
+            self.in_flight += 1
             self._tasks.create_task(self._see_through(plan))
 
     async def _see_through(self, plan: Plan) -> None:
@@ -53,6 +55,7 @@ class Load:
             with suppress(RunFinished):
                 await self._steer(plan, handle)
             self._ledger.write(Told(plan.id, *await insist(lambda: _ending(handle))))
+        self.in_flight -= 1
         self._room.release()
 
     async def _steer(self, plan: Plan, handle: Handle) -> None:

@@ -75,8 +75,9 @@ async def _drive(
             await load.add(half)
             during = tasks.create_task(load.add(half))
             async with asyncio.timeout(_LONGEST_FAULT):
-                # One that aims at a kind of write may miss, and then the next takes its place.
-                while not await rig.strike(next(blows)):
+                # One that aims at a kind of write may miss, and then the next takes its place,
+                # unless nothing is left to hit.
+                while not await rig.strike(next(blows)) and load.in_flight:
                     pass
             await during
         await load.add(None)

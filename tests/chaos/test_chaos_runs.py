@@ -26,11 +26,14 @@ async def test_a_short_run_with_every_kind_of_fault_breaks_no_rule():
 async def test_on_citus_crashes_between_the_phases_of_a_commit_break_no_rule():
     require_citus()
     only = "crash-in-commit", "node-crash-in-commit"
-    verdict = await run(Settings(sagas=150, faults=2, nodes=2, only=only, extras=7, errands=0))
-
-    assert not verdict.violations, verdict.explain()
-    assert verdict.endings.total() == 150
-    assert verdict.recoveries.total() >= 1
+    aimed = {"nodes": 2, "only": only, "extras": 7, "errands": 0}
+    for seed in range(1, 5):  # whether a commit is caught between its phases is chance
+        verdict = await run(Settings(seed, sagas=150, faults=2, **aimed))
+        assert not verdict.violations, verdict.explain()
+        assert verdict.endings.total() == 150
+        if verdict.recoveries.total():
+            return
+    pytest.fail("no commit was cut short")
 
 
 async def test_steps_that_a_drain_interrupts_go_on_from_their_checkpoints():
