@@ -68,6 +68,7 @@ async def test_large_values_go_to_blobs_outlast_a_worker_and_go_with_their_runs(
         assert any(marked) == (not keys)
         storage.write("notes.txt", b"someone else's")
         assert await engine.purge(0) == 3
+        await sweep(engine)  # the worker's own sweep may have seen some in use during the purge
         assert storage.names() == ["notes.txt"]
 
 
