@@ -25,6 +25,7 @@ from everystep.store import blob_format
 from everystep.store.object_store import ObjectStore
 from everystep.testing import Sandbox
 from everystep.views import Omitted
+from everystep.worker.upkeep import Upkeep
 
 with_and_without_keys = pytest.mark.parametrize("keys", [[], [new_key()]], ids=["clear", "keys"])
 
@@ -41,8 +42,10 @@ async def bytes_in_tables(engine):
 @both_storages
 @with_and_without_keys
 async def test_large_values_go_to_blobs_outlast_a_worker_and_go_with_their_runs(
-    new_engine, storage, keys
+    new_engine, storage, keys, monkeypatch
 ):
+    # The worker's own sweep could see a blob in use during the purge, and so put its deletion off.
+    monkeypatch.setattr(Upkeep, "sweep_blobs", lambda _: asyncio.sleep(0))
     async with new_engine(encryption_keys=keys) as engine:
         other = await engine.start(kit.relay())
         handle = await engine.start(kit.everything(large("input"), other.id))
@@ -68,7 +71,6 @@ async def test_large_values_go_to_blobs_outlast_a_worker_and_go_with_their_runs(
         assert any(marked) == (not keys)
         storage.write("notes.txt", b"someone else's")
         assert await engine.purge(0) == 3
-        await sweep(engine)  # the worker's own sweep may have seen some in use during the purge
         assert storage.names() == ["notes.txt"]
 
 
