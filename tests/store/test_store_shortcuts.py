@@ -28,6 +28,13 @@ RECORD = """
 select (to_jsonb(h) - '{history,at}'::text[])::text from everystep.records h
 where h.history = $1::text::uuid
 """
+# The ways in which a worker loses a run.
+LOSSES = [
+    "delete from everystep.workers",
+    "update everystep.runs set fencing_token = 2",
+    "update everystep.runs set owner = origin",
+    "update everystep.runs set status = 'cancelled', reason = 'force', ended_at = now()",
+]
 plain = pytest.mark.one_server("a cluster takes none of these shortcuts")
 
 
@@ -155,10 +162,7 @@ async def test_a_start_takes_no_shortcut_past_an_ended_lease_or_encryption(bench
 @pytest.mark.parametrize(
     "change",
     [
-        "delete from everystep.workers",
-        "update everystep.runs set fencing_token = 2",
-        "update everystep.runs set owner = origin",
-        "update everystep.runs set status = 'cancelled', reason = 'force', ended_at = now()",
+        *LOSSES,
         "update everystep.runs set parent = 'another'",
         "update everystep.runs set joined = true",
         "update everystep.runs set limited = true",
@@ -196,10 +200,7 @@ async def test_a_shortcut_stores_a_record_as_the_commit_function_does(bench):
 @pytest.mark.parametrize(
     "change",
     [
-        "delete from everystep.workers",
-        "update everystep.runs set fencing_token = 2",
-        "update everystep.runs set owner = origin",
-        "update everystep.runs set status = 'cancelled', reason = 'force', ended_at = now()",
+        *LOSSES,
         "update everystep.runs set cancel_requested = true",
         "update everystep.runs set deadline = now()",
     ],
